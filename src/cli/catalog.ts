@@ -2,6 +2,7 @@ import {
   ATTACHING,
   CONNECTION,
   DETACH,
+  FAIL_FAST,
   type Flag,
   type FlagGroup,
   IN_PROCESS,
@@ -126,7 +127,7 @@ export const ACTIONS: Command[] = [
     usage: 'RESOURCES',
     summary: 'Restart workloads, with a cap on the rollouts in progress',
     example: 'restart deploy,sts,ds -A --max-parallel 20',
-    groups: action({ wait: waitFlag('each rollout ends') }),
+    groups: action({ wait: waitFlag('each rollout ends'), 'fail-fast': FAIL_FAST }),
     load: () => import('./commands/restart.ts'),
   },
   {
@@ -137,6 +138,7 @@ export const ACTIONS: Command[] = [
     groups: action({
       replicas: { value: 'N', describe: 'The number of replicas' },
       wait: waitFlag('each workload has that many ready'),
+      'fail-fast': FAIL_FAST,
     }),
     load: () => import('./commands/scale.ts'),
   },
@@ -262,7 +264,11 @@ const BATCH_COMMANDS: Command[] = [
     summary: 'Put back what label, annotate, patch or scale changed, as a new batch',
     example: 'undo weekend --wait=false',
     groups: [
-      own({ wait: waitFlag('each workload is back to size, after scale'), namespace: LOCATING.namespace }),
+      own({
+        wait: waitFlag('each workload is back to size, after scale'),
+        'fail-fast': FAIL_FAST,
+        namespace: LOCATING.namespace,
+      }),
       PACE,
       SAFETY,
       RUNNING,

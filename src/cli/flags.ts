@@ -133,3 +133,5 @@ export const LOCATING = {
 } satisfies Record<string, Flag>
 
 export const waitFlag = (until: string): Flag => ({ describe: `Wait until ${until} (default true)` })
+
+export const FAIL_FAST: Flag = { describe: "Fail a rollout at a failed image pull or a container's third restart" }
