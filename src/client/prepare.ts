@@ -4,6 +4,7 @@ import { makePlan, type Plan, type Planning } from '../plan/plan.ts'
 import { resolveScope, type Scope } from '../plan/scope.ts'
 import { needsOf, requireRights, submissionNeeds } from './access.ts'
 import type { Draft } from './draft.ts'
+import { planWarnings } from './plan-warnings.ts'
 import {
   actionRights,
   type Reach,
@@ -47,7 +48,10 @@ export async function prepare(
   if (draft.spec.action.create) await check(reachOfPlan(draft.spec, plan.header))
 
   const settings = inProcess ? undefined : await readSettings(kube)
-  const warnings = purpose === 'submit' ? await coordinatorWarnings(session) : []
+  const warnings = [
+    ...(await planWarnings(kube, scope, plan)),
+    ...(purpose === 'submit' ? await coordinatorWarnings(session) : []),
+  ]
   return {
     draft,
     plan,

@@ -60,6 +60,7 @@ const ACCEPT = [
 ].join(',')
 const TIMEOUT_MS = 30_000
 const GROUP_TIMEOUT_MS = 10_000
+const TERMINATING_CRD_VERBS = 'delete,deletecollection,get,list,watch'
 
 export async function discover(kube: Kube): Promise<Discovery> {
   const { resources, failed } = join(await Promise.all([discoverRoot(kube, '/api'), discoverRoot(kube, '/apis')]))
@@ -124,10 +125,16 @@ function describe(resource: Resource, singular: string | undefined, names: Names
     singular: singular || resource.kind.toLowerCase(),
     shortNames: names.shortNames ?? [],
     categories: names.categories ?? [],
-    verbs: names.verbs ?? [],
+    verbs: servedVerbs(resource, names.verbs ?? []),
     subresources,
     preferred: false,
   }
+}
+
+/** Discovery omits every write but delete while a CRD is Terminating, yet the server refuses only create. */
+function servedVerbs({ group }: Resource, verbs: string[]): string[] {
+  const isTerminatingCrd = group.includes('.') && verbs.toSorted().join() === TERMINATING_CRD_VERBS
+  return isTerminatingCrd ? [...verbs, 'patch', 'update'] : verbs
 }
 
 function failure(groupVersion: string, message: string): Discovery {

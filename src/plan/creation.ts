@@ -6,11 +6,14 @@ import type { ObjectMeta } from '../kube/objects.ts'
 import { resourceName } from '../kube/paths.ts'
 import { resolveKind } from '../kube/resource-names.ts'
 import type { Identity, Target } from '../records/plan.ts'
+import { formatCount } from '../text/count.ts'
 import { InputError } from '../text/input-error.ts'
 import type { JsonObject } from '../text/json.ts'
 import type { Manifest } from '../text/manifests.ts'
 import { checkDnsLabel } from '../text/names.ts'
+import { safeLine } from '../text/safe.ts'
 import { fill, placeholdersOf, valuesOf } from '../text/template.ts'
+import { holdsIn, type Owner, ownerWarning } from './owners.ts'
 import { at } from './placeholders.ts'
 
 export interface Template {
@@ -18,18 +21,37 @@ export interface Template {
   metadata: JsonObject
   placeholders: string[]
   place: string
+  owners: Owner[]
 }
 
 const SUFFIX_LETTERS = 'bcdfghjklmnpqrstvwxz2456789'
 /** Longer than the server's five, which would collide within a large batch. */
 const SUFFIX_LENGTH = 8
+const MAX_WARNINGS = 8
+const REMOVE_NAMESPACE = 'remove metadata.namespace from the manifest to make one in each namespace'
 
 export function templatesOf(discovery: Discovery, manifests: Manifest[]): Template[] {
   return manifests.map(({ value, source, line }) => {
     const place = `${source}:${line}`
     const type = at(place, () => resolveKind(discovery, String(value.apiVersion), String(value.kind)))
-    return { type, metadata: value.metadata as JsonObject, placeholders: placeholdersOf(value), place }
+    return { type, metadata: value.metadata as JsonObject, placeholders: placeholdersOf(value), place, owners: [] }
   })
+}
+
+/** What `kubectl get -o yaml` left in the manifests that does not do what the user may expect. */
+export function templateWarnings(
+  { templates, selected }: { templates: Template[]; selected: ApiResource[] },
+  namespaces: string[],
+): string[] {
+  const warnings = templates.flatMap(({ type, metadata, placeholders, place, owners }) => {
+    const pinned = type.namespaced && metadata.namespace && !placeholders.length && selected.length > 0
+    return [
+      pinned && `every object goes to namespace ${metadata.namespace}, whatever --each selects: ${REMOVE_NAMESPACE}`,
+      ...owners.map((owner) => ownerWarning(owner, namespaces)),
+    ].flatMap((warning) => (warning ? safeLine(`${place}: ${warning}`) : []))
+  })
+  const more = warnings.length - MAX_WARNINGS
+  return more > 1 ? [...warnings.slice(0, MAX_WARNINGS), `and ${formatCount(more)} more about the manifests`] : warnings
 }
 
 /** Turns manifests into targets, each with its final name, and refuses two with the same one. */
@@ -37,6 +59,7 @@ export class Creations {
   readonly #templates: Template[]
   readonly #home: string
   readonly #places = new Map<string, string>()
+  readonly #sourceNamespaces = new Set<string>()
   /** Namespaces that the batch makes itself. */
   readonly madeNamespaces = new Set<string>()
 
@@ -46,6 +69,7 @@ export class Creations {
   }
 
   targetsFor(source?: Identity, sourceMetadata?: ObjectMeta): Target[] {
+    this.#sourceNamespaces.add(this.#namespaceFor(source))
     return this.#templates.map((template, manifest) =>
       at(template.place, () => {
         const [unfilled] = template.placeholders
@@ -57,6 +81,7 @@ export class Creations {
         >
         const name = written.name || generated(written.generateName ?? '')
         const namespace = template.type.namespaced ? written.namespace || this.#namespaceFor(source) : ''
+        const dropped = template.owners.filter((owner) => !holdsIn(owner, namespace)).map(({ uid }) => uid)
         const target = {
           resource: template.type,
           namespace,
@@ -66,8 +91,9 @@ export class Creations {
           manifest,
           values,
           source,
+          droppedOwners: dropped.length ? dropped : undefined,
         }
-        this.#claim(target, template.place)
+        this.#claim(target, template)
         return target
       }),
     )
@@ -78,13 +104,20 @@ export class Creations {
     return source?.namespace || this.#home
   }
 
-  #claim(target: Target, place: string): void {
+  #claim(target: Target, { place, metadata }: Template): void {
     if (target.namespace) checkDnsLabel(target.namespace, 'namespace')
     if (/^\.{0,2}$|[/%]/.test(target.name)) throw new InputError(`"${target.name}" cannot be the name of an object`)
     const key = `${resourceName(target.resource)} ${qualifiedName(target)}`
     const earlier = this.#places.get(key)
     if (earlier === place && target.source) {
-      throw new InputError(`${key} would be made more than once`, 'Put {{name}} in its name, or use generateName.')
+      const rename = 'Put {{name}} in its name, or use generateName.'
+      const pinned = target.namespace && metadata.namespace === target.namespace
+      if (!pinned || this.#sourceNamespaces.size === 1)
+        throw new InputError(`${key} would be made more than once`, rename)
+      throw new InputError(
+        `${key} would be made more than once, because the manifest sets metadata.namespace`,
+        `Remove metadata.namespace to make one in each namespace. To keep them all in ${target.namespace}, give each a name of its own.`,
+      )
     }
     if (earlier) throw new InputError(`${key} is already defined at ${earlier}`)
     this.#places.set(key, place)

@@ -1,4 +1,6 @@
+import pMap from 'p-map'
 import { loadManifests } from '../actions/manifests.ts'
+import { isType, NAMESPACES } from '../api/resources.ts'
 import type { BatchSpec } from '../api/spec.ts'
 import type { Kube } from '../kube/client.ts'
 import { type ApiResource, type Discovery, discover } from '../kube/discovery.ts'
@@ -8,6 +10,7 @@ import type { Manifest } from '../text/manifests.ts'
 import { placeholdersOf } from '../text/template.ts'
 import { type Template, templatesOf } from './creation.ts'
 import { selectedNamespaces } from './namespaces.ts'
+import { OwnerFinder } from './owners.ts'
 import { checkPlaceholders } from './placeholders.ts'
 import { checkRequest, selectsObjects } from './request.ts'
 import { type Original, readOriginal } from './reversal.ts'
@@ -54,7 +57,7 @@ export async function resolveScope(kube: Kube, store: Store, request: PlanReques
   checkPlaceholders([...placeholders, ...templates.flatMap((template) => template.placeholders)], selected)
   const original = undo && (await readOriginal(store, request.batchNamespace, undo))
   const home = spec.targets.namespaces?.[0] ?? request.home
-  return {
+  const scope = {
     ...request,
     home,
     discovery,
@@ -69,4 +72,24 @@ export async function resolveScope(kube: Kube, store: Store, request: PlanReques
     placeholders,
     original,
   }
+  return { ...scope, templates: await withOwners(kube, scope) }
+}
+
+function withOwners(kube: Kube, scope: Scope): Promise<Template[]> {
+  const finder = new OwnerFinder(kube, scope.discovery, scope.namespaces ?? [scope.home])
+  return pMap(
+    scope.templates,
+    async (template) => ({ ...template, owners: await finder.find(template.metadata, destination(template, scope)) }),
+    { concurrency: 8 },
+  )
+}
+
+/** The namespace of all of a template's objects: "" for none, and undefined when it varies. */
+function destination({ type, metadata }: Template, { selected, namespaces, home }: Scope): string | undefined {
+  if (!type.namespaced) return ''
+  const written = String(metadata.namespace ?? '')
+  if (written) return /^[a-z0-9-]+$/.test(written) ? written : undefined
+  if (selected.some((source) => isType(source, NAMESPACES))) return undefined
+  if (!selected.some((source) => source.namespaced)) return home
+  return namespaces?.length === 1 ? namespaces[0] : undefined
 }
