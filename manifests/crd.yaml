@@ -720,6 +720,32 @@ spec:
                   - message
                   - count
                   - examples
+              warnings:
+                description: The commonest warnings that the server gave for writes.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    reason:
+                      type: string
+                      description: One word for the cause.
+                    message:
+                      type: string
+                      description: "The message, with each target's own name taken out."
+                    count:
+                      type: integer
+                      minimum: 0
+                      description: Targets that failed this way.
+                    examples:
+                      type: array
+                      items:
+                        type: string
+                      description: A few of them.
+                  required:
+                  - reason
+                  - message
+                  - count
+                  - examples
               migrations:
                 description: For migrate, what became of each CRD.
                 type: array
@@ -785,6 +811,23 @@ spec:
                     type: string
                     pattern: "^(bits:[A-Za-z0-9+/=]*|[-,0-9]*)$"
                     description: Pages that ended with a failure in this round.
+                  retriedBelow:
+                    description: Waiting pages below this number ended with a failure in an earlier round.
+                    type: integer
+                    minimum: 0
+                  previous:
+                    description: The round before this one, and its pages that ended with a failure.
+                    type: object
+                    properties:
+                      round:
+                        type: integer
+                        minimum: 0
+                      failed:
+                        type: string
+                        pattern: "^(bits:[A-Za-z0-9+/=]*|[-,0-9]*)$"
+                    required:
+                    - round
+                    - failed
                   tasks:
                     type: array
                     items:
@@ -880,6 +923,13 @@ spec:
                           description: Retries that run has spent.
                           type: integer
                           minimum: 0
+                        retried:
+                          description: The page ended with a failure in an earlier round.
+                          type: boolean
+                        revision:
+                          description: "The latest revision of the page's checkpoint that the engine has seen."
+                          type: integer
+                          minimum: 0
                         notBefore:
                           type: string
                           format: date-time
@@ -945,6 +995,32 @@ spec:
                       - count
                       - examples
                     description: Causes from Jobs that have ended.
+                  warnings:
+                    description: "The server's warnings to Jobs that have ended."
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        reason:
+                          type: string
+                          description: One word for the cause.
+                        message:
+                          type: string
+                          description: "The message, with each target's own name taken out."
+                        count:
+                          type: integer
+                          minimum: 0
+                          description: Targets that failed this way.
+                        examples:
+                          type: array
+                          items:
+                            type: string
+                          description: A few of them.
+                      required:
+                      - reason
+                      - message
+                      - count
+                      - examples
                   canaryPassed:
                     type: boolean
                   finished:

@@ -56,6 +56,8 @@ const taskSchema = z.object({
   blocked: troubleSchema.optional(),
   setbacks: count().optional().describe('Attempts in a row that ended early with no progress.'),
   retries: count().optional().describe('Retries that run has spent.'),
+  retried: z.boolean().optional().describe('The page ended with a failure in an earlier round.'),
+  revision: count().optional().describe("The latest revision of the page's checkpoint that the engine has seen."),
   notBefore: time().optional(),
 })
 export type Task = z.output<typeof taskSchema>
@@ -76,9 +78,17 @@ const workSchema = z.object({
   plan: planSummarySchema.optional(),
   waiting: pageSet().describe('Pages not yet started in this round.'),
   failed: pageSet().describe('Pages that ended with a failure in this round.'),
+  retriedBelow: count()
+    .optional()
+    .describe('Waiting pages below this number ended with a failure in an earlier round.'),
+  previous: z
+    .object({ round: count(), failed: pageSet() })
+    .optional()
+    .describe('The round before this one, and its pages that ended with a failure.'),
   tasks: z.array(taskSchema).describe("What holds, or is about to hold, one of the batch's slots."),
   settled: countsSchema.describe('Outcomes apart from those that tasks count.'),
   causes: z.array(causeSchema).describe('Causes from Jobs that have ended.'),
+  warnings: z.array(causeSchema).optional().describe("The server's warnings to Jobs that have ended."),
   canaryPassed: z.boolean().optional(),
   finished: z.boolean().optional().describe('The finish Job has done its work.'),
   error: troubleSchema.optional().describe('What stops the whole batch.'),
@@ -108,6 +118,7 @@ export const statusSchema = z
       .optional()
       .describe('Each page is handled by one Job at a time.'),
     failures: z.array(causeSchema).optional().describe('The commonest causes of failure.'),
+    warnings: z.array(causeSchema).optional().describe('The commonest warnings that the server gave for writes.'),
     migrations: z.array(migrationSchema).optional().describe('For migrate, what became of each CRD.'),
     work: workSchema.optional().describe("The engine's own place in the plan. Scripts should not depend on it."),
   })
@@ -145,4 +156,9 @@ export function isLaunched(task: Task): boolean {
 /** The objects that another controller may still be working on. */
 export function awaitedObjects(work: Work | undefined): string[] {
   return work?.tasks.flatMap(({ awaiting, subject }) => (awaiting && subject ? [subject] : [])) ?? []
+}
+
+/** Whether the page's checkpoint has been written. A worker sends no write to a target before the status shows this. */
+export function hasCheckpoint({ size, retried }: Task): boolean {
+  return size !== undefined || Boolean(retried)
 }
