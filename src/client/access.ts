@@ -116,11 +116,18 @@ async function whereDenied(kube: Kube, { rule: wanted, namespaces }: Need): Prom
 export async function requireRights(kube: Kube, needs: Need[]): Promise<void> {
   const missing = await missingRights(kube, needs)
   if (!missing.length) return
-  const grants = missing.some((line) => line.includes(ROLES.group) && /\bcreate\b/.test(line))
   throw new StartError(
     [`forbidden for user "${await whoAmI(kube)}", who may not:`, ...missing.map((line) => `  ${line}`)].join('\n'),
-    grants
-      ? 'Ask for these rights, or name an account that has them with --service-account, or use --in-process.'
-      : 'Narrow the batch with -n, or ask for these rights.',
+    hintFor(missing.filter((line) => line.includes(ROLES.group))),
   )
+}
+
+function hintFor(missingOnRbac: string[]): string {
+  const lacks = (verb: RegExp): boolean => missingOnRbac.some((line) => verb.test(line))
+  if (lacks(/(^|, )(escalate|bind)\b/)) {
+    return "The batch's account needs escalate and bind to write roles and bindings. Use --in-process, which writes as you, or name an account that holds the roles' rights with --service-account."
+  }
+  return lacks(/\bcreate\b/)
+    ? 'Ask for these rights, or name an account that has them with --service-account, or use --in-process.'
+    : 'Narrow the batch with -n, or ask for these rights.'
 }

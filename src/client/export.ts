@@ -1,6 +1,6 @@
 import { BATCH_TYPE } from '../api/batch.ts'
 import { MANAGED } from '../api/names.ts'
-import { binding, type Manifest, role, serviceAccountSubject } from '../api/rbac.ts'
+import { binding, type Manifest, role, rule, serviceAccountSubject } from '../api/rbac.ts'
 import type { Scope } from '../plan/scope.ts'
 import { encodeInput } from '../records/input.ts'
 import type { Draft } from './draft.ts'
@@ -19,6 +19,10 @@ export function exportBatch(draft: Draft, scope: Scope): Manifest[] {
     { ...workerRights(exported, name, reach), home: recordRights(exported, name, reach) },
     scope,
   )
+  for (const { type, name: owner } of scope.templates.flatMap(({ owners }) => owners)) {
+    // The planning Job looks up the owners that the manifests name.
+    if (type) rights[type.namespaced ? 'namespaced' : 'cluster'].push(rule(type, ['get', 'list'], { names: [owner] }))
+  }
   const account = (accountName: string): Manifest => ({
     apiVersion: 'v1',
     kind: 'ServiceAccount',

@@ -9,11 +9,22 @@ import {
   MANAGED,
   ownedBy,
 } from '../api/names.ts'
-import { binding, type Manifest, type Metadata, pathsOf, role, serviceAccountSubject } from '../api/rbac.ts'
+import {
+  binding,
+  type Manifest,
+  type Metadata,
+  pathsOf,
+  type Rule,
+  role,
+  rule,
+  serviceAccountSubject,
+} from '../api/rbac.ts'
 import { ignoring } from '../api/requests.ts'
+import { isType, NAMESPACES } from '../api/resources.ts'
 import type { Kube } from '../kube/client.ts'
-import { ApiError, isConflict, isForbidden, isGone } from '../kube/errors.ts'
+import { isConflict, isForbidden, isGone } from '../kube/errors.ts'
 import type { KubeObject } from '../kube/objects.ts'
+import { isTerminating } from '../kube/terminating.ts'
 import type { PlanHeader } from '../records/plan.ts'
 import { StartError } from './errors.ts'
 import { type Rights, reachOfPlan, workerRights } from './rights.ts'
@@ -21,6 +32,13 @@ import { whoAmI } from './session.ts'
 
 /** Past this, one binding across the cluster costs far less than one in each namespace. */
 const MOST_BINDINGS = 100
+
+/** When one binding across the cluster may stand in for a binding in each of the batch's namespaces. */
+interface MayWiden {
+  forMany: boolean
+  forTerminating: boolean
+  forMissing: boolean
+}
 
 export function hasOwnAccount({ metadata }: Batch): boolean {
   return metadata.annotations?.[ANNOTATIONS.ownAccount] === 'true'
@@ -30,7 +48,14 @@ export function hasOwnAccount({ metadata }: Batch): boolean {
  * Gives the batch's ServiceAccount what its Jobs need, under the caller's own rights. Everything hangs from one Role,
  * and one ClusterRole, named after the batch's UID, which the coordinator deletes at the end.
  */
-export async function grantRights(kube: Kube, batch: Batch, header: PlanHeader): Promise<void> {
+export function grantRights(kube: Kube, batch: Batch, header: PlanHeader): Promise<void> {
+  const { written } = reachOfPlan(batch.spec, header)
+  // A missing namespace was deleted since planning, unless the batch is about to create it.
+  const forMissing = written.some((type) => isType(type, NAMESPACES))
+  return grant(kube, batch, header, { forMany: true, forTerminating: true, forMissing })
+}
+
+async function grant(kube: Kube, batch: Batch, header: PlanHeader, mayWiden: MayWiden): Promise<void> {
   const { metadata, spec } = batch
   const rights = workerRights(spec, metadata.name, reachOfPlan(spec, header))
   if (!hasOwnAccount(batch)) {
@@ -52,7 +77,7 @@ export async function grantRights(kube: Kube, batch: Batch, header: PlanHeader):
   const targetsHome = rights.namespaces?.includes(metadata.namespace)
   await Promise.all([
     grantAtHome(kube, batch, [...rights.home, ...(targetsHome ? rights.namespaced : [])]),
-    grantAway(kube, batch, { ...rights, namespaces: rights.namespaced.length ? away : [] }),
+    grantAway(kube, batch, { ...rights, namespaces: rights.namespaced.length ? away : [] }, mayWiden),
   ])
 }
 
@@ -64,15 +89,19 @@ export async function grantAgain(kube: Kube, batch: Batch, header: PlanHeader): 
   const { name, namespace, annotations } = batch.metadata
   const { namespaces, namespaced, cluster } = workerRights(batch.spec, name, reachOfPlan(batch.spec, header))
   const staysHome = !cluster.length && (!namespaced.length || namespaces?.every((one) => one === namespace))
-  const needsSubmitter = hasOwnAccount(batch) && !staysHome && namespace !== DEFAULT_BATCH_NAMESPACE
   const submitter = annotations?.[ANNOTATIONS.submittedBy]
-  if (needsSubmitter && submitter !== (await whoAmI(kube))) {
+  if (hasOwnAccount(batch) && !staysHome && !(await mayActFor(kube, batch))) {
     throw new StartError(
       `batch ${name} needs rights outside namespace ${namespace}, which only the user who submitted it may grant again`,
       `Ask ${submitter ? `"${submitter}"` : 'that user'} to do this, or make a new batch of your own.`,
     )
   }
-  await grantRights(kube, batch, header)
+  await grant(kube, batch, header, { forMany: false, forTerminating: false, forMissing: false })
+}
+
+/** Whether the caller's rights may be used for this batch outside its own namespace. */
+export async function mayActFor(kube: Kube, { metadata: { namespace, annotations } }: Batch): Promise<boolean> {
+  return namespace === DEFAULT_BATCH_NAMESPACE || annotations?.[ANNOTATIONS.submittedBy] === (await whoAmI(kube))
 }
 
 export async function revokeRights(
@@ -97,35 +126,45 @@ async function grantAtHome(kube: Kube, batch: Batch, rules: Rights['home']): Pro
   await ensure(kube, binding({ ...hanging('home'), namespace }, anchor, accountOf(batch)))
 }
 
-async function grantAway(kube: Kube, batch: Batch, { namespaced, namespaces, cluster }: Rights): Promise<void> {
+async function grantAway(
+  kube: Kube,
+  batch: Batch,
+  { namespaced, namespaces, cluster }: Rights,
+  mayWiden: MayWiden,
+): Promise<void> {
   if (namespaces?.length === 0 && !cluster.length) return
   const anchor = role({ name: GRANT_PREFIX + batch.metadata.uid, labels: batchLabels(batch.metadata) }, namespaced)
   const hanging = await hangFrom(kube, batch, anchor)
   const account = accountOf(batch)
-  if (cluster.length) {
-    const wide = role(hanging('cluster'), cluster)
-    await ensure(kube, wide)
-    await ensure(kube, binding(hanging('cluster'), wide, account))
+  async function grantInCluster(part: string, rules: Rule[]): Promise<void> {
+    const granted = role(hanging(part), rules)
+    await ensure(kube, granted)
+    await ensure(kube, binding(hanging(part), granted, account))
   }
-  const everywhere = (): Promise<unknown> => ensure(kube, binding(hanging('all'), anchor, account))
-  const inEach = (names: string[]): Promise<unknown> =>
-    pMap(names, (namespace) => ensure(kube, binding({ ...hanging('targets'), namespace }, anchor, account)), {
-      concurrency: 8,
-    })
-  if (!namespaces) await everywhere()
-  else if (namespaces.length > MOST_BINDINGS)
-    await everywhere().catch((error: unknown) => (isForbidden(error) ? inEach(namespaces) : Promise.reject(error)))
-  else
-    await inEach(namespaces).catch((error: unknown) => (takesNoBinding(error) ? everywhere() : Promise.reject(error)))
-}
+  const bindEverywhere = (): Promise<unknown> => ensure(kube, binding(hanging('all'), anchor, account))
 
-/** A namespace that is terminating, or that the batch has yet to create. */
-function takesNoBinding(error: unknown): boolean {
-  return (
-    isGone(error) ||
-    (error instanceof ApiError &&
-      Boolean(error.details?.causes?.some(({ reason }) => reason === 'NamespaceTerminating')))
-  )
+  if (cluster.length) await grantInCluster('cluster', cluster)
+  if (!namespaces) return void (await bindEverywhere())
+  if (namespaces.length > MOST_BINDINGS && mayWiden.forMany && (await bindEverywhere().catch(ignoring(isForbidden))))
+    return
+
+  let widens = false
+  async function bindIn(namespace: string): Promise<void> {
+    try {
+      await ensure(kube, binding({ ...hanging('targets'), namespace }, anchor, account))
+    } catch (error) {
+      if (isTerminating(error)) widens ||= mayWiden.forTerminating
+      else if (isGone(error)) widens ||= mayWiden.forMissing
+      else throw error
+    }
+  }
+  await pMap(namespaces, bindIn, { concurrency: 8 })
+  if (widens) await bindEverywhere()
+  // A namespace takes its bindings with it, so only a cluster-scoped one lets a worker see that it was deleted.
+  else if (namespaces.length)
+    await grantInCluster('namespaces', [rule(NAMESPACES, ['get', 'watch'], { names: namespaces })]).catch(
+      ignoring(isForbidden),
+    )
 }
 
 /** Names carry the anchor's UID, so a retry never meets leftovers that the garbage collector is about to delete. */

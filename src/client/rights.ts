@@ -2,8 +2,19 @@ import { rightsOnTargets } from '../actions/registry.ts'
 import { narrowing } from '../actions/trim.ts'
 import { BATCHES } from '../api/batch.ts'
 import { type Rule, rule } from '../api/rbac.ts'
-import { CONFIG_MAPS, CRDS, isType, NAMESPACES, SECRETS } from '../api/resources.ts'
+import {
+  CLUSTER_ROLE_BINDINGS,
+  CLUSTER_ROLES,
+  CONFIG_MAPS,
+  CRDS,
+  isType,
+  NAMESPACES,
+  ROLE_BINDINGS,
+  ROLES,
+  SECRETS,
+} from '../api/resources.ts'
 import type { BatchSpec } from '../api/spec.ts'
+import { undoableAs } from '../api/traits.ts'
 import { type Resource, resourceName } from '../kube/paths.ts'
 import { storesSecrets } from '../plan/plan.ts'
 import type { Scope } from '../plan/scope.ts'
@@ -84,7 +95,23 @@ export function recordRights(spec: BatchSpec, name: string, { written }: Reach):
 }
 
 export function workerRights(spec: BatchSpec, name: string, reach: Reach): Rights {
-  return { ...actionRights(spec, reach), home: spec.action.run ? [] : recordRights(spec, name, reach) }
+  const rights = { ...actionRights(spec, reach), home: spec.action.run ? [] : recordRights(spec, name, reach) }
+  const writesContent = undoableAs(spec) || rightsOnTargets(spec.action).some(({ verbs }) => verbs.includes('create'))
+  for (const type of writesContent ? reach.written : []) allowEscalation(rights, type)
+  return rights
+}
+
+/**
+ * RBAC lets an account write a role or a binding, even only its labels, if it holds every right that the object gives,
+ * or else the verb escalate or bind. The batch's account holds next to nothing.
+ */
+function allowEscalation(rights: Rights, type: Resource): void {
+  if (isType(type, ROLES) || isType(type, CLUSTER_ROLES)) allow(rights, type, ['escalate'])
+  if (isType(type, CLUSTER_ROLE_BINDINGS)) allow(rights, CLUSTER_ROLES, ['bind'])
+  if (isType(type, ROLE_BINDINGS)) {
+    // Binding a ClusterRole is authorized in the RoleBinding's namespace.
+    for (const bound of [ROLES, CLUSTER_ROLES]) allow(rights, { ...bound, namespaced: true }, ['bind'])
+  }
 }
 
 /** Adds what planning needs. */

@@ -2,9 +2,11 @@ import { type Batch, isOver } from '../api/batch.ts'
 import type { Steering } from '../api/spec.ts'
 import { conditionOf } from '../api/status.ts'
 import { readHeader } from '../records/plan.ts'
+import { putSurvivors } from '../records/survivors.ts'
 import { InputError } from '../text/input-error.ts'
-import { grantAgain } from './grant.ts'
+import { grantAgain, hasOwnAccount, mayActFor } from './grant.ts'
 import type { Session } from './session.ts'
+import { findSurvivors } from './survivors.ts'
 
 export type Pace = Pick<Steering, 'maxParallel' | 'qps' | 'maxFailures'>
 
@@ -57,20 +59,26 @@ export async function retryBatch(session: Session, batch: Batch): Promise<Batch>
   ) {
     throw new InputError(`batch ${metadata.name} is still running`, 'Wait for it to end, or pause it first.')
   }
-  await grant(session, batch)
+  await grant(session, batch, spec.round + 1)
   return session.store.steer(metadata, { round: spec.round + 1, paused: false })
 }
 
 /** A halted batch has lost its rights, and a change may let it go on. So may one that someone edited by hand. */
 async function restoreRights(session: Session, batch: Batch, changes: boolean): Promise<void> {
   const halted = isOver(batch) && batch.status.phase === 'Halted'
-  if (halted ? changes : conditionOf(batch.status, 'Blocked')?.reason === 'WorkerFailed') await grant(session, batch)
+  if (halted ? changes : conditionOf(batch.status, 'Blocked')?.reason === 'WorkerFailed')
+    await grant(session, batch, batch.spec.round)
 }
 
 /** A Batch that was applied with no plugin brought its own rights, which nobody revokes. */
-async function grant({ kube, store, inProcess }: Session, batch: Batch): Promise<void> {
+async function grant({ kube, store, inProcess }: Session, batch: Batch, round: number): Promise<void> {
   const digest = batch.spec.plan?.digest
-  if (digest && !inProcess) await grantAgain(kube, batch, await readHeader(store, batch.metadata, digest))
+  if (!digest || inProcess) return
+  const header = await readHeader(store, batch.metadata, digest)
+  await grantAgain(kube, batch, header)
+  if (batch.spec.targets.allNamespaces && hasOwnAccount(batch)) return
+  const survivors = (await mayActFor(kube, batch)) ? await findSurvivors(kube, header) : undefined
+  if (survivors?.size) await putSurvivors(store, batch.metadata, round, survivors)
 }
 
 function isFinal(batch: Batch): boolean {
