@@ -2,6 +2,10 @@ const FIRST_LIMIT = 25
 const MOST_GROWTH = 8
 /** Objects in one version come in runs, so what was learnt about another version soon goes stale. */
 const CHUNKS_BETWEEN_TRIALS = 4
+/** What a chunk should weigh. Parsed, it can take ten times as much memory. */
+const CHUNK_BYTES = 2 * 1024 * 1024
+/** Large objects can follow small ones, so a chunk is cut off at this size and asked for again with a lower limit. */
+const MAX_CHUNK_BYTES = 3 * CHUNK_BYTES
 
 interface Version {
   path: string
@@ -40,18 +44,24 @@ export class ChunkTuner {
     return this.#limit
   }
 
+  /** One object cannot be split, and neither can the list of a server that ignores the limit. */
+  get maxBytes(): number | undefined {
+    return this.#limit > 1 ? MAX_CHUNK_BYTES : undefined
+  }
+
   get versions(): number {
     return this.#versions.length
   }
 
-  succeeded(objects: number, elapsedMs: number): void {
+  succeeded(objects: number, elapsedMs: number, bytes = 0): void {
     const current = this.#current
     current.msPerObject = elapsedMs / Math.max(objects, 1)
     current.triedAt = ++this.#chunks
     const growth = Math.min(MOST_GROWTH, this.#targetMs / Math.max(elapsedMs, 1))
     this.#suspect = Math.max(0, this.#suspect - this.#limit)
     const most = this.#suspect > 0 ? Math.min(FIRST_LIMIT, this.#chunkSize) : this.#chunkSize
-    this.#limit = Math.max(1, Math.min(most, Math.round(this.#limit * growth)))
+    const fitting = objects && bytes ? Math.floor((objects * CHUNK_BYTES) / bytes) : Infinity
+    this.#limit = Math.max(1, Math.min(most, fitting, Math.round(this.#limit * growth)))
     if (elapsedMs < this.#targetMs / 3) return
     const better =
       this.#versions.find((other) => this.#chunks - other.triedAt >= CHUNKS_BETWEEN_TRIALS) ??
@@ -69,6 +79,10 @@ export class ChunkTuner {
     this.#suspect = Math.max(this.#suspect, this.#limit)
     this.#versions = [...this.#versions.slice(1), current]
     this.#limit = Math.min(FIRST_LIMIT, Math.ceil(this.#limit / 5))
+  }
+
+  overflowed(): void {
+    this.#limit = Math.ceil(this.#limit / MOST_GROWTH)
   }
 
   /** Gives up the version in use, unless it is the last. */

@@ -4,7 +4,7 @@ import { type Credential, type CredentialSource, Credentials } from './credentia
 import { ApiError, isTransient } from './errors.ts'
 import { isCollectionPath } from './paths.ts'
 import { errorFromAnswer, parseAnswer, unexpectedAnswer } from './status.ts'
-import { type Answer, type Endpoint, Transport } from './transport.ts'
+import { type Answer, AnswerTooLarge, type Endpoint, Transport } from './transport.ts'
 import { backoffMs, pause } from './waiting.ts'
 
 export interface Request {
@@ -21,6 +21,8 @@ export interface Request {
   timeoutMs?: number
   /** Further attempts after a transient error. With 0, only a 401, which had no effect, is ever sent again. */
   retries?: number
+  /** Throw AnswerTooLarge rather than read a larger answer. */
+  maxBytes?: number
 }
 
 export interface Response {
@@ -164,11 +166,12 @@ function accept(method: string, { metadataOnly, path, query }: Request): string 
 }
 
 async function textOf(request: Request, answer: Answer): Promise<string> {
-  const body = await answer.read()
+  const body = await answer.read(request.maxBytes)
   if (answer.headers['content-encoding'] !== 'gzip') return body.toString()
   try {
-    return gunzipSync(body).toString()
-  } catch {
+    return gunzipSync(body, { maxOutputLength: request.maxBytes }).toString()
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE') throw new AnswerTooLarge()
     throw unexpectedAnswer(request.path, 'valid gzip')
   }
 }

@@ -3,6 +3,7 @@ import type { Kube } from './client.ts'
 import { ApiError, isNotFound, isTransient } from './errors.ts'
 import type { KubeObject } from './objects.ts'
 import { parseAnswer, unexpectedAnswer } from './status.ts'
+import { AnswerTooLarge } from './transport.ts'
 import { backoffMs, pause } from './waiting.ts'
 
 export interface ListOptions {
@@ -81,16 +82,28 @@ async function nextChunk(
   const { labelSelector, fieldSelector, metadataOnly, signal, deadlineMs } = options
   const giveUpAt = performance.now() + DEADLINES_OF_PATIENCE * deadlineMs
   for (let failures = 1; ; failures++) {
-    const { path, limit } = tuner
+    const { path, limit, maxBytes } = tuner
     const started = performance.now()
     try {
       const query = { limit, continue: token, labelSelector, fieldSelector }
-      const { text } = await kube.send({ path, query, metadataOnly, signal, timeoutMs: deadlineMs, retries: 0 })
+      const { text } = await kube.send({
+        path,
+        query,
+        metadataOnly,
+        signal,
+        timeoutMs: deadlineMs,
+        retries: 0,
+        maxBytes,
+      })
       const list = parseAnswer<List | null>(path, text, options.parse)
       if (!list?.metadata || !('items' in list || list.kind?.endsWith('List'))) throw unexpectedAnswer(path, 'a list')
-      tuner.succeeded(list.items?.length ?? 0, performance.now() - started)
+      tuner.succeeded(list.items?.length ?? 0, performance.now() - started, text.length)
       return list
     } catch (error) {
+      if (error instanceof AnswerTooLarge) {
+        tuner.overflowed()
+        continue
+      }
       if (isNotFound(error) && tuner.dropVersion()) continue
       if (!(error instanceof ApiError && isTransient(error))) throw error
       // Another version may need no webhook, so each gets its turn before any waiting.

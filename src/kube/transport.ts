@@ -29,11 +29,14 @@ export interface Exchange {
 export interface Answer {
   status: number
   headers: http.IncomingHttpHeaders
-  /** The whole body, within the exchange's timeout. */
-  read(): Promise<Buffer>
+  /** The whole body, within the exchange's timeout. Throws AnswerTooLarge for one of more than `maxBytes`. */
+  read(maxBytes?: number): Promise<Buffer>
   /** The body as it comes, with no timeout. */
   follow(): AsyncIterable<Buffer>
 }
+
+/** The answer was larger than the request allowed, and was not read to its end. */
+export class AnswerTooLarge extends Error {}
 
 const CONNECT_TIMEOUT_MS = 8000
 // Load balancers drop idle connections without a word, so we drop them first.
@@ -102,7 +105,7 @@ export class Transport {
         resolve({
           status: response.statusCode ?? 0,
           headers: response.headers,
-          read: () => readBody(response, explain),
+          read: (maxBytes = Infinity) => readBody(response, explain, maxBytes),
           follow: () => {
             clearTimeout(deadline)
             return followBody(response, explain)
@@ -161,11 +164,21 @@ function socketError(error: NodeJS.ErrnoException, connected: boolean): ApiError
   return new ApiError({ code: 0, reason: 'Network', message: message === 'aborted' ? 'connection cut' : message })
 }
 
-function readBody(response: http.IncomingMessage, explain: (error: Error) => unknown): Promise<Buffer> {
+function readBody(
+  response: http.IncomingMessage,
+  explain: (error: Error) => unknown,
+  maxBytes: number,
+): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     if (response.destroyed) return reject(explain(new Error('aborted')))
     const chunks: Buffer[] = []
-    response.on('data', (chunk: Buffer) => chunks.push(chunk))
+    let bytes = 0
+    response.on('data', (chunk: Buffer) => {
+      bytes += chunk.length
+      if (bytes <= maxBytes) return void chunks.push(chunk)
+      reject(new AnswerTooLarge())
+      response.destroy()
+    })
     response.on('end', () => resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks)))
     response.on('error', (error) => reject(explain(error)))
     response.on('close', () => response.readableEnded || reject(explain(new Error('aborted'))))

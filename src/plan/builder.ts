@@ -2,8 +2,9 @@ import { qualifiedName } from '../api/causes.ts'
 import { MAX_TARGETS } from '../api/limits.ts'
 import type { BatchSpec } from '../api/spec.ts'
 import { apiVersionOf, type Resource, resourceName } from '../kube/paths.ts'
-import { digestOf, pack } from '../records/codec.ts'
+import { digestOf, newSalt, pack } from '../records/codec.ts'
 import type { Identity, PlanHeader, Row, Target } from '../records/plan.ts'
+import { Spool } from '../records/spool.ts'
 import { formatCount, plural } from '../text/count.ts'
 import { InputError } from '../text/input-error.ts'
 
@@ -14,7 +15,7 @@ const PART_BYTES = 950_000
 /** Takes targets one by one and keeps only compressed parts and counts. */
 export class PlanBuilder {
   readonly resources: Resource[] = []
-  readonly parts: Buffer[] = []
+  readonly parts = new Spool()
   readonly partList: PlanHeader['parts'] = []
   /** Lengths of the runs of targets that a page may cover. */
   readonly stretches: number[] = []
@@ -29,6 +30,8 @@ export class PlanBuilder {
   #rows: Row[] = []
   #bytes = 0
   #namespace?: string
+  /** Earlier values of objects, which may be secret. */
+  #holdsValues = false
 
   constructor(spec: BatchSpec) {
     this.#spec = spec
@@ -56,6 +59,7 @@ export class PlanBuilder {
     if (this.#rows.length === PART_TARGETS || this.#bytes + bytes > PART_BYTES) this.closePart()
     this.#rows.push(row)
     this.#bytes += bytes
+    this.#holdsValues ||= Boolean(target.changes)
 
     const continues = this.total > 0 && (this.#spec.split === 'page' || namespace === this.#namespace)
     this.stretches.push(continues ? (this.stretches.pop() ?? 0) + 1 : 1)
@@ -70,9 +74,8 @@ export class PlanBuilder {
 
   closePart(): void {
     if (!this.#rows.length) return
-    const data = pack(this.#rows)
-    // A copy of its own size: zlib hands out a slice of a larger buffer.
-    this.parts.push(Buffer.from(data))
+    const data = pack(this.#rows, this.#holdsValues ? newSalt() : undefined)
+    this.parts.push(data)
     this.partList.push({ targets: this.#rows.length, digest: digestOf(data) })
     this.#rows = []
     this.#bytes = 0

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises'
 import type { Live } from '../actions/action.ts'
 import { compileWhere, type Where } from '../actions/filter.ts'
 import { BATCHES } from '../api/batch.ts'
@@ -56,11 +57,27 @@ export async function* listSelected({
       onTrouble: (message) => onNote?.(`listing ${resourceName(type)} again, in smaller chunks: ${message}`),
     })
     try {
-      for await (const { items } of chunks) yield items.filter(wanted)
+      for await (const { items } of chunks)
+        yield where ? await filterInterruptibly(items, wanted, signal) : items.filter(wanted)
     } catch (error) {
       throw error instanceof ApiError ? listFailure(error, type, namespace, Boolean(selector || fieldSelector)) : error
     }
   }
+}
+
+/** CEL is synchronous, so signals and keys are handled only if the event loop gets a turn between objects. */
+async function filterInterruptibly(
+  objects: Live[],
+  wanted: (object: Live) => boolean,
+  signal?: AbortSignal,
+): Promise<Live[]> {
+  const kept: Live[] = []
+  for (const object of objects) {
+    if (wanted(object)) kept.push(object)
+    await setImmediate()
+    signal?.throwIfAborted()
+  }
+  return kept
 }
 
 function objectFilter(

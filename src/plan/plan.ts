@@ -11,6 +11,7 @@ import type { ApiResource } from '../kube/discovery.ts'
 import { apiVersionOf, type Resource } from '../kube/paths.ts'
 import { digestOf, pack } from '../records/codec.ts'
 import type { Identity, PlanHeader, StoragePlan, Target } from '../records/plan.ts'
+import type { Spool } from '../records/spool.ts'
 import type { Store } from '../records/store.ts'
 import { plural } from '../text/count.ts'
 import { parseDuration } from '../text/duration.ts'
@@ -30,7 +31,7 @@ export interface Plan {
   summary: PlanSummary
   header: PlanHeader
   packedHeader: Buffer
-  parts: Buffer[]
+  parts: Spool
   pageSize: number
   byResource: Map<string, number>
   byNamespace: Map<string, number>
@@ -82,7 +83,7 @@ export async function makePlan(kube: Kube, store: Store, scope: Scope, planning:
       add(objects.flatMap((object) => targetsOf(scope, creations, type, object, relabels)))
     }
   }
-  if (original) for await (const targets of reversals(store, original)) add(targets)
+  if (original) for await (const target of reversals(store, original)) add([target])
   else if (!selectsObjects(spec)) add(spec.action.run ? [singleRun(scope)] : creations.targetsFor())
   if (spec.action.create && !selectsObjects(spec)) {
     await readNamespaces(

@@ -5,10 +5,12 @@ import { taskId } from '../api/names.ts'
 import { allPages, pagesIn } from '../api/page-set.ts'
 import { undoableAs } from '../api/traits.ts'
 import { reverse } from '../match/changes.ts'
-import { MARKS, readCheckpoint } from '../records/checkpoint.ts'
-import { readPage } from '../records/page.ts'
+import { MARKS } from '../records/checkpoint.ts'
+import { RecordError } from '../records/codec.ts'
+import { readPageCheckpoint } from '../records/continuity.ts'
+import { openPage } from '../records/page.ts'
 import { type PlanHeader, readHeader, type Target } from '../records/plan.ts'
-import { readSegments } from '../records/segments.ts'
+import { adoptLaterIntents, openSegments } from '../records/segments.ts'
 import type { Store } from '../records/store.ts'
 import { InputError } from '../text/input-error.ts'
 
@@ -45,20 +47,41 @@ export async function readOriginal(store: Store, namespace: string, options: Act
 }
 
 /** Every target that the batch may have written, also one that then failed or whose worker died, with its way back. */
-export function reversals(
+export async function* reversals(
   store: Store,
   { batch: { metadata: batch, status }, header }: Original,
-): AsyncIterable<Target[]> {
-  async function ofPage(page: number): Promise<Target[]> {
-    const task = taskId({ kind: 'page', page })
-    const { checkpoint } = (await readCheckpoint(store, batch, task)) ?? {}
-    if (!checkpoint?.intents.length) return []
-    const intents = await readSegments({ store, batch, task, secret: header.secretIntents }, checkpoint, 'intents')
-    return [...(await readPage(store, batch, header, page))].flatMap(({ resource, namespace, name, uid }, index) => {
-      const changes = intents.get(index)?.changes
-      if (!changes?.length || UNTOUCHED.includes(checkpoint.outcomes[index] ?? '')) return []
-      return [{ resource, namespace, name, uid, resourceVersion: '', changes: reverse(changes) }]
-    })
+): AsyncGenerator<Target> {
+  const { work } = status
+  if (!work?.plan) return
+  let changed = 0
+  const pages = pMapIterable(
+    pagesIn(allPages(work.plan.pages)),
+    async (page) => {
+      const { checkpoint } = (await readPageCheckpoint(store, batch, work, page)) ?? {}
+      if (!checkpoint) return undefined
+      const { outcomes, state } = checkpoint
+      changed += outcomes.split(MARKS.changed).length - 1
+      const segments = { store, batch, task: taskId({ kind: 'page', page }), secret: header.secretIntents }
+      if (state === 'working') await adoptLaterIntents(segments, checkpoint)
+      if (!checkpoint.intents.some(([, total]) => total)) return undefined
+      const intents = await openSegments(segments, checkpoint, 'intents')
+      return { outcomes, intents, targets: await openPage(store, batch, header, page) }
+    },
+    { concurrency: 3 },
+  )
+  for await (const page of pages) {
+    for (let index = 0; page && index < page.targets.size; index++) {
+      if (UNTOUCHED.includes(page.outcomes[index] ?? '')) continue
+      const changes = (await page.intents.get(index))?.changes
+      if (!changes?.length) continue
+      const { resource, namespace, name, uid } = await page.targets.at(index)
+      yield { resource, namespace, name, uid, resourceVersion: '', changes: reverse(changes) }
+    }
   }
-  return pMapIterable(pagesIn(allPages(status.work?.plan?.pages ?? 0)), ofPage, { concurrency: 4 })
+  const expected = status.targets?.changed ?? 0
+  if (changed < expected) {
+    throw new RecordError(
+      `batch ${batch.name} changed ${expected} targets, and its checkpoints list ${changed}: some were deleted or altered`,
+    )
+  }
 }

@@ -19,6 +19,8 @@ const checkpointSchema = z.object({
   attempt: count(),
   /** Tells a worker its own write, whose reply was lost, from another's. */
   writer: z.string(),
+  /** Rises with each write, through attempts and rounds, so that an older copy shows against the status. */
+  revision: count().optional(),
   state: z.enum(['working', 'stopped', 'held', 'done']),
   /** One mark for each target of the page. */
   outcomes: z.string(),
@@ -26,9 +28,11 @@ const checkpointSchema = z.object({
   counts: countsSchema,
   /** Causes met in this attempt. */
   causes: z.array(causeSchema),
-  /** How many segments each attempt wrote, oldest first. A segment that is not listed here does not count. */
+  /** How many segments each attempt wrote, oldest first. */
   failures: z.array(z.tuple([z.string(), count()])),
   intents: z.array(z.tuple([z.string(), count()])),
+  /** The digest of each such run of segments, by `KIND-WRITER`. */
+  digests: z.record(z.string(), z.string()).optional(),
   subject: z.string().optional(),
   /** The target that another controller may be working on, and when this round began to wait for it. */
   awaiting: z.object({ index: count(), since: count().optional() }).optional(),
@@ -66,12 +70,14 @@ export function takeOver(
     round,
     attempt,
     writer,
+    revision: previous?.revision,
     state: 'working',
     outcomes: previous?.outcomes.replaceAll(MARKS.failed, PENDING) ?? '',
     counts: noCounts(),
     causes: [],
     failures: [],
     intents: previous?.intents ?? [],
+    digests: previous?.digests,
     subject: previous?.subject,
     awaiting: previous?.awaiting && { index: previous.awaiting.index },
   }

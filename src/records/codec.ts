@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto'
+import { createHash, randomBytes } from 'node:crypto'
 import { gunzipSync, gzipSync } from 'node:zlib'
 import type * as z from 'zod'
 import { firstIssue } from '../api/fields.ts'
@@ -9,9 +9,21 @@ const FORMAT_VERSION = 1
 /** A record that is missing, damaged or from a later release. Trying again will not help. */
 export class RecordError extends Error {}
 
-/** Every record is gzipped JSON: `{"version": 1, "content": ...}`. */
-export function pack(content: unknown): Buffer {
-  return gzipSync(JSON.stringify({ version: FORMAT_VERSION, content }))
+/**
+ * Every record is gzipped JSON: `{"version": 1, "content": ...}`. Give a salt for secret content whose digest is stored
+ * in a ConfigMap, or a short secret could be found by hashing guesses.
+ */
+export function pack(content: unknown, salt?: string): Buffer {
+  return gzipSync(JSON.stringify({ version: FORMAT_VERSION, salt, content }))
+}
+
+export function newSalt(): string {
+  return randomBytes(16).toString('hex')
+}
+
+/** gzip ends with the length of what it holds. */
+export function unpackedBytes(data: Buffer): number {
+  return data.readUInt32LE(data.length - 4)
 }
 
 export function unpack<T>(

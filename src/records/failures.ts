@@ -3,8 +3,10 @@ import type { Batch } from '../api/batch.ts'
 import type { Failure } from '../api/causes.ts'
 import { taskId } from '../api/names.ts'
 import { pagesIn, union } from '../api/page-set.ts'
-import { MARKS, readCheckpoint } from './checkpoint.ts'
-import { readSegments } from './segments.ts'
+import { MARKS } from './checkpoint.ts'
+import { RecordError } from './codec.ts'
+import { readPageCheckpoint } from './continuity.ts'
+import { openSegments } from './segments.ts'
 import type { Store } from './store.ts'
 
 /** Every target that has failed in the batch's present round, in the plan's order. */
@@ -15,20 +17,23 @@ export async function* readFailures(
   if (!work) return
   const unfinished = work.tasks.filter(({ counts }) => counts?.failed).map(({ page }) => String(page))
 
-  async function failuresOf(page: number): Promise<Failure[]> {
-    const task = taskId({ kind: 'page', page })
-    const { checkpoint } = (await readCheckpoint(store, batch, task)) ?? {}
-    if (!checkpoint || checkpoint.round !== work?.round) return []
-    const failures = await readSegments({ store, batch, task, secret: false }, checkpoint, 'failures')
-    return [...failures]
-      .filter(([index]) => checkpoint.outcomes[index] === MARKS.failed)
-      .sort(([a], [b]) => a - b)
-      .map(([, failure]) => failure)
-  }
-
-  for await (const failures of pMapIterable(pagesIn(union(work.failed, ...unfinished)), failuresOf, {
-    concurrency: 8,
-  })) {
-    yield* failures
+  const pages = pMapIterable(
+    pagesIn(union(work.failed, ...unfinished)),
+    async (page) => {
+      const task = taskId({ kind: 'page', page })
+      const { checkpoint } = (await readPageCheckpoint(store, batch, work, page)) ?? {}
+      if (checkpoint?.round !== work.round) return undefined
+      const failures = await openSegments({ store, batch, task, secret: false }, checkpoint, 'failures')
+      return { task, outcomes: checkpoint.outcomes, failures }
+    },
+    { concurrency: 4 },
+  )
+  for await (const page of pages) {
+    for (let index = 0; page && index < page.outcomes.length; index++) {
+      if (page.outcomes[index] !== MARKS.failed) continue
+      const failure = await page.failures.get(index)
+      if (!failure) throw new RecordError(`the records of ${page.task} lack a failure that its checkpoint lists`)
+      yield failure
+    }
   }
 }

@@ -9,14 +9,18 @@ const PACK_FROM = 256 * 1024
 
 /** An input as a Secret's `data`. */
 export function encodeInput(input: Input): Record<string, string> {
+  const largest = Math.max(0, ...Object.values(input).map((value) => Buffer.byteLength(value)))
+  if (largest > MAX_UNPACKED_BYTES) {
+    throw new InputError(
+      `the input is ${Math.ceil(largest / 2 ** 20)} MiB, and a batch holds at most ${MAX_UNPACKED_BYTES / 2 ** 20} MiB`,
+      'Split it into several batches.',
+    )
+  }
   const entries = Object.entries(input).map(([key, value]): [string, Buffer] =>
     value.length < PACK_FROM ? [key, Buffer.from(value)] : [key + PACKED, gzipSync(value)],
   )
   const packed = entries.reduce((sum, [, data]) => sum + data.length, 0)
-  if (
-    packed > MAX_RECORD_BYTES ||
-    Object.values(input).some((value) => Buffer.byteLength(value) > MAX_UNPACKED_BYTES)
-  ) {
+  if (packed > MAX_RECORD_BYTES) {
     throw new InputError(
       'the input does not fit in a Secret: the limit is 1 MB after compression',
       'Split it into several batches.',

@@ -1,49 +1,63 @@
 import type { BatchRef } from '../api/batch.ts'
+import { MAX_RECORD_BYTES } from '../api/limits.ts'
 import { RecordError } from './codec.ts'
 import { getPlanRecord, type PlanHeader, type Target, unpackPart } from './plan.ts'
+import { ReadCache } from './read-cache.ts'
 import type { Store } from './store.ts'
 
-/** A page's targets. They stay compressed but for the part in use, so take them in order. */
-export interface Page extends Iterable<Target> {
+/** A page's targets. Only the part in use is unpacked, and a large page is read as it is needed, so take them in order. */
+export interface Page {
   size: number
-  at(index: number): Target
+  at(index: number): Promise<Target>
 }
 
 interface Part {
-  /** The index in the page of its first target there. */
+  digest: string
+  /** The index in the page of the part's first target. Negative if the part starts in an earlier page. */
   first: number
-  /** Only those of this page. */
-  unpack(): Target[]
 }
 
-export async function readPage(store: Store, batch: BatchRef, header: PlanHeader, page: number): Promise<Page> {
+export async function openPage(store: Store, batch: BatchRef, header: PlanHeader, page: number): Promise<Page> {
   const [start, end] = boundsOf(header, page)
   const parts: Part[] = []
   let offset = 0
   for (const { targets, digest } of header.parts) {
-    if (offset < end && offset + targets > start) {
-      const data = await getPlanRecord(store, batch, digest, header.secretParts)
-      const [from, to] = [Math.max(0, start - offset), end - offset]
-      parts.push({ first: Math.max(0, offset - start), unpack: () => unpackPart(header, data, from, to) })
-    }
+    if (offset < end && offset + targets > start) parts.push({ digest, first: offset - start })
     offset += targets
   }
+  const cache = new ReadCache<Buffer>()
+  const read = ({ digest }: Part): Promise<Buffer> =>
+    cache.get(digest, async () => {
+      const value = await getPlanRecord(store, batch, digest, header.secretParts)
+      return { value, bytes: value.length }
+    })
+  // Most pages fit in the cache, and a lost part then shows before any target is written.
+  for (const part of parts) if (cache.hasRoomFor(MAX_RECORD_BYTES)) await read(part)
 
   let open: { part: Part; targets: Target[] } | undefined
-  function at(index: number): Target {
-    const part = parts.findLast(({ first }) => first <= index)
-    if (part && open?.part !== part) open = { part, targets: part.unpack() }
-    const target = open?.targets[index - open.part.first]
-    if (!target) throw new RecordError(`the plan lacks targets of page ${page}`)
-    return target
-  }
   return {
     size: end - start,
-    at,
-    *[Symbol.iterator]() {
-      for (let index = 0; index < end - start; index++) yield at(index)
+    async at(index) {
+      const part = parts.findLast(({ first }) => first <= index)
+      if (part && open?.part !== part) {
+        const data = await read(part)
+        // Another call may have unpacked it during the read.
+        if (open?.part !== part)
+          open = { part, targets: unpackPart(header, data, Math.max(0, -part.first), end - start - part.first) }
+      }
+      const target = open?.targets[index - Math.max(0, open.part.first)]
+      if (!target) throw new RecordError(`the plan lacks targets of page ${page}`)
+      return target
     },
   }
+}
+
+/** A whole page at once: for the pages of `run`, which are small. */
+export async function readPage(store: Store, batch: BatchRef, header: PlanHeader, page: number): Promise<Target[]> {
+  const { size, at } = await openPage(store, batch, header, page)
+  const targets: Target[] = []
+  while (targets.length < size) targets.push(await at(targets.length))
+  return targets
 }
 
 function boundsOf(header: PlanHeader, page: number): [start: number, end: number] {

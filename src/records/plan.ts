@@ -19,6 +19,8 @@ const detailSchema = z.object({
   /** create: which manifest, and the selected object that it is made for. */
   manifest: count().optional(),
   source: z.tuple(identity).optional(),
+  /** create: the UIDs of the manifest's ownerReferences that cannot hold where this object goes. */
+  droppedOwners: z.array(z.string()).optional(),
   /** create and run: what the placeholders stand for. */
   values: z.record(z.string(), z.string()).optional(),
   /** undo: what to put back. */

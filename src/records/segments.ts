@@ -5,7 +5,8 @@ import { count } from '../api/fields.ts'
 import { ignoring } from '../api/requests.ts'
 import { isConflict } from '../kube/errors.ts'
 import type { Checkpoint } from './checkpoint.ts'
-import { pack, unpack } from './codec.ts'
+import { digestOf, pack, RecordError, unpack, unpackedBytes } from './codec.ts'
+import { ReadCache } from './read-cache.ts'
 import type { Store } from './store.ts'
 
 export const changesSchema = z.array(
@@ -59,44 +60,115 @@ export interface Segments {
   task: string
   /** Whether intents may hold secret data. Failures never do. */
   secret: boolean
+  /** A writer that has one keeps the digest of its segments in the checkpoint. */
+  salt?: string
+}
+
+/** The latest entry for each target of a page. */
+export interface SegmentReader<Kind extends SegmentKind> {
+  has(index: number): boolean
+  get(index: number): Promise<Entries[Kind] | undefined>
 }
 
 export function fitsInSegment(value: unknown): boolean {
   return Buffer.byteLength(JSON.stringify(value)) < SEGMENT_BYTES
 }
 
-/** Stores the entries, and resolves to the list of segments for the next checkpoint to carry. */
+/** Stores the entries, then lists their segments in `checkpoint`, and resolves to that list. */
 export async function appendSegments<Kind extends SegmentKind>(
-  { store, batch, task, secret }: Segments,
+  { store, batch, task, secret, salt }: Segments,
   checkpoint: Checkpoint,
   kind: Kind,
   entries: Entry<Kind>[],
 ): Promise<Checkpoint[Kind]> {
-  const lists = new Map(checkpoint[kind])
+  const { writer } = checkpoint
+  const options = { secret: secret && kind === 'intents' }
+  let number = new Map(checkpoint[kind]).get(writer) ?? 0
+  let digest = checkpoint.digests?.[`${kind}-${writer}`]
   for (const group of bySize(entries)) {
-    const number = lists.get(checkpoint.writer) ?? 0
-    const id = segmentId(task, kind, checkpoint.writer, number)
+    const data = pack(group, options.secret ? salt : undefined)
     // Only this writer uses the name, so a conflict means that an earlier try landed, and its reply was lost.
-    await store.putRecord(batch, id, pack(group), { secret: secret && kind === 'intents' }).catch(ignoring(isConflict))
-    lists.set(checkpoint.writer, number + 1)
+    await store.putRecord(batch, segmentId(task, kind, writer, number++), data, options).catch(ignoring(isConflict))
+    if (salt) digest = extendDigest(digest, data)
   }
-  return [...lists]
+  if (number) listSegments(checkpoint, kind, writer, number, digest)
+  return checkpoint[kind]
 }
 
-export async function readSegments<Kind extends SegmentKind>(
+/**
+ * Lists in `checkpoint` the intents that its last writer stored after it. Usually that writer died before it sent those
+ * writes. But if the checkpoint is an older copy, which the status had no time to show, they may have landed.
+ */
+export async function adoptLaterIntents(
+  { store, batch, task, secret }: Segments,
+  checkpoint: Checkpoint,
+): Promise<void> {
+  const last = checkpoint.intents.at(-1)
+  // Only a writer that counts revisions lists itself before its first intent.
+  if (!last || checkpoint.revision === undefined) return
+  const [writer, listed] = last
+  for (let number = listed; ; number++) {
+    const stored = await store.getRecord(batch, segmentId(task, 'intents', writer, number), { secret })
+    if (!stored) return
+    const digest = checkpoint.digests?.[`intents-${writer}`]
+    listSegments(
+      checkpoint,
+      'intents',
+      writer,
+      number + 1,
+      digest || !number ? extendDigest(digest, stored.data) : undefined,
+    )
+  }
+}
+
+/** Reads and checks every listed segment, but keeps only a few of them, and where each target's entry is. */
+export async function openSegments<Kind extends SegmentKind>(
   { store, batch, task, secret }: Segments,
   checkpoint: Checkpoint,
   kind: Kind,
-): Promise<Map<number, Entries[Kind]>> {
-  const latest = new Map<number, Entries[Kind]>()
+): Promise<SegmentReader<Kind>> {
+  const cache = new ReadCache<Map<number, Entries[Kind]>>()
+  const segmentIds = new Map<number, string>()
+  const digests = new Map<string, string>()
+  const read = (id: string, onData?: (data: Buffer) => void): Promise<Map<number, Entries[Kind]>> =>
+    cache.get(id, async () => {
+      const stored = await store.getRecord(batch, id, { secret: secret && kind === 'intents' })
+      if (!stored) throw new RecordError(`the record ${id} is missing`)
+      const digest = digestOf(stored.data)
+      if (digest !== (digests.get(id) ?? digest)) throw new RecordError(`the record ${id} has been altered`)
+      digests.set(id, digest)
+      onData?.(stored.data)
+      return { value: new Map(unpack(id, stored.data, schemas[kind])), bytes: unpackedBytes(stored.data) }
+    })
+
   for (const [writer, total] of checkpoint[kind]) {
+    let digest: string | undefined
     for (let number = 0; number < total; number++) {
       const id = segmentId(task, kind, writer, number)
-      const stored = await store.getRecord(batch, id, { secret: secret && kind === 'intents' })
-      for (const [index, value] of unpack(id, stored?.data, schemas[kind])) latest.set(index, value)
+      const entries = await read(id, (data) => {
+        digest = extendDigest(digest, data)
+      })
+      for (const index of entries.keys()) segmentIds.set(index, id)
     }
+    if (digest !== (checkpoint.digests?.[`${kind}-${writer}`] ?? digest))
+      throw new RecordError(`one of the records ${task}-${kind}-${writer}-* has been altered`)
   }
-  return latest
+  return {
+    has: (index) => segmentIds.has(index),
+    async get(index) {
+      const id = segmentIds.get(index)
+      return id === undefined ? undefined : (await read(id)).get(index)
+    },
+  }
+}
+
+function listSegments(checkpoint: Checkpoint, kind: SegmentKind, writer: string, total: number, digest?: string): void {
+  checkpoint[kind] = [...new Map(checkpoint[kind]).set(writer, total)]
+  if (digest) checkpoint.digests = { ...checkpoint.digests, [`${kind}-${writer}`]: digest }
+}
+
+function extendDigest(digest: string | undefined, segment: Buffer): string {
+  return digestOf(Buffer.from((digest ?? '') + digestOf(segment))).slice(-24)
 }
 
 function segmentId(task: string, kind: SegmentKind, writer: string, number: number): string {

@@ -10,6 +10,7 @@ import {
   writeFileSync,
 } from 'node:fs'
 import { join } from 'node:path'
+import { Spool } from './spool.ts'
 
 /** Files in boxes: one box for each batch. */
 export interface Shelf {
@@ -19,12 +20,21 @@ export interface Shelf {
   remove(box: string): void
 }
 
+/** Lasts as long as the process, and leaves nothing behind. */
 export function memoryShelf(): Shelf {
-  const boxes = new Map<string, Map<string, Buffer>>()
+  const spool = new Spool()
+  const boxes = new Map<string, Map<string, Buffer | number>>()
   return {
     boxes: () => [...boxes.keys()],
-    read: (box, file) => boxes.get(box)?.get(file),
-    write: (box, file, data) => void boxes.set(box, (boxes.get(box) ?? new Map()).set(file, data)),
+    read(box, file) {
+      const found = boxes.get(box)?.get(file)
+      return typeof found === 'number' ? spool.at(found) : found
+    },
+    write(box, file, data) {
+      const files = boxes.get(box) ?? new Map()
+      // A spool frees nothing, so it takes no second version. Only small records are replaced: the batch and checkpoints.
+      boxes.set(box, files.set(file, files.has(file) ? Buffer.from(data) : spool.push(data)))
+    },
     remove: (box) => void boxes.delete(box),
   }
 }

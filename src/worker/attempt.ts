@@ -17,7 +17,7 @@ export async function runAttempt(assignment: Assignment): Promise<Checkpoint | u
   const orders = await Orders.follow(store, attempt, signal)
   try {
     if (orders.leave.aborted) return undefined
-    const journal = await Journal.claim(store, attempt)
+    const journal = await Journal.claim(store, attempt, orders.batch.status.work)
     return await journal.end(await work({ ...assignment, orders, journal }).catch(endingFor))
   } catch (error) {
     if (!(error instanceof Superseded)) throw error

@@ -1,12 +1,22 @@
 import { randomBytes } from 'node:crypto'
 import { causeOf, type Failure, mergeCauses } from '../api/causes.ts'
 import { type Counts, OUTCOMES, type Outcome } from '../api/counts.ts'
-import type { Attempt } from '../api/names.ts'
-import { isConflict, isTransient } from '../kube/errors.ts'
+import { type Attempt, pageOf } from '../api/names.ts'
+import type { Work } from '../api/status.ts'
+import { isConflict, isNotFound, isTransient } from '../kube/errors.ts'
 import { backoffMs, pause } from '../kube/waiting.ts'
 import { type Checkpoint, isEarlier, MARKS, PENDING, readCheckpoint, takeOver } from '../records/checkpoint.ts'
-import { pack } from '../records/codec.ts'
-import { appendSegments, type Entry, type Intent, readSegments, type Segments } from '../records/segments.ts'
+import { newSalt, pack, RecordError } from '../records/codec.ts'
+import { lostCheckpoint, readPageCheckpoint } from '../records/continuity.ts'
+import {
+  adoptLaterIntents,
+  appendSegments,
+  type Entry,
+  type Intent,
+  openSegments,
+  type SegmentReader,
+  type Segments,
+} from '../records/segments.ts'
 import type { Store } from '../records/store.ts'
 
 /** Another attempt has taken the task over. Nothing more may be written. */
@@ -23,6 +33,9 @@ export class Journal {
   #checkpoint: Checkpoint
   #version?: string
   #outcomes: string[]
+  /** Those of earlier attempts. */
+  #storedIntents?: SegmentReader<'intents'>
+  /** Those of the targets under way. */
   #intents = new Map<number, Intent | null>()
   #unsaved: { failures: Entry<'failures'>[]; intents: Entry<'intents'>[] } = { failures: [], intents: [] }
   #dirty = true
@@ -36,19 +49,38 @@ export class Journal {
     this.#outcomes = [...checkpoint.outcomes]
   }
 
-  static async claim(store: Store, attempt: Attempt): Promise<Journal> {
+  /**
+   * Throws RecordError if `work` shows that the checkpoint was lost. No other is written in its place, since a retry
+   * would take that one to mean that nothing had happened. The engine finds the same fault, and fails the batch.
+   */
+  static async claim(store: Store, attempt: Attempt, work: Work | undefined): Promise<Journal> {
     const { batch, task } = attempt
-    const previous = await readCheckpoint(store, batch, task)
+    const page = pageOf(task)
+    // Planning and finishing are safe to repeat.
+    const previous = await (work && page !== undefined
+      ? readPageCheckpoint(store, batch, work, page)
+      : readCheckpoint(store, batch, task))
     const isDone = previous?.checkpoint.round === attempt.round && previous.checkpoint.state === 'done'
     if (previous && (isDone || !isEarlier(previous.checkpoint, attempt))) throw new Superseded()
     const checkpoint = takeOver(previous?.checkpoint, attempt, randomBytes(5).toString('hex'))
-    return new Journal({ store, batch, task, secret: false }, checkpoint, previous?.version)
+    return new Journal({ store, batch, task, secret: false, salt: newSalt() }, checkpoint, previous?.version)
   }
 
-  /** Call once the claim is saved: only then can no earlier worker add an intent. */
-  async loadIntents(secret: boolean): Promise<void> {
-    this.#segments.secret = secret
-    this.#intents = await readSegments(this.#segments, this.#checkpoint, 'intents')
+  /** Saves the claim, and then checks the intents of earlier attempts, which can send no new write from then on. */
+  async start(secretIntents: boolean): Promise<void> {
+    this.#segments.secret = secretIntents
+    await adoptLaterIntents(this.#segments, this.#checkpoint)
+    const { intents, writer } = this.#checkpoint
+    this.#checkpoint.intents = [...intents.filter(([, total]) => total), [writer, 0]]
+    await this.save()
+    this.#storedIntents = await openSegments(this.#segments, this.#checkpoint, 'intents')
+  }
+
+  /** Call before work on a target, so that `intentOf` knows what an earlier attempt stored for it. */
+  async loadIntent(index: number): Promise<void> {
+    const stored = this.#storedIntents
+    if (!stored?.has(index) || this.#intents.has(index)) return
+    this.#intents.set(index, (await retryTransient(() => stored.get(index))) ?? null)
   }
 
   setSize(size: number): void {
@@ -120,13 +152,15 @@ export class Journal {
 
   async #write(): Promise<void> {
     const unsaved = this.#unsaved
+    this.#checkpoint.revision = (this.#checkpoint.revision ?? 0) + 1
     const next = { ...this.#checkpoint, counts: { ...this.counts }, outcomes: this.#outcomes.join('') }
     this.#unsaved = { failures: [], intents: [] }
     this.#dirty = false
     for (const kind of ['failures', 'intents'] as const) {
       if (!unsaved[kind].length) continue
-      next[kind] = await this.#persist(() => appendSegments(this.#segments, next, kind, unsaved[kind]))
+      await this.#persist(() => appendSegments(this.#segments, next, kind, unsaved[kind]))
       this.#checkpoint[kind] = next[kind]
+      this.#checkpoint.digests = next.digests
     }
     await this.#persist(() => this.#put(next))
   }
@@ -139,24 +173,32 @@ export class Journal {
         live: next.state === 'working',
       })
     } catch (error) {
-      if (!isConflict(error)) throw error
+      if (!isConflict(error) && !(isNotFound(error) && this.#version)) throw error
       const stored = await readCheckpoint(store, batch, task)
+      if (!stored) throw new RecordError(lostCheckpoint(task, 'is missing'))
       // Our own write with its reply lost, or a rewrite of ConfigMaps, also moves the version on.
-      if (stored?.checkpoint.writer !== next.writer) throw new Superseded()
+      if (stored.checkpoint.writer !== next.writer) throw new Superseded()
       this.#version = stored.version
       await this.#put(next)
     }
   }
 
-  async #persist<T>(write: () => Promise<T>): Promise<T> {
-    for (let failures = 1; ; failures++) {
-      try {
-        this.onRequest?.()
-        return await write()
-      } catch (error) {
-        if (!isTransient(error)) throw error
-        await pause(backoffMs(failures))
-      }
+  #persist<T>(write: () => Promise<T>): Promise<T> {
+    return retryTransient(() => {
+      this.onRequest?.()
+      return write()
+    })
+  }
+}
+
+/** Waits out an outage, however long. */
+async function retryTransient<T>(request: () => Promise<T>): Promise<T> {
+  for (let failures = 1; ; failures++) {
+    try {
+      return await request()
+    } catch (error) {
+      if (!isTransient(error)) throw error
+      await pause(backoffMs(failures))
     }
   }
 }

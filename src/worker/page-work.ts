@@ -47,7 +47,7 @@ export class PageWork {
         { concurrency },
       )
 
-    await each([...this.#uncleaned], (index) => this.#cleanUp(index, this.#targets.at(index)))
+    await each([...this.#uncleaned], async (index) => this.#cleanUp(index, await this.#targets.at(index)))
     // An object that may still be in progress comes first, or two would share this slot.
     const first = journal.notes.awaiting?.index
     await each(
@@ -73,7 +73,8 @@ export class PageWork {
   async #apply(index: number): Promise<void> {
     if (this.#gate.closed.aborted) return
     const { journal, patience, scribe } = this.#desk
-    const target = this.#targets.at(index)
+    const target = await this.#targets.at(index)
+    await journal.loadIntent(index)
     const context = contextFor(this.#desk, target, index)
     try {
       const outcome = await patience.keepTrying(target, () => this.#handler.apply(target, context))

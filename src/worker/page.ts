@@ -2,7 +2,7 @@ import { compileFilter } from '../actions/filter.ts'
 import { startAction } from '../actions/registry.ts'
 import { qualifiedName } from '../api/causes.ts'
 import { Pacer } from '../kube/pacer.ts'
-import { type Page, readPage } from '../records/page.ts'
+import { openPage, type Page } from '../records/page.ts'
 import type { PlanHeader } from '../records/plan.ts'
 import { Gate } from './gate.ts'
 import type { Ending } from './journal.ts'
@@ -15,13 +15,12 @@ import type { Shift } from './shift.ts'
 export async function runPage(shift: Shift, header: PlanHeader, page: number): Promise<Ending> {
   const { kube, store, orders, journal, attempt, preview } = shift
   const { spec, metadata } = orders.batch
-  const targets = await readPage(store, metadata, header, page)
+  const targets = await openPage(store, metadata, header, page)
   const handler = await startAction(spec.action, metadata.uid, await store.getInput(orders.batch))
   const filter = await compileFilter(spec.targets)
   journal.setSize(targets.size)
-  if (!journal.notes.awaiting) journal.note({ subject: subjectOf(targets) })
-  await journal.save()
-  await journal.loadIntents(header.secretIntents)
+  if (!journal.notes.awaiting) journal.note({ subject: await subjectOf(targets) })
+  await journal.start(header.secretIntents)
   await orders.until(() => orders.task?.state === 'Working')
 
   const pacer = new Pacer({ concurrency: spec.concurrency, qps: orders.qps, adaptToLatency: spec.qps > 0 })
@@ -63,9 +62,11 @@ export async function runPage(shift: Shift, header: PlanHeader, page: number): P
   return ending
 }
 
-function subjectOf(targets: Page): string | undefined {
-  const first = targets.at(0)
+async function subjectOf(targets: Page): Promise<string | undefined> {
+  const first = await targets.at(0)
   if (targets.size === 1) return qualifiedName(first)
-  for (const { namespace } of targets) if (namespace !== first.namespace) return undefined
+  for (let index = 1; index < targets.size; index++) {
+    if ((await targets.at(index)).namespace !== first.namespace) return undefined
+  }
   return first.namespace || undefined
 }

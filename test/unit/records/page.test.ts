@@ -4,7 +4,7 @@ import { test } from 'uvu'
 import { cutPages } from '../../../src/plan/pages.ts'
 import { digestOf, pack, RecordError } from '../../../src/records/codec.ts'
 import { localStore } from '../../../src/records/local-store.ts'
-import { readPage } from '../../../src/records/page.ts'
+import { openPage, readPage } from '../../../src/records/page.ts'
 import { putPlanRecord } from '../../../src/records/plan.ts'
 import { memoryShelf } from '../../../src/records/shelf.ts'
 
@@ -31,9 +31,9 @@ test('pages give each target once and in order, wherever the parts end, and also
     const { store, total, pages, header } = await stored(partSizes, pageSize)
     const seen = []
     for (let number = 0; number < pages; number++) {
-      const page = await readPage(store, batch, header, number)
-      const targets = [...page]
-      for (let index = page.size - 1; index >= 0; index--) assert.deepEqual(page.at(index), targets[index])
+      const page = await openPage(store, batch, header, number)
+      const targets = await readPage(store, batch, header, number)
+      for (let index = page.size - 1; index >= 0; index--) assert.deepEqual(await page.at(index), targets[index])
       seen.push(...targets.map(({ name }) => Number(name)))
     }
     assert.deepEqual(seen, [...Array(total).keys()])
@@ -43,8 +43,7 @@ test('pages give each target once and in order, wherever the parts end, and also
 
 test('a page that the parts do not fill is a damaged record', async () => {
   const { store, header } = await stored([3], 3)
-  const page = await readPage(store, batch, { ...header, pages: [[4, 1]] }, 0)
-  assert.throws(() => [...page], RecordError)
+  await assert.rejects(readPage(store, batch, { ...header, pages: [[4, 1]] }, 0), RecordError)
 })
 
 test.run()

@@ -1,0 +1,55 @@
+import type { BatchRef } from '../api/batch.ts'
+import { noCounts, totalOf } from '../api/counts.ts'
+import { taskId } from '../api/names.ts'
+import { hasPage } from '../api/page-set.ts'
+import { hasCheckpoint, type Task, type Work } from '../api/status.ts'
+import { type Checkpoint, MARKS, readCheckpoint } from './checkpoint.ts'
+import { RecordError } from './codec.ts'
+import type { Store } from './store.ts'
+
+export function lostCheckpoint(task: string, how: 'is missing' | 'was replaced by an older copy'): string {
+  return `the checkpoint ${task} ${how}, so it is not known which targets were written. Restore it, or check the objects and start a new batch for the rest`
+}
+
+/**
+ * Says so if a page's checkpoint is missing or older than the status shows it to have been. The status must have been
+ * read first: it may lag behind the checkpoint, but is then never ahead of it.
+ */
+export function checkpointFault(work: Work, page: number, checkpoint: Checkpoint | undefined): string | undefined {
+  const id = taskId({ kind: 'page', page })
+  const task = work.tasks.find((one) => one.kind === 'page' && one.page === page)
+  const settled = !task && !hasPage(work.waiting, page)
+  if (!checkpoint) {
+    const existed = task ? hasCheckpoint(task) : settled || page < (work.retriedBelow ?? 0)
+    return existed ? lostCheckpoint(id, 'is missing') : undefined
+  }
+  const failedIn = [work, work.previous].find((round) => round && hasPage(round.failed, page))?.round
+  const isOlder =
+    (task && isBehindTask(checkpoint, task, work.round)) ||
+    (failedIn !== undefined && !hasEndedRound(checkpoint, failedIn)) ||
+    (settled && failedIn !== work.round && (checkpoint.state !== 'done' || checkpoint.outcomes.includes(MARKS.failed)))
+  return isOlder ? lostCheckpoint(id, 'was replaced by an older copy') : undefined
+}
+
+/** Resolves to undefined only for a page in which no target can have been written. */
+export async function readPageCheckpoint(
+  store: Store,
+  batch: BatchRef,
+  work: Work,
+  page: number,
+): ReturnType<typeof readCheckpoint> {
+  const stored = await readCheckpoint(store, batch, taskId({ kind: 'page', page }))
+  const fault = checkpointFault(work, page, stored?.checkpoint)
+  if (fault) throw new RecordError(fault)
+  return stored
+}
+
+function isBehindTask(checkpoint: Checkpoint, { revision = 0, counts = noCounts() }: Task, round: number): boolean {
+  if (checkpoint.revision !== undefined && checkpoint.revision < revision) return true
+  // Workers of the first release wrote no revision, but their counts only rise within a round.
+  return checkpoint.round <= round && (checkpoint.round === round ? totalOf(checkpoint.counts) : 0) < totalOf(counts)
+}
+
+function hasEndedRound(checkpoint: Checkpoint, round: number): boolean {
+  return checkpoint.round > round || (checkpoint.round === round && checkpoint.state === 'done')
+}
