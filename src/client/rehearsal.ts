@@ -4,6 +4,7 @@ import { isType, SECRETS } from '../api/resources.ts'
 import { type Change, describeChange } from '../match/changes.ts'
 import { localStore } from '../records/local-store.ts'
 import { memoryShelf } from '../records/shelf.ts'
+import { clip } from '../text/safe.ts'
 import type { Preview } from '../worker/context.ts'
 import type { Proposal } from './prepare.ts'
 import type { Session } from './session.ts'
@@ -26,6 +27,7 @@ export interface Rehearsal {
 
 const MOST_EFFECTS = 200
 const MOST_LINES = 12
+const MAX_LINE_LENGTH = 1000
 const MOST_EXAMPLES = 3
 
 /** A server-side dry run is a batch in this process and in memory, so that it leaves no trace anywhere. */
@@ -42,14 +44,19 @@ export async function rehearse({ kube }: Session, proposal: Proposal): Promise<R
       describeChange(change, { hideValues: isType(target.resource, SECRETS) && !isLabel(change) })
     const all = typeof effect === 'string' ? [effect] : effect.map(describe)
     if (!all.length) return
-    const own =
-      all.length > MOST_LINES ? [...all.slice(0, MOST_LINES), `and ${all.length - MOST_LINES} more fields`] : all
+    const own = all.slice(0, MOST_LINES).map((line) => clip(line, MAX_LINE_LENGTH))
+    if (all.length > MOST_LINES) own.push(`and ${all.length - MOST_LINES} more fields`)
     const lines = groups.size < MOST_EFFECTS || groups.has(own.join('\n')) ? own : ['other changes']
-    const group = groups.get(lines.join('\n')) ?? { lines, count: 0, examples: [] }
+    const group = groups.get(lines.join('\n')) ?? { lines: lines.map(detach), count: 0, examples: [] }
     groups.set(lines.join('\n'), group)
     if (group.count++ < MOST_EXAMPLES) group.examples.push(qualifiedName(target))
   }
   return { session, batch, preview, effects: () => [...groups.values()].sort((a, b) => b.count - a.count) }
+}
+
+/** V8 keeps the whole of a string alive for as long as any slice of it. A copy lets the object's values go. */
+function detach(line: string): string {
+  return Buffer.from(line).toString()
 }
 
 function isLabel({ path }: Change): boolean {

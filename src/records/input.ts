@@ -1,11 +1,42 @@
+import { createHmac } from 'node:crypto'
 import { gunzipSync, gzipSync } from 'node:zlib'
 import { MAX_RECORD_BYTES, MAX_UNPACKED_BYTES } from '../api/limits.ts'
 import { InputError } from '../text/input-error.ts'
+import { RecordError } from './codec.ts'
 import type { Input } from './store.ts'
 
 const PACKED = '.gz'
 /** Smaller values stay as they are, so that a pod can take them as environment values. */
 const PACK_FROM = 256 * 1024
+
+/**
+ * The input's digest is stored in a ConfigMap, where a plain hash of a short secret could be guessed. So it is keyed by
+ * a random value that the plugin adds to the Secret or, for a Secret that has none, by the UID that the store adds.
+ */
+export const SALT_KEY = 'concur.salt'
+export const UID_KEY = 'concur.uid'
+
+/** The init container that checks the input of `run`, and its exit code for an input that is not the planned one. */
+export const INPUT_CHECK = { name: 'check-input', exitCode: 65 }
+
+/** What the user gave, without the keys of its digest. */
+export function userInput({ [SALT_KEY]: _salt, [UID_KEY]: _uid, ...input }: Input): Input {
+  return input
+}
+
+export function digestInput(input: Input): string {
+  const entries = Object.entries(userInput(input)).sort(([a], [b]) => (a < b ? -1 : 1))
+  return createHmac('sha256', input[SALT_KEY] ?? input[UID_KEY] ?? '')
+    .update(JSON.stringify(entries))
+    .digest('hex')
+}
+
+/** Plans of the first release have no digest of their input, and pass. */
+export function checkInput(input: Input, name: string | undefined, digest: string | undefined): void {
+  if (digest === undefined || digestInput(input) === digest) return
+  const fault = Object.keys(input).length ? 'was changed or replaced after the batch was planned' : 'is missing'
+  throw new RecordError(`the input ${name} ${fault}. Restore it and retry, or start a new batch`)
+}
 
 /** An input as a Secret's `data`. */
 export function encodeInput(input: Input): Record<string, string> {
@@ -34,7 +65,11 @@ export function decodeInput(data: Record<string, string>): Input {
     Object.entries(data).map(([key, value]) => {
       const bytes = Buffer.from(value, 'base64')
       if (!key.endsWith(PACKED)) return [key, bytes.toString()]
-      return [key.slice(0, -PACKED.length), gunzipSync(bytes, { maxOutputLength: MAX_UNPACKED_BYTES }).toString()]
+      try {
+        return [key.slice(0, -PACKED.length), gunzipSync(bytes, { maxOutputLength: MAX_UNPACKED_BYTES }).toString()]
+      } catch {
+        throw new RecordError(`the key ${key} of the input Secret is not gzip, or unpacks to more than 32 MiB`)
+      }
     }),
   )
 }

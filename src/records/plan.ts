@@ -51,6 +51,8 @@ const headerSchema = z.object({
   /** The parts hold earlier values that may be secret. */
   secretParts: z.boolean(),
   secretIntents: z.boolean(),
+  /** `digestInput` of the batch's input, and whether a salt keys it. */
+  input: z.object({ digest: z.string().regex(/^[0-9a-f]+$/), salted: z.boolean() }).optional(),
   /** migrate: each CRD as it was when planned. */
   storage: z.array(storageSchema),
   /** What the Jobs act on, so that a retry can grant the same rights. Absent when there are too many to list. */

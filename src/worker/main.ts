@@ -2,13 +2,17 @@ import { writeFileSync } from 'node:fs'
 import type { Attempt } from '../api/names.ts'
 import { connectInCluster } from '../kube/in-cluster.ts'
 import { clusterStore } from '../records/cluster-store.ts'
+import { RecordError } from '../records/codec.ts'
+import { INPUT_CHECK } from '../records/input.ts'
 import { runAttempt } from './attempt.ts'
+import { checkMountedInput } from './check-input.ts'
 import { keepHeapSmall } from './heap.ts'
 
 const TERMINATION_LOG = '/dev/termination-log'
 
-/** The process in a Job. Its one argument is the attempt, as JSON. */
-export async function main([argument = '']: string[]): Promise<number> {
+/** The process in a Job. Its one argument is the attempt, as JSON, unless it only checks the input of `run`. */
+export async function main([argument = '', ...rest]: string[]): Promise<number> {
+  if (argument === INPUT_CHECK.name) return checkInput(rest)
   const stop = new AbortController()
   for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => stop.abort())
   try {
@@ -31,6 +35,16 @@ export async function main([argument = '']: string[]): Promise<number> {
     // The coordinator shows this as what blocks the batch.
     writeFileSync(TERMINATION_LOG, message)
     return 1
+  }
+}
+
+function checkInput([folder = '', secret = '', digest = '']: string[]): number {
+  try {
+    checkMountedInput(folder, secret, digest)
+    return 0
+  } catch (error) {
+    writeFileSync(TERMINATION_LOG, (error as Error).message)
+    return error instanceof RecordError ? INPUT_CHECK.exitCode : 1
   }
 }
 

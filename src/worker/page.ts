@@ -2,6 +2,7 @@ import { compileFilter } from '../actions/filter.ts'
 import { startAction } from '../actions/registry.ts'
 import { qualifiedName } from '../api/causes.ts'
 import { Pacer } from '../kube/pacer.ts'
+import { checkInput } from '../records/input.ts'
 import { openPage, type Page } from '../records/page.ts'
 import type { PlanHeader } from '../records/plan.ts'
 import { Gate } from './gate.ts'
@@ -16,7 +17,9 @@ export async function runPage(shift: Shift, header: PlanHeader, page: number): P
   const { kube, store, orders, journal, attempt, preview } = shift
   const { spec, metadata } = orders.batch
   const targets = await openPage(store, metadata, header, page)
-  const handler = await startAction(spec.action, metadata.uid, await store.getInput(orders.batch))
+  const input = await store.getInput(orders.batch)
+  checkInput(input, spec.inputSecret, header.input?.digest)
+  const handler = await startAction(spec.action, metadata.uid, input)
   const filter = await compileFilter(spec.targets)
   journal.setSize(targets.size)
   if (!journal.notes.awaiting) journal.note({ subject: await subjectOf(targets) })
