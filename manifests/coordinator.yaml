@@ -66,7 +66,7 @@ spec:
           containerPort: 8080
         startupProbe:
           httpGet:
-            path: /readyz
+            path: /healthz
             port: metrics
           timeoutSeconds: 5
           periodSeconds: 1
@@ -76,6 +76,7 @@ spec:
             path: /readyz
             port: metrics
           timeoutSeconds: 5
+          periodSeconds: 2
         livenessProbe:
           httpGet:
             path: /healthz

@@ -79,7 +79,7 @@ spec:
   - name: is-the-coordinator
     expression: "request.userInfo.username == 'system:serviceaccount:concur-system:concur-coordinator'"
   validations:
-  - expression: "(object == null || object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'concur') && (oldObject == null || oldObject.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'concur')"
+  - expression: "(object == null || object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'concur') && ((oldObject == null || oldObject.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'concur') || request.resource.resource == 'configmaps' && request.namespace == 'concur-system' && request.name == 'concur-ledger')"
     message: "the coordinator may write only concur's own objects"
     reason: Forbidden
   - expression: "request.resource.group != 'rbac.authorization.k8s.io' || oldObject.metadata.name.startsWith('concur-batch-')"

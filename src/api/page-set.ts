@@ -49,15 +49,19 @@ function joinNeighbours(sorted: Range[]): Range[] {
 function decode(set: PageSet): Range[] {
   if (set.startsWith(BITS)) {
     const single: Range[] = []
-    Buffer.from(set.slice(BITS.length), 'base64').forEach((byte, at) => {
-      for (let bit = 0; bit < 8; bit++) if (byte & (1 << bit)) single.push([at * 8 + bit, at * 8 + bit])
-    })
+    Buffer.from(set.slice(BITS.length), 'base64')
+      .subarray(0, MAX_PAGES / 8 + 1)
+      .forEach((byte, at) => {
+        for (let bit = 0; bit < 8; bit++) if (byte & (1 << bit)) single.push([at * 8 + bit, at * 8 + bit])
+      })
     return joinNeighbours(single)
   }
-  return (set ? set.split(',') : []).map((range) => {
+  const ranges = (set ? set.split(',') : []).map((range): Range => {
     const [first = 0, last = first] = range.split('-').map((page) => Math.min(Number(page), MAX_PAGES))
-    return [first, last]
+    return [first, Math.max(first, last)]
   })
+  // A set that was edited by hand may overlap itself many times over.
+  return joinNeighbours(ranges.sort((a, b) => a[0] - b[0]))
 }
 
 function encode(ranges: Range[]): PageSet {

@@ -2,6 +2,7 @@ import { BATCHES } from '../api/batch.ts'
 import { COORDINATOR, SYSTEM_NAMESPACE } from '../api/names.ts'
 import { rule } from '../api/rbac.ts'
 import { RELEASE } from '../api/release.ts'
+import { ignoring } from '../api/requests.ts'
 import {
   CLUSTER_ROLE_BINDINGS,
   CLUSTER_ROLES,
@@ -13,11 +14,13 @@ import {
   SERVICE_ACCOUNTS,
 } from '../api/resources.ts'
 import type { Kube } from '../kube/client.ts'
+import { isForbidden } from '../kube/errors.ts'
 import { plural } from '../text/count.ts'
 import { defaultBatchNamespace, missingRights } from './access.ts'
+import { awaitSteadyLeader, findCrashLoop } from './coordinator-health.ts'
 import { StartError } from './errors.ts'
 import { coordinatorTrouble } from './installation.ts'
-import { readCoordinator, readSettings, requireInstalled, type Session, whoAmI } from './session.ts'
+import { readSettings, requireInstalled, type Session, whoAmI } from './session.ts'
 import { type Trial, tryJob } from './trial.ts'
 import { OLDEST_MINOR, readKubernetes } from './versions.ts'
 
@@ -32,6 +35,7 @@ type Verdict = Omit<Finding, 'check'>
 type Options = Omit<Trial, 'image' | 'namespace'> & { namespace?: string }
 
 const INSTALL = 'Run "kubectl concur install".'
+const SEE_LOGS = `See "kubectl -n ${SYSTEM_NAMESPACE} logs --previous -l app.kubernetes.io/name=${COORDINATOR}".`
 const ok = (message: string): Verdict => ({ result: 'ok', message })
 
 /** Each check needs those before it, so after a failure the rest are skipped. */
@@ -77,15 +81,19 @@ async function checkInstallation(session: Session): Promise<Verdict> {
 }
 
 async function checkCoordinator(kube: Kube): Promise<Verdict> {
-  const { alive, release } = await readCoordinator(kube)
+  const { alive, steady, release } = await awaitSteadyLeader(kube)
+  // Most users may not read the coordinator's pods.
+  const { crash, everyReplica } = (await findCrashLoop(kube).catch(ignoring(isForbidden))) ?? {}
+  if (crash && (everyReplica || !alive || !steady)) throw new StartError(`it keeps crashing: ${crash}`, SEE_LOGS)
+  if (alive && !steady) throw new StartError('no replica keeps the lead: it may be crashing', SEE_LOGS)
   if (!alive) {
-    // Most users may not read the coordinator's pods.
     const trouble = await coordinatorTrouble(kube).catch(() => undefined)
     throw new StartError(
       `none is running${trouble ? `: ${trouble}` : ''}`,
       `See "kubectl -n ${SYSTEM_NAMESPACE} describe deployment ${COORDINATOR}".`,
     )
   }
+  if (crash) return { result: 'warning', message: `one replica keeps crashing: ${crash}`, hint: SEE_LOGS }
   if (release === RELEASE) return ok(`version ${release}, as this plugin`)
   return { result: 'warning', message: `version ${release}, and this plugin is ${RELEASE}`, hint: INSTALL }
 }

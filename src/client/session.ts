@@ -26,6 +26,8 @@ export interface Coordinator {
   release?: string
   /** It has renewed its Lease of late. */
   alive: boolean
+  /** Its leader has lasted from one write of the Lease to the next, which one that crashes at once never does. */
+  steady?: boolean
 }
 
 const SILENT_FOR_MS = 30_000
@@ -62,10 +64,14 @@ export async function readCoordinator(kube: Kube): Promise<Coordinator> {
   )
   if (!answer) return { alive: false }
   const { metadata, spec } = JSON.parse(answer.text) as KubeObject & {
-    spec: { holderIdentity?: string; renewTime?: string }
+    spec: { holderIdentity?: string; acquireTime?: string; renewTime?: string }
   }
   const silence = Date.parse(answer.headers.date ?? '') - Date.parse(spec.renewTime ?? '')
-  return { release: metadata.annotations?.[ANNOTATIONS.release], alive: silence < SILENT_FOR_MS }
+  return {
+    release: metadata.annotations?.[ANNOTATIONS.release],
+    alive: silence < SILENT_FOR_MS,
+    steady: Boolean(spec.holderIdentity) && spec.renewTime !== spec.acquireTime,
+  }
 }
 
 /** The name by which the server knows the caller. */

@@ -88,7 +88,8 @@ function write(kube: Kube, lease: Lease | undefined, holderIdentity: string): Pr
         leaseDurationSeconds: LEASE_SECONDS,
         acquireTime: renewing ? lease.spec.acquireTime : now,
         renewTime: now,
-        leaseTransitions: transitions,
+        // An int32: past its range the server would refuse every new leader.
+        leaseTransitions: transitions % 2 ** 31,
       },
     },
   })

@@ -72,7 +72,7 @@ export function jobLauncher(kube: Kube, store: Store, settings: () => Settings):
 
     async release(job) {
       const metadata = { uid: job.uid, annotations: { [ANNOTATIONS.releasedAt]: new Date().toISOString() } }
-      const body = { metadata, spec: { suspend: false } }
+      const body = { metadata, spec: { suspend: false, parallelism: 1 } }
       await request({
         method: 'PATCH',
         path: jobPath(job, job.name),

@@ -58,6 +58,9 @@ export function jobManifest(batch: Batch, attempt: Attempt, settings: Settings, 
     metadata: { name: jobName(attempt), labels: own, annotations: subject, ownerReferences: ownedBy(batch.metadata) },
     spec: {
       suspend: true,
+      // A queueing controller may resume the Job, or a webhook drop `suspend`. Until its release it still gets no pod.
+      parallelism: 0,
+      completions: 1,
       // One pod, ever: a pod that Kubernetes started again by itself would be outside the cap.
       backoffLimit: 0,
       podReplacementPolicy: 'Failed',

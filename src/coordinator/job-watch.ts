@@ -1,4 +1,4 @@
-import { ANNOTATIONS, LABELS, labelledBatch } from '../api/names.ts'
+import { ANNOTATIONS, type Attempt, jobName, LABELS, labelledBatch } from '../api/names.ts'
 import { EVENTS, JOBS, PODS } from '../api/resources.ts'
 import type { Trouble } from '../api/status.ts'
 import type { Job, LaunchWatcher } from '../engine/launcher.ts'
@@ -9,11 +9,22 @@ import { watchCollection } from '../kube/watch.ts'
 import { JOB_UID_LABEL, type Pod, type PodState, podState } from './pod-state.ts'
 
 export interface KubeJob extends KubeObject {
-  spec: { suspend?: boolean }
+  spec: { suspend?: boolean; parallelism?: number; backoffLimit?: number }
   status?: { conditions?: { type: string; status: string }[] }
 }
 
+interface WatchedJob extends Job {
+  /** Someone suspended it after its release. That deletes its pod, and resuming it makes another. */
+  wasSuspended: boolean
+  /** A webhook has raised its backoffLimit. */
+  retriesPods: boolean
+}
+
 const EVENT_CHECK_MS = 3000
+const SUSPENDED = {
+  reason: 'JobSuspended',
+  message: 'a controller or webhook keeps the Job suspended after its release',
+}
 
 export function hasGivenUp({ status }: KubeJob): boolean {
   const endings = ['Complete', 'Failed', 'FailureTarget', 'SuccessCriteriaMet']
@@ -24,7 +35,7 @@ export function hasGivenUp({ status }: KubeJob): boolean {
 export class JobWatch {
   readonly #kube: Kube
   readonly #watcher: LaunchWatcher
-  readonly #jobs = new Map<string, Job>()
+  readonly #jobs = new Map<string, WatchedJob>()
   /** By `podsKey`, then by pod. */
   readonly #pods = new Map<string, Map<string, PodState>>()
   readonly #warnings = new Map<string, Trouble | undefined>()
@@ -57,21 +68,24 @@ export class JobWatch {
   }
 
   #setJob(object: KubeJob): void {
-    const { uid, name, labels = {}, annotations = {}, deletionTimestamp } = object.metadata
-    const batch = labelledBatch(object.metadata)
-    if (!batch) return
+    const { uid, name, annotations = {}, deletionTimestamp } = object.metadata
+    const attempt = labelledAttempt(object)
+    if (!attempt) return
+    const { suspend = false, parallelism, backoffLimit } = object.spec
+    const released = Boolean(annotations[ANNOTATIONS.releasedAt])
     // One that someone suspended again may have had a pod, so it does not go back to the queue.
-    const waits = object.spec.suspend && !annotations[ANNOTATIONS.releasedAt]
+    const waits = !released && (suspend || parallelism === 0)
     this.#jobs.set(uid, {
       uid,
       name,
-      batch,
-      task: labels[LABELS.task] ?? '',
-      round: Number(labels[LABELS.round]) || 0,
-      attempt: Number(labels[LABELS.attempt]) || 0,
+      ...attempt,
       state: hasGivenUp(object) ? 'lost' : waits ? 'suspended' : 'starting',
       deleting: Boolean(deletionTimestamp),
-      subject: annotations[ANNOTATIONS.subject],
+      subject: annotations[ANNOTATIONS.subject]?.slice(0, 320),
+      startedByOther: !released && !waits,
+      trouble: released && suspend ? SUSPENDED : undefined,
+      wasSuspended: (released && suspend) || Boolean(this.#jobs.get(uid)?.wasSuspended),
+      retriesPods: Boolean(backoffLimit),
     })
     this.#publish(uid)
   }
@@ -108,11 +122,16 @@ export class JobWatch {
     }
   }
 
-  #view(job: Job): Job {
-    const pods = [...(this.#pods.get(podsKey(job.batch.namespace, job.uid))?.values() ?? [])]
-    const pod = pods.find(({ state }) => state !== 'ended') ?? pods[0]
+  #view({ wasSuspended, retriesPods, ...job }: WatchedJob): Job {
+    // A Job that may get another pod when it is resumed must keep its slot, so the pod that it lost does not end it.
+    const mayResume = wasSuspended && job.state === 'starting'
+    const pods = [...(this.#pods.get(podsKey(job.batch.namespace, job.uid))?.values() ?? [])].filter(
+      ({ exit }) => !(mayResume && exit?.disrupted),
+    )
+    const pod = pods.find(({ state }) => state !== 'ended') ?? pods.find(({ exit }) => !exit?.disrupted) ?? pods[0]
     const warning = this.#warnings.get(job.uid)
     const view = { ...job, ...pod }
+    if (retriesPods && job.state === 'starting' && view.exit?.code) view.lingering = true
     return view.state === 'starting' && !view.trouble && warning ? { ...view, trouble: warning, pulling: false } : view
   }
 
@@ -133,7 +152,7 @@ export class JobWatch {
   }
 
   async #readWarning(job: Job, about: string): Promise<void> {
-    const { items: events } = await this.#kube.request<{ items: Trouble[] }>({
+    const { items: events } = await this.#kube.request<{ items: Partial<Trouble>[] }>({
       path: resourcePath(EVENTS, { namespace: job.batch.namespace }),
       query: { fieldSelector: `involvedObject.uid=${about},reason!=FailedScheduling` },
       retries: 0,
@@ -142,10 +161,19 @@ export class JobWatch {
     // Other warnings, such as about DNS, stop no pod. Once the kubelet is pulling, what failed before has passed.
     const warning = events.some(({ reason }) => reason === 'Pulling')
       ? undefined
-      : events.findLast(({ reason }) => reason.startsWith('Failed'))
-    this.#warnings.set(job.uid, warning && { reason: warning.reason, message: warning.message })
+      : events.findLast(({ reason }) => reason?.startsWith('Failed'))
+    this.#warnings.set(job.uid, warning && { reason: warning.reason ?? '', message: warning.message ?? '' })
     this.#publish(job.uid)
   }
+}
+
+/** Undefined for a Job that only carries concur's labels, such as a copy: the name of a real one is a hash of them. */
+function labelledAttempt({ metadata }: KubeJob): Attempt | undefined {
+  const { [LABELS.task]: task = '', [LABELS.round]: round = '', [LABELS.attempt]: number = '' } = metadata.labels ?? {}
+  const batch = labelledBatch(metadata)
+  if (!batch || ![round, number].every((text) => /^\d{1,15}$/.test(text))) return undefined
+  const attempt = { batch, task, round: Number(round), attempt: Number(number) }
+  return metadata.name === jobName(attempt) ? attempt : undefined
 }
 
 /** A pod in another namespace can carry any label, and may be seen before the Job that it names. */

@@ -1,7 +1,7 @@
-import type { V1PodStatus } from '@kubernetes/client-node'
+import type { V1ContainerStateTerminated, V1PodCondition, V1PodStatus } from '@kubernetes/client-node'
 import { ANNOTATIONS } from '../api/names.ts'
 import { CONTAINER } from '../api/pod.ts'
-import type { Job } from '../engine/launcher.ts'
+import type { Exit, Job } from '../engine/launcher.ts'
 import type { KubeObject } from '../kube/objects.ts'
 import { clip } from '../text/safe.ts'
 
@@ -16,11 +16,10 @@ export const JOB_UID_LABEL = 'batch.kubernetes.io/controller-uid'
 const ON_ITS_WAY = ['ContainerCreating', 'PodInitializing']
 
 /** Goes by the container, which ends seconds before its Job says so, and whatever a sidecar does. */
-export function podState({ metadata, spec, status = {} }: Pod): PodState {
+export function podState(pod: Pod): PodState {
+  const { metadata, spec, status = {} } = pod
   const containers = status.containerStatuses ?? []
   const { terminated, running, waiting } = containers.find(({ name }) => name === CONTAINER)?.state ?? {}
-  const condition = (type: string, is: string) =>
-    status.conditions?.find((one) => one.type === type && one.status === is)
 
   const isFinal = status.phase === 'Failed' || status.phase === 'Succeeded'
   const lingering = !isFinal && containers.some(({ state }) => state?.running)
@@ -31,31 +30,53 @@ export function podState({ metadata, spec, status = {} }: Pod): PodState {
     return { state: 'running', unconfirmedCode: spec?.activeDeadlineSeconds ? undefined : terminated.exitCode }
   }
 
-  if (terminated || isFinal) {
-    const neverRan = !terminated || terminated.reason === 'ContainerStatusUnknown'
-    const disrupted =
-      neverRan || Boolean(metadata.deletionTimestamp || condition('DisruptionTarget', 'True')) || Boolean(status.reason)
-    const cause = terminated?.reason === 'Error' ? undefined : terminated?.reason
-    const message = [`exit code ${terminated?.exitCode}`, cause, terminated?.message?.trim()].filter(Boolean).join(': ')
-    const at = Date.parse(String(terminated?.finishedAt)) || 0
-    return {
-      state: 'ended',
-      exit: {
-        code: terminated?.exitCode ?? -1,
-        message: clip(message, 1000),
-        at,
-        disrupted,
-        // Whatever the container's state, which may still say running after the kubelet has stopped it.
-        timedOut: status.reason === 'DeadlineExceeded',
-      },
-      lingering,
-    }
-  }
+  if (terminated || isFinal) return { state: 'ended', exit: describeExit(pod, terminated), lingering }
   if (running) return { state: 'running' }
-  const stuck = waiting?.reason && !ON_ITS_WAY.includes(waiting.reason) ? waiting : condition('PodScheduled', 'False')
+  const stuck =
+    waiting?.reason && !ON_ITS_WAY.includes(waiting.reason) ? waiting : findCondition(status, 'PodScheduled', 'False')
   if (!stuck) return { state: 'starting', pulling: Boolean(spec?.nodeName) }
   return {
     state: 'starting',
     trouble: { reason: stuck.reason ?? 'PodPending', message: stuck.message ?? 'the pod cannot start' },
   }
+}
+
+function describeExit({ metadata, status = {} }: Pod, terminated?: V1ContainerStateTerminated): Exit {
+  const disruption = findCondition(status, 'DisruptionTarget', 'True')
+  const exited = terminated?.reason === 'ContainerStatusUnknown' ? undefined : terminated
+  // The kubelet evicts a pod that passes its own storage limit with no DisruptionTarget. It gives the same reason to
+  // a pod that a node under pressure refuses to admit, but that pod has no container statuses.
+  const passedLimit = status.reason === 'Evicted' && Boolean(status.containerStatuses?.length)
+  const timedOut = status.reason === 'DeadlineExceeded'
+  const endedByNode = !passedLimit && !timedOut && (!exited || Boolean(status.reason))
+  const disrupted = endedByNode || Boolean(metadata.deletionTimestamp || disruption)
+  const failedInit = status.initContainerStatuses?.find(({ state }) => state?.terminated?.exitCode)
+
+  let causes: (string | undefined)[]
+  if (status.reason) causes = [status.reason, status.message]
+  else if (disruption) causes = [disruption.reason, disruption.message]
+  else if (metadata.deletionTimestamp) causes = ['the pod was deleted']
+  else if (exited) causes = describeTermination(exited)
+  else if (failedInit)
+    causes = [`init container ${failedInit.name}`, ...describeTermination(failedInit.state?.terminated)]
+  else causes = ['the kubelet lost track of the container']
+  return {
+    code: exited?.exitCode || (exited && !status.reason ? 0 : -1),
+    message: clip(causes.filter(Boolean).join(': ').trim(), 1000),
+    at: Date.parse(String(terminated?.finishedAt)) || 0,
+    disrupted,
+    timedOut,
+  }
+}
+
+function describeTermination({
+  exitCode,
+  reason,
+  message,
+}: Partial<V1ContainerStateTerminated> = {}): (string | undefined)[] {
+  return [`exit code ${exitCode}`, reason === 'Error' ? undefined : reason, message?.trim()]
+}
+
+function findCondition({ conditions }: V1PodStatus, type: string, status: string): V1PodCondition | undefined {
+  return conditions?.find((one) => one.type === type && one.status === status)
 }

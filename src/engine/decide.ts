@@ -1,13 +1,14 @@
 import { type BatchRef, isWellFormed } from '../api/batch.ts'
 import { batchKey } from '../api/names.ts'
 import type { Slot } from '../records/ledger.ts'
+import { sameJson } from '../text/json.ts'
 import { admit, type Queue } from './admission.ts'
 import { givesWay } from './hand-over.ts'
 import type { Grant, Job } from './launcher.ts'
-import { reconcile } from './reconcile.ts'
-import { isPast } from './situation.ts'
+import { type Reconciled, reconcile } from './reconcile.ts'
+import { isPast, type Situation } from './situation.ts'
 import type { Snapshot } from './snapshot.ts'
-import { malformedStatus } from './status.ts'
+import { malformedStatus, unreconciledStatus } from './status.ts'
 import type { Step } from './steps.ts'
 
 interface Belongings {
@@ -28,6 +29,8 @@ export function decide(snapshot: Snapshot): Step[] {
   }
   const freeSlots = Math.max(0, limits.maxRunningJobs - ledger.slots.filter((slot) => !isOver(slot)).length)
 
+  const ledgerFailures = snapshot.failures.filter(({ kind }) => kind === 'writeLedger')
+
   const steps: Step[] = []
   const queues: Queue[] = []
   const strays: Slot[] = []
@@ -46,7 +49,7 @@ export function decide(snapshot: Snapshot): Step[] {
     }
     const failures = snapshot.failures.filter((failure) => failure.batch === key)
     const statusWrittenAt = snapshot.statusWrittenAt.get(batch.metadata.uid) ?? 0
-    const result = reconcile({
+    const result = reconcileAlone({
       jobs: own.jobs,
       slots: own.slots,
       grants: own.grants,
@@ -56,7 +59,7 @@ export function decide(snapshot: Snapshot): Step[] {
       reports,
       finals,
       over,
-      failures,
+      failures: [...failures, ...ledgerFailures],
       statusWrittenAt,
       freeSlots,
     })
@@ -85,9 +88,21 @@ export function decide(snapshot: Snapshot): Step[] {
     now,
     ageRank: (job) => ages.get(job.uid) ?? 0,
   })
-  if (kept.length !== ledger.slots.length || slots.length !== kept.length)
-    steps.push({ kind: 'writeLedger', ledger: { ...ledger, slots } })
+  if (ledger.damaged || kept.length !== ledger.slots.length || slots.length !== kept.length)
+    steps.push({ kind: 'writeLedger', ledger: { version: ledger.version, slots } })
   return steps
+}
+
+/** Whatever one batch's stored objects hold, the other batches go on. */
+function reconcileAlone(situation: Situation): Reconciled {
+  try {
+    return reconcile(situation)
+  } catch (error) {
+    const { batch, now } = situation
+    const status = unreconciledStatus(batch, (error as Error).message, now)
+    const write: Step = { kind: 'writeStatus', batch: batch.metadata, status, previousPhase: batch.status.phase }
+    return { steps: sameJson(status, batch.status) ? [] : [write], queue: [], strays: [] }
+  }
 }
 
 function sortOut(jobs: Iterable<Job>, slots: Slot[], grants: Iterable<Grant>): Map<string, Belongings> {

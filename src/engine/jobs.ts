@@ -67,7 +67,7 @@ function mustStop({ batch, slots, now, limits, freeSlots }: Situation, next: Wor
   // With no slot to confirm its end by, it must go before its attempt can be made again.
   if (job.state === 'lost') return !slot
   if (job.state === 'ended') return false
-  if (batch.spec.cancelled) return true
+  if (batch.spec.cancelled || job.startedByOther) return true
   if (job.state === 'running') return false
   if (isStopping(batch.spec, next) && (job.state === 'suspended' || job.trouble)) return true
   const patience = job.pulling

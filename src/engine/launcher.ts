@@ -5,10 +5,11 @@ import type { Slot } from '../records/ledger.ts'
 import type { Watcher } from '../records/store.ts'
 
 export interface Exit {
+  /** -1 if it is unknown, or if the container exited 0 only because the kubelet stopped it. */
   code: number
   message: string
   at: number
-  /** The pod was evicted or deleted, so that even exit code 0 proves nothing. */
+  /** The pod ended through no fault of its own, such as a drain, so that even exit code 0 proves nothing. */
   disrupted?: boolean
   timedOut?: boolean
 }
@@ -20,6 +21,8 @@ export interface Job extends Attempt {
   /** Lost: Kubernetes has given the Job up, but its container was not seen to end. */
   state: 'suspended' | 'starting' | 'running' | 'ended' | 'lost'
   deleting?: boolean
+  /** Someone else let it run, with no slot. */
+  startedByOther?: boolean
   /** Why it has not started. */
   trouble?: Trouble
   /** It has a node and no known trouble, so its image is on the way. */
@@ -27,7 +30,7 @@ export interface Job extends Attempt {
   exit?: Exit
   /** A command's exit code, while its pod has yet to say whether it was stopped. */
   unconfirmedCode?: number
-  /** A sidecar is keeping the pod alive after the container's end. */
+  /** The container has ended, but a sidecar keeps the pod alive, or the Job may start another pod. */
   lingering?: boolean
   subject?: string
 }

@@ -1,4 +1,5 @@
 import { isOver } from '../api/batch.ts'
+import { MAX_PARALLEL } from '../api/limits.ts'
 import { hasEnded } from '../api/status.ts'
 import type { Slot } from '../records/ledger.ts'
 import { slotFor } from './admission.ts'
@@ -18,9 +19,13 @@ export interface Reconciled {
   strays: Slot[]
 }
 
+/** Far more than the engine ever claims. A pass takes time by the square of their number. */
+const MAX_TASKS = 4 * MAX_PARALLEL
+
 /** One pass over one batch, with at most one status write. */
 export function reconcile(situation: Situation): Reconciled {
   const { batch, jobs, slots, over, now } = situation
+  if ((batch.status.work?.tasks.length ?? 0) > MAX_TASKS) throw new Error(`its status lists over ${MAX_TASKS} tasks`)
   const draft = advance(situation)
   const wanted = wantedAttempts(situation, draft.work)
   const unadmitted = jobs.filter((job) => !slots.some((slot) => slot.job === job.uid))

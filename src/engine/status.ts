@@ -1,4 +1,4 @@
-import type { MalformedBatch } from '../api/batch.ts'
+import type { Batch, MalformedBatch } from '../api/batch.ts'
 import { mergeCauses } from '../api/causes.ts'
 import { taskId, taskKey } from '../api/names.ts'
 import { sizeOf } from '../api/page-set.ts'
@@ -61,6 +61,21 @@ export function malformedStatus({ metadata, problem }: MalformedBatch, now: numb
   }
 }
 
+/** Keeps the status as it is, and adds why the engine cannot go on from it. */
+export function unreconciledStatus({ metadata, status }: Batch, problem: string, now: number): BatchStatus {
+  if (hasEnded(status.phase)) return status
+  const message = clip(`the coordinator cannot go on with this batch: ${problem}`, 500)
+  const blocked = { reason: 'CoordinatorError', message }
+  const conditions = conditionsOf(
+    { phase: 'Running', ...blocked },
+    blocked,
+    metadata.generation,
+    status.conditions,
+    now,
+  )
+  return { ...status, conditions }
+}
+
 /** Mere progress is written once a second. Whatever a Job or the failure budget depends on is written at once. */
 export function isDue({ batch, now, statusWrittenAt }: Situation, next: BatchStatus): boolean {
   if (sameJson(batch.status, next)) return false
@@ -107,7 +122,8 @@ function withFewMessages({ tasks }: Work): Work['tasks'] {
 }
 
 function blockedBy({ batch, failures, freeSlots, limits }: Situation, work: Work): Trouble | undefined {
-  const failure = failures.find(({ kind }) => kind !== 'writeStatus')
+  const needsSlot = work.tasks.some(({ state }) => state === 'Waiting')
+  const failure = failures.find(({ kind }) => kind !== 'writeStatus' && (kind !== 'writeLedger' || needsSlot))
   if (failure)
     return {
       reason: failure.kind === 'createJob' ? 'CannotCreateJob' : 'CoordinatorError',
@@ -115,7 +131,7 @@ function blockedBy({ batch, failures, freeSlots, limits }: Situation, work: Work
     }
   const stuck = work.tasks.find(({ blocked }) => blocked)?.blocked
   if (stuck) return stuck
-  const waitsForSlot = !freeSlots && !work.tasks.some(isAtWork) && work.tasks.some(({ state }) => state === 'Waiting')
+  const waitsForSlot = !freeSlots && !work.tasks.some(isAtWork) && needsSlot
   if (!waitsForSlot || isStopping(batch.spec, work)) return undefined
   return {
     reason: 'ClusterCapReached',

@@ -8,6 +8,7 @@ import { clip } from '../text/safe.ts'
 import { isStopping } from './accounts.ts'
 import { slotFor } from './admission.ts'
 import { givesWay } from './hand-over.ts'
+import type { Job } from './launcher.ts'
 import { runVerdict } from './run-verdict.ts'
 import { attemptOf, type Launch, launchOf, type Situation, timestamp } from './situation.ts'
 import type { Step } from './steps.ts'
@@ -22,6 +23,10 @@ export interface Draft {
 const FREE_SETBACKS = 2
 const LONGEST_DELAY_MS = 30_000
 const AFTER_FAILED_START_MS = 5000
+const STARTED_BY_OTHER = {
+  reason: 'JobStartedByOther',
+  message: "a controller or webhook started a Job that had no slot, so it was stopped: exempt concur's Jobs from it",
+}
 
 /** Brings one task up to date with its Job. Returns undefined for one that is over. */
 export function followTask(situation: Situation, draft: Draft, task: Task): Task | undefined {
@@ -48,6 +53,8 @@ function isUntraced({ slots }: Situation, { uid, job, isOver }: Launch): boolean
 
 function duringJob({ batch, reports }: Situation, task: Task, attempt: Attempt, { uid, job }: Launch): Task {
   if (task.state === 'Ending') return task
+  // A worker writes to no target before its task is Working.
+  if (job?.startedByOther) return { ...task, state: 'Starting', job: uid, blocked: STARTED_BY_OTHER }
   const report = reports.get(taskKey(attempt.batch, attempt.task))
   if (report && isOwn(report, attempt)) {
     const progressed = totalOf(report.counts) > totalOf(task.counts ?? noCounts())
@@ -93,7 +100,11 @@ function afterJob(situation: Situation, draft: Draft, task: Task, attempt: Attem
   if (final.state === 'done') return settle(draft.work, known, final)
   if (final.state === 'held') return { ...again(known), state: 'Held' }
   if (final.error && task.kind !== 'page' && isOwn(final, attempt)) return undefined
-  return final.state === 'stopped' && isOwn(final, attempt)
+  // A worker also stops in good order when the kubelet evicts it for passing a limit, and would do so again.
+  return final.state === 'stopped' &&
+    isOwn(final, attempt) &&
+    !hasFailed(launch.job) &&
+    !wasStartedByOther(task, launch.job)
     ? again(known)
     : afterSetback(situation, draft.work, known, launch)
 }
@@ -116,12 +127,28 @@ export function adoptPlan(work: Work, { plan }: Checkpoint): void {
 function afterSetback({ batch, now }: Situation, work: Work, task: Task, { job }: Launch): Task {
   if (isStopping(batch.spec, work)) return again(task)
   const setbacks = (task.setbacks ?? 0) + 1
-  const crash = job?.exit && !job.exit.disrupted && job.exit.code !== 0 ? job.exit.message : undefined
-  const neverStarted = task.state === 'Starting' && !job?.exit ? (job?.trouble ?? task.blocked) : undefined
-  const blocked = neverStarted ?? (crash && setbacks > 1 ? { reason: 'WorkerFailed', message: crash } : undefined)
+  const waitedInVain = task.state === 'Starting' && !job?.exit ? (job?.trouble ?? task.blocked) : undefined
+  const neverStarted = wasStartedByOther(task, job) ? STARTED_BY_OTHER : waitedInVain
+  const blocked = neverStarted ?? repeatedCause(job, setbacks)
   const delay = setbacks > FREE_SETBACKS ? Math.min(LONGEST_DELAY_MS, 500 * 2 ** (setbacks - FREE_SETBACKS)) : 0
   const wait = neverStarted ? AFTER_FAILED_START_MS : delay
   return { ...again(task, wait ? now + wait : undefined), setbacks, blocked: bounded(blocked) }
+}
+
+function repeatedCause(job: Job | undefined, setbacks: number): Trouble | undefined {
+  const message = job?.exit?.message ?? 'the Job or its pod was deleted'
+  if (hasFailed(job)) return setbacks > 1 ? { reason: 'WorkerFailed', message } : undefined
+  if (setbacks <= FREE_SETBACKS || (job?.exit && !job.exit.disrupted)) return undefined
+  return { reason: 'PodDisrupted', message: `${setbacks} pods in a row were disrupted, and the last: ${message}` }
+}
+
+function hasFailed(job: Job | undefined): boolean {
+  return Boolean(job?.exit?.code && !job.exit.disrupted)
+}
+
+/** The task remembers it for a Job that has gone. */
+function wasStartedByOther({ blocked }: Task, job: Job | undefined): boolean {
+  return job ? Boolean(job.startedByOther) : blocked?.reason === STARTED_BY_OTHER.reason
 }
 
 function again(task: Task, notBefore?: number): Task {

@@ -13,8 +13,9 @@ export function coordinatorDeployment({ image, release, podSettings }: Settings)
     imagePullPolicy: 'IfNotPresent',
     command: [NODE, '--max-semi-space-size=4', '/app/coordinator.mjs'],
     ports: [{ name: 'metrics', containerPort: PROBE_PORT }],
-    startupProbe: { ...probe('/readyz'), periodSeconds: 1, failureThreshold: 120 },
-    readinessProbe: probe('/readyz'),
+    // Not /readyz: a restart cannot mend settings that are missing or damaged.
+    startupProbe: { ...probe('/healthz'), periodSeconds: 1, failureThreshold: 120 },
+    readinessProbe: { ...probe('/readyz'), periodSeconds: 2 },
     livenessProbe: { ...probe('/healthz'), failureThreshold: 6 },
     resources: { requests: { cpu: '100m', memory: '128Mi' }, limits: { cpu: '1', memory: '512Mi' } },
     securityContext: { ...CONTAINER_SECURITY, readOnlyRootFilesystem: true },

@@ -2,6 +2,7 @@ import { BATCHES } from '../api/batch.ts'
 import { ANNOTATIONS, COORDINATOR, GRANT_PREFIX, MANAGED, MANAGED_BY, SYSTEM_NAMESPACE } from '../api/names.ts'
 import type { Manifest } from '../api/rbac.ts'
 import { ROLES } from '../api/resources.ts'
+import { LEDGER_NAME } from '../records/ledger.ts'
 
 const API_VERSION = 'admissionregistration.k8s.io/v1'
 
@@ -14,6 +15,8 @@ const matching = (group: string, resources: string[], operations: string[]): obj
 
 const isOurs = (object: string): string =>
   `(${object} == null || ${object}.metadata.?labels[?'${MANAGED_BY}'].orValue('') == '${MANAGED[MANAGED_BY]}')`
+
+const IS_LEDGER = `request.resource.resource == 'configmaps' && request.namespace == '${SYSTEM_NAMESPACE}' && request.name == '${LEDGER_NAME}'`
 
 const submitterOf = (object: string): string =>
   `${object}.metadata.?annotations[?'${ANNOTATIONS.submittedBy}'].orValue('')`
@@ -73,7 +76,8 @@ export function policyObjects(): Manifest[] {
       ],
       validations: [
         {
-          expression: `${isOurs('object')} && ${isOurs('oldObject')}`,
+          // The ledger must be rebuilt even if someone has replaced it, labels and all.
+          expression: `${isOurs('object')} && (${isOurs('oldObject')} || ${IS_LEDGER})`,
           message: "the coordinator may write only concur's own objects",
           reason: 'Forbidden',
         },

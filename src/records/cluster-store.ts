@@ -10,10 +10,9 @@ import { resourcePath } from '../kube/paths.ts'
 import { watchCollection } from '../kube/watch.ts'
 import { RecordError } from './codec.ts'
 import { decodeInput, encodeInput } from './input.ts'
-import { slotsSchema } from './ledger.ts'
+import { LEDGER_NAME, parseLedger } from './ledger.ts'
 import type { Store } from './store.ts'
 
-const LEDGER_NAME = 'concur-ledger'
 const LEDGER_KEY = 'ledger.json'
 const RECORD_KEY = 'record'
 
@@ -159,10 +158,7 @@ export function clusterStore(kube: Kube, options: Pick<Request, 'retries' | 'tim
         ...watcher,
         path: resourcePath(CONFIG_MAPS, { namespace: SYSTEM_NAMESPACE }),
         fieldSelector: `metadata.name=${LEDGER_NAME}`,
-        onObject({ metadata, data }) {
-          const { slots } = slotsSchema.parse(JSON.parse(data?.[LEDGER_KEY] ?? '{}'))
-          onLedger({ slots, version: metadata.resourceVersion })
-        },
+        onObject: ({ metadata, data }) => onLedger(parseLedger(data?.[LEDGER_KEY], metadata.resourceVersion)),
         onDelete: () => onLedger({ slots: [] }),
       })
     },

@@ -11,7 +11,6 @@ test("a worker has ended with its container, and a command only with its pod's f
   assert.is(stateOf({}, { phase: 'Running' }).state, 'ended')
   assert.is(stateOf(command, { phase: 'Running' }).state, 'running')
   assert.is(stateOf(command, { phase: 'Succeeded' }).exit?.disrupted, false)
-  assert.is(stateOf(command, { phase: 'Failed', reason: 'Evicted' }).exit?.disrupted, true)
   assert.is(stateOf(command, { phase: 'Failed', reason: 'DeadlineExceeded' }).exit?.timedOut, true)
 })
 
@@ -37,6 +36,25 @@ test('a pod past its deadline has timed out even when its exit is unknown, or it
     const status = { phase: 'Failed', reason: 'DeadlineExceeded', containerStatuses: [{ name: 'main', state }] }
     const { exit, lingering } = stateOf(command, status)
     assert.equal([exit?.timedOut, lingering], [true, false])
+  }
+})
+
+test("tells a pod's own fault from a disruption, and gives the cause of either", () => {
+  const evicted = { phase: 'Failed', reason: 'Evicted', message: 'why' }
+  const unknown = [{ name: 'main', state: { terminated: { exitCode: 137, reason: 'ContainerStatusUnknown' } } }]
+  const init = [{ name: 'mesh', state: { terminated: { exitCode: 2, reason: 'Error' } } }]
+  const cases = [
+    [evicted, false, 'Evicted: why'],
+    [{ ...evicted, containerStatuses: unknown }, false, 'Evicted: why'],
+    [{ ...evicted, conditions: [{ type: 'DisruptionTarget', status: 'True' }] }, true, 'Evicted: why'],
+    [{ ...evicted, containerStatuses: undefined }, true, 'Evicted: why'],
+    [{ ...evicted, reason: 'OutOfcpu', containerStatuses: undefined }, true, 'OutOfcpu: why'],
+    [{ phase: 'Failed', containerStatuses: unknown }, true, 'the kubelet lost track of the container'],
+    [{ phase: 'Failed', containerStatuses: [], initContainerStatuses: init }, true, 'init container mesh: exit code 2'],
+  ]
+  for (const [status, disrupted, message] of cases) {
+    const { exit } = stateOf(command, status)
+    assert.equal([exit.code, exit.disrupted, exit.message], [-1, disrupted, message])
   }
 })
 
