@@ -5,8 +5,9 @@ import type { Job, LaunchWatcher } from '../engine/launcher.ts'
 import type { Kube } from '../kube/client.ts'
 import type { KubeObject } from '../kube/objects.ts'
 import { resourcePath } from '../kube/paths.ts'
+import { pause } from '../kube/waiting.ts'
 import { watchCollection } from '../kube/watch.ts'
-import { JOB_UID_LABEL, type Pod, type PodState, podState } from './pod-state.ts'
+import { JOB_UID_LABEL, mayHideEviction, type Pod, type PodState, podState } from './pod-state.ts'
 
 export interface KubeJob extends KubeObject {
   spec: { suspend?: boolean; parallelism?: number; backoffLimit?: number }
@@ -106,9 +107,41 @@ export class JobWatch {
     const pods = this.#pods.get(key) ?? new Map<string, PodState>()
     const state = podState(pod)
     // The exit as first seen: deleting the pod afterwards does not make it a disruption.
-    const exit = pods.get(pod.metadata.uid)?.exit
-    this.#pods.set(key, pods.set(pod.metadata.uid, exit ? { state: 'ended', exit, lingering: state.lingering } : state))
+    const { uid } = pod.metadata
+    const { exit, confirming } = pods.get(uid) ?? {}
+    if (confirming) return
+    if (exit) pods.set(uid, { state: 'ended', exit, lingering: state.lingering })
+    else if (mayHideEviction(pod)) {
+      pods.set(uid, { state: 'running', confirming: true })
+      void this.#confirmSuccess(pod, pods)
+    } else pods.set(uid, state)
+    this.#pods.set(key, pods)
     this.#publish(job)
+  }
+
+  async #confirmSuccess(pod: Pod, pods: Map<string, PodState>): Promise<void> {
+    const { namespace, uid } = pod.metadata
+    const { signal, onTrouble } = this.#watcher
+    while (pods.has(uid) && !signal.aborted) {
+      try {
+        const [eviction] = await this.#listEvents(namespace, `involvedObject.uid=${uid},reason=Evicted`)
+        const status = { ...pod.status, ...(eviction && { reason: eviction.reason, message: eviction.message }) }
+        if (pods.has(uid)) pods.set(uid, podState({ ...pod, status }))
+        return this.#publish(jobOf(pod))
+      } catch (error) {
+        onTrouble?.(error as Error)
+        await pause(EVENT_CHECK_MS, signal).catch(() => undefined)
+      }
+    }
+  }
+
+  async #listEvents(namespace: string | undefined, fieldSelector: string): Promise<Trouble[]> {
+    const { items } = await this.#kube.request<{ items: Partial<Trouble>[] }>({
+      path: resourcePath(EVENTS, { namespace }),
+      query: { fieldSelector },
+      retries: 0,
+    })
+    return items.map(({ reason = '', message = '' }) => ({ reason, message }))
   }
 
   #deletePod(uid: string, last?: Pod): void {
@@ -152,17 +185,13 @@ export class JobWatch {
   }
 
   async #readWarning(job: Job, about: string): Promise<void> {
-    const { items: events } = await this.#kube.request<{ items: Partial<Trouble>[] }>({
-      path: resourcePath(EVENTS, { namespace: job.batch.namespace }),
-      query: { fieldSelector: `involvedObject.uid=${about},reason!=FailedScheduling` },
-      retries: 0,
-    })
+    const events = await this.#listEvents(job.batch.namespace, `involvedObject.uid=${about},reason!=FailedScheduling`)
     if (!this.#jobs.has(job.uid)) return
     // Other warnings, such as about DNS, stop no pod. Once the kubelet is pulling, what failed before has passed.
     const warning = events.some(({ reason }) => reason === 'Pulling')
       ? undefined
-      : events.findLast(({ reason }) => reason?.startsWith('Failed'))
-    this.#warnings.set(job.uid, warning && { reason: warning.reason ?? '', message: warning.message ?? '' })
+      : events.findLast(({ reason }) => reason.startsWith('Failed'))
+    this.#warnings.set(job.uid, warning)
     this.#publish(job.uid)
   }
 }

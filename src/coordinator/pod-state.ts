@@ -1,4 +1,4 @@
-import type { V1ContainerStateTerminated, V1PodCondition, V1PodStatus } from '@kubernetes/client-node'
+import type { V1ContainerStateTerminated, V1PodCondition, V1PodSpec, V1PodStatus } from '@kubernetes/client-node'
 import { ANNOTATIONS } from '../api/names.ts'
 import { CONTAINER } from '../api/pod.ts'
 import type { Exit, Job } from '../engine/launcher.ts'
@@ -6,11 +6,14 @@ import type { KubeObject } from '../kube/objects.ts'
 import { clip } from '../text/safe.ts'
 
 export interface Pod extends KubeObject {
-  spec?: { nodeName?: string; activeDeadlineSeconds?: number }
+  spec?: Partial<V1PodSpec>
   status?: V1PodStatus
 }
 
-export type PodState = Pick<Job, 'state' | 'trouble' | 'pulling' | 'exit' | 'unconfirmedCode' | 'lingering'>
+export type PodState = Pick<
+  Job,
+  'state' | 'trouble' | 'pulling' | 'exit' | 'unconfirmedCode' | 'confirming' | 'lingering'
+>
 
 export const JOB_UID_LABEL = 'batch.kubernetes.io/controller-uid'
 const ON_ITS_WAY = ['ContainerCreating', 'PodInitializing']
@@ -24,10 +27,10 @@ export function podState(pod: Pod): PodState {
   const isFinal = status.phase === 'Failed' || status.phase === 'Succeeded'
   const lingering = !isFinal && containers.some(({ state }) => state?.running)
   // The kubelet says that it stopped a pod only with the final phase. Until then a command's exit 0 proves nothing.
-  const runsCommand = metadata.annotations?.[ANNOTATIONS.targets] !== undefined
-  if (runsCommand && terminated && !isFinal && !lingering && !metadata.deletionTimestamp) {
-    // Under a deadline, even exit 0 may turn out to be a failure.
-    return { state: 'running', unconfirmedCode: spec?.activeDeadlineSeconds ? undefined : terminated.exitCode }
+  if (runsCommand(pod) && terminated && !isFinal && !lingering && !metadata.deletionTimestamp) {
+    // Under a deadline or a storage limit, even exit 0 may turn out to be a failure.
+    const mayFail = spec?.activeDeadlineSeconds || hasStorageLimit(pod)
+    return { state: 'running', unconfirmedCode: mayFail ? undefined : terminated.exitCode }
   }
 
   if (terminated || isFinal) return { state: 'ended', exit: describeExit(pod, terminated), lingering }
@@ -39,6 +42,25 @@ export function podState(pod: Pod): PodState {
     state: 'starting',
     trouble: { reason: stuck.reason ?? 'PodPending', message: stuck.message ?? 'the pod cannot start' },
   }
+}
+
+/**
+ * A pod that the kubelet evicts for passing its storage limit still ends as Succeeded, with no reason, if its
+ * container exits 0 on SIGTERM. Only an Event tells it from one that did its work.
+ */
+export function mayHideEviction(pod: Pod): boolean {
+  return runsCommand(pod) && pod.status?.phase === 'Succeeded' && hasStorageLimit(pod)
+}
+
+function runsCommand({ metadata }: Pod): boolean {
+  return metadata.annotations?.[ANNOTATIONS.targets] !== undefined
+}
+
+function hasStorageLimit({ spec: { containers = [], initContainers = [], volumes = [] } = {} }: Pod): boolean {
+  return (
+    [...containers, ...initContainers].some(({ resources }) => resources?.limits?.['ephemeral-storage']) ||
+    volumes.some(({ emptyDir }) => emptyDir?.sizeLimit)
+  )
 }
 
 function describeExit({ metadata, status = {} }: Pod, terminated?: V1ContainerStateTerminated): Exit {

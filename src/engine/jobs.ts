@@ -63,7 +63,7 @@ export function jobSteps(situation: Situation, next: Work, { due, ahead }: Wante
 
 function mustStop({ batch, slots, now, limits, freeSlots }: Situation, next: Work, job: Job): boolean {
   const slot = slots.find((one) => one.job === job.uid)
-  if (isPast(batch.status.work, job)) return isAlive(job) || Boolean(job.lingering)
+  if (isPast(batch.status.work, job)) return (isAlive(job) && !job.confirming) || Boolean(job.lingering)
   // With no slot to confirm its end by, it must go before its attempt can be made again.
   if (job.state === 'lost') return !slot
   if (job.state === 'ended') return false

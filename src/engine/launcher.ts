@@ -30,6 +30,8 @@ export interface Job extends Attempt {
   exit?: Exit
   /** A command's exit code, while its pod has yet to say whether it was stopped. */
   unconfirmedCode?: number
+  /** The pod has succeeded, and its Events are being read to learn whether it was evicted. */
+  confirming?: boolean
   /** The container has ended, but a sidecar keeps the pod alive, or the Job may start another pod. */
   lingering?: boolean
   subject?: string

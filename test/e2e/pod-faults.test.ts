@@ -40,7 +40,7 @@ test('a command that passes its own storage limit fails with the cause, though i
   const script = `process.stdout.write(('x'.repeat(999) + '\\n').repeat(3000)); ${IDLE}`
   const run = startConcur(runArgs(name, ['--pod-settings', settings], script))
 
-  await awaitBatch(name, ({ status }) => status.phase === 'Failed' || status.phase === 'Halted' || pods.pods[1])
+  await awaitBatch(name, ({ status }) => status.completionTime || pods.pods[1])
 
   assert.is(pods.pods.length, 1)
   const { code, json } = await run.done
