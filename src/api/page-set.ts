@@ -19,6 +19,10 @@ export function firstPage(set: PageSet): number | undefined {
   return decode(set)[0]?.[0]
 }
 
+export function lastPage(set: PageSet): number | undefined {
+  return decode(set).at(-1)?.[1]
+}
+
 export function hasPage(set: PageSet, page: number): boolean {
   return decode(set).some(([first, last]) => first <= page && page <= last)
 }

@@ -1,10 +1,11 @@
 import { addCounts, noCounts } from '../api/counts.ts'
 import { taskKey } from '../api/names.ts'
-import { firstPage, union, withoutFirst } from '../api/page-set.ts'
+import { firstPage, lastPage, union, withoutFirst } from '../api/page-set.ts'
 import type { Task, Work } from '../api/status.ts'
 import { isLaunched } from '../api/status.ts'
 import { inCanary } from '../api/traits.ts'
 import { formatDuration } from '../text/duration.ts'
+import { clip } from '../text/safe.ts'
 import { allTargetsDone, isStopping, targetCounts } from './accounts.ts'
 import { tasksAhead } from './hand-over.ts'
 import type { Job } from './launcher.ts'
@@ -25,6 +26,8 @@ export function advance(situation: Situation): Draft {
   }
   const draft: Draft = { work: { ...(status.work ?? fresh) }, migrations: status.migrations, steps: [] }
   draft.work.tasks = draft.work.tasks.flatMap((task) => followTask(situation, draft, task) ?? [])
+  const lost = situation.failures.find(({ badRecord }) => badRecord)
+  if (lost) draft.work.error ??= { reason: 'BadRecord', message: clip(lost.message, 500) }
   if (spec.round > draft.work.round && !spec.cancelled && !isBusy(situation, draft.work)) {
     draft.work = nextRound(draft.work, spec.round)
   }
@@ -42,16 +45,22 @@ export function isBusy({ batch, jobs, over }: Situation, work: Work): boolean {
 
 /** What failed is pending again. Unfinished pages keep their slots, since their objects may still be in progress. */
 function nextRound(work: Work, round: number): Work {
+  const lastFailed = lastPage(work.failed)
   return {
     ...work,
     round,
+    previous: { round: work.round, failed: work.failed },
+    // Pages are claimed in order, so every page that has never had a Job comes after these.
+    retriedBelow: lastFailed === undefined ? work.retriedBelow : Math.max(work.retriedBelow ?? 0, lastFailed + 1),
     waiting: union(work.waiting, work.failed),
     failed: '',
-    tasks: work.tasks.map(({ kind, page, since, size, subject, awaiting }) => ({
+    tasks: work.tasks.map(({ kind, page, since, size, revision, retried, subject, awaiting }) => ({
       kind,
       page,
       since,
       size,
+      revision,
+      retried,
       subject,
       awaiting,
       attempt: 0,
@@ -89,8 +98,10 @@ function passCanary({ batch: { metadata, spec } }: Situation, { work, steps }: D
  * is full, one task stands ready, so that waiting costs nothing more.
  */
 function claimTasks({ batch: { spec }, freeSlots }: Situation, { work, migrations }: Draft): void {
-  const claim = (kind: Task['kind'], page = 0): void =>
-    void work.tasks.push({ kind, page, attempt: 0, state: 'Waiting' })
+  const claim = (kind: Task['kind'], page = 0): void => {
+    const retried = kind === 'page' && page < (work.retriedBelow ?? 0)
+    work.tasks.push({ kind, page, attempt: 0, state: 'Waiting', ...(retried && { retried }) })
+  }
   if (!work.plan) {
     if (!spec.plan && !work.tasks.length) claim('plan')
     return

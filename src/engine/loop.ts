@@ -1,4 +1,5 @@
 import { isOver, isWellFormed } from '../api/batch.ts'
+import { RecordError } from '../records/codec.ts'
 import type { Watcher } from '../records/store.ts'
 import { Cache } from './cache.ts'
 import { decide } from './decide.ts'
@@ -72,7 +73,9 @@ export async function runEngine(options: EngineOptions): Promise<void> {
     } catch (error) {
       const wait = pursuits.failed(step, error, Date.now())
       if (wait < TICK_MS) setTimeout(wake, wait + 1)
-      if (!isStale(step, error) && !signal.aborted) onError?.(step.kind, error as Error)
+      // A lost record fails its own batch, and is no fault of the engine's.
+      if (!isStale(step, error) && !(error instanceof RecordError) && !signal.aborted)
+        onError?.(step.kind, error as Error)
     }
     wake()
   }

@@ -1,8 +1,10 @@
 import { isWellFormed } from '../api/batch.ts'
-import type { Attempt } from '../api/names.ts'
+import { type Attempt, pageOf } from '../api/names.ts'
+import { hasCheckpoint, type Work } from '../api/status.ts'
 import { isNotFound } from '../kube/errors.ts'
 import { type Checkpoint, takeOver } from '../records/checkpoint.ts'
 import { RecordError } from '../records/codec.ts'
+import { readPageCheckpoint } from '../records/continuity.ts'
 import type { Store } from '../records/store.ts'
 import type { Cache } from './cache.ts'
 import type { Launcher } from './launcher.ts'
@@ -35,7 +37,7 @@ export async function perform({ store, launcher }: World, cache: Cache, step: St
       }
       return true
     case 'readResult': {
-      const read = readResult(store, step.attempt)
+      const read = readResult(store, step.attempt, step.work)
       cache.finals.set(step.job, await read.catch((error: unknown) => unreadable(step.attempt, error)))
       return true
     }
@@ -54,6 +56,7 @@ export async function perform({ store, launcher }: World, cache: Cache, step: St
       if (live?.metadata.uid !== step.batch.uid) return false
       cache.updateBatch(live)
       if (!isWellFormed(live) || isPast(live.status.work, step.attempt)) return true
+      await requireCheckpoint(store, step.attempt, live.status.work)
       await launcher.create(step.of, step.attempt)
       return false
     }
@@ -79,6 +82,13 @@ export async function perform({ store, launcher }: World, cache: Cache, step: St
       return false
     }
   }
+}
+
+/** A `run` Job has no worker to notice that its page's checkpoint is lost. */
+async function requireCheckpoint(store: Store, { batch, task, round }: Attempt, work: Work | undefined): Promise<void> {
+  const claimed = work?.tasks.find(({ kind, page }) => kind === 'page' && page === pageOf(task))
+  if (work?.round === round && claimed && hasCheckpoint(claimed))
+    await readPageCheckpoint(store, batch, work, claimed.page)
 }
 
 function unreadable(attempt: Attempt, error: unknown): Checkpoint {

@@ -1,6 +1,7 @@
 import { batchKey } from '../api/names.ts'
 import { ApiError, isConflict, isGone, isTransient } from '../kube/errors.ts'
 import { backoffMs } from '../kube/waiting.ts'
+import { RecordError } from '../records/codec.ts'
 import type { StepFailure } from './snapshot.ts'
 import { keyOf, type Step } from './steps.ts'
 
@@ -49,9 +50,10 @@ export class Pursuits {
       : backoffMs(errors, error instanceof ApiError ? error.retryAfterMs : 0)
     // A Job that is not needed yet blocks nothing.
     const harmless = stale || (step.kind === 'createJob' && step.ahead)
-    const lasting = !harmless && (!isTransient(error) || errors >= ERRORS_BEFORE_BLOCKED)
+    const badRecord = error instanceof RecordError
+    const lasting = !harmless && (badRecord || !isTransient(error) || errors >= ERRORS_BEFORE_BLOCKED)
     const failure = lasting
-      ? { kind: step.kind, batch: step.batch && batchKey(step.batch), message: (error as Error).message }
+      ? { kind: step.kind, batch: step.batch && batchKey(step.batch), message: (error as Error).message, badRecord }
       : undefined
     this.#all.set(keyOf(step), { running: false, notBefore: now + wait, errors, failure })
     return wait

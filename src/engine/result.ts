@@ -1,6 +1,8 @@
-import type { Attempt } from '../api/names.ts'
+import { type Attempt, pageOf } from '../api/names.ts'
+import type { Work } from '../api/status.ts'
 import { type Checkpoint, readCheckpoint } from '../records/checkpoint.ts'
 import { pack } from '../records/codec.ts'
+import { readPageCheckpoint } from '../records/continuity.ts'
 import type { Store } from '../records/store.ts'
 import { isSameAttempt } from './situation.ts'
 
@@ -8,11 +10,15 @@ const SEALED = 'engine'
 
 /**
  * The task's checkpoint once the attempt's Job is over. A worker that died may have a last write on its way, whose
- * outcomes no round would count, so its checkpoint is first taken out of its hands.
+ * outcomes no round would count, so its checkpoint is first taken out of its hands. Throws RecordError if a page's
+ * checkpoint is missing or older than `work` shows it to have been. Planning and finishing are safe to do again.
  */
-export async function readResult(store: Store, attempt: Attempt): Promise<Checkpoint | null> {
+export async function readResult(store: Store, attempt: Attempt, work?: Work): Promise<Checkpoint | null> {
   const { batch, task } = attempt
-  const stored = await readCheckpoint(store, batch, task)
+  const page = pageOf(task)
+  const stored = await (work && page !== undefined
+    ? readPageCheckpoint(store, batch, work, page)
+    : readCheckpoint(store, batch, task))
   if (!stored) return null
   const { checkpoint, version } = stored
   if (

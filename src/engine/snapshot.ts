@@ -19,6 +19,8 @@ export interface StepFailure {
   /** A batch's key. */
   batch?: string
   message: string
+  /** A record that the step needs is lost or damaged, so trying again will not help. */
+  badRecord?: boolean
 }
 
 /** All that `decide` knows. Any part may be out of date, and none is lost by a restart. */

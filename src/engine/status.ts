@@ -123,7 +123,9 @@ function withFewMessages({ tasks }: Work): Work['tasks'] {
 
 function blockedBy({ batch, failures, freeSlots, limits }: Situation, work: Work): Trouble | undefined {
   const needsSlot = work.tasks.some(({ state }) => state === 'Waiting')
-  const failure = failures.find(({ kind }) => kind !== 'writeStatus' && (kind !== 'writeLedger' || needsSlot))
+  const failure = failures.find(
+    ({ kind, badRecord }) => !badRecord && kind !== 'writeStatus' && (kind !== 'writeLedger' || needsSlot),
+  )
   if (failure)
     return {
       reason: failure.kind === 'createJob' ? 'CannotCreateJob' : 'CoordinatorError',

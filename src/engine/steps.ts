@@ -1,6 +1,6 @@
 import type { Batch, BatchMeta, BatchRef } from '../api/batch.ts'
 import { type Attempt, attemptKey, batchKey } from '../api/names.ts'
-import type { BatchStatus, Trouble } from '../api/status.ts'
+import type { BatchStatus, Trouble, Work } from '../api/status.ts'
 import type { Ledger, Slot } from '../records/ledger.ts'
 import type { Grant, Job } from './launcher.ts'
 
@@ -13,7 +13,7 @@ export type Step =
   | { kind: 'release'; batch: BatchRef; job: Job }
   | { kind: 'deleteJob'; batch: BatchRef; job: Job }
   | { kind: 'confirmOver'; batch: BatchRef; slot: Slot }
-  | { kind: 'readResult'; batch: BatchRef; job: string; attempt: Attempt }
+  | { kind: 'readResult'; batch: BatchRef; job: string; attempt: Attempt; work: Work }
   | { kind: 'recordRun'; batch: BatchRef; job: Job; digest: string; failure?: Trouble }
   | { kind: 'revoke'; batch: BatchRef; grant: Grant }
   /** Remove what belongs to a batch that is not in the snapshot, once the store confirms that it is gone. */

@@ -86,7 +86,14 @@ function afterJob(situation: Situation, draft: Draft, task: Task, attempt: Attem
       return again({ ...task, retries: (task.retries ?? 0) + 1 }, situation.now + 1000 * ((task.retries ?? 0) + 1))
     if (verdict !== 'again' && launch.job) {
       draft.steps.push({ kind: 'recordRun', batch, job: launch.job, digest: draft.work.plan?.digest ?? '', ...verdict })
-    } else draft.steps.push({ kind: 'readResult', batch, job: launch.uid, attempt })
+    } else
+      draft.steps.push({
+        kind: 'readResult',
+        batch,
+        job: launch.uid,
+        attempt,
+        work: situation.batch.status.work ?? draft.work,
+      })
     return { ...task, state: task.state === 'Waiting' ? 'Starting' : task.state }
   }
   if (final?.round !== attempt.round) return afterSetback(situation, draft.work, task, launch)
@@ -157,12 +164,14 @@ function again(task: Task, notBefore?: number): Task {
 }
 
 function withReport(task: Task, report: Checkpoint): Task {
-  if (task.kind !== 'page') return task
-  const { counts, outcomes, subject, awaiting } = report
+  const { counts, outcomes, subject, awaiting, revision = 0, error } = report
+  // What stands in for a checkpoint that cannot be read must not erase what the status knows of it.
+  if (task.kind !== 'page' || (error && !outcomes)) return task
   return {
     ...task,
     counts,
-    size: outcomes.length || undefined,
+    size: outcomes.length || task.size,
+    revision: Math.max(task.revision ?? 0, revision) || undefined,
     subject: subject && clip(subject, 320),
     awaiting: awaiting && true,
   }

@@ -33,20 +33,29 @@ async function runMutated(patch, script) {
 const headless = (name) => ({ metadata: { name }, spec: { clusterIP: 'None' } })
 const RESUME = { op: 'add', path: '/spec/suspend', value: false }
 
-test('a command that passes its own storage limit fails with the cause, though it exits 0', async () => {
+test('a command that passes its own storage limit fails with the cause, even if it exits 0', async () => {
+  const namespace = await createNamespace('storage')
+  for (const name of ['exits-0', 'exits-143', 'modest'])
+    await api.create(`/api/v1/namespaces/${namespace}/services`, headless(name))
   const name = batchName('storage')
   const pods = await watchPods(name)
   const settings = tempFile('pod.yaml', 'resources: {limits: {ephemeral-storage: 1Mi}}')
-  const script = `process.stdout.write(('x'.repeat(999) + '\\n').repeat(3000)); ${IDLE}`
-  const run = startConcur(runArgs(name, ['--pod-settings', settings], script))
+  const script = `
+    const [, code] = process.env.CONCUR_NAME.split('-')
+    if (!code) process.exit(0)
+    process.on('SIGTERM', () => process.exit(Number(code)))
+    process.stdout.write(('x'.repeat(999) + '\\n').repeat(3000))
+    setInterval(() => {}, 1e6)`
+  const flags = ['--each', 'services', '-n', namespace, '--pod-settings', settings, '--max-failures', '100%']
+  const run = startConcur(runArgs(name, flags, script))
 
-  await awaitBatch(name, ({ status }) => status.completionTime || pods.pods[1])
+  await awaitBatch(name, ({ status }) => status.completionTime || pods.pods.length > 3)
 
-  assert.is(pods.pods.length, 1)
+  assert.is(pods.pods.length, 3)
   const { code, json } = await run.done
   assert.is(code, 1)
-  assert.equal(json.status.targets, targetCounts({ failed: 1 }))
-  assert.match(json.status.failures[0].message, /^Evicted: .*ephemeral/)
+  assert.equal(json.status.targets, targetCounts({ changed: 1, failed: 2 }))
+  for (const { message } of json.status.failures) assert.match(message, /^Evicted: .*ephemeral/)
 })
 
 test('a Job that a webhook resumes gets no pod before its turn', async () => {
