@@ -12,6 +12,7 @@ import { watchCollection } from '../kube/watch.ts'
 import { readPage } from '../records/page.ts'
 import { readHeader } from '../records/plan.ts'
 import type { Store } from '../records/store.ts'
+import { withInputCheck } from './input-check.ts'
 import { jobManifest, type Payload, workerPayload } from './job-manifest.ts'
 import { hasGivenUp, JobWatch, type KubeJob } from './job-watch.ts'
 import { JOB_UID_LABEL, type Pod, podState } from './pod-state.ts'
@@ -30,7 +31,8 @@ export function jobLauncher(kube: Kube, store: Store, settings: () => Settings):
     const page = pageOf(attempt.task)
     if (!run || page === undefined) return workerPayload(batch, attempt, settings())
     const header = await readHeader(store, batch.metadata, batch.status.work?.plan?.digest ?? '')
-    return runPayload(batch, run, [...(await readPage(store, batch.metadata, header, page))])
+    const targets = await readPage(store, batch.metadata, header, page)
+    return withInputCheck(runPayload(batch, run, targets), batch, header, settings())
   }
 
   async function remove(path: string, uid: string, propagationPolicy: string): Promise<void> {

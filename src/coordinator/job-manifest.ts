@@ -8,6 +8,7 @@ import type { Settings } from '../api/settings.ts'
 /** What differs between a worker's pod and one that runs the user's command. */
 export interface Payload {
   container: Omit<V1Container, 'name'>
+  initContainer?: V1Container
   pod?: Partial<V1PodSpec>
   annotations?: Record<string, string>
   subject?: string
@@ -26,16 +27,20 @@ export function literal(text: string): string {
 }
 
 export function workerPayload({ spec }: Batch, attempt: Attempt, { image }: Settings): Payload {
+  const plans = attempt.task === 'plan'
   return {
     container: {
       image,
       imagePullPolicy: 'IfNotPresent',
       command: [NODE, '/app/worker.mjs', literal(JSON.stringify(attempt))],
       securityContext: { ...CONTAINER_SECURITY, readOnlyRootFilesystem: true },
+      volumeMounts: plans ? [{ name: 'tmp', mountPath: '/tmp' }] : undefined,
     },
     pod: {
       automountServiceAccountToken: true,
-      serviceAccountName: (attempt.task === 'plan' && spec.planServiceAccountName) || spec.serviceAccountName,
+      serviceAccountName: (plans && spec.planServiceAccountName) || spec.serviceAccountName,
+      // A large plan goes to a temporary file until it is stored.
+      volumes: plans ? [{ name: 'tmp', emptyDir: {} }] : undefined,
     },
   }
 }
@@ -45,6 +50,7 @@ export function jobManifest(batch: Batch, attempt: Attempt, settings: Settings, 
     settings.podSettings,
     batch.spec.podSettings,
   )
+  const size = (resources as V1Container['resources']) ?? RESOURCES
   const own = {
     ...batchLabels(batch.metadata),
     [LABELS.task]: attempt.task,
@@ -76,10 +82,11 @@ export function jobManifest(batch: Batch, attempt: Attempt, settings: Settings, 
           enableServiceLinks: false,
           securityContext: POD_SECURITY,
           ...payload.pod,
+          initContainers: payload.initContainer && [{ resources: size, ...payload.initContainer }],
           containers: [
             {
               name: CONTAINER,
-              resources: (resources as V1Container['resources']) ?? RESOURCES,
+              resources: size,
               securityContext: CONTAINER_SECURITY,
               ...payload.container,
             },

@@ -4,6 +4,7 @@ import { CONTAINER } from '../api/pod.ts'
 import type { Exit, Job } from '../engine/launcher.ts'
 import type { KubeObject } from '../kube/objects.ts'
 import { clip } from '../text/safe.ts'
+import { failedInputCheck } from './input-check.ts'
 
 export interface Pod extends KubeObject {
   spec?: Partial<V1PodSpec>
@@ -22,7 +23,7 @@ const ON_ITS_WAY = ['ContainerCreating', 'PodInitializing']
 export function podState(pod: Pod): PodState {
   const { metadata, spec, status = {} } = pod
   const containers = status.containerStatuses ?? []
-  const { terminated, running, waiting } = containers.find(({ name }) => name === CONTAINER)?.state ?? {}
+  const { terminated, running } = containers.find(({ name }) => name === CONTAINER)?.state ?? {}
 
   const isFinal = status.phase === 'Failed' || status.phase === 'Succeeded'
   const lingering = !isFinal && containers.some(({ state }) => state?.running)
@@ -36,7 +37,10 @@ export function podState(pod: Pod): PodState {
   if (terminated || isFinal) return { state: 'ended', exit: describeExit(pod, terminated), lingering }
   if (running) return { state: 'running' }
   const stuck =
-    waiting?.reason && !ON_ITS_WAY.includes(waiting.reason) ? waiting : findCondition(status, 'PodScheduled', 'False')
+    [...(status.initContainerStatuses ?? []), ...containers]
+      .map(({ state }) => state?.waiting)
+      .find((waiting) => waiting?.reason && !ON_ITS_WAY.includes(waiting.reason)) ??
+    findCondition(status, 'PodScheduled', 'False')
   if (!stuck) return { state: 'starting', pulling: Boolean(spec?.nodeName) }
   return {
     state: 'starting',
@@ -70,9 +74,11 @@ function describeExit({ metadata, status = {} }: Pod, terminated?: V1ContainerSt
   // a pod that a node under pressure refuses to admit, but that pod has no container statuses.
   const passedLimit = status.reason === 'Evicted' && Boolean(status.containerStatuses?.length)
   const timedOut = status.reason === 'DeadlineExceeded'
-  const endedByNode = !passedLimit && !timedOut && (!exited || Boolean(status.reason))
+  const failedInit = status.initContainerStatuses?.find(
+    ({ state }) => state?.terminated?.exitCode && state.terminated.reason !== 'ContainerStatusUnknown',
+  )
+  const endedByNode = !passedLimit && !timedOut && (Boolean(status.reason) || !(exited || failedInit))
   const disrupted = endedByNode || Boolean(metadata.deletionTimestamp || disruption)
-  const failedInit = status.initContainerStatuses?.find(({ state }) => state?.terminated?.exitCode)
 
   let causes: (string | undefined)[]
   if (status.reason) causes = [status.reason, status.message]
@@ -88,6 +94,7 @@ function describeExit({ metadata, status = {} }: Pod, terminated?: V1ContainerSt
     at: Date.parse(String(terminated?.finishedAt)) || 0,
     disrupted,
     timedOut,
+    badRecord: failedInputCheck(status),
   }
 }
 

@@ -12,6 +12,8 @@ export interface Exit {
   /** The pod ended through no fault of its own, such as a drain, so that even exit code 0 proves nothing. */
   disrupted?: boolean
   timedOut?: boolean
+  /** The command was not started, because the batch's input is missing or altered. */
+  badRecord?: string
 }
 
 /** A Job and its pod, as far as the engine cares. */

@@ -19,7 +19,7 @@ export async function recordRun(
   const previous = await readCheckpoint(store, batch, task)
   if (previous && previous.checkpoint.round >= round) return previous.checkpoint
 
-  const targets = [...(await readPage(store, batch, await readHeader(store, batch, digest), pageOf(task) ?? 0))]
+  const targets = await readPage(store, batch, await readHeader(store, batch, digest), pageOf(task) ?? 0)
   const outcome = failure ? 'failed' : 'changed'
   const failures = failure
     ? targets.map(
@@ -36,7 +36,7 @@ export async function recordRun(
     counts: { ...noCounts(), [outcome]: targets.length },
     causes: mergeCauses(failures.map(([, one]) => causeOf(one))),
   }
-  checkpoint.failures = await appendSegments({ store, batch, task, secret: false }, checkpoint, 'failures', failures)
+  await appendSegments({ store, batch, task, secret: false }, checkpoint, 'failures', failures)
   await store.putRecord(batch, task, pack(checkpoint), { version: previous?.version })
   return checkpoint
 }

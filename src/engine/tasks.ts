@@ -79,6 +79,11 @@ function duringJob({ batch, reports }: Situation, task: Task, attempt: Attempt, 
 function afterJob(situation: Situation, draft: Draft, task: Task, attempt: Attempt, launch: Launch): Task | undefined {
   const { batch } = attempt
   const { run } = situation.batch.spec.action
+  const badRecord = launch.job?.exit?.badRecord
+  if (badRecord) {
+    draft.work.error ??= bounded({ reason: 'BadRecord', message: badRecord })
+    return again(task)
+  }
   const final = situation.finals.get(launch.uid)
   if (final === undefined) {
     const verdict = run && task.kind === 'page' && launch.job ? runVerdict(run, task, launch.job.exit) : 'again'

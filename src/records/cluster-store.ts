@@ -9,7 +9,7 @@ import type { KubeObject } from '../kube/objects.ts'
 import { resourcePath } from '../kube/paths.ts'
 import { watchCollection } from '../kube/watch.ts'
 import { RecordError } from './codec.ts'
-import { decodeInput, encodeInput } from './input.ts'
+import { decodeInput, encodeInput, UID_KEY } from './input.ts'
 import { LEDGER_NAME, parseLedger } from './ledger.ts'
 import type { Store } from './store.ts'
 
@@ -132,7 +132,7 @@ export function clusterStore(kube: Kube, options: Pick<Request, 'retries' | 'tim
       if (!name) return {}
       const secret = await unlessGone(request<Holder>({ path: resourcePath(SECRETS, { namespace, name }) }))
       if (!secret) throw new RecordError(`the input Secret ${name} is missing`)
-      return decodeInput(secret.data ?? {})
+      return { ...decodeInput(secret.data ?? {}), [UID_KEY]: secret.metadata.uid }
     },
 
     async putInput({ metadata: batch, spec }, input) {

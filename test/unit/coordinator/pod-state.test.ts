@@ -50,7 +50,11 @@ test("tells a pod's own fault from a disruption, and gives the cause of either",
     [{ ...evicted, containerStatuses: undefined }, true, 'Evicted: why'],
     [{ ...evicted, reason: 'OutOfcpu', containerStatuses: undefined }, true, 'OutOfcpu: why'],
     [{ phase: 'Failed', containerStatuses: unknown }, true, 'the kubelet lost track of the container'],
-    [{ phase: 'Failed', containerStatuses: [], initContainerStatuses: init }, true, 'init container mesh: exit code 2'],
+    [
+      { phase: 'Failed', containerStatuses: [], initContainerStatuses: init },
+      false,
+      'init container mesh: exit code 2',
+    ],
   ]
   for (const [status, disrupted, message] of cases) {
     const { exit } = stateOf(command, status)
