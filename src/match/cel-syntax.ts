@@ -1,10 +1,13 @@
-import { type ASTNode, TypeError as CheckError, Environment, ParseError, type ParseResult } from '@marcbachmann/cel-js'
+import { type ASTNode, TypeError as CheckError, Environment, ParseError } from '@marcbachmann/cel-js'
 import type { RE2JS } from 're2js'
 import { InputError } from '../text/input-error.ts'
 import { errorAt } from '../text/position.ts'
+import { CostMeter } from './cel-cost.ts'
 import { compileRegex } from './regex.ts'
 
 const MAX_EXPRESSION_CHARS = 10_000
+/** To compile a pattern that is not written out, and so may differ for each call. */
+const PATTERN_CHARACTER_COST = 100
 const LINEAR_MATCHES = 'matchesRE2'
 const VARIABLES = 'The variables are object, now and age, as in: object.spec.replicas > 0 && age > duration("24h")'
 const HINTS: Record<string, string> = {
@@ -12,8 +15,14 @@ const HINTS: Record<string, string> = {
   timestamp: 'Write it as timestamp("2025-01-31T00:00:00Z").',
 }
 
+export interface Program {
+  ast: ASTNode
+  /** Throws once the cost limit is passed. */
+  evaluate(variables: object): unknown
+}
+
 /** Parses and checks an expression, and the durations, timestamps and patterns written out in it. */
-export function compileCel(expression: string): ParseResult {
+export function compileCel(expression: string): Program {
   if (expression.trim() === '') throw new InputError('the CEL expression is empty', 'Is a shell variable unset?')
   const invalid = (offset: number, problem: string, hint = VARIABLES): InputError =>
     errorAt('CEL expression', expression, offset, problem, hint)
@@ -21,7 +30,8 @@ export function compileCel(expression: string): ParseResult {
     throw invalid(MAX_EXPRESSION_CHARS, `at most ${MAX_EXPRESSION_CHARS} characters are allowed`)
   }
   const patterns = new Map<string, RE2JS>()
-  const environment = environmentWith(patterns)
+  const meter = new CostMeter()
+  const environment = environmentWith(patterns, meter)
   try {
     const program = environment.parse(expression)
     for (const node of nodesOf(program.ast)) {
@@ -41,7 +51,7 @@ export function compileCel(expression: string): ParseResult {
     const { error, type } = program.check()
     if (error) throw error
     if (type !== 'bool' && type !== 'dyn') throw invalid(0, `it gives ${type}, not true or false`)
-    return program
+    return { ast: program.ast, evaluate: meter.limit(program, nodesOf(program.ast)) }
   } catch (error) {
     if (error instanceof RangeError) throw invalid(0, 'it is nested too deeply')
     if (!(error instanceof ParseError || error instanceof CheckError)) throw error
@@ -69,14 +79,19 @@ export function literalText(node: ASTNode | undefined): string | undefined {
   return node?.op === 'value' && typeof node.args === 'string' ? node.args : undefined
 }
 
-function environmentWith(patterns: Map<string, RE2JS>): Environment {
+function environmentWith(patterns: Map<string, RE2JS>, meter: CostMeter): Environment {
   return new Environment({ enableOptionalTypes: true, homogeneousAggregateLiterals: false })
     .registerVariable('object', 'dyn')
     .registerVariable('now', 'google.protobuf.Timestamp')
     .registerVariable('age', 'google.protobuf.Duration')
-    .registerFunction(`string.${LINEAR_MATCHES}(string): bool`, (text: string, pattern: string) =>
-      (patterns.get(pattern) ?? compileRegex(pattern)).matcher(text).find(),
-    )
+    .registerFunction(`string.${LINEAR_MATCHES}(string): bool`, (text: string, pattern: string) => {
+      const written = patterns.get(pattern)
+      if (!written) meter.spend(pattern.length * PATTERN_CHARACTER_COST)
+      const regex = written ?? compileRegex(pattern)
+      // At worst, RE2 takes every instruction for every character. The divisor is that of Kubernetes' own estimate.
+      meter.spend(regex.programSize() * (text.length / 40 + (written ? 0 : 10)))
+      return regex.matcher(text).find()
+    })
 }
 
 function converts(environment: Environment, conversion: string, text: string): boolean {

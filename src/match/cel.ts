@@ -14,7 +14,7 @@ export function celPredicate(expression: string): (object: Json, now: Date) => b
   return (object, now) => {
     let result: unknown
     try {
-      result = program({
+      result = program.evaluate({
         object: toCel(object),
         now,
         get age() {
