@@ -15,12 +15,12 @@ function flagTable(flags: [string, Flag][]): string {
   return rows.length ? markdownTable(['Flag', 'Meaning'], rows) : ''
 }
 
-function section({ name, usage, summary, example, groups }: Command): string[] {
+function section({ name, usage, summary, note, example, groups }: Command): string[] {
   const own = groups.filter((group) => !SHARED.includes(group)).flatMap(({ flags }) => Object.entries(flags))
   const shared = groups.filter((group) => SHARED.includes(group) && group !== CONNECTION)
   return [
     `### ${name}`,
-    `${summary}.`,
+    `${summary}.${note ? ` ${note}` : ''}`,
     ['```', `kubectl concur ${name} ${usage}`.trim(), ...(example ? [`kubectl concur ${example}`] : []), '```'].join(
       '\n',
     ),

@@ -9,6 +9,7 @@ import { rehearse } from '../client/rehearsal.ts'
 import { requireInstalled, type Session } from '../client/session.ts'
 import { resumeBatch } from '../client/steer.ts'
 import { submit } from '../client/submit.ts'
+import { findUndo } from '../client/undone.ts'
 import { resourceName } from '../kube/paths.ts'
 import { resolveScope } from '../plan/scope.ts'
 import { unpackPart } from '../records/plan.ts'
@@ -16,7 +17,7 @@ import { plural } from '../text/count.ts'
 import { toYaml } from '../text/documents.ts'
 import { InputError } from '../text/input-error.ts'
 import { safeLine } from '../text/safe.ts'
-import { rehearsalLines } from '../ui/batch-text.ts'
+import { rehearsalLines, undoneText } from '../ui/batch-text.ts'
 import { plainPresenter } from '../ui/plain.ts'
 import { planLines } from '../ui/plan-text.ts'
 import type { Presenter } from '../ui/presenter.ts'
@@ -24,11 +25,18 @@ import { writeLines, writePaced } from '../ui/terminal.ts'
 import { keepHeapSmall } from '../worker/heap.ts'
 import { attach, checkAttaching, follow, holding, presenterOf, steerAndAttach } from './attach.ts'
 import { confirm } from './confirm.ts'
-import { sessionOf } from './connection.ts'
+import { commandsOf, sessionOf } from './connection.ts'
 import { EXIT, exitCodeOf } from './exit.ts'
+import { withConnection } from './hints.ts'
 import type { Invocation } from './invocation.ts'
 import { printResult } from './output.ts'
 import { type Request, wishOf } from './wish.ts'
+
+const PACE_FLAGS = [
+  ['maxParallel', '--max-parallel'],
+  ['qps', '--qps'],
+  ['maxFailures', '--max-failures'],
+] as const
 
 /** What every action does with its request: plan, ask, submit, and follow. */
 export async function runAction(
@@ -89,7 +97,10 @@ async function propose(
 ): Promise<Proposal> {
   const { flags, streams } = invocation
   keepHeapSmall()
-  const proposal = await presenter.planning((planning) => prepare(session, draft, purpose, planning))
+  const proposal = await presenter.planning(async (planning) => {
+    const prepared = await prepare(session, draft, purpose, planning)
+    return { ...prepared, warnings: prepared.warnings.map((warning) => withConnection(warning, flags)) }
+  })
   const { header, parts } = proposal.plan
   const results = flags.text('output') ? streams.stderr : streams.stdout
   for (const part of flags.switch('show-targets') ? parts : []) {
@@ -124,17 +135,31 @@ async function printExport(invocation: Invocation, { kube, store }: Session, dra
   return EXIT.ok
 }
 
-function attachAgain(invocation: Invocation, session: Session, { wish }: Draft, existing: Batch): Promise<number> {
-  const { name } = existing.metadata
-  const differing = (['maxParallel', 'qps', 'maxFailures'] as const).filter(
-    (field) => (wish.spec[field] ?? existing.spec[field]) !== existing.spec[field],
-  )
+async function attachAgain(
+  invocation: Invocation,
+  session: Session,
+  { wish }: Draft,
+  existing: Batch,
+): Promise<number> {
+  const { metadata, spec, status } = existing
+  const undo = await findUndo(session, existing)
+  if (undo) {
+    throw new InputError(
+      `batch ${metadata.name} ran this request at ${status.completionTime ?? metadata.creationTimestamp}, and ${undoneText(undo)}`,
+      'To do it again, choose another --name.',
+    )
+  }
+  const mayGoOn = status.phase !== 'Succeeded' && !spec.cancelled
+  const paceWarnings = PACE_FLAGS.flatMap(([field, flag]) => {
+    const wanted = wish.spec[field]
+    if (!mayGoOn || wanted === undefined || wanted === spec[field]) return []
+    const command = commandsOf(invocation, session)('set', existing, [flag, String(wanted)])
+    const when = session.inProcess ? ', while no process runs it' : ''
+    return [`Warning: its ${field} stays ${spec[field] ?? 'the default'}. To change that${when}: ${command}`]
+  })
   writeLines(invocation.streams.stderr, [
-    `Batch ${name} exists with the same request: attaching to it.`,
-    ...differing.map(
-      (field) =>
-        `Warning: its ${field} stays ${existing.spec[field] ?? 'the default'}. Change that with "kubectl concur set ${name}".`,
-    ),
+    `Batch ${metadata.name} exists with the same request: attaching to it.`,
+    ...paceWarnings,
   ])
   // In process, an interrupted batch is a paused one. Only the pause after a canary waits for an explicit resume.
   const afterCanary = existing.status.conditions?.some(({ reason }) => reason === 'CanaryPassed')

@@ -4,11 +4,12 @@ import type { Result } from '../client/events.ts'
 import { requireSameCluster, runInProcess } from '../client/in-process.ts'
 import type { Session } from '../client/session.ts'
 import { lockBatch } from '../client/state-folder.ts'
+import { findUndo } from '../client/undone.ts'
 import { InputError } from '../text/input-error.ts'
-import { resultLines } from '../ui/batch-text.ts'
+import { historyLines, resultLines } from '../ui/batch-text.ts'
 import { plainPresenter } from '../ui/plain.ts'
 import type { Presenter } from '../ui/presenter.ts'
-import { canDraw } from '../ui/terminal.ts'
+import { canDraw, writeLines } from '../ui/terminal.ts'
 import type { Preview } from '../worker/context.ts'
 import { commandsOf } from './connection.ts'
 import { exitCodeOf } from './exit.ts'
@@ -50,8 +51,15 @@ export function steerAndAttach(
   checkAttaching(invocation.flags)
   return holding(session, found.metadata.name, async () => {
     if (session.inProcess) await requireSameCluster(session.kube, found)
-    return attach(invocation, session, await steer(found))
+    const steered = await steer(found)
+    await noteEarlierResult(invocation, session, steered)
+    return attach(invocation, session, steered)
   })
+}
+
+/** Keeps the result of a batch that ended earlier from being taken for work done now. */
+export async function noteEarlierResult({ streams }: Invocation, session: Session, batch: Batch): Promise<void> {
+  if (isOver(batch)) writeLines(streams.stderr, historyLines(batch, await findUndo(session, batch), Date.now()))
 }
 
 /** Follows a batch, running it here if it is in-process, prints its result, and resolves to the exit code. */

@@ -24,6 +24,8 @@ export interface Command {
   /** What follows the name. */
   usage: string
   summary: string
+  /** What the help adds to the summary. */
+  note?: string
   example?: string
   groups: FlagGroup[]
   /** Loaded only when run, so that the help is quick. Resolves to the exit code. */
@@ -93,6 +95,7 @@ export const ACTIONS: Command[] = [
     name: 'patch',
     usage: 'RESOURCES (-p PATCH | --patch-file FILE)',
     summary: 'Apply one patch to each object, exactly once',
+    note: 'It does not wait for what a patch sets off: a new image starts every rollout at once, whatever --max-parallel is. Try a few first with --canary, or space the writes with --qps.',
     example: `patch cronjobs -A --all -p '{"spec":{"suspend":true}}'`,
     groups: action({
       patch: { short: 'p', value: 'PATCH', once: true, describe: 'The patch, in JSON or YAML' },
@@ -110,6 +113,7 @@ export const ACTIONS: Command[] = [
     name: 'delete',
     usage: 'RESOURCES',
     summary: 'Delete objects',
+    note: "It deletes --max-parallel times --concurrency objects at once, and ignores disruption budgets. To replace a workload's pods at its own pace, use restart.",
     example: `delete jobs -A --where 'age > duration("720h")'`,
     groups: action({
       cascade: {

@@ -6,7 +6,8 @@ import { openSession, requireInstalled, type Session } from '../client/session.t
 import { connect } from '../kube/connect.ts'
 import { checkDnsLabel } from '../text/names.ts'
 import { type Commands, commandsFor } from '../ui/batch-text.ts'
-import { expectWords, type Flags, type Invocation } from './invocation.ts'
+import { connectionSuffix } from './hints.ts'
+import { expectWords, type Invocation } from './invocation.ts'
 
 export async function sessionOf({ flags, streams, host }: Invocation): Promise<Session> {
   if (host) return host.session
@@ -37,16 +38,11 @@ export async function sessionOf({ flags, streams, host }: Invocation): Promise<S
   return openSession(kube, flags.switch('in-process') ?? false)
 }
 
-/** The flags that chose the cluster, for commands that we suggest. Never a credential. */
-export function clusterWords(flags: Flags): string[] {
-  return ['kubeconfig', 'context', 'cluster', 'server'].flatMap((name) => {
-    const value = flags.textOrNothing(name)
-    return value ? [`--${name}`, value] : []
-  })
-}
-
 export function commandsOf({ flags }: Invocation, { inProcess }: Session): Commands {
-  return commandsFor(inProcess, clusterWords(flags))
+  const command = commandsFor(inProcess, connectionSuffix(flags))
+  // An undo is a new batch, whose Jobs need the same account and placement as those of the first.
+  const jobs = flags.words(['service-account', 'pod-settings'])
+  return (verb, batch, more = []) => command(verb, batch, verb === 'undo' ? [...jobs, ...more] : more)
 }
 
 /** For commands on batches that exist, where -n is the batch's namespace. */

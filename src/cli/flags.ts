@@ -49,7 +49,11 @@ export const SELECTION: FlagGroup = {
 }
 
 export const STEERABLE = {
-  'max-parallel': { value: 'N', describe: 'Jobs at once; for actions that wait, objects in progress (default 4)' },
+  'max-parallel': {
+    value: 'N',
+    describe:
+      'Jobs at once, each on --concurrency objects; for restart, scale and create --for, objects in progress (default 4)',
+  },
   qps: { value: 'N', describe: 'Requests a second for the whole batch; 0 for no ceiling (default 200)' },
   'max-failures': {
     value: 'N|N%',
@@ -62,7 +66,11 @@ export const PACE: FlagGroup = {
   title: 'Pace',
   flags: {
     'max-parallel': STEERABLE['max-parallel'],
-    concurrency: { value: 'N', describe: 'Requests at once in a Job (default 8)' },
+    concurrency: {
+      value: 'N',
+      describe:
+        'Objects at once in each Job, so 32 in all by default; 1 where --max-parallel counts objects (default 8)',
+    },
     qps: STEERABLE.qps,
     split: { value: 'HOW', choices: ['page', 'namespace'], describe: 'With namespace, no page spans namespaces' },
     'page-size': { value: 'N', describe: 'The most targets for one Job (chosen from the total by default)' },

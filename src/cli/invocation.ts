@@ -53,6 +53,26 @@ export class Flags {
     return values?.at(-1)
   }
 
+  /** These flags as they take effect, to be given to another command. */
+  words(names: string[]): string[] {
+    return names.flatMap((name) => {
+      const spec = this.#specs[name]
+      if (!spec?.value) return spec && this.switch(name) ? [`--${name}`] : []
+      const values = [this.#values[name] ?? []].flat().slice(spec.repeatable ? 0 : -1)
+      return values.flatMap((value) => (value ? [`--${name}`, String(value)] : []))
+    })
+  }
+
+  /** As in kubectl, the last value of a flag wins. That is easy to miss when an alias holds the first. */
+  overrideWarnings(): string[] {
+    return Object.entries(this.#specs).flatMap(([name, { value, repeatable, once }]) => {
+      const values = [this.#values[name]].flat()
+      if (!value || repeatable || once || new Set(values).size < 2) return []
+      const last = name === 'token' ? '' : `: ${quoted(String(values.at(-1)))}`
+      return [`Warning: --${name} is given more than once, and only the last counts${last}`]
+    })
+  }
+
   required(name: string, command: string): string {
     const value = this.text(name)
     if (value === undefined) throw new InputError(`${command} needs --${name} ${this.#specs[name]?.value}`)

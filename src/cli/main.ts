@@ -3,6 +3,7 @@ import { canDraw, type Streams, writeLines } from '../ui/terminal.ts'
 import { ACTIONS, type Command } from './catalog.ts'
 import { EXIT } from './exit.ts'
 import { CONNECTION, LOCATING, YES } from './flags.ts'
+import { withConnection } from './hints.ts'
 import type { Invocation } from './invocation.ts'
 import { parse } from './parse.ts'
 
@@ -38,6 +39,7 @@ export async function main(argv: string[], streams: Streams): Promise<number> {
       return EXIT.ok
     }
     invocation = { ...parsed, streams, catchInterrupt: interrupts.catchNext, changed: false }
+    writeLines(stderr, parsed.flags.overrideWarnings())
     return await (await parsed.load()).run(invocation)
   } catch (error) {
     return report(error as Error & { hint?: string }, streams, invocation)
@@ -63,7 +65,8 @@ function report(error: Error & { hint?: string }, { stderr, env }: Streams, invo
   const isUsage = error instanceof InputError || error.name === 'UnknownResourceError'
   const isBug = error instanceof TypeError || error instanceof ReferenceError
   const isAction = invocation?.command === 'undo' || ACTIONS.some(({ name }) => name === invocation?.command)
-  const advice = [isAction && !invocation?.changed && 'Nothing was changed.', error.hint].filter(Boolean).join(' ')
+  const hint = error.hint && invocation ? withConnection(error.hint, invocation.flags) : error.hint
+  const advice = [isAction && !invocation?.changed && 'Nothing was changed.', hint].filter(Boolean).join(' ')
   const text = isBug || env.CONCUR_DEBUG ? (error.stack ?? error.message) : error.message
   writeLines(stderr, [...`error: ${text}`.split('\n'), ...(advice ? [advice] : [])])
   if (invocation?.changed) return EXIT.failed

@@ -1,12 +1,26 @@
 import { distance } from 'fastest-levenshtein'
+import { firstFew } from '../text/count.ts'
 import { InputError } from '../text/input-error.ts'
 import { quoted } from '../text/safe.ts'
+import { COMMANDS, flagsOf } from './catalog.ts'
 import type { Flag } from './flags.ts'
 
 const TRUTHS: Record<string, boolean> = { true: true, t: true, '1': true, false: false, f: false, '0': false }
 
-const ELSEWHERE: Record<string, string> = {
-  local: 'In kubectl, --local means "write nothing". To run the batch from this machine, use --in-process.',
+/** For a flag that means something to kubectl, or to another command. */
+function explainFlag(word: string, flags: Record<string, Flag>): string | undefined {
+  if (word === '--local')
+    return 'In kubectl, --local means "write nothing". To run the batch from this machine, use --in-process.'
+  if (['-f', '--filename'].includes(word) && flags.selector) {
+    const patch = flags['patch-file'] ? ' A patch is read with --patch-file.' : ''
+    return `Only create reads objects from files. Name their type, and select with -l, --field-selector or --where.${patch}`
+  }
+  const owners = COMMANDS.filter((command) =>
+    Object.entries(flagsOf(command)).some(
+      ([name, { short }]) => word === `--${name}` || (short && word === `-${short}`),
+    ),
+  ).map(({ name }) => name)
+  return owners.length ? `It is a flag of ${firstFew(owners, 5)}.` : undefined
 }
 
 export function suggestion(typed: string, known: string[], prefix = ''): string | undefined {
@@ -15,7 +29,7 @@ export function suggestion(typed: string, known: string[], prefix = ''): string 
       name,
       edits: name.startsWith(typed) && typed.length > 2 ? 1 : distance(typed.slice(0, 100).toLowerCase(), name),
     }))
-    .filter(({ name, edits }) => edits <= Math.max(1, name.length / 3))
+    .filter(({ name, edits }) => edits < Math.min(typed.length, name.length) && edits <= Math.max(1, name.length / 3))
     .sort((a, b) => a.edits - b.edits)[0]
   return close && `Did you mean ${prefix}${close.name}?`
 }
@@ -49,7 +63,7 @@ export function spellOut(words: string[], flags: Record<string, Flag>, command: 
   }
 
   function refuse(word: string, name: string): never {
-    const hint = (Object.hasOwn(ELSEWHERE, name) && ELSEWHERE[name]) || suggestion(name, Object.keys(flags), '--')
+    const hint = explainFlag(word, flags) ?? suggestion(name, Object.keys(flags), '--')
     throw new InputError(
       `unknown flag ${word}${command && ` for ${command}`}`,
       hint ?? `See "kubectl concur ${command && `${command} `}--help".`,

@@ -23,9 +23,9 @@ export function readFlags(spelt: string[], specs: Record<string, Flag>): Argumen
 const newParser = (width: number | null): Argv =>
   yargs().scriptName('').help(false).version(false).locale('en').wrap(width)
 
-export function commandHelp({ name, usage, summary, example, groups }: Command, width: number): Promise<string> {
+export function commandHelp({ name, usage, summary, note, example, groups }: Command, width: number): Promise<string> {
   const parser = newParser(width).usage(
-    `${summary}.\n\nUsage: kubectl concur ${[name, usage, '[flags]'].filter(Boolean).join(' ')}`,
+    `${summary}.${note ? ` ${note}` : ''}\n\nUsage: kubectl concur ${[name, usage, '[flags]'].filter(Boolean).join(' ')}`,
   )
   const show = ({ title, flags }: FlagGroup): void => {
     for (const [flag, { short, value, choices, describe }] of Object.entries(flags)) {

@@ -8,13 +8,14 @@ export const LATEST = '@latest'
 
 export async function findBatch(session: Session, namespace: string, name: string): Promise<Batch> {
   const place = session.inProcess ? 'in the state folder' : `in namespace ${namespace}`
+  const seeList = `See "kubectl concur list ${session.inProcess ? '--in-process' : `-n ${namespace}`}".`
   if (name === LATEST) {
     const me = session.inProcess ? undefined : await whoAmI(session.kube)
     const mine = (await listBatches(session, namespace)).filter(
       ({ metadata }) => !me || metadata.annotations?.[ANNOTATIONS.submittedBy] === me,
     )
     const latest = mine.at(-1)
-    if (!latest) throw new InputError(`you have no batch ${place}`, 'See "kubectl concur list".')
+    if (!latest) throw new InputError(`you have no batch ${place}`, seeList)
     return latest
   }
   checkDnsSubdomain(name, "the batch's name")
@@ -23,7 +24,7 @@ export async function findBatch(session: Session, namespace: string, name: strin
   const elsewhere = session.inProcess
     ? ''
     : ' Add -n for another namespace, or --in-process for one that ran on this machine.'
-  throw new InputError(`there is no batch ${name} ${place}`, `See "kubectl concur list".${elsewhere}`)
+  throw new InputError(`there is no batch ${name} ${place}`, seeList + elsewhere)
 }
 
 /** Oldest first. */

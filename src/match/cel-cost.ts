@@ -23,7 +23,7 @@ interface Step {
   meta: { alternate?: Step }
   /** Is given the values of the operands. */
   handle?(...operands: unknown[]): unknown
-  evaluate?(evaluator: Evaluator, node: Step, context: unknown): unknown
+  evaluate(evaluator: Evaluator, node: Step, context: unknown): unknown
 }
 
 /** Counts the work of an evaluation, so that an expression passes or fails alike on every machine. */
@@ -43,9 +43,9 @@ export class CostMeter {
     for (const node of nodes as unknown as Step[]) this.#chargeOperands(node.meta.alternate ?? node)
     const root = program.ast as unknown as Step
     root.evaluate = (evaluator, node, context) => {
-      delete root.evaluate
+      Reflect.deleteProperty(root, 'evaluate')
       this.#chargeSteps(evaluator)
-      return root.evaluate?.(evaluator, node, context)
+      return root.evaluate(evaluator, node, context)
     }
     return (variables) => {
       this.#cost = 0

@@ -8,6 +8,8 @@ import { listAll } from '../kube/list.ts'
 import type { KubeObject, ObjectMeta } from '../kube/objects.ts'
 import { type Resource, resourceName, resourcePath } from '../kube/paths.ts'
 import { labelMatcher, wholeNameRegex } from '../match/selector.ts'
+import type { PlanHeader } from '../records/plan.ts'
+import { firstFew } from '../text/count.ts'
 import { InputError } from '../text/input-error.ts'
 import { PlanError } from './errors.ts'
 
@@ -29,6 +31,26 @@ export function checkNarrowable(type: Resource, { action, targets }: BatchSpec):
     `${resourceName(type)} are in no namespace, so ${flag} cannot narrow them`,
     'Give that type a batch of its own, with -l or --where.',
   )
+}
+
+/** A warning for the flags that `checkNarrowable` lets through, as kubectl does. `targets` are as the user gave them. */
+export function ignoredNamespaceFlags(targets: Targets, { resources, sources, written }: PlanHeader): string[] {
+  if (!targets.resources && !targets.group) return []
+  const selected = sources.length ? sources : written
+  const clusterScoped = resources.filter((type, index) => !type.namespaced && selected.includes(index))
+  // All but -n do choose among Namespace objects.
+  const others = clusterScoped.filter((type) => !isType(type, NAMESPACES))
+  const ignoring = {
+    '-n': targets.namespaces && clusterScoped,
+    '--namespace-selector': targets.namespaceSelector && others,
+    '--namespace-regex': targets.namespaceRegex && others,
+    '--exclude-namespace': targets.excludeNamespaces && others,
+  }
+  return Object.entries(ignoring).flatMap(([flag, types]) => {
+    if (!Array.isArray(types) || !types.length) return []
+    const names = firstFew(types.map(resourceName), 8)
+    return `${flag} narrows nothing for ${names}, which are cluster-scoped. Choose among them with -l, or --field-selector metadata.name=NAME.`
+  })
 }
 
 /** The namespaces to list in. Undefined stands for all of them, less the excluded ones. */

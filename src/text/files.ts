@@ -3,12 +3,13 @@ import { readdir, stat } from 'node:fs/promises'
 import { join } from 'node:path'
 import { parseDocuments } from './documents.ts'
 import { InputError } from './input-error.ts'
-import { MAX_FILE_BYTES, MAX_FILE_MIB, MAX_MANIFESTS_MIB } from './limits.ts'
+import { MAX_FILE_BYTES, MAX_FILE_MIB, MAX_INPUT_MIB, MAX_MANIFESTS_MIB } from './limits.ts'
 import { type Manifest, manifestsIn } from './manifests.ts'
 import { safeLine } from './safe.ts'
 
 const STANDARD_INPUT = '-'
 const MANIFEST_FILE = /\.(json|yaml|yml)$/
+const BATCH_LIMIT = `A batch holds at most ${MAX_INPUT_MIB} MiB of input, which must compress to 1 MB.`
 const REASONS: Record<string, string> = {
   ENOENT: 'no such file or folder',
   ENOTDIR: 'no such file or folder',
@@ -31,7 +32,10 @@ export async function readText(path: string): Promise<string> {
     throw unreadable(path, error)
   }
   if (size > MAX_FILE_BYTES) {
-    throw new InputError(`${nameOf(path)} is larger than ${MAX_FILE_MIB} MiB`, 'Split it into several files.')
+    throw new InputError(
+      `${nameOf(path)} is larger than ${MAX_FILE_MIB} MiB`,
+      `Split it into several files. ${BATCH_LIMIT}`,
+    )
   }
   return decode(Buffer.concat(chunks), nameOf(path))
 }
@@ -49,8 +53,8 @@ export async function readManifests(paths: string[], options: { recursive?: bool
       size += Buffer.byteLength(text)
       if (size > MAX_MANIFESTS_MIB * 2 ** 20) {
         throw new InputError(
-          `${nameOf(file)} takes the manifests past ${MAX_MANIFESTS_MIB} MiB`,
-          'Use several batches.',
+          `${nameOf(file)} takes the files past ${MAX_MANIFESTS_MIB} MiB`,
+          `Use several batches. ${BATCH_LIMIT}`,
         )
       }
       const lines = new WeakMap<object, number>()

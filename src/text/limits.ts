@@ -1,6 +1,9 @@
 export const MAX_FILE_MIB = 16
 export const MAX_FILE_BYTES = MAX_FILE_MIB * 2 ** 20
+/** As files, with their comments and indentation. */
 export const MAX_MANIFESTS_MIB = 64
+/** As a batch stores them, before compression: the most that a record may unpack to. */
+export const MAX_INPUT_MIB = 32
 export const MAX_NESTING = 100
 
 /** For one document. The parser holds several hundred bytes for each. */

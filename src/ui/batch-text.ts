@@ -1,7 +1,9 @@
-import { type Batch, isCurrent, isThrottled } from '../api/batch.ts'
+import { changedWord } from '../actions/wording.ts'
+import { type Batch, isCurrent, isOver, isThrottled } from '../api/batch.ts'
 import type { Cause } from '../api/causes.ts'
 import { OUTCOMES } from '../api/counts.ts'
 import { DEFAULT_BATCH_NAMESPACE, taskId } from '../api/names.ts'
+import type { BatchSpec } from '../api/spec.ts'
 import { type BatchStatus, conditionOf, headline, type Migration, type Task } from '../api/status.ts'
 import { describeRequest, tasksInSlots, undoableAs } from '../api/traits.ts'
 import type { Result } from '../client/events.ts'
@@ -9,28 +11,53 @@ import type { Effect } from '../client/rehearsal.ts'
 import type { Speed } from '../client/speed.ts'
 import { formatCount, plural } from '../text/count.ts'
 import { formatAge, formatDuration } from '../text/duration.ts'
+import { clip } from '../text/safe.ts'
+import { shellWord } from '../text/shell.ts'
 import { field } from './plan-text.ts'
 
 /** Makes a command that reaches the same batch in the same cluster. */
-export type Commands = (verb: string, batch: Batch) => string
+export type Commands = (verb: string, batch: Batch, flags?: string[]) => string
 
 const MOST_EFFECTS = 20
+const MAX_REQUEST_WIDTH = 48
 
-export function commandsFor(inProcess: boolean, connection: string[]): Commands {
-  return (verb, { metadata: { name, namespace } }) => {
-    const place = inProcess ? ['--in-process'] : namespace === DEFAULT_BATCH_NAMESPACE ? [] : ['-n', namespace]
-    return ['kubectl', 'concur', verb, name, ...place, ...connection].map(shellWord).join(' ')
+export function commandsFor(inProcess: boolean, connectionSuffix: string): Commands {
+  return (verb, { metadata: { name, namespace } }, flags = []) => {
+    const elsewhere = namespace === DEFAULT_BATCH_NAMESPACE ? [] : ['-n', namespace]
+    const place = inProcess ? ['--in-process'] : elsewhere
+    return ['kubectl', 'concur', verb, name, ...flags, ...place].map(shellWord).join(' ') + connectionSuffix
   }
 }
 
-export function shellWord(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`
+function countsText({ spec, status: { targets } }: Batch, words: Record<string, string> = {}): string {
+  if (!targets) return 'not planned yet'
+  const names: Record<string, string> = { changed: changedWord(spec.action), ...words }
+  const shown = [...OUTCOMES, 'pending' as const].filter((outcome) => outcome === 'changed' || targets[outcome])
+  return shown.map((outcome) => `${formatCount(targets[outcome])} ${names[outcome] ?? outcome}`).join(', ')
 }
 
-function countsText({ targets }: BatchStatus): string {
-  if (!targets) return 'not planned yet'
-  const shown = [...OUTCOMES, 'pending' as const].filter((outcome) => outcome === 'changed' || targets[outcome])
-  return shown.map((outcome) => `${formatCount(targets[outcome])} ${outcome}`).join(', ')
+/** The request, short enough for a column. */
+export function briefRequest(spec: BatchSpec): string {
+  const { resources = [] } = spec.targets
+  const first = (count: number): string =>
+    describeRequest({ ...spec, targets: { ...spec.targets, resources: resources.slice(0, count) } })
+  let shown = resources.length
+  while (shown > 1 && first(shown).length > MAX_REQUEST_WIDTH) shown--
+  return clip(first(shown), MAX_REQUEST_WIDTH) + (shown < resources.length ? ` +${resources.length - shown} more` : '')
+}
+
+/** For a result that was there before this command, and that may no longer describe the cluster. */
+export function historyLines({ metadata, status }: Batch, undo: Batch | undefined, now: number): string[] {
+  const time = status.completionTime ?? metadata.creationTimestamp
+  return [
+    `Batch ${metadata.name} ran earlier: it ended at ${time}, ${formatAge(Math.max(0, now - Date.parse(time)))} ago.`,
+    ...(undo ? [`Warning: it ${undoneText(undo)}.`] : []),
+  ]
+}
+
+export function undoneText(undo: Batch): string {
+  const how = !isOver(undo) ? 'is being' : undo.status.phase === 'Succeeded' ? 'was' : 'was partly'
+  return `${how} undone by batch ${undo.metadata.name}`
 }
 
 export function rateText(rate: number): string {
@@ -58,6 +85,15 @@ export function progressText(batch: Batch, { rate, leftMs }: Speed): string {
 export function causeLines(causes: Cause[] = []): string[] {
   return causes.flatMap(({ count, reason, message, examples }) => [
     `  ${formatCount(count)} x ${reason}: ${message}`,
+    `      ${examples.join(', ')}${count > examples.length ? ', ...' : ''}`,
+  ])
+}
+
+/** What the API server said in its Warning headers. */
+function warningLines({ warnings }: BatchStatus): string[] {
+  if (!warnings?.length) return []
+  return warnings.flatMap(({ count, message, examples }) => [
+    `Warning from the server, for ${plural(count, 'object')}: ${message}`,
     `      ${examples.join(', ')}${count > examples.length ? ', ...' : ''}`,
   ])
 }
@@ -98,7 +134,7 @@ export function statusLines(batch: Batch, now: number): string[] {
       `${status.phase ?? 'Pending'}: ${isCurrent(batch) ? state?.message : 'the coordinator has yet to see the latest spec'}`,
     ),
     ...(blocked ? [field('Blocked', `${blocked.reason}: ${blocked.message}`)] : []),
-    field('Targets', `${targets ? `${formatCount(targets.total)}: ` : ''}${countsText(status)}`),
+    field('Targets', `${targets ? `${formatCount(targets.total)}: ` : ''}${countsText(batch)}`),
     ...(pages
       ? [
           field(
@@ -111,6 +147,7 @@ export function statusLines(batch: Batch, now: number): string[] {
     field('Age', formatAge(now - Date.parse(metadata.creationTimestamp))),
     ...tasksInSlots(batch).map((one, index) => field(index ? '' : 'Slots', task(one))),
     ...(status.failures ? ['Failures:', ...causeLines(status.failures)] : []),
+    ...warningLines(status),
     ...(status.migrations ?? []).flatMap(migrationLines),
   ]
 }
@@ -122,7 +159,7 @@ export function listRows(
   const rows = batches.map(({ metadata, spec, status: { phase, targets, pages }, status }) => [
     metadata.namespace,
     metadata.name,
-    describeRequest(spec),
+    briefRequest(spec),
     (phase ?? 'Pending') + (conditionOf(status, 'Blocked') ? ',Blocked' : ''),
     targets ? `${targets.total - targets.pending}/${targets.total}` : '-',
     String(targets?.failed ?? 0),
@@ -135,11 +172,15 @@ export function listRows(
 }
 
 /** What came of it, and the next command to run. */
-export function resultLines({ ending, batch, error }: Result, command: Commands, inProcess: boolean): string[] {
+export function resultLines(result: Result, command: Commands, inProcess: boolean): string[] {
+  return [...warningLines(result.batch.status), ...endingLines(result, command, inProcess)]
+}
+
+function endingLines({ ending, batch, error }: Result, command: Commands, inProcess: boolean): string[] {
   const { name } = batch.metadata
   if (ending === 'ended') return endedLines(batch, command)
-  if (ending === 'removed') return [`Batch ${name} was deleted before it ended: ${countsText(batch.status)}.`]
-  const progress = batch.status.targets ? ` So far: ${countsText(batch.status)}.` : ''
+  if (ending === 'removed') return [`Batch ${name} was deleted before it ended: ${countsText(batch)}.`]
+  const progress = batch.status.targets ? ` So far: ${countsText(batch)}.` : ''
   if (ending === 'paused' || inProcess) {
     const why =
       ending === 'paused'
@@ -175,7 +216,7 @@ function endedLines(batch: Batch, command: Commands): string[] {
         ? ''
         : ' Nothing needed changing.'
     return [
-      `Batch ${metadata.name} succeeded in ${elapsed(batch, Date.now())}: ${countsText(status)}.${none}`,
+      `Batch ${metadata.name} succeeded in ${elapsed(batch, Date.now())}: ${countsText(batch)}.${none}`,
       ...migrations,
       ...undo,
     ]
@@ -184,7 +225,7 @@ function endedLines(batch: Batch, command: Commands): string[] {
   const retriable = phase !== 'Cancelled' && !['SubmissionIncomplete', 'StorageChanged'].includes(failure?.reason ?? '')
   return [
     `Batch ${metadata.name} ${phase === 'Cancelled' ? 'was' : `${phase?.toLowerCase()}:`} ${failure?.message}.`,
-    ...(targets ? [`Targets: ${countsText(status)}.`] : []),
+    ...(targets ? [`Targets: ${countsText(batch)}.`] : []),
     ...causeLines(status.failures),
     ...migrations,
     ...(targets?.failed ? [`To list the failures: ${command('failures', batch)}`] : []),
@@ -193,7 +234,10 @@ function endedLines(batch: Batch, command: Commands): string[] {
   ]
 }
 
-export function rehearsalLines({ status }: Batch, effects: Effect[]): string[] {
+export function rehearsalLines(batch: Batch, effects: Effect[]): string[] {
+  const { spec, status } = batch
+  const word = changedWord(spec.action)
+  const changed = word === 'changed' ? 'would change' : `would be ${word}`
   const rest = effects.slice(MOST_EFFECTS).reduce((sum, { count }) => sum + count, 0)
   const error = status.work?.error
   return [
@@ -204,8 +248,9 @@ export function rehearsalLines({ status }: Batch, effects: Effect[]): string[] {
         `      ${examples.join(', ')}${count > examples.length ? ', ...' : ''}`,
       ]),
     ...(rest ? [`${plural(rest, 'object')}: rarer changes`] : []),
+    ...warningLines(status),
     ...(status.failures ? ['Refused:', ...causeLines(status.failures)] : []),
     ...(error ? [`Stopped: ${error.message}`] : []),
-    `Dry run: ${countsText(status).replace('changed', 'would change').replace('failed', 'would fail')}. Nothing was changed.`,
+    `Dry run: ${countsText(batch, { changed, failed: 'would fail' })}. Nothing was changed.`,
   ]
 }

@@ -2,14 +2,15 @@ import { narrowing } from '../actions/trim.ts'
 import { actionName } from '../api/action.ts'
 import type { BatchSpec } from '../api/spec.ts'
 import { describeRequest, failureBudget, holdsSlot, undoableAs } from '../api/traits.ts'
+import { DATA_LOSS } from '../client/plan-warnings.ts'
 import type { Proposal } from '../client/prepare.ts'
-import { firstFew, formatCount, plural } from '../text/count.ts'
+import { ignoredNamespaceFlags } from '../plan/namespaces.ts'
+import { formatCount, plural } from '../text/count.ts'
 import { formatDuration } from '../text/duration.ts'
 
 const MOST_LISTED = 8
 const JOB_START_MS = 2500
 const REQUESTS_PER_TARGET: Record<string, number> = { label: 2, annotate: 2, patch: 3, undo: 2, scale: 2, restart: 2 }
-const SYSTEM = /^(kube-|openshift(-|$))|-system$/
 
 export function field(name: string, value: string): string {
   return `${name && `${name}:`}`.padEnd(12) + value
@@ -19,7 +20,6 @@ export function field(name: string, value: string): string {
 export function planLines(proposal: Proposal): string[] {
   const { draft, plan, context, server, inProcess, warnings } = proposal
   const { spec } = draft
-  const system = [...plan.byNamespace.keys()].filter((namespace) => SYSTEM.test(namespace))
   const narrowed = spec.action.migrate && plan.storage.length ? narrowing(spec.targets) : undefined
   return [
     field('Cluster', `${context} (${server})`),
@@ -40,10 +40,11 @@ export function planLines(proposal: Proposal): string[] {
     field('Pace', paceOf(proposal)),
     field('Time', timeOf(proposal)),
     field('Failures', budgetOf(spec, plan.summary.targets)),
-    field('Undo', undoOf(spec)),
-    ...(system.length ? [`Warning: this touches system namespaces: ${firstFew(system, MOST_LISTED)}`] : []),
+    field('Undo', undoOf(proposal)),
     ...(narrowed ? [`Warning: storedVersions will not be trimmed: ${narrowed}`] : []),
-    ...warnings.map((warning) => `Warning: ${warning}`),
+    ...[...ignoredNamespaceFlags(draft.wish.spec.targets ?? {}, plan.header), ...warnings].map(
+      (warning) => `Warning: ${warning}`,
+    ),
   ]
 }
 
@@ -79,9 +80,12 @@ function paceOf(proposal: Proposal): string {
   const { spec } = proposal.draft
   const cap = capOf(proposal)
   const noun = holdsSlot(spec) ? 'object' : proposal.inProcess ? 'page' : 'Job'
-  const atOnce = `at most ${plural(cap, noun)} at once${cap < spec.maxParallel ? ' (the cluster-wide cap)' : ''}`
-  if (holdsSlot(spec) || spec.action.run) return atOnce
-  return `${atOnce}, ${plural(spec.concurrency, 'request')} each, ${spec.qps ? `${spec.qps} requests/s in all` : 'no ceiling on the rate'}`
+  const capped = cap < spec.maxParallel ? ' (the cluster-wide cap)' : ''
+  if (holdsSlot(spec) || spec.action.run) return `at most ${plural(cap, noun)} at once${capped}`
+  const pages = Math.min(cap, Math.max(1, proposal.plan.summary.pages))
+  const objects = Math.min(pages * spec.concurrency, proposal.plan.summary.targets)
+  const factors = `${plural(pages, noun)}${pages === cap ? capped : ''} x --concurrency ${spec.concurrency}`
+  return `at most ${plural(objects, 'object')} at once: ${factors}, ${spec.qps ? `${spec.qps} requests/s in all` : 'no ceiling on the rate'}`
 }
 
 function timeOf(proposal: Proposal): string {
@@ -109,7 +113,9 @@ function budgetOf(spec: BatchSpec, total: number): string {
   return spec.canary && spec.canary < total ? `${rule}; pauses after a canary of ${formatCount(spec.canary)}` : rule
 }
 
-function undoOf(spec: BatchSpec): string {
-  if (undoableAs(spec)) return 'possible: earlier values are stored'
-  return `${actionName(spec.action)} cannot be undone`
+function undoOf({ draft: { spec }, warnings }: Proposal): string {
+  if (!undoableAs(spec)) return `${actionName(spec.action)} cannot be undone`
+  return warnings.some((warning) => warning.startsWith(DATA_LOSS))
+    ? 'only in part: earlier values are stored, but deleted claims do not come back'
+    : 'possible: earlier values are stored'
 }

@@ -3,6 +3,7 @@ import { checkDnsLabel } from '../../text/names.ts'
 import { writeLines } from '../../ui/terminal.ts'
 import { sessionOf } from '../connection.ts'
 import { EXIT } from '../exit.ts'
+import { withConnection } from '../hints.ts'
 import { expectWords, type Invocation } from '../invocation.ts'
 import { printResult } from '../output.ts'
 import { podSettingsOf } from '../wish.ts'
@@ -23,7 +24,10 @@ export async function run(invocation: Invocation): Promise<number> {
   for await (const finding of checkCluster(session, { namespace, podSettings, timeoutMs, signal })) {
     if (signal.aborted) break
     findings.push(finding)
-    writeLines(flags.text('output') ? streams.stderr : streams.stdout, linesOf(finding))
+    writeLines(
+      flags.text('output') ? streams.stderr : streams.stdout,
+      linesOf(finding).map((line) => withConnection(line, flags)),
+    )
   }
   if (signal.aborted) return EXIT.interrupted
   printResult(invocation, { document: findings, names: [], lines: [] })

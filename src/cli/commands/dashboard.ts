@@ -2,8 +2,9 @@ import { Writable } from 'node:stream'
 import { seesEveryBatch } from '../../client/choices.ts'
 import type { Host } from '../../ui/presenter.ts'
 import { showDashboard } from '../../ui/tui/dashboard.ts'
-import { clusterWords, commandsOf, locate } from '../connection.ts'
+import { commandsOf, locate } from '../connection.ts'
 import { EXIT } from '../exit.ts'
+import { connectionWords } from '../hints.ts'
 import { expectWords, type Invocation } from '../invocation.ts'
 import { parse } from '../parse.ts'
 
@@ -12,16 +13,13 @@ export async function run(invocation: Invocation): Promise<number> {
   const { flags, streams } = invocation
   const { session, namespace } = await locate(invocation)
   const narrowed = flags.text('namespace') ?? flags.text('batch-namespace')
-  const identity = ['user', 'as', 'as-group', 'as-uid'].flatMap((name) =>
-    flags.textOrNothing(name) ? (flags.list(name) ?? []).flatMap((value) => [`--${name}`, value]) : [],
-  )
   const interrupted = await showDashboard({
     streams,
     session,
     namespace: narrowed || !(await seesEveryBatch(session.kube)) ? namespace : undefined,
     signal: invocation.catchInterrupt(),
     commands: commandsOf(invocation, session),
-    placeWords: [...(narrowed ? ['--batch-namespace', narrowed] : []), ...clusterWords(flags), ...identity],
+    placeWords: [...(narrowed ? ['--batch-namespace', narrowed] : []), ...connectionWords(flags)],
     launch: (words, host) => launch(invocation, words, host),
   })
   return interrupted ? EXIT.interrupted : EXIT.ok

@@ -4,6 +4,7 @@ import { readKubernetes } from '../../client/versions.ts'
 import { writeLines } from '../../ui/terminal.ts'
 import { sessionOf } from '../connection.ts'
 import { EXIT } from '../exit.ts'
+import { withConnection } from '../hints.ts'
 import { expectWords, type Invocation } from '../invocation.ts'
 import { printResult } from '../output.ts'
 
@@ -20,7 +21,8 @@ export async function run(invocation: Invocation): Promise<number> {
     printResult(invocation, { document: versions, names: [], lines })
   }
   if (versions.coordinator && versions.coordinator !== RELEASE) {
-    writeLines(invocation.streams.stderr, ['Warning: the versions differ. "kubectl concur install" makes them match.'])
+    const warning = 'Warning: the versions differ. "kubectl concur install" makes them match.'
+    writeLines(invocation.streams.stderr, [withConnection(warning, invocation.flags)])
   }
   return EXIT.ok
 }

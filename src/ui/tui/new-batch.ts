@@ -3,7 +3,7 @@ import { listableTypes, namespaceNames, type UnmigratedCrd } from '../../client/
 import type { Session } from '../../client/session.ts'
 import type { ApiResource } from '../../kube/discovery.ts'
 import { resourceName } from '../../kube/paths.ts'
-import { shellWord } from '../batch-text.ts'
+import { shellWord } from '../../text/shell.ts'
 import type { Host } from '../presenter.ts'
 import { MIGRATE, RECIPES, type Recipe } from './recipes.ts'
 import type { Shell } from './shell.ts'

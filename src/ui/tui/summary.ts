@@ -1,10 +1,10 @@
+import { changedWord } from '../../actions/wording.ts'
 import { type Batch, isCurrent, isOver, isThrottled } from '../../api/batch.ts'
 import { OUTCOMES } from '../../api/counts.ts'
 import { conditionOf, headline, type Phase } from '../../api/status.ts'
-import { describeRequest } from '../../api/traits.ts'
 import { formatCount } from '../../text/count.ts'
 import { formatAge } from '../../text/duration.ts'
-import { rateText } from '../batch-text.ts'
+import { briefRequest, rateText } from '../batch-text.ts'
 import type { Tracked } from './board.ts'
 import { barChart, percentOf, progressBar } from './charts.ts'
 import { faint, joined, type Line, spread, strong, type Tone, toned, widthOf, wrapped } from './line.ts'
@@ -35,12 +35,12 @@ export function badgeOf(batch: Batch, now: number): Line {
 }
 
 export function requestLine({ spec }: Batch, width: number): Line {
-  const request = joined([[describeRequest(spec)], spec.round > 1 && [`round ${spec.round}`]])
+  const request = joined([[briefRequest(spec)], spec.round > 1 && [`round ${spec.round}`]])
   const qps = width >= 60 && [faint('qps '), spec.qps ? String(spec.qps) : 'no limit']
   return spread(request, joined([[faint('cap '), strong(String(spec.maxParallel))], qps]), width)
 }
 
-export function progressLines({ status: { targets } }: Batch, width: number): Line[] {
+export function progressLines({ spec, status: { targets } }: Batch, width: number): Line[] {
   if (!targets) return [[faint('░'.repeat(Math.max(0, width)))], [faint('not planned yet')]]
   const total = formatCount(targets.total)
   const done = formatCount(targets.total - targets.pending).padStart(total.length)
@@ -50,7 +50,9 @@ export function progressLines({ status: { targets } }: Batch, width: number): Li
     .sort((a, b) => Number(b === 'failed') - Number(a === 'failed'))
     .map((outcome): Line => {
       const count = formatCount(targets[outcome])
-      return outcome === 'failed' ? [toned('bad', `✗ ${count} failed`)] : [count, faint(` ${outcome}`)]
+      return outcome === 'failed'
+        ? [toned('bad', `✗ ${count} failed`)]
+        : [count, faint(` ${outcome === 'changed' ? changedWord(spec.action) : outcome}`)]
     })
   return [[...progressBar(targets, Math.max(1, width - widthOf(figures))), ...figures], joined(counts)]
 }

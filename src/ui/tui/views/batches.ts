@@ -3,7 +3,7 @@ import { isAtWork } from '../../../api/status.ts'
 import { describeRequest } from '../../../api/traits.ts'
 import { formatCount, plural } from '../../../text/count.ts'
 import { formatAge } from '../../../text/duration.ts'
-import { rateText } from '../../batch-text.ts'
+import { briefRequest, rateText } from '../../batch-text.ts'
 import type { BatchKeys } from '../batch-keys.ts'
 import type { Board, Tracked } from '../board.ts'
 import { percentOf, progressBar } from '../charts.ts'
@@ -45,7 +45,7 @@ function columnsFor(width: number): Column<Tracked>[] {
   return [
     { title: 'NAMESPACE', from: 140, cell: ({ batch }) => [faint(batch.metadata.namespace)] },
     { title: 'NAME', cell: ({ batch }) => [batch.metadata.name] },
-    { title: 'ACTION', from: 96, cell: ({ batch }) => [describeRequest(batch.spec)] },
+    { title: 'ACTION', from: 96, cell: ({ batch }) => [briefRequest(batch.spec)] },
     { title: 'PHASE', width: 11, cell: ({ batch }) => phaseLine(batch) },
     { title: 'DONE', width: cells + 5, right: !cells, cell: bar(cells) },
     { title: 'TARGETS', from: 130, right: true, cell: ({ batch }) => [count(batch)] },

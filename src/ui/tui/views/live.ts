@@ -54,7 +54,8 @@ function drawLive(tracked: Tracked, slots: List<Task>, { width, height }: Size):
   const top = height >= 18 ? [[], ...summary, []] : summary
   const chart = { width, height: charted ? Math.floor(height / 5) : 0 }
   const room = Math.max(0, height - top.length - chart.height)
-  const causes = (batch.status.failures ?? []).filter((cause) =>
+  const { failures: failed = [], warnings = [] } = batch.status
+  const causes = [...failed, ...warnings.map((cause) => ({ ...cause, isWarning: true }))].filter((cause) =>
     slots.matches(`${cause.reason} ${cause.message} ${cause.examples.join(' ')}`),
   )
   if (room < 2 * LEAST_PANEL) {
@@ -66,7 +67,9 @@ function drawLive(tracked: Tracked, slots: List<Task>, { width, height }: Size):
 
   const most = isOver(batch) ? room - LEAST_PANEL : Math.max(LEAST_PANEL, Math.floor(room * 0.45))
   const lines = causeLines(causes, inside({ width, height: most }))
-  const title = [strong('Failures'), ' by cause']
+  const title = warnings.length
+    ? [strong(failed.length ? 'Failures and warnings' : 'Warnings')]
+    : [strong('Failures'), ' by cause']
   const failures = { width, height: lines.length && lines.length + 2, title, lines }
   const rate = {
     ...chart,
@@ -146,16 +149,20 @@ function stateOf({ state, blocked, throttled, awaiting }: Task): Line {
 }
 
 /** With examples and whole messages where there is room, and one line each where there is not. */
-function causeLines(causes: Cause[], { width, height }: Size): Line[] {
+function causeLines(causes: (Cause & { isWarning?: boolean })[], { width, height }: Size): Line[] {
   const each = Math.max(1, Math.floor(height / (causes.length || 1)))
   const digits = Math.max(...causes.map(({ count }) => formatCount(count).length))
   const indent = ' '.repeat(Math.max(0, digits + 3))
   return causes
-    .flatMap(({ count, reason, message, examples }): Line[] => {
-      const [first = '', ...rest] = wrap(`${reason}: ${message}`, width - indent.length, Math.max(1, each - 1))
+    .flatMap(({ count, reason, message, examples, isWarning }): Line[] => {
+      const [first = '', ...rest] = wrap(
+        isWarning ? message : `${reason}: ${message}`,
+        width - indent.length,
+        Math.max(1, each - 1),
+      )
       const named = faint(`${indent}${examples.join(', ')}${count > examples.length ? ', …' : ''}`)
       return [
-        [toned('bad', `✗ ${formatCount(count).padStart(digits)} `), first],
+        [toned(isWarning ? 'warn' : 'bad', `${isWarning ? '!' : '✗'} ${formatCount(count).padStart(digits)} `), first],
         ...rest.map((part) => [indent, part]),
         ...(each > 1 ? [[named]] : []),
       ]

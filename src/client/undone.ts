@@ -1,0 +1,33 @@
+import type { Batch } from '../api/batch.ts'
+import { isOver } from '../api/batch.ts'
+import { ignoring } from '../api/requests.ts'
+import { undoableAs } from '../api/traits.ts'
+import { isForbidden } from '../kube/errors.ts'
+import { listBatches } from './find.ts'
+import type { Session } from './session.ts'
+
+/** The batch that has put back some of what this one changed, or is doing so, if it is still stored. */
+export async function findUndo(session: Session, batch: Batch): Promise<Batch | undefined> {
+  if (!undoableAs(batch.spec)) return undefined
+  const batches = await listBatches(session, batch.metadata.namespace).catch(ignoring(isForbidden))
+  return standingUndo(batch, batches ?? [])
+}
+
+/** `batches` are oldest first. An undo that is older than the batch was that of another batch of the same name. */
+export function standingUndo({ metadata }: Batch, batches: Batch[]): Batch | undefined {
+  const later = batches.slice(batches.findIndex((other) => other.metadata.uid === metadata.uid) + 1)
+  return later.findLast(
+    (undo) => undo.spec.action.undo?.batch === metadata.name && mayHaveWritten(undo) && !isWhollyUndone(undo, later),
+  )
+}
+
+/** A target can fail after its write, as when its rollout times out. */
+function mayHaveWritten(batch: Batch): boolean {
+  const { changed = 0, failed = 0 } = batch.status.targets ?? {}
+  return !isOver(batch) || changed + failed > 0
+}
+
+function isWhollyUndone(batch: Batch, batches: Batch[]): boolean {
+  const undo = standingUndo(batch, batches)
+  return undo?.status.phase === 'Succeeded' && !standingUndo(undo, batches)
+}

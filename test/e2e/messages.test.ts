@@ -1,0 +1,94 @@
+import * as assert from 'uvu/assert'
+import { startAudit } from '../support/audit.ts'
+import { createTargets, namesMatching } from '../support/config-maps.ts'
+import { inProcess } from '../support/modes.ts'
+import { tempFile } from '../support/names.ts'
+import { createNamespace } from '../support/objects.ts'
+import { concur } from '../support/plugin.ts'
+import { start } from '../support/process.ts'
+import { suite } from '../support/suite.ts'
+import { createUser } from '../support/users.ts'
+
+const test = suite('results and hints')
+
+test('a named request that was undone is refused, until the undo is undone', async () => {
+  const namespace = await createNamespace()
+  await createTargets(namespace, 3)
+  const local = inProcess()
+  const label = () => local.act(['label', 'cm', '-n', namespace, '-l', 'target', 'a=b'], 'n')
+
+  const { completionTime } = (await label()).json.status
+  await local.act(['undo', 'n'], 'back')
+  const refused = await label()
+
+  assert.is(refused.code, 2)
+  assert.match(refused.stderr, `at ${completionTime}, and was undone by batch back`)
+  assert.equal(await namesMatching(namespace, 'a=b'), [])
+  assert.match((await local.run(['retry', 'n'])).stderr, 'was undone by batch back')
+
+  await local.act(['undo', 'back'], 'forth')
+  const attached = await label()
+
+  assert.is(attached.code, 0)
+  assert.match(attached.stderr, `ran earlier: it ended at ${completionTime}`)
+  assert.is((await namesMatching(namespace, 'a=b')).length, 3)
+})
+
+test('suggested commands run as printed, as the same user', async () => {
+  const namespace = await createNamespace()
+  await createTargets(namespace, 3)
+  const { username } = await createUser([{ namespace, clusterRole: 'edit' }])
+  const local = inProcess()
+  const identity = ['--as', 'nobody', '--as', username, '--as-group', 'the team']
+  const runPrinted = (command) => start('sh', ['-c', command], { env: { CONCUR_STATE_DIR: local.stateDir } }).done
+
+  const labelled = await local.act(['label', 'cm', '-n', namespace, '-l', 'target', 'a=b', ...identity], 'first')
+  const undo = /To undo it: (.*)/.exec(labelled.stderr)?.[1]
+
+  assert.match(labelled.stderr, `Warning: --as is given more than once, and only the last counts: "${username}"`)
+  assert.match(undo, `--as ${username} --as-group 'the team'`)
+
+  const audit = startAudit()
+  const undone = await runPrinted(`${undo} --yes`)
+
+  assert.is(undone.code, 0, undone.output)
+  assert.equal(await namesMatching(namespace, 'a=b'), [])
+  const writes = await audit.writes({ namespace, resource: 'configmaps', verb: 'patch' })
+  assert.equal([...new Set(writes.map(({ user }) => user))], [username])
+
+  const missing = await local.run(['status', 'frist', ...identity])
+  const listed = await runPrinted(/See "(.*?)"/.exec(missing.stderr)?.[1])
+
+  assert.match(listed.stdout, /^first +label cm/m)
+})
+
+test('a delete says "deleted", and its JSON still says changed', async () => {
+  const namespace = await createNamespace()
+  await createTargets(namespace, 3)
+  const args = ['delete', 'cm', '-n', namespace, '-l', 'target']
+
+  assert.match((await inProcess().run([...args, '--dry-run=server'])).stdout, '3 would be deleted')
+  const { stderr, json } = await inProcess().act(args)
+
+  assert.match(stderr, /succeeded in \w+: 3 deleted/)
+  assert.is(json.status.targets.changed, 3)
+})
+
+test('too many manifests are refused with the limit that they pass', async () => {
+  const files = [0, 1, 2, 3].map((index) => {
+    const manifest = {
+      apiVersion: 'v1',
+      kind: 'ConfigMap',
+      metadata: { name: `c${index}` },
+      data: { a: 'a'.repeat(1e7) },
+    }
+    return tempFile(`${index}.json`, JSON.stringify(manifest))
+  })
+
+  const { code, stderr } = await concur(['create', '-f', files.join(','), '--dry-run=client'])
+
+  assert.is(code, 2)
+  assert.match(stderr, /39 MiB.* at most 32 MiB/)
+})
+
+test.run()

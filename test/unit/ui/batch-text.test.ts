@@ -1,0 +1,31 @@
+import assert from 'node:assert/strict'
+import { suite } from 'uvu'
+import { commandsFor, listRows, rehearsalLines, resultLines, statusLines } from '../../../src/ui/batch-text.ts'
+import { sampleBatch } from './samples.ts'
+
+const test = suite("a batch's text")
+
+test('a row of the list stays narrow, however many types the batch has', () => {
+  const batch = sampleBatch()
+  const action = (resources) => {
+    batch.spec.targets = { resources }
+    return listRows([batch], { now: Date.now(), withNamespace: false })[1][1]
+  }
+
+  assert.match(action(['deploy', 'sts', 'ds']), / deploy,sts,ds$/)
+  assert.match(action(Array(30).fill('widgets.things.example.com')), /^\w+ widgets.things.example.com \+29 more$/)
+  assert.ok(action(['w'.repeat(300)]).length <= 48)
+})
+
+test("the server's warnings are in the dry run, the status, and every ending", () => {
+  const batch = sampleBatch()
+  batch.status.warnings = [{ reason: 'Warning', message: 'v1 is deprecated', count: 3, examples: ['a/b'] }]
+  const endings = ['ended', 'paused', 'timeout'].map((ending) =>
+    resultLines({ ending, batch }, commandsFor(false, ''), false),
+  )
+
+  for (const lines of [rehearsalLines(batch, []), statusLines(batch, Date.now()), ...endings])
+    assert.match(lines.join('\n'), /^Warning from the server, for 3 objects: v1 is deprecated\n +a\/b, \.\.\.$/m)
+})
+
+test.run()
