@@ -2,6 +2,7 @@ import assert from 'node:assert/strict'
 import { suite } from 'uvu'
 import { commandsFor, listRows, rehearsalLines, resultLines, statusLines } from '../../../src/ui/batch-text.ts'
 import { sampleBatch } from './samples.ts'
+import { stage } from './stage.ts'
 
 const test = suite("a batch's text")
 
@@ -26,6 +27,13 @@ test("the server's warnings are in the dry run, the status, and every ending", (
 
   for (const lines of [rehearsalLines(batch, []), statusLines(batch, Date.now()), ...endings])
     assert.match(lines.join('\n'), /^Warning from the server, for 3 objects: v1 is deprecated\n +a\/b, \.\.\.$/m)
+})
+
+test("the live view shows the server's warnings beside the failures", async () => {
+  const { batches, text } = await stage('live', [{ failedPages: [1] }])
+  batches[0].status.warnings = [{ reason: 'Warning', message: 'v1 is deprecated', count: 3, examples: ['a/b'] }]
+
+  assert.match(text(100, 40), /Failures and warnings[\s\S]*✗[\s\S]*! +3 v1 is deprecated/)
 })
 
 test.run()
