@@ -3,6 +3,7 @@ import { ignoring } from '../api/requests.ts'
 import { isForbidden } from '../kube/errors.ts'
 import { pause } from '../kube/waiting.ts'
 import { RecordError } from '../records/codec.ts'
+import { userInput } from '../records/input.ts'
 import { InputError } from '../text/input-error.ts'
 import { sameJson } from '../text/json.ts'
 import type { Draft } from './draft.ts'
@@ -78,7 +79,7 @@ async function isSameRequest({ store }: Session, batch: Batch, draft: Draft, may
   )
     return false
   try {
-    return sameJson(await store.getInput(batch), draft.input)
+    return sameJson(userInput(await store.getInput(batch)), draft.input)
   } catch (error) {
     if (error instanceof RecordError) return mayLackInput
     throw error
