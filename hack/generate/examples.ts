@@ -90,7 +90,7 @@ export function exampleObjects(action: string, { spec: said, selects, writes = s
     selected: selects ? [selects] : [],
     written: writes ? [writes] : [],
     namespaces: spec.action.migrate ? undefined : [NAMESPACE],
-    templates: spec.action.create ? [{ type: writes, metadata: {}, owners: [] }] : [],
+    templates: spec.action.create ? [{ type: writes, metadata: {}, owners: [] as unknown[] }] : [],
   }
   return exportBatch(draft, scope as Scope)
 }

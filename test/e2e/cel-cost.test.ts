@@ -1,9 +1,9 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import * as assert from 'uvu/assert'
-import { api } from '../support/api.ts'
 import { eventually } from '../support/eventually.ts'
 import { inProcess } from '../support/modes.ts'
 import { tempFile } from '../support/names.ts'
-import { createNamespace, times } from '../support/objects.ts'
+import { createNamespace } from '../support/objects.ts'
 import { startProxy } from '../support/proxy.ts'
 import { suite } from '../support/suite.ts'
 
@@ -60,15 +60,19 @@ test(
   async () => {
     const namespace = await createNamespace()
     const path = `/api/v1/namespaces/${namespace}/configmaps`
-    await times(150, (index) => api.create(path, configMap(`cheap-${index}`, 29)))
-    // It comes last in the list. A plugin that reaches it has been deaf to the signal, and exits 2 or never.
-    await api.create(path, configMap('too-costly', 1000))
+    // One chunk, with many seconds of work below the limit. A plugin that reaches its last object was deaf to the signal.
+    const items = [
+      ...Array.from({ length: 400 }, (_, index) => configMap(`c${1000 + index}`, 29)),
+      configMap('last', 1000),
+    ].map((item) => ({
+      ...item,
+      metadata: { ...item.metadata, namespace, uid: item.metadata.name, resourceVersion: '1' },
+    }))
     let listed = false
     const proxy = await startProxy((exchange) => {
-      if (exchange.path === path)
-        exchange.response.on('finish', () => {
-          listed = true
-        })
+      if (exchange.path !== path) return
+      exchange.reply(200, { kind: 'ConfigMapList', metadata: {}, items })
+      listed = true
     })
     const where = ENDLESS.replace('object.data.all(d, true)', '[1, 2, 3, 4, 5, 6].all(d, true)')
     const running = inProcess(proxy.env).start([
@@ -84,11 +88,12 @@ test(
     ])
 
     await eventually('the list', () => listed)
+    await sleep(1000)
     const { code, output } = await running.kill('SIGTERM')
 
     assert.is(code, 130, output)
   },
-  { timeoutMs: 60_000 },
+  { timeoutMs: 45_000 },
 )
 
 test.run()
