@@ -1,13 +1,14 @@
 import type { Outcome } from '../api/counts.ts'
 import type { Request } from '../kube/client.ts'
 import type { KubeObject } from '../kube/objects.ts'
-import { resourcePath } from '../kube/paths.ts'
+import type { TypeSchema } from '../kube/openapi.ts'
+import { type Resource, resourcePath } from '../kube/paths.ts'
 import type { Change } from '../match/changes.ts'
 import type { Verdict } from '../match/rollout.ts'
 import type { Identity, Target } from '../records/plan.ts'
 import type { Intent } from '../records/segments.ts'
 import type { Input } from '../records/store.ts'
-import type { JsonObject } from '../text/json.ts'
+import type { Json, JsonObject } from '../text/json.ts'
 
 export type Live = KubeObject & JsonObject
 export type Success = Exclude<Outcome, 'failed'>
@@ -33,12 +34,16 @@ export interface Context {
   send<T = Live>(request: Request): Promise<T>
   /** Resolves once the intent is stored. */
   remember(intent: Omit<Intent, 'round'>): Promise<void>
+  /** Replaces the intent with what its write came to. It is stored along with the target's outcome. */
+  amend(intent: Omit<Intent, 'round'>): void
   /** Withdraws the intent: its write did not happen. */
   forget(): void
   /** Watches until the judge says done, and throws if it says failed or time runs out. */
   observe(target: Identity, judge: Judge): Promise<void>
   /** Whether the object existed at any time since that version. Undefined when the server no longer knows. */
   existedSince(target: Identity, resourceVersion: string): Promise<boolean | undefined>
+  /** The type's OpenAPI schema, if the server publishes one. Read once for each worker. */
+  schema(resource: Resource): Promise<TypeSchema | undefined>
   /** Says, in a dry run, what the write would do. */
   preview(effect: string | Change[]): void
 }
@@ -48,6 +53,8 @@ export interface Handler {
   apply(target: Target, context: Context): Promise<Success>
   /** Called once the target's success is recorded. */
   cleanUp?(target: Target, context: Context): Promise<void>
+  /** The user's values that go to this target. They may be secret, so they are hidden in the server's messages. */
+  inputValues?(target: Target): Json | undefined
   /** It reads and remembers before it writes, so it gains from having many targets under way. */
   remembers?: boolean
 }

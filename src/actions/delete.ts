@@ -1,10 +1,9 @@
 import type { ActionOptions } from '../api/action.ts'
-import { unlessGone } from '../api/requests.ts'
 import { isConflict } from '../kube/errors.ts'
 import type { Identity } from '../records/plan.ts'
 import { type Action, type Context, type Live, pathOf, type Success, WATCH } from './action.ts'
 import { untilGone } from './judges.ts'
-import { readSelected, untilNoConflict } from './live.ts'
+import { readSelected, unlessTargetGone, untilNoConflict } from './live.ts'
 
 type Options = ActionOptions['delete']
 
@@ -21,9 +20,11 @@ export const remove: Action<Options> = {
       } catch (error) {
         if (!isConflict(error)) throw error
       }
-      return untilNoConflict(async () => {
+      return untilNoConflict(async (guarded) => {
         const live = await readSelected(target, context)
-        return typeof live === 'string' ? live : deleteObject(target, context, options, live.metadata.resourceVersion)
+        if (typeof live === 'string') return live
+        // A delete can test no field, so a busy object goes on the strength of this read.
+        return deleteObject(target, context, options, guarded ? undefined : live.metadata.resourceVersion)
       })
     },
   }),
@@ -35,7 +36,8 @@ export async function deleteObject(
   { cascade, gracePeriod, wait }: Options,
   resourceVersion?: string,
 ): Promise<Success> {
-  const answer = await unlessGone(
+  const answer = await unlessTargetGone(
+    target,
     context.send<Partial<Live>>({
       method: 'DELETE',
       path: pathOf(target),

@@ -1,9 +1,8 @@
-import { unlessGone } from '../api/requests.ts'
 import { ApiError, isConflict } from '../kube/errors.ts'
 import type { Identity } from '../records/plan.ts'
 import { type Context, type Live, pathOf, Stopped } from './action.ts'
 
-const MOST_CONFLICTS = 20
+const MAX_CONFLICTS = 20
 
 export interface ReadOptions {
   subresource?: string
@@ -16,7 +15,8 @@ export async function readLive(
   context: Context,
   options: ReadOptions = {},
 ): Promise<Live | undefined> {
-  const live = await unlessGone(
+  const live = await unlessTargetGone(
+    target,
     context.send({ path: pathOf(target, options.subresource), metadataOnly: options.metadataOnly }),
   )
   return live?.metadata.uid === target.uid ? live : undefined
@@ -44,15 +44,40 @@ export async function readSelected(target: Identity, context: Context): Promise<
   return (await stillSelected(target, live, context, read)) ? live : 'skipped'
 }
 
-/** Runs a read followed by a write under that read's resourceVersion, until no one else gets in between. */
-export async function untilNoConflict<T>(readAndWrite: () => Promise<T>): Promise<T> {
-  for (let conflicts = 1; ; conflicts++) {
+/**
+ * Resolves to undefined if the answer is a 404 for this very object. A write also gets a 404 when the object's
+ * namespace is missing, or its version is no longer served, and the object is then still stored.
+ */
+export function unlessTargetGone<T>({ resource, name }: Identity, request: Promise<T>): Promise<T | undefined> {
+  return request.catch((error: unknown) => {
+    const details = error instanceof ApiError && error.code === 404 ? error.details : undefined
+    // A Status calls the resource "kind", and may add the subresource. Some aggregated APIs give the real kind.
+    const type = details?.kind?.split('/')[0]
+    if (details?.name === name && (type === resource.plural || type === resource.kind)) return undefined
+    throw error
+  })
+}
+
+/**
+ * Runs a read followed by a write, until no one else gets in between. The write is conditional on that read's
+ * resourceVersion, at which a busy object never stays for long. So every second try is `guarded`: it may test just the
+ * fields that matter. Going back to the resourceVersion tells a failed test from a refusal, which has the same code.
+ */
+export async function untilNoConflict<T>(readAndWrite: (guarded: boolean) => Promise<T>): Promise<T> {
+  for (let conflicts = 0; ; conflicts++) {
+    const guarded = conflicts % 2 === 1
     try {
-      return await readAndWrite()
+      return await readAndWrite(guarded)
     } catch (error) {
-      if (!isConflict(error) || conflicts === MOST_CONFLICTS) throw error
+      const overtaken = isConflict(error) || (guarded && isFailedTest(error))
+      if (!overtaken || conflicts === MAX_CONFLICTS) throw error
     }
   }
+}
+
+/** Validation answers 422 too, but names the fields. */
+function isFailedTest(error: unknown): boolean {
+  return error instanceof ApiError && error.code === 422 && !error.details?.causes?.some(({ field }) => field)
 }
 
 /** Whether a write that ended in this error is certain not to have happened. */

@@ -1,5 +1,4 @@
 import type { ActionOptions } from '../api/action.ts'
-import { MERGE_PATCH } from '../api/requests.ts'
 import type { Change } from '../match/changes.ts'
 import { InputError } from '../text/input-error.ts'
 import { checkAnnotationKey, checkLabelKey, checkLabelValue } from '../text/names.ts'
@@ -44,18 +43,9 @@ function metadataAction(
           })
       }
 
-      const values = Object.fromEntries([...wanted].map(([key, value]) => [key, value ?? null]))
       return {
         remembers: true,
-        apply: (target, context) =>
-          applyEdit(target, context, {
-            metadataOnly: true,
-            propose: (live) => ({
-              changes: changesTo(live),
-              contentType: MERGE_PATCH,
-              body: { metadata: { resourceVersion: live.metadata.resourceVersion, [field]: values } },
-            }),
-          }),
+        apply: (target, context) => applyEdit(target, context, { metadataOnly: true, propose: changesTo }),
       }
     },
   }

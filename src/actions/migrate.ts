@@ -1,11 +1,11 @@
 import type { ActionOptions } from '../api/action.ts'
 import { JSON_PATCH } from '../api/requests.ts'
 import { apiVersionOf } from '../kube/paths.ts'
+import type { Change } from '../match/changes.ts'
 import type { Target } from '../records/plan.ts'
 import type { Action, Live } from './action.ts'
-import type { Write } from './edit.ts'
 import { relabelled, staleEntries } from './managed-fields.ts'
-import { emptyPatch, storeAgain } from './rewrite.ts'
+import { emptyPatch, storeAgain, type Write } from './rewrite.ts'
 
 export const migrate: Action<ActionOptions['migrate']> = {
   rights: ({ keepManagedFields }) => [{ verbs: keepManagedFields ? ['get', 'patch'] : ['get', 'patch', 'list'] }],
@@ -14,8 +14,10 @@ export const migrate: Action<ActionOptions['migrate']> = {
     apply(target, context) {
       if (!target.stale && !target.merge) return storeAgain(target, context, emptyPatch(target, context))
       const apiVersion = apiVersionOf(target.resource)
-      const mend = ({ metadata: { managedFields = [] } }: Live): object | undefined =>
-        staleEntries(managedFields, apiVersion) && { managedFields: relabelled(managedFields, apiVersion) }
+      const mend = ({ metadata: { managedFields = [] } }: Live): Change[] => {
+        if (!staleEntries(managedFields, apiVersion)) return []
+        return [{ path: ['metadata', 'managedFields'], after: JSON.stringify(relabelled(managedFields, apiVersion)) }]
+      }
       return storeAgain(target, context, relabelPatch(target, apiVersion), mend)
     },
   }),

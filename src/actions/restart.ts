@@ -1,5 +1,4 @@
 import type { ActionOptions } from '../api/action.ts'
-import { MERGE_PATCH } from '../api/requests.ts'
 import { cannotRollOut, rolloutVerdict } from '../match/rollout.ts'
 import { type Action, type Live, TargetFailure, WATCH } from './action.ts'
 import { applyEdit } from './edit.ts'
@@ -14,20 +13,15 @@ export const restart: Action<ActionOptions['restart']> = {
     remembers: true,
     async apply(target, context) {
       const { kind } = target.resource
-      const now = new Date().toISOString()
+      // A write that timed out may land late, so every try of one round writes the same time.
+      const { intent, round } = context
+      const now = (intent?.round === round && intent.changes?.[0]?.after) || JSON.stringify(new Date().toISOString())
       const outcome = await applyEdit(target, context, {
         propose(live) {
           const obstacle = cannotRollOut(kind, live)
           if (obstacle) throw new TargetFailure(obstacle.reason, obstacle.message)
           const path = ['spec', 'template', 'metadata', 'annotations', RESTARTED_AT]
-          return {
-            changes: [{ path, before: JSON.stringify(lastRestart(live)), after: JSON.stringify(now) }],
-            contentType: MERGE_PATCH,
-            body: {
-              metadata: { resourceVersion: live.metadata.resourceVersion },
-              spec: { template: { metadata: { annotations: { [RESTARTED_AT]: now } } } },
-            },
-          }
+          return [{ path, before: JSON.stringify(lastRestart(live)), after: now }]
         },
       })
       if (wait && outcome === 'changed')

@@ -1,10 +1,16 @@
 import type { ActionOptions } from '../api/action.ts'
-import { MERGE_PATCH, unlessGone } from '../api/requests.ts'
+import { JSON_PATCH, MERGE_PATCH } from '../api/requests.ts'
 import { ApiError } from '../kube/errors.ts'
+import { type Change, toJsonPatch } from '../match/changes.ts'
+import { conditionalOperations } from '../match/guards.ts'
 import type { Target } from '../records/plan.ts'
 import { type Action, type Context, type Live, pathOf, type Success } from './action.ts'
-import type { Write } from './edit.ts'
-import { readSelected, untilNoConflict } from './live.ts'
+import { readSelected, unlessTargetGone, untilNoConflict } from './live.ts'
+
+export interface Write {
+  contentType: string
+  body: unknown
+}
 
 export const rewrite: Action<ActionOptions['rewrite']> = {
   rights: () => [{ verbs: ['get', 'patch'] }],
@@ -20,10 +26,11 @@ export async function storeAgain(
   target: Target,
   context: Context,
   planned: Write | undefined,
-  mend?: (live: Live) => object | undefined,
+  mend?: (live: Live) => Change[],
 ): Promise<Success> {
   async function send(write: Write, before: string): Promise<Success> {
-    const written = await unlessGone(
+    const written = await unlessTargetGone(
+      target,
       context.send({ method: 'PATCH', path: pathOf(target), metadataOnly: true, ...write }),
     )
     if (!written) return 'gone'
@@ -38,10 +45,11 @@ export async function storeAgain(
     // Another UID, or a failed test of a JSON patch, answers 422.
     if (!(error instanceof ApiError && (error.code === 409 || error.code === 422))) throw error
   }
-  return untilNoConflict(async () => {
+  return untilNoConflict(async (guarded) => {
     const live = await readSelected(target, context)
     if (typeof live === 'string') return live
-    const { resourceVersion } = live.metadata
-    return send({ contentType: MERGE_PATCH, body: { metadata: { resourceVersion, ...mend?.(live) } } }, resourceVersion)
+    const changes = mend?.(live) ?? []
+    const body = conditionalOperations(live, changes, toJsonPatch(live, changes), guarded)
+    return send({ contentType: JSON_PATCH, body }, live.metadata.resourceVersion)
   })
 }

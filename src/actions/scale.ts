@@ -1,5 +1,5 @@
 import type { ActionOptions } from '../api/action.ts'
-import { MERGE_PATCH } from '../api/requests.ts'
+import { change } from '../match/changes.ts'
 import { scaleVerdict } from '../match/rollout.ts'
 import type { Target } from '../records/plan.ts'
 import { type Action, type Context, type Live, type Right, type Success, WATCH } from './action.ts'
@@ -25,14 +25,7 @@ export async function scaleTo(
     propose(live) {
       check?.(live)
       const present = (live.spec as { replicas: number }).replicas
-      return {
-        changes:
-          present === replicas
-            ? []
-            : [{ path: ['spec', 'replicas'], before: String(present), after: String(replicas) }],
-        contentType: MERGE_PATCH,
-        body: { metadata: { resourceVersion: live.metadata.resourceVersion }, spec: { replicas } },
-      }
+      return present === replicas ? [] : [change(['spec', 'replicas'], present, replicas)]
     },
   })
   if (wait && outcome === 'changed') {

@@ -1,9 +1,8 @@
 import type { ActionOptions } from '../api/action.ts'
-import { JSON_PATCH } from '../api/requests.ts'
-import { type Change, conflictingPaths, stateOf, toJsonPatch } from '../match/changes.ts'
+import { type Change, parseValues } from '../match/changes.ts'
+import { rebase } from '../match/rebase.ts'
 import { type Action, type Live, TargetFailure } from './action.ts'
 import { applyEdit } from './edit.ts'
-import { underVersion } from './patch.ts'
 import { scaleRights, scaleTo } from './scale.ts'
 
 export const undo: Action<ActionOptions['undo']> = {
@@ -12,9 +11,10 @@ export const undo: Action<ActionOptions['undo']> = {
 
   start: ({ of, subresource, wait }) => ({
     remembers: true,
+    inputValues: ({ changes = [] }) => changes.flatMap(parseValues).filter((value) => value !== undefined),
     apply(target, context) {
       const { changes = [] } = target
-      const check = (live: Live): void => checkUntouched(live, changes)
+      const check = (live: Live): Change[] => restoringChanges(live, changes)
       const replicas = changes.find(({ path }) => path.join('.') === 'spec.replicas')
       if (replicas && (of === 'scale' || subresource === 'scale')) {
         return scaleTo(target, context, { replicas: Number(replicas.after), wait: wait && of === 'scale', check })
@@ -22,21 +22,18 @@ export const undo: Action<ActionOptions['undo']> = {
       return applyEdit(target, context, {
         subresource,
         metadataOnly: of !== 'patch',
-        propose(live) {
-          check(live)
-          return {
-            changes: changes.filter((change) => stateOf(live, [change]) !== 'after'),
-            contentType: JSON_PATCH,
-            body: underVersion(toJsonPatch(live, changes), live),
-          }
-        },
+        propose: check,
       })
     },
   }),
 }
 
-function checkUntouched(live: Live, changes: Change[]): void {
-  const edited = conflictingPaths(live, changes)
-  if (edited.length)
-    throw new TargetFailure('ChangedSince', `someone else has changed ${edited.join(', ')} since, so it was left alone`)
+/** The way back from the object's present state. What others have added to the same map or list stays. */
+function restoringChanges(live: Live, recorded: Change[]): Change[] {
+  const { changes, conflicts } = rebase(recorded, live)
+  if (!conflicts.length) return changes
+  throw new TargetFailure(
+    'ChangedSince',
+    `someone else has changed ${conflicts.join(', ')} since, so it was left alone`,
+  )
 }

@@ -30,7 +30,8 @@ export function statusOf(situation: Situation, draft: Draft): BatchStatus {
   const sameRound = batch.status.work?.round === work.round
   const started = work.tasks.some((task) => task.kind === 'page' && isLaunched(task))
   const endedAt = (batch.status.phase === state.phase && sameRound && batch.status.completionTime) || timestamp(now)
-  const failures = mergeCauses([...work.causes, ...liveCauses(situation, work)])
+  const failures = mergeCauses([...work.causes, ...liveCauses(situation, work, 'causes')])
+  const warnings = mergeCauses([...(work.warnings ?? []), ...liveCauses(situation, work, 'warnings')])
   return {
     observedGeneration: batch.metadata.generation,
     phase: state.phase,
@@ -46,6 +47,7 @@ export function statusOf(situation: Situation, draft: Draft): BatchStatus {
     targets: work.plan && targetCounts(work),
     pages: work.plan && pageCounts(work, work.plan.pages),
     failures: failures.length ? failures : undefined,
+    warnings: warnings.length ? warnings : undefined,
     migrations,
     work: { ...work, tasks: withFewMessages(work) },
   }
@@ -94,10 +96,10 @@ export function isDue({ batch, now, statusWrittenAt }: Situation, next: BatchSta
   return !sameJson(essence(batch.status), essence(next))
 }
 
-function liveCauses({ batch, reports }: Situation, work: Work): Work['causes'] {
+function liveCauses({ batch, reports }: Situation, work: Work, kind: 'causes' | 'warnings'): Work['causes'] {
   return work.tasks.flatMap((task) => {
     const report = reports.get(taskKey(batch.metadata, taskId(task)))
-    return report?.round === work.round && report.attempt === task.attempt ? report.causes : []
+    return report?.round === work.round && report.attempt === task.attempt ? (report[kind] ?? []) : []
   })
 }
 

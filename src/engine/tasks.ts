@@ -106,6 +106,7 @@ function afterJob(situation: Situation, draft: Draft, task: Task, attempt: Attem
   const known = withReport(task, final)
   if (isOwn(final, attempt)) {
     draft.work.causes = mergeCauses([...draft.work.causes, ...final.causes])
+    if (final.warnings) draft.work.warnings = mergeCauses([...(draft.work.warnings ?? []), ...final.warnings])
     draft.work.error ??= bounded(final.error)
     draft.migrations = final.migrations ?? draft.migrations
   }

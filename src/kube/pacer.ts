@@ -17,6 +17,13 @@ export interface PacerOptions {
   clock?: Clock
 }
 
+export interface RunOptions {
+  /** Goes before the requests that are not urgent. */
+  urgent?: boolean
+  /** Whether an error shows that the server is under strain. By default, any transient one does. */
+  isStrain?(error: unknown): boolean
+}
+
 const systemClock: Clock = {
   now: () => performance.now(),
   after(ms, call) {
@@ -35,6 +42,7 @@ export class Pacer {
   readonly #concurrency: number
   readonly #clock: Clock
   readonly #bucket = new TokenBucket()
+  readonly #urgent = new Set<() => void>()
   readonly #waiting = new Set<() => void>()
   #latency?: LatencyTrend
   #qps: number
@@ -62,8 +70,12 @@ export class Pacer {
     return this.#window < this.#concurrency || this.#share < 1 || this.#clock.now() < this.#heldUntil
   }
 
-  async run<T>(send: () => Promise<T>, signal?: AbortSignal): Promise<T> {
-    await this.#turn(signal)
+  async run<T>(
+    send: () => Promise<T>,
+    signal?: AbortSignal,
+    { urgent, isStrain = isTransient }: RunOptions = {},
+  ): Promise<T> {
+    await this.#turn(urgent ? this.#urgent : this.#waiting, signal)
     const epoch = this.#epoch
     const started = this.#clock.now()
     try {
@@ -71,7 +83,7 @@ export class Pacer {
       this.#answered(started)
       return result
     } catch (error) {
-      if (isTransient(error)) this.#strained(epoch, (error as ApiError).retryAfterMs)
+      if (isStrain(error)) this.#strained(epoch, (error as ApiError).retryAfterMs)
       else if (error instanceof ApiError && error.code > 0) this.#answered(started)
       throw error
     } finally {
@@ -95,7 +107,7 @@ export class Pacer {
     this.#bucket.borrow(this.#clock.now())
   }
 
-  #turn(signal?: AbortSignal): Promise<void> {
+  #turn(queue: Set<() => void>, signal?: AbortSignal): Promise<void> {
     return new Promise((resolve, reject) => {
       signal?.throwIfAborted()
       const start = (): void => {
@@ -103,12 +115,12 @@ export class Pacer {
         resolve()
       }
       const stopListening = onAbort(signal, () => {
-        this.#waiting.delete(start)
+        queue.delete(start)
         reject(signal?.reason)
         // Not at once: that could admit a waiter whose listener for the same signal has yet to run.
         queueMicrotask(() => this.#admit())
       })
-      this.#waiting.add(start)
+      queue.add(start)
       this.#admit()
     })
   }
@@ -116,8 +128,10 @@ export class Pacer {
   #admit(): void {
     this.#cancelTimer?.()
     this.#cancelTimer = undefined
-    for (const start of this.#waiting) {
-      if (this.#inFlight >= this.#window) return
+    while (true) {
+      const queue = this.#urgent.size ? this.#urgent : this.#waiting
+      const [start] = queue
+      if (!start || this.#inFlight >= this.#window) return
       const now = this.#clock.now()
       const waitMs = Math.max(this.#heldUntil - now, this.#bucket.msUntilToken(now))
       if (waitMs > 0) {
@@ -126,7 +140,7 @@ export class Pacer {
       }
       this.#bucket.take(now)
       this.#inFlight++
-      this.#waiting.delete(start)
+      queue.delete(start)
       start()
     }
   }

@@ -45,6 +45,13 @@ export function parseAnswer<T>(path: string, text: string, parse: (text: string)
   }
 }
 
+/** The texts of an answer's Warning headers, which Node joins with commas. */
+export function parseWarnings(header: string | undefined): string[] {
+  const warnings = [...(header ?? '').matchAll(/299 \S+ "((?:[^"\\]|\\.)*)"/g)]
+  // Node reads headers as Latin-1.
+  return warnings.map(([, text = '']) => Buffer.from(text.replace(/\\(.)/g, '$1'), 'latin1').toString())
+}
+
 function parseStatus(text: string): Status | undefined {
   try {
     const status = JSON.parse(text) as Status

@@ -1,16 +1,20 @@
 import { fieldAt, isObject, type Json, type JsonObject, parseExact, sameJson, stringifyExact } from '../text/json.ts'
 import { clip, safeLine } from '../text/safe.ts'
 import { formatPath, jsonPointer, locate, type Step } from './field-path.ts'
+import { itemsByName } from './lists.ts'
 
 /** One field's two values, as exact JSON text. A missing side means that there is no such field. */
 export type Change = { path: Step[]; before?: string; after?: string }
 
-const SERVER_OWNED = ['/metadata/resourceVersion', '/metadata/generation', '/metadata/managedFields']
+const SERVER_OWNED = ['resourceVersion', 'generation', 'creationTimestamp', 'managedFields'].map(
+  (key) => `/metadata/${key}`,
+)
 // The server drops these maps when they are empty, so an absent one is an empty one.
 const METADATA_MAPS = ['/metadata/labels', '/metadata/annotations']
 const BUILT_IN_MAPS = [...METADATA_MAPS, '/data', ...METADATA_MAPS.map((map) => `/spec/template${map}`)]
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration'
 const MAX_SHOWN_CHARS = 64
+const CONTEXT_CHARS = 16
 
 /** The smallest fields that differ. */
 export function changesBetween(before: JsonObject, after: JsonObject): Change[] {
@@ -28,41 +32,39 @@ export function changesBetween(before: JsonObject, after: JsonObject): Change[] 
       return keys.flatMap((key) => compare([...path, key], fieldAt(mapA, key), fieldAt(mapB, key)))
     }
     if (Array.isArray(a) && Array.isArray(b)) {
-      const names = uniqueNames(a)
-      if (names && sameJson(names, uniqueNames(b))) {
+      const [names, otherNames] = [a, b].map((list) => [...(itemsByName(list)?.keys() ?? [])])
+      if (names?.length && sameJson(names, otherNames)) {
         return names.flatMap((name, index) => compare([...path, { name }], a[index], b[index]))
       }
     }
-    return [change(path, textOf(a), textOf(b))]
+    return [change(path, a, b)]
   }
   return compare([], before, after)
 }
 
-/** Which side the object shows. With no changes at all, it is 'after'. */
-export function stateOf(object: JsonObject, changes: Change[]): 'before' | 'after' | 'mixed' {
-  const sides = changes.map((one) => sideOf(object, one))
-  if (sides.every((side) => side === 'after')) return 'after'
-  return sides.every((side) => side === 'before') ? 'before' : 'mixed'
-}
-
-/** The fields that hold neither of their two values: someone else has changed them. */
-export function conflictingPaths(object: JsonObject, changes: Change[]): string[] {
-  return changes.filter((one) => sideOf(object, one) === 'neither').map(({ path }) => formatPath(path))
-}
-
 export function reverse(changes: Change[]): Change[] {
-  return changes.map(({ path, before, after }) => change(path, after, before))
+  return changes.map(({ path, before, after }) => ({ path, before: after, after: before }))
 }
 
-/**
- * The operations that bring this object to each `after`. They hold list indexes, so send them under the object's
- * resourceVersion, and only once `conflictingPaths` has found nothing.
- */
+export function change(path: Step[], before: Json | undefined, after: Json | undefined): Change {
+  return {
+    path,
+    ...(before !== undefined && { before: stringifyExact(before) }),
+    ...(after !== undefined && { after: stringifyExact(after) }),
+  }
+}
+
+export function parseValues({ before, after }: Change): [before: Json | undefined, after: Json | undefined] {
+  return [before === undefined ? before : parseExact(before), after === undefined ? after : parseExact(after)]
+}
+
+/** The operations that make these changes to this object. They hold list indexes, so send them under a precondition. */
 export function toJsonPatch(object: JsonObject, changes: Change[]): JsonObject[] {
   const operations: JsonObject[] = []
   const madeMaps = new Set<string>()
-  for (const one of changes.filter((candidate) => sideOf(object, candidate) !== 'after')) {
+  for (const one of changes) {
     const { keys, found, value, reachable } = locate(object, one.path)
+    if (value === undefined && one.after === undefined) continue
     if (!reachable) throw new Error(`${formatPath(one.path)} has no place in the object any more`)
     for (let length = found + 1; length < keys.length; length++) {
       const parent = jsonPointer(keys.slice(0, length))
@@ -85,34 +87,27 @@ export function describeChange({ path, before, after }: Change, options: { hideV
   // That annotation is a copy of the whole object, with any secret in it.
   const hidden = options.hideValues || [name, before, after].some((text) => text?.includes(LAST_APPLIED))
   if (hidden) return `${before === undefined ? '+' : '~'} ${name}`
-  if (before === undefined) return `+ ${name}${isMetadataKey ? '=' : ': '}${shown(after, isMetadataKey)}`
-  return `~ ${name}: ${shown(before, isMetadataKey)} → ${shown(after, isMetadataKey)}`
+  const shownAfter = shown(after, isMetadataKey)
+  if (before === undefined) return `+ ${name}${isMetadataKey ? '=' : ': '}${excerpt(shownAfter, 0)}`
+  const shownBefore = shown(before, isMetadataKey)
+  const start = excerptStart(shownBefore, shownAfter)
+  return `~ ${name}: ${excerpt(shownBefore, start)} → ${excerpt(shownAfter, start)}`
 }
 
 function shown(text: string, alwaysText: boolean): string {
   const value = parseExact(text)
   // Elsewhere the quotes are what tells "3" from 3.
   const bare = typeof value === 'string' && value !== '' && (alwaysText || !/^([-\d.]+|true|false|null)$/.test(value))
-  return safeLine(clip(bare ? value : text, MAX_SHOWN_CHARS))
+  return bare ? value : text
 }
 
-function sideOf(object: JsonObject, { path, before, after }: Change): 'before' | 'after' | 'neither' {
-  const { value, reachable } = locate(object, path)
-  if (!reachable) return value === undefined && after === undefined ? 'after' : 'neither'
-  const equals = (text: string | undefined): boolean => sameJson(value, text === undefined ? text : parseExact(text))
-  if (equals(after)) return 'after'
-  return equals(before) ? 'before' : 'neither'
+/** Long values are shown from just before their first difference. */
+function excerptStart(a: string, b: string): number {
+  let same = 0
+  while (same < a.length && a[same] === b[same]) same++
+  return Math.max(a.length, b.length) > MAX_SHOWN_CHARS && same > 2 * CONTEXT_CHARS ? same - CONTEXT_CHARS : 0
 }
 
-function uniqueNames(items: Json[]): string[] | undefined {
-  const names = items.map((item) => fieldAt(item, 'name')).filter((name) => typeof name === 'string')
-  return new Set(names).size === items.length ? names : undefined
-}
-
-function textOf(value: Json | undefined): string | undefined {
-  return value === undefined ? undefined : stringifyExact(value)
-}
-
-function change(path: Step[], before: string | undefined, after: string | undefined): Change {
-  return { path, ...(before !== undefined && { before }), ...(after !== undefined && { after }) }
+function excerpt(text: string, start: number): string {
+  return safeLine(clip(start ? `…${text.slice(start).replace(/^[\udc00-\udfff]/, '')}` : text, MAX_SHOWN_CHARS))
 }

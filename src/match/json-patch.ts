@@ -9,7 +9,10 @@ const EXAMPLE = 'A JSON patch looks like [{"op": "replace", "path": "/spec/repli
 const MAX_OPERATIONS = 10_000
 
 /** Refuses a patch that no object would accept, or that would undo the binding to a target. It quotes no value. */
-export function checkPatch(patch: Json, type: 'strategic' | 'merge' | 'json'): void {
+export function checkPatch(
+  patch: Json,
+  type: 'strategic' | 'merge' | 'json',
+): asserts patch is JsonObject | JsonObject[] {
   if (type !== 'json') {
     checkMergePatch(patch, type)
     return

@@ -28,6 +28,8 @@ const checkpointSchema = z.object({
   counts: countsSchema,
   /** Causes met in this attempt. */
   causes: z.array(causeSchema),
+  /** The server's warnings in this attempt. */
+  warnings: z.array(causeSchema).optional(),
   /** How many segments each attempt wrote, oldest first. */
   failures: z.array(z.tuple([z.string(), count()])),
   intents: z.array(z.tuple([z.string(), count()])),

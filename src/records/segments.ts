@@ -21,6 +21,8 @@ const intentSchema = z.object({
   round: count(),
   /** For an edit: each field's earlier and new value. This is also what undo reads. */
   changes: changesSchema.optional(),
+  /** For an edit that the server stored only in part: what a retry still has to write. */
+  unapplied: changesSchema.optional(),
   /** For a create: a resourceVersion at which the object did not exist yet. */
   absentAt: z.string().optional(),
 })

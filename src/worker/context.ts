@@ -1,18 +1,22 @@
+import type { Handler } from '../actions/action.ts'
 import { type Context, type Filter, TargetFailure } from '../actions/action.ts'
 import { qualifiedName } from '../api/causes.ts'
 import type { BatchSpec } from '../api/spec.ts'
 import { holdsSlot, targetTimeout } from '../api/traits.ts'
-import type { Kube, Request } from '../kube/client.ts'
+import type { Kube, Request, Response } from '../kube/client.ts'
+import { isConflict, isTransient } from '../kube/errors.ts'
 import type { Pacer } from '../kube/pacer.ts'
-import { parseAnswer } from '../kube/status.ts'
+import { parseAnswer, parseWarnings } from '../kube/status.ts'
 import type { Change } from '../match/changes.ts'
 import type { Identity, Target } from '../records/plan.ts'
 import { fitsInSegment } from '../records/segments.ts'
-import { parseExact } from '../text/json.ts'
-import { safeMessage } from './errors.ts'
+import { parseExact, sameJson } from '../text/json.ts'
+import { describeWarning, safeMessage } from './errors.ts'
 import type { Journal } from './journal.ts'
 import { existedSince, observe } from './observe.ts'
 import type { Patience } from './patience.ts'
+import { retryPolicy } from './retry-policy.ts'
+import type { Schemas } from './schemas.ts'
 import type { Scribe } from './scribe.ts'
 
 /** Given for a dry run: every write is sent as one, and what it would do is told here. */
@@ -27,6 +31,10 @@ export interface Desk {
   scribe: Scribe
   pacer: Pacer
   patience: Patience
+  schemas: Schemas
+  /** The targets around this one in the plan. */
+  neighbours(index: number): Promise<Target[]>
+  inputValues?: Handler['inputValues']
   filter?: Filter
   preview?: Preview
   /** Ends the wait for an object. */
@@ -35,8 +43,39 @@ export interface Desk {
   gate: { closed: AbortSignal; pass(): Promise<void> }
 }
 
-export function contextFor(desk: Desk, target: Target, index: number): Context {
+export function contextFor(desk: Desk, target: Target, index: number, measured?: (bytes: number) => void): Context {
   const { kube, journal, scribe, pacer, gate, round, preview } = desk
+  const warned = new Set<string>()
+  let lastError: unknown
+
+  /** An error that one target keeps getting says nothing about the server's load, and must not slow the others. */
+  function isStrain(error: unknown): boolean {
+    const retry = retryPolicy(error)
+    const mayBeItsOwn = retry.kind === 'untilIsolated' && retry.by === 'read'
+    return isTransient(error) && retry.kind !== 'never' && !(mayBeItsOwn && isTransient(lastError))
+  }
+
+  async function send<T>(request: Request): Promise<T> {
+    const sendOnce = async (): Promise<Response> => {
+      await gate.pass()
+      return kube.send({ ...(preview ? asDryRun(request) : request), retries: 0 })
+    }
+    // After a conflict, time in the queue between the read and the write would only bring the next one.
+    const { text, headers } = await pacer
+      .run(sendOnce, gate.closed, { urgent: isConflict(lastError), isStrain })
+      .catch((error: unknown) => {
+        lastError = error
+        measured?.(0)
+        throw error
+      })
+    measured?.(text.length)
+    for (const warning of parseWarnings(headers.warning).filter((one) => !warned.has(one))) {
+      warned.add(warning)
+      journal.warn(describeWarning(warning, target, desk.inputValues?.(target)))
+    }
+    return parseAnswer<T>(request.path, text, request.metadataOnly ? undefined : parseExact)
+  }
+
   return {
     round,
     dryRun: Boolean(preview),
@@ -45,23 +84,24 @@ export function contextFor(desk: Desk, target: Target, index: number): Context {
       return journal.intentOf(index)
     },
 
-    async send<T>(request: Request): Promise<T> {
-      const { text } = await pacer.run(async () => {
-        await gate.pass()
-        return kube.send({ ...(preview ? asDryRun(request) : request), retries: 0 })
-      }, gate.closed)
-      return parseAnswer<T>(request.path, text, request.metadataOnly ? undefined : parseExact)
-    },
+    send,
+    schema: (resource) => desk.schemas.find(resource),
 
     async remember(intent) {
       if (!fitsInSegment(intent))
         throw new TargetFailure('TooLarge', 'its earlier and new values exceed 900 kB, so they cannot be stored')
+      measured?.(JSON.stringify(intent).length)
       if (preview) return
       journal.setIntent(index, { ...intent, round })
       // From here on it may be in progress, so the next worker must take it up before any other.
       if (holdsSlot(desk.spec) && journal.notes.awaiting?.index !== index)
         journal.note({ awaiting: { index }, subject: qualifiedName(target) })
       await scribe.saved()
+    },
+    amend(intent) {
+      const amended = { ...intent, round }
+      if (!preview && fitsInSegment(intent) && !sameJson(amended, journal.intentOf(index)))
+        journal.setIntent(index, amended)
     },
     forget() {
       if (journal.intentOf(index)) journal.note({ awaiting: undefined })

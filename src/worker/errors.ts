@@ -1,37 +1,34 @@
 import { TargetFailure } from '../actions/action.ts'
 import type { Failure } from '../api/causes.ts'
 import { isType, SECRETS } from '../api/resources.ts'
-import { ApiError, ConfigError, isGone, isTransient } from '../kube/errors.ts'
+import { ApiError, isGone, isTransient } from '../kube/errors.ts'
 import { resourceName } from '../kube/paths.ts'
 import { EvaluationError } from '../match/evaluation-error.ts'
 import type { Identity } from '../records/plan.ts'
 import { InputError } from '../text/input-error.ts'
+import type { Json } from '../text/json.ts'
+import { redact } from '../text/redact.ts'
 import { clip } from '../text/safe.ts'
 
 const LONGEST_MESSAGE = 1000
 
-/** How a server error words a webhook, or an etcd, that could not be reached or did not cope. */
-const OUTAGE =
-  /failed calling webhook|Post "|dial tcp|connection (refused|reset)|EOF|timeout|timed out|deadline|no endpoints|etcdserver|rpc error|an error on the server|unable to handle|too many requests|shutting down/i
+/** The server quotes the whole patched object before the cause, which would hide it and keep equal causes apart. */
+const QUOTED_OBJECT = /^.*? is invalid: patch: Invalid value: "[^"\\]*(?:\\.[^"\\]*)*": /
 
 const DENIED_BY_RBAC = /^[^:]*(:[^ ]+)* is forbidden: User "[^"]*" cannot /
 
-export function isOutage(error: unknown): boolean {
-  if (error instanceof ConfigError) return true
-  if (!(error instanceof ApiError)) return false
-  return error.code === 401 || (isTransient(error) && (error.code !== 500 || OUTAGE.test(error.message)))
-}
-
-/** What an API server answers for a moment after it starts, before it has read its roles and CRDs. */
-export function isWarmUp(error: unknown): boolean {
-  if (!(error instanceof ApiError)) return false
-  return (error.code === 403 && DENIED_BY_RBAC.test(error.message)) || (error.code === 404 && !isGone(error))
-}
-
-/** The server's words about a Secret may quote it whole, so for a Secret only the code, reason and fields are kept. */
-export function safeMessage(error: Error, { resource }: Identity): string {
-  const quotable = !isType(resource, SECRETS) || !(error instanceof ApiError) || error.code === 0 || isWarmUp(error)
-  if (quotable) return clip(error.message, LONGEST_MESSAGE)
+/**
+ * An error's message, fit for a status or a log: the values of `input` are hidden. The server's words about a Secret
+ * may quote it whole, so for a Secret only the code, reason and fields are kept.
+ */
+export function safeMessage(error: Error, { resource }: Identity, input?: Json): string {
+  if (!(error instanceof ApiError) || error.code === 0) return clip(error.message, LONGEST_MESSAGE)
+  const precedesAdmission =
+    (error.code === 403 && DENIED_BY_RBAC.test(error.message)) || (error.code === 404 && !isGone(error))
+  if (precedesAdmission) return clip(error.message, LONGEST_MESSAGE)
+  if (!isType(resource, SECRETS)) {
+    return clip(redact(error.message.replace(QUOTED_OBJECT, 'the patch does not fit: '), input), LONGEST_MESSAGE)
+  }
   const fields = (error.details?.causes ?? []).flatMap(({ field, reason }) =>
     field ? [`${field}: ${reason ?? 'invalid'}`] : [],
   )
@@ -39,16 +36,25 @@ export function safeMessage(error: Error, { resource }: Identity): string {
 }
 
 /** Undefined for an error that is no fault of the target's. */
-export function failureOf(error: unknown, target: Identity): Failure | undefined {
+export function failureOf(error: unknown, target: Identity, input?: Json): Failure | undefined {
   const reason = reasonOf(error)
-  if (!reason) return undefined
-  const { resource, namespace, name } = target
-  return { resource: resourceName(resource), namespace, name, reason, message: safeMessage(error as Error, target) }
+  return reason ? about(target, reason, safeMessage(error as Error, target, input)) : undefined
+}
+
+export function describeWarning(text: string, target: Identity, input?: Json): Failure {
+  return about(target, 'Warning', clip(redact(text, input), LONGEST_MESSAGE))
+}
+
+function about({ resource, namespace, name }: Identity, reason: string, message: string): Failure {
+  return { resource: resourceName(resource), namespace, name, reason, message }
 }
 
 function reasonOf(error: unknown): string | undefined {
   if (error instanceof TargetFailure) return error.reason
-  if (error instanceof ApiError) return error.code ? error.reason || `HTTP${error.code}` : undefined
+  if (error instanceof ApiError) {
+    const hasNoTargetToBlame = error.code === 0 && !isTransient(error)
+    return hasNoTargetToBlame ? undefined : error.reason || `HTTP${error.code}`
+  }
   if (error instanceof EvaluationError) return 'ExpressionFailed'
   return error instanceof InputError ? 'InvalidInput' : undefined
 }

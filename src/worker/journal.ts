@@ -124,6 +124,11 @@ export class Journal {
     this.#checkpoint.causes = mergeCauses([...causes, causeOf(failure)], 20)
   }
 
+  warn(warning: Failure): void {
+    this.#checkpoint.warnings = mergeCauses([...(this.#checkpoint.warnings ?? []), causeOf(warning)], 20)
+    this.#dirty = true
+  }
+
   note(notes: Notes): void {
     const noted = { ...this.#checkpoint, ...notes }
     const differs = (key: string): boolean =>

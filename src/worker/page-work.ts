@@ -1,14 +1,17 @@
 import pMap from 'p-map'
-import { type Handler, Stopped, TargetFailure } from '../actions/action.ts'
+import { type Context, collectionOf, type Handler, Stopped, TargetFailure } from '../actions/action.ts'
+import { rightsOnTargets } from '../actions/registry.ts'
 import { qualifiedName } from '../api/causes.ts'
 import { holdsSlot } from '../api/traits.ts'
 import { MARKS, PENDING } from '../records/checkpoint.ts'
 import type { Page } from '../records/page.ts'
 import type { Target } from '../records/plan.ts'
 import { contextFor, type Desk } from './context.ts'
-import { failureOf } from './errors.ts'
+import { failureOf, safeMessage } from './errors.ts'
 import type { Gate } from './gate.ts'
+import { checkHealth } from './health-check.ts'
 import type { Ending } from './journal.ts'
+import { type Measured, MemoryBudget } from './memory-budget.ts'
 
 const MOST_UNDER_WAY = 256
 
@@ -38,12 +41,15 @@ export class PageWork {
   async run(): Promise<Ending> {
     const { journal, scribe } = this.#desk
     const concurrency = this.#width()
+    const memory = new MemoryBudget(this.#desk.spec.concurrency)
     // p-map would reject while other calls still run, so nothing is thrown past this.
-    const each = (indexes: number[], step: (index: number) => Promise<void>): Promise<unknown> =>
+    const each = (indexes: number[], step: (index: number, measured: Measured) => Promise<void>): Promise<unknown> =>
       pMap(
         indexes,
         (index) =>
-          scribe.track(() => step(index)).catch((error: unknown) => error instanceof Stopped || this.#crash(error)),
+          memory
+            .run((measured) => scribe.track(() => step(index, measured)))
+            .catch((error: unknown) => error instanceof Stopped || this.#crash(error)),
         { concurrency },
       )
 
@@ -52,7 +58,7 @@ export class PageWork {
     const first = journal.notes.awaiting?.index
     await each(
       journal.indexesMarked(PENDING).sort((a, b) => Number(b === first) - Number(a === first)),
-      (index) => this.#apply(index),
+      (index, measured) => this.#apply(index, measured),
     )
 
     if (this.#held) return { state: 'held' }
@@ -70,14 +76,14 @@ export class PageWork {
     )
   }
 
-  async #apply(index: number): Promise<void> {
+  async #apply(index: number, measured: Measured): Promise<void> {
     if (this.#gate.closed.aborted) return
-    const { journal, patience, scribe } = this.#desk
+    const { journal, scribe } = this.#desk
     const target = await this.#targets.at(index)
     await journal.loadIntent(index)
-    const context = contextFor(this.#desk, target, index)
+    const context = contextFor(this.#desk, target, index, measured)
     try {
-      const outcome = await patience.keepTrying(target, () => this.#handler.apply(target, context))
+      const outcome = await this.#keepTrying(index, target, context, () => this.#handler.apply(target, context))
       journal.record(index, outcome)
       journal.note({ awaiting: undefined })
       if (outcome !== 'changed' || !this.#handler.cleanUp || context.dryRun) return
@@ -94,9 +100,9 @@ export class PageWork {
     const { leave, journal } = this.#desk
     const context = contextFor({ ...this.#desk, gate: { closed: leave, pass: async () => {} } }, target, index)
     try {
-      await this.#desk.patience.keepTrying(target, async () => this.#handler.cleanUp?.(target, context))
+      await this.#keepTrying(index, target, context, async () => this.#handler.cleanUp?.(target, context))
     } catch (error) {
-      const failure = failureOf(error, target)
+      const failure = failureOf(error, target, this.#handler.inputValues?.(target))
       if (!failure) throw error
       // A success of an earlier round has been counted for good.
       if (journal.counts.changed)
@@ -109,9 +115,19 @@ export class PageWork {
     this.#uncleaned.delete(index)
   }
 
+  #keepTrying<T>(index: number, target: Target, context: Context, work: () => Promise<T>): Promise<T> {
+    const { patience, spec, neighbours } = this.#desk
+    return patience.keepTrying({
+      work,
+      describe: (error) => safeMessage(error, target, this.#handler.inputValues?.(target)),
+      group: collectionOf(target),
+      checkHealth: async () => checkHealth(context.send, rightsOnTargets(spec.action), target, await neighbours(index)),
+    })
+  }
+
   #fail(index: number, target: Target, error: unknown): void {
     const { journal, scribe, spec } = this.#desk
-    const failure = failureOf(error, target)
+    const failure = failureOf(error, target, this.#handler.inputValues?.(target))
     if (!failure) throw error
     const started = journal.notes.awaiting?.index === index || journal.intentOf(index) !== undefined
     this.#held = holdsSlot(spec) && started && !(error instanceof TargetFailure && error.ended)

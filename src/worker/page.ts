@@ -5,10 +5,13 @@ import { Pacer } from '../kube/pacer.ts'
 import { checkInput } from '../records/input.ts'
 import { openPage, type Page } from '../records/page.ts'
 import type { PlanHeader } from '../records/plan.ts'
+import { withDeletedNamespaces } from './deleted-namespaces.ts'
 import { Gate } from './gate.ts'
 import type { Ending } from './journal.ts'
+import { neighboursIn } from './neighbours.ts'
 import { PageWork } from './page-work.ts'
 import { Patience } from './patience.ts'
+import { Schemas } from './schemas.ts'
 import { Scribe } from './scribe.ts'
 import type { Shift } from './shift.ts'
 
@@ -19,7 +22,7 @@ export async function runPage(shift: Shift, header: PlanHeader, page: number): P
   const targets = await openPage(store, metadata, header, page)
   const input = await store.getInput(orders.batch)
   checkInput(input, spec.inputSecret, header.input?.digest)
-  const handler = await startAction(spec.action, metadata.uid, input)
+  const handler = withDeletedNamespaces(await startAction(spec.action, metadata.uid, input), shift)
   const filter = await compileFilter(spec.targets)
   journal.setSize(targets.size)
   if (!journal.notes.awaiting) journal.note({ subject: await subjectOf(targets) })
@@ -53,6 +56,14 @@ export async function runPage(shift: Shift, header: PlanHeader, page: number): P
     scribe,
     pacer,
     patience,
+    schemas: new Schemas(kube),
+    inputValues: handler.inputValues,
+    neighbours: neighboursIn(
+      targets,
+      (offset) => openPage(store, metadata, header, page + offset),
+      page,
+      orders.batch.status.pages?.total ?? 0,
+    ),
     filter,
     preview,
     leave: orders.leave,

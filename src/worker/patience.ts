@@ -1,21 +1,28 @@
 import type { Trouble } from '../api/status.ts'
-import { ApiError, isTransient } from '../kube/errors.ts'
+import { ApiError } from '../kube/errors.ts'
 import { backoffMs, pause } from '../kube/waiting.ts'
-import type { Identity } from '../records/plan.ts'
-import { isOutage, isWarmUp, safeMessage } from './errors.ts'
+import { type Evidence, retryPolicy, Strikes } from './retry-policy.ts'
 
 const BLOCKED_AFTER_MS = 3000
 const WARM_UP_MS = 15_000
-/** For a server error that does not sound like an outage. */
-const MOST_OWN_ERRORS = 4
-/** For one that does, counted only while other targets get through. */
-const MOST_LONE_ERRORS = 12
 
-/** Tells an outage, which is waited out however long it lasts, from a target that the server cannot handle. */
+export interface Retried<T> {
+  work(): Promise<T>
+  /** An error's message, fit for the status. */
+  describe(error: Error): string
+  /** Targets of one type and namespace share a health check. */
+  group: string
+  checkHealth(): Promise<Evidence | undefined>
+}
+
+/** Applies the retry policy: an outage is waited out however long it lasts, and a target that fails alone is given up. */
 export class Patience {
   readonly #signal: AbortSignal
   readonly #onBlocked: (trouble: Trouble | undefined) => void
-  #successes = 0
+  /** The targets whose last try met what may be an outage. */
+  readonly #failing = new Set<Strikes>()
+  #writes = 0
+  readonly #checks = new Map<string, Promise<Evidence | undefined>>()
   #failingSince?: number
   #lastOutageAt = Number.NEGATIVE_INFINITY
 
@@ -24,27 +31,30 @@ export class Patience {
     this.#onBlocked = onBlocked
   }
 
-  async keepTrying<T>(target: Identity, work: () => Promise<T>): Promise<T> {
-    let own = 0
-    let lone = 0
-    for (let failures = 1; ; failures++) {
-      const successesBefore = this.#successes
-      try {
-        const result = await work()
-        this.#gotThrough(result)
-        return result
-      } catch (error) {
-        if (isOutage(error)) {
-          this.#outage(error as Error, target)
-          const blameless = !(error instanceof ApiError) || error.code < 500
+  async keepTrying<T>(retried: Retried<T>): Promise<T> {
+    const strikes = new Strikes()
+    try {
+      for (let failures = 1; ; failures++) {
+        const writesBefore = this.#writes
+        try {
+          const result = await retried.work()
+          // A target that needed no write says nothing about a webhook.
+          if (result === 'changed') this.#writes++
+          this.recovered()
+          return result
+        } catch (error) {
+          const retry = retryPolicy(error)
+          if (retry.kind === 'never') throw error
+          if (retry.kind === 'whileWarmingUp' && Date.now() - this.#lastOutageAt >= WARM_UP_MS) throw error
+          if (retry.kind === 'untilIsolated') this.#noteOutage(strikes, error, retried.describe(error as Error))
           await pause(backoffMs(failures), this.#signal)
-          if (!blameless && this.#successes > successesBefore && ++lone === MOST_LONE_ERRORS) throw error
-          continue
+          if (retry.kind !== 'untilIsolated' || failures === 1) continue
+          const found = this.#writes > writesBefore ? 'write' : await this.#checkHealth(retried)
+          if (strikes.add(retry.by, found, this.#failing.size === 1, Date.now())) throw error
         }
-        const warmingUp = isWarmUp(error) && Date.now() - this.#lastOutageAt < WARM_UP_MS
-        if (!warmingUp && !(isTransient(error) && ++own < MOST_OWN_ERRORS)) throw error
-        await pause(backoffMs(failures), this.#signal)
       }
+    } finally {
+      if (this.#failing.delete(strikes) && !this.#failing.size) this.recovered()
     }
   }
 
@@ -55,18 +65,20 @@ export class Patience {
     this.#onBlocked(undefined)
   }
 
-  #gotThrough(result: unknown): void {
-    // A target that needed no write says nothing about a webhook.
-    if (result === 'changed') this.#successes++
-    this.recovered()
+  /** In an outage every target under way fails, and their checks must not multiply the requests. */
+  #checkHealth({ group, checkHealth }: Retried<unknown>): Promise<Evidence | undefined> {
+    const check = this.#checks.get(group) ?? checkHealth().finally(() => this.#checks.delete(group))
+    this.#checks.set(group, check)
+    return check
   }
 
-  #outage(error: Error, target: Identity): void {
+  #noteOutage(strikes: Strikes, error: unknown, message: string): void {
     const now = Date.now()
+    this.#failing.add(strikes)
     this.#lastOutageAt = now
     this.#failingSince ??= now
     if (now - this.#failingSince < BLOCKED_AFTER_MS) return
     const reason = error instanceof ApiError && error.code === 429 ? 'ServerBusy' : 'ServerUnavailable'
-    this.#onBlocked({ reason, message: safeMessage(error, target) })
+    this.#onBlocked({ reason, message })
   }
 }

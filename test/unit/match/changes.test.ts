@@ -1,20 +1,15 @@
 import assert from 'node:assert/strict'
 import fc from 'fast-check'
 import { suite } from 'uvu'
-import {
-  changesBetween,
-  conflictingPaths,
-  describeChange,
-  reverse,
-  stateOf,
-  toJsonPatch,
-} from '../../../src/match/changes.ts'
+import { changesBetween, describeChange, reverse, toJsonPatch } from '../../../src/match/changes.ts'
+import { rebase } from '../../../src/match/rebase.ts'
 import type { JsonObject } from '../../../src/text/json.ts'
 import { jsonOf, seeded } from '../text/arbitrary-json.ts'
 
 const test = suite('changes')
 const described = (before: JsonObject, after: JsonObject, hideValues = false) =>
   changesBetween(before, after).map((change) => describeChange(change, { hideValues }))
+const conflictingPaths = (live, changes) => rebase(changes, live).conflicts
 const labelled = (labels?: JsonObject) => ({ metadata: labels ? { labels } : {} })
 const pod = (...containers: JsonObject[]) => ({ spec: { containers } })
 
@@ -63,6 +58,7 @@ test('the smallest differing fields are described', () => {
       ['+ spec.template.metadata.labels.a: b'],
     ],
     [{}, { a: 'x'.repeat(999) }, [`+ a: ${'x'.repeat(63)}…`]],
+    [{ a: `${'x'.repeat(89)}1` }, { a: `${'x'.repeat(89)}2` }, [`~ a: …${'x'.repeat(16)}1 → …${'x'.repeat(16)}2`]],
   ]
   for (const [before, after, lines] of cases) assert.deepEqual(described(before, after), lines)
 })
@@ -82,7 +78,7 @@ test('values can be hidden, and the last applied configuration always is', () =>
 test("undoing leaves others' labels alone, and reports their edits", () => {
   const undo = reverse(changesBetween(labelled(), labelled({ a: '1', 'b.io/c': '2' })))
   const live = labelled({ 'b.io/c': '2', other: 'x' })
-  assert.deepEqual([stateOf(live, undo), conflictingPaths(live, undo)], ['mixed', []])
+  assert.deepEqual(conflictingPaths(live, undo), [])
   assert.deepEqual(toJsonPatch(live, undo), [{ op: 'remove', path: '/metadata/labels/b.io~1c' }])
   assert.deepEqual(conflictingPaths(labelled({ a: 'edited' }), undo), ['metadata.labels.a'])
 })
@@ -103,7 +99,7 @@ test('a named item is followed when it moves, and is a conflict when it is gone 
     assert.deepEqual(conflictingPaths(live, changes), ['spec.containers[a].image'])
     assert.throws(() => toJsonPatch(live, changes), /no place/)
   }
-  assert.equal(stateOf(pod({ name: 'b' }), reverse(changes)), 'after')
+  assert.deepEqual(rebase(reverse(changes), pod({ name: 'b' })), { changes: [], conflicts: [] })
 })
 
 test('applying changes gives the later object, and reversing them restores the earlier', () => {
@@ -117,11 +113,8 @@ test('applying changes gives the later object, and reversing them restores the e
       const changes = JSON.parse(JSON.stringify(changesBetween(before, after)))
       assert.deepEqual(patched(before, toJsonPatch(before, changes)), after)
       assert.deepEqual(patched(after, toJsonPatch(after, reverse(changes))), before)
-      assert.deepEqual(
-        [stateOf(before, changes), stateOf(after, changes)],
-        [changes.length ? 'before' : 'after', 'after'],
-      )
-      assert.deepEqual([conflictingPaths(before, changes), toJsonPatch(after, changes)], [[], []])
+      assert.deepEqual(rebase(changes, before), { changes, conflicts: [] })
+      assert.deepEqual(rebase(changes, after), { changes: [], conflicts: [] })
     }),
     { ...seeded, numRuns: 2000 },
   )

@@ -1,0 +1,142 @@
+// Judges a stored object by what a write asked for, and by nothing else: other fields belong to other writers.
+import { fieldAt, isObject, type Json, type JsonObject, sameJson } from '../text/json.ts'
+import { type Change, change, parseValues } from './changes.ts'
+import { locate, type Step } from './field-path.ts'
+import { asLists, countEqual, isSameOrder, itemsByName, without } from './lists.ts'
+import { hasBuiltInDefault, isBuiltIn, isCanonicalForm, isEmpty, isInStringMap, isOmitted } from './normalised.ts'
+
+/** Whether the server fills in this field when it is absent. The keys leave out list indexes. */
+export type HasDefault = (keys: string[]) => boolean
+
+/** One field: what it held, what was asked for, and what is stored. */
+interface Field {
+  path: Step[]
+  before: Json | undefined
+  asked: Json | undefined
+  stored: Json | undefined
+}
+
+interface Type {
+  builtIn: boolean
+  hasDefault: HasDefault
+}
+
+/** The requested changes that the object does not hold, each as the change that is still needed. */
+export function unappliedChanges(requested: Change[], stored: JsonObject, hasDefault?: HasDefault): Change[] {
+  const builtIn = isBuiltIn(String(stored.apiVersion))
+  const type = { builtIn, hasDefault: (keys: string[]) => (builtIn && hasBuiltInDefault(keys)) || !!hasDefault?.(keys) }
+  return requested
+    .flatMap((one) => unapplied(fieldIn(stored, one), type))
+    .map(({ path, stored: value, asked }) => change(path, value, asked))
+}
+
+/** What the requested changes came to, in the server's own spelling. This is what undo reverses. */
+export function storedChanges(requested: Change[], stored: JsonObject): Change[] {
+  return requested.flatMap((one) => {
+    const field = fieldIn(stored, one)
+    const after = ownValue(field)
+    return sameJson(after, field.before) ? [] : [change(field.path, field.before, after)]
+  })
+}
+
+function fieldIn(object: JsonObject, one: Change): Field {
+  const [before, asked] = parseValues(one)
+  return { path: one.path, before, asked, stored: locate(object, one.path).value }
+}
+
+function unapplied(field: Field, type: Type): Field[] {
+  const { path, before, asked, stored } = field
+  if (sameJson(asked, stored) || sameJson(asked, before)) return []
+  const keys = path.filter((step) => typeof step === 'string')
+  const removes = asked === undefined || asked === null || (type.builtIn && isOmitted(keys, asked))
+  if ((removes || isEmpty(asked)) && isEmpty(stored)) return []
+
+  // This is how a patch asks the server to clear managedFields.
+  if (keys.join('.') === 'metadata.managedFields' && sameJson(asked, [{}]) && isEmpty(stored)) return []
+
+  const isItem = typeof path.at(-1) === 'object'
+  if (isObject(stored) && (removes ? !isItem && isObject(before) : isObject(asked))) {
+    return mapFields(field).flatMap((child) => unapplied(child, type))
+  }
+  if (removes && !isItem && type.hasDefault(keys)) return []
+  if (stored === undefined && isObject(asked) && !isItem) {
+    // A map of omitted values, such as {"paused": false}, may itself be left out.
+    return mapFields(field).some((child) => unapplied(child, type).length) ? [field] : []
+  }
+  const lists = asLists(before, asked, stored) ?? asLists(undefined, asked, stored)
+  if (lists) return unappliedItems(field, lists, type)
+  return !removes && !isInStringMap(keys) && isCanonicalForm(stored, asked) ? [] : [field]
+}
+
+function unappliedItems(field: Field, [before = [], asked = [], stored = []]: Json[][], type: Type): Field[] {
+  const [oldItems, askedItems, storedItems] = [before, asked, stored].map(itemsByName)
+  if (oldItems && askedItems && storedItems) {
+    const failing = namedFields(field.path, oldItems, askedItems, storedItems).flatMap((item) => unapplied(item, type))
+    const misordered = !isSameOrder(oldItems, askedItems) && !isSameOrder(askedItems, storedItems)
+    // An item that is missing or left over has no place of its own, so the change is to the list.
+    return misordered || failing.some(({ path }) => typeof path.at(-1) === 'object') ? [field] : failing
+  }
+
+  const holds = (item: Json, wanted: Json, old?: Json): boolean =>
+    !unapplied({ path: field.path, before: old, asked: wanted, stored: item }, type).length
+  const holdsInPlace = (item: Json, index: number): boolean => {
+    const [wanted = null, old] = [asked[index], before[index]]
+    return holds(item, wanted, sameJson(old, wanted) ? undefined : old)
+  }
+  if (stored.length === asked.length && stored.every(holdsInPlace)) return []
+
+  // Someone else has added or removed other items as well.
+  const [added, removed] = [without(asked, before), without(before, asked)]
+  const hasAdded = !without(added, without(stored, before), (wanted, item) => holds(item, wanted)).length
+  return added.length + removed.length > 0 && hasAdded && lacksRemoved(before, asked, stored) ? [] : [field]
+}
+
+/** The earlier value, with what is stored in each place that was asked about. A new map comes with its defaults. */
+function ownValue(field: Field): Json | undefined {
+  const { path, before, asked, stored } = field
+  if (sameJson(asked, before)) return before
+  if (isObject(before) && isObject(asked) && isObject(stored)) {
+    return Object.fromEntries(mapFields(field).map((child) => [child.path.at(-1), ownValue(child)]))
+  }
+  const [oldList, askedList, storedList] = asLists(before, asked, stored) ?? []
+  if (!oldList || !askedList || !storedList?.length) return stored
+
+  const [oldItems, askedItems, storedItems] = [oldList, askedList, storedList].map(itemsByName)
+  if (oldItems && askedItems && storedItems) {
+    const fields = namedFields(path, oldItems, askedItems, storedItems)
+    // Items that someone else added or removed at the same time would pass for ours.
+    const isIntact = fields.every((item) => (item.asked === undefined) === (item.stored === undefined))
+    const items = fields.map((item) => item.asked && ownValue(item)).filter((item) => item !== undefined)
+    if (isIntact) return isSameOrder(askedItems, storedItems) ? items : stored
+  }
+  const hasAllAsked = storedList.length > askedList.length && !without(askedList, storedList).length
+  return hasAllAsked && lacksRemoved(oldList, askedList, storedList) ? asked : stored
+}
+
+function lacksRemoved(before: Json[], asked: Json[], stored: Json[]): boolean {
+  return without(before, asked).every((item) => countEqual(stored, item) <= countEqual(asked, item))
+}
+
+function mapFields({ path, before, asked, stored }: Field): Field[] {
+  const keys = new Set([asked, before].flatMap((side) => (isObject(side) ? Object.keys(side) : [])))
+  return [...keys].map((key) => ({
+    path: [...path, key],
+    before: fieldAt(before, key),
+    asked: fieldAt(asked, key),
+    stored: fieldAt(stored, key),
+  }))
+}
+
+function namedFields(
+  path: Step[],
+  before: Map<string, Json>,
+  asked: Map<string, Json>,
+  stored: Map<string, Json>,
+): Field[] {
+  return [...new Set([...asked.keys(), ...before.keys()])].map((name) => ({
+    path: [...path, { name }],
+    before: before.get(name),
+    asked: asked.get(name),
+    stored: stored.get(name),
+  }))
+}

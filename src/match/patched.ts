@@ -1,0 +1,95 @@
+// Works out what a patch asks for, by applying it here as the API server would before defaults and admission.
+import { fieldAt, isObject, type Json, type JsonObject, membersOf, sameJson } from '../text/json.ts'
+import { quoted } from '../text/safe.ts'
+
+/** The patch cannot be applied to this object. The message quotes no value. */
+export class PatchError extends Error {}
+
+/** RFC 7386. */
+export function applyMergePatch(value: Json | undefined, patch: Json): Json {
+  if (!isObject(patch)) return patch
+  const members = new Map(isObject(value) ? membersOf(value) : [])
+  for (const [key, item] of membersOf(patch)) {
+    if (item === null) members.delete(key)
+    else members.set(key, applyMergePatch(members.get(key), item))
+  }
+  return Object.fromEntries(members)
+}
+
+/**
+ * RFC 6902, with the API server's liberties: `replace` may name an absent key, an absent key tests as null, and a
+ * negative index counts from the end. A library would refuse patches that kubectl users rely on.
+ */
+export function applyJsonPatch(object: JsonObject, operations: JsonObject[]): JsonObject {
+  const result = structuredClone(object)
+  for (const [index, operation] of operations.entries()) {
+    try {
+      applyOperation(result, operation)
+    } catch (error) {
+      if (!(error instanceof PatchError)) throw error
+      throw new PatchError(`operation ${index + 1} of the patch (${operation.op}) does not apply: ${error.message}`)
+    }
+  }
+  return result
+}
+
+function applyOperation(root: JsonObject, { op, path, from, value = null }: JsonObject): void {
+  const at = (pointer: Json | undefined): Slot => slotAt(root, String(pointer))
+  if (op === 'remove') at(path).remove()
+  else if (op === 'add') at(path).add(structuredClone(value))
+  else if (op === 'replace') at(path).replace(structuredClone(value))
+  else if (op === 'test') {
+    if (!sameJson(at(path).get(), value)) throw new PatchError(`${quoted(String(path))} has another value`)
+  } else {
+    const taken = structuredClone(at(from).get())
+    if (op === 'move') at(from).remove()
+    at(path).add(taken)
+  }
+}
+
+/** The place that a JSON pointer names, in a map or a list that exists. */
+interface Slot {
+  get(): Json
+  add(value: Json): void
+  replace(value: Json): void
+  remove(): void
+}
+
+function slotAt(root: JsonObject, pointer: string): Slot {
+  const missing = (): never => {
+    throw new PatchError(`${quoted(pointer)} does not exist`)
+  }
+  const [, ...keys] = pointer.split('/').map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'))
+  const slotIn = (parent: Json, key: string): Slot =>
+    Array.isArray(parent)
+      ? listSlot(parent, key, missing)
+      : isObject(parent)
+        ? mapSlot(parent, key, missing)
+        : missing()
+  return keys.reduce((slot, key) => slotIn(slot.get(), key), mapSlot({ root }, 'root', missing))
+}
+
+function mapSlot(map: JsonObject, key: string, missing: () => never): Slot {
+  // Assigning to "__proto__" would set no field.
+  const set = (value: Json): void =>
+    void Object.defineProperty(map, key, { value, enumerable: true, writable: true, configurable: true })
+  return {
+    get: () => fieldAt(map, key) ?? null,
+    add: set,
+    replace: set,
+    remove: () => void (Object.hasOwn(map, key) ? delete map[key] : missing()),
+  }
+}
+
+function listSlot(list: Json[], key: string, missing: () => never): Slot {
+  const indexBelow = (length: number): number => {
+    const index = /^[-+]?\d+$/.test(key) ? Number(key) : missing()
+    return index >= -length && index < length ? (index + length) % length : missing()
+  }
+  return {
+    get: () => list[indexBelow(list.length)] ?? null,
+    add: (value) => void list.splice(key === '-' ? list.length : indexBelow(list.length + 1), 0, value),
+    replace: (value) => void list.splice(indexBelow(list.length), 1, value),
+    remove: () => void list.splice(indexBelow(list.length), 1),
+  }
+}

@@ -1,0 +1,88 @@
+// What a worker does about each error. It goes by the Status's code, reason and cause, never by words found anywhere
+// in its message, where an object's name could supply them.
+import { ApiError, ConfigError } from '../kube/errors.ts'
+
+/** What shows that the server copes with other targets, from the weakest sign to the strongest. */
+export const EVIDENCE = ['read', 'dryRun', 'write'] as const
+export type Evidence = (typeof EVIDENCE)[number]
+
+export type Retry =
+  /** The target fails at once. */
+  | { kind: 'never' }
+  /** The same, unless the API server has only just come back, and has yet to read its roles and CRDs. */
+  | { kind: 'whileWarmingUp' }
+  /** It may be an outage, and is waited out until this evidence shows that only this target meets it. */
+  | { kind: 'untilIsolated'; by?: Evidence }
+
+interface Rule {
+  codes: number[]
+  reasons?: string[]
+  /** The server gives many internal errors one reason, and tells them apart only by how their cause begins. */
+  cause?: RegExp
+  retry: Retry
+}
+
+const NEVER: Retry = { kind: 'never' }
+const outage = (by?: Evidence): Retry => ({ kind: 'untilIsolated', by })
+
+/** The first rule that matches decides. Code 0 stands for no answer. */
+const RULES: Rule[] = [
+  { codes: [0], reasons: ['Certificate', 'Closed'], retry: NEVER },
+  { codes: [0, 401, 429], retry: outage() },
+  { codes: [403, 404], retry: { kind: 'whileWarmingUp' } },
+
+  // The object is too large for etcd, and always will be.
+  { codes: [500], cause: /(^|: )etcdserver: request is too large/, retry: NEVER },
+  { codes: [500], cause: /(^|: )rpc error: code = ResourceExhausted desc = .*message larger than max/, retry: NEVER },
+  // A dry run reaches neither etcd nor KMS, and converts nothing in an object that is already migrated.
+  { codes: [500], cause: /(^|: )(etcdserver: |rpc error: code = )/, retry: outage('write') },
+  {
+    codes: [500],
+    cause: /(^|: )conversion webhook for .* failed: (Post "|the server |an error on the server|Internal error)/,
+    retry: outage('write'),
+  },
+  { codes: [500], cause: /^(Internal error occurred: )?failed calling webhook "/, retry: outage('dryRun') },
+  { codes: [500], retry: outage('read') },
+]
+
+export function retryPolicy(error: unknown): Retry {
+  // An exec plugin that cannot reach its provider now may do so later.
+  if (error instanceof ConfigError) return outage()
+  if (!(error instanceof ApiError)) return NEVER
+  const cause = error.details?.causes?.[0]?.message ?? error.message
+  const rule = RULES.find(
+    ({ codes, reasons, cause: pattern }) =>
+      codes.includes(error.code) && reasons?.includes(error.reason) !== false && pattern?.test(cause) !== false,
+  )
+  // What is left above 500 comes from a gateway, or from a server that ran out of time.
+  return rule?.retry ?? (error.code > 500 ? outage('write') : NEVER)
+}
+
+const MAX_STRIKES = 10
+/** Fewer tries do when each runs into a timeout. */
+const SLOW = { strikes: 3, afterMs: 45_000 }
+/** Without the evidence that its rule asks for, a target is given up only when no other has had trouble for this long. */
+const MAX_ALONE_MS = 600_000
+
+/** One target's run of errors that may be an outage. */
+export class Strikes {
+  #count = 0
+  #firstAt?: number
+  #aloneSince?: number
+
+  /** Takes in what was found after one more error, and says whether the target is to blame. */
+  add(needed: Evidence | undefined, found: Evidence | undefined, isAlone: boolean, now: number): boolean {
+    this.#aloneSince = found && isAlone ? (this.#aloneSince ?? now) : undefined
+    if (!found) {
+      this.#count = 0
+      this.#firstAt = undefined
+      return false
+    }
+    if (needed && EVIDENCE.indexOf(found) >= EVIDENCE.indexOf(needed)) {
+      this.#count++
+      this.#firstAt ??= now
+    }
+    const isSlow = this.#count >= SLOW.strikes && now - (this.#firstAt ?? now) >= SLOW.afterMs
+    return this.#count >= MAX_STRIKES || isSlow || now - (this.#aloneSince ?? now) >= MAX_ALONE_MS
+  }
+}
