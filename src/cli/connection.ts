@@ -1,5 +1,5 @@
 import type { Batch } from '../api/batch.ts'
-import { DEFAULT_BATCH_NAMESPACE } from '../api/names.ts'
+import { ANNOTATIONS, DEFAULT_BATCH_NAMESPACE } from '../api/names.ts'
 import { defaultBatchNamespace } from '../client/access.ts'
 import { findBatch } from '../client/find.ts'
 import { openSession, requireInstalled, type Session } from '../client/session.ts'
@@ -7,7 +7,7 @@ import { connect } from '../kube/connect.ts'
 import { checkDnsLabel } from '../text/names.ts'
 import { type Commands, commandsFor } from '../ui/batch-text.ts'
 import { connectionSuffix } from './hints.ts'
-import { expectWords, type Invocation } from './invocation.ts'
+import { expectWords, type Flags, type Invocation } from './invocation.ts'
 
 export async function sessionOf({ flags, streams, host }: Invocation): Promise<Session> {
   if (host) return host.session
@@ -40,9 +40,13 @@ export async function sessionOf({ flags, streams, host }: Invocation): Promise<S
 
 export function commandsOf({ flags }: Invocation, { inProcess }: Session): Commands {
   const command = commandsFor(inProcess, connectionSuffix(flags))
-  // An undo is a new batch, whose Jobs need the same account and placement as those of the first.
-  const jobs = flags.words(['service-account', 'pod-settings'])
-  return (verb, batch, more = []) => command(verb, batch, verb === 'undo' ? [...jobs, ...more] : more)
+  return (verb, batch, more) => command(verb, batch, verb === 'undo' && !inProcess ? jobWords(flags, batch) : more)
+}
+
+/** An undo is a new batch, whose Jobs need the same account and placement as those of the first. */
+function jobWords(flags: Flags, { metadata, spec }: Batch): string[] {
+  const namedAccount = metadata.annotations?.[ANNOTATIONS.ownAccount] === 'false'
+  return [...(namedAccount ? ['--service-account', spec.serviceAccountName] : []), ...flags.words(['pod-settings'])]
 }
 
 /** For commands on batches that exist, where -n is the batch's namespace. */

@@ -4,7 +4,7 @@ import type { BatchSpec, Targets } from '../api/spec.ts'
 import { filtersNamespaces } from '../api/traits.ts'
 import type { Kube } from '../kube/client.ts'
 import { ApiError, isForbidden, isGone } from '../kube/errors.ts'
-import { listAll } from '../kube/list.ts'
+import { listChunks } from '../kube/list.ts'
 import type { KubeObject, ObjectMeta } from '../kube/objects.ts'
 import { type Resource, resourceName, resourcePath } from '../kube/paths.ts'
 import { labelMatcher, wholeNameRegex } from '../match/selector.ts'
@@ -65,10 +65,17 @@ export async function selectedNamespaces(kube: Kube, spec: BatchSpec, home: stri
       .filter(passes)
       .map(({ name }) => name)
   if (targets.namespaceSelector || targets.namespaceRegex) {
-    const all = await listAll<KubeObject>(kube, { paths: [resourcePath(NAMESPACES)], metadataOnly: true }).catch(
-      cannotList,
-    )
-    return all.filter(({ metadata }) => passes(metadata)).map(({ metadata }) => metadata.name)
+    const names: string[] = []
+    try {
+      for await (const { items } of listChunks<KubeObject>(kube, {
+        paths: [resourcePath(NAMESPACES)],
+        metadataOnly: true,
+      }))
+        names.push(...items.filter(({ metadata }) => passes(metadata)).map(({ metadata }) => metadata.name))
+    } catch (error) {
+      cannotList(error)
+    }
+    return names
   }
   return targets.allNamespaces || action.migrate || filtersNamespaces(targets) ? undefined : [home]
 }
@@ -79,9 +86,14 @@ export function readNamespaces(
   names: string[],
   needsLabels: boolean,
 ): Promise<Pick<ObjectMeta, 'name' | 'labels' | 'deletionTimestamp'>[]> {
-  async function read(name: string): Promise<Pick<ObjectMeta, 'name'>> {
+  async function read(name: string): Promise<Pick<ObjectMeta, 'name' | 'labels' | 'deletionTimestamp'>> {
     try {
-      return (await kube.request<KubeObject>({ path: resourcePath(NAMESPACES, { name }), metadataOnly: true })).metadata
+      const { metadata } = await kube.request<KubeObject>({
+        path: resourcePath(NAMESPACES, { name }),
+        metadataOnly: true,
+      })
+      // Without the annotations, which may be 256 KiB each.
+      return { name, labels: metadata.labels, deletionTimestamp: metadata.deletionTimestamp }
     } catch (error) {
       if (isGone(error)) throw new InputError(`the namespace "${name}" does not exist`, 'See "kubectl get namespaces".')
       if (isForbidden(error) && !needsLabels) return { name }

@@ -42,9 +42,10 @@ test('a quoted command gains the connection flags, unless it needs no cluster', 
 })
 
 test('an undo gets the account and the pod settings of its batch', async () => {
-  const invocation = await read('label cm a=b --service-account deployer --pod-settings pods.yaml')
+  const invocation = await read('label cm a=b --pod-settings pods.yaml')
   const command = commandsOf(invocation, { inProcess: false })
-  const batch = { metadata: { name: 'n', namespace: 'team' } }
+  const annotations = { 'concur.dev/own-service-account': 'false' }
+  const batch = { metadata: { name: 'n', namespace: 'team', annotations }, spec: { serviceAccountName: 'deployer' } }
 
   assert.equal(
     command('undo', batch),
