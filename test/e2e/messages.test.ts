@@ -1,6 +1,9 @@
 import * as assert from 'uvu/assert'
+import { api } from '../support/api.ts'
 import { startAudit } from '../support/audit.ts'
+import { image } from '../support/cluster.ts'
 import { createTargets, namesMatching } from '../support/config-maps.ts'
+import { eventually } from '../support/eventually.ts'
 import { inProcess } from '../support/modes.ts'
 import { tempFile } from '../support/names.ts'
 import { createNamespace } from '../support/objects.ts'
@@ -72,6 +75,22 @@ test('a delete says "deleted", and its JSON still says changed', async () => {
 
   assert.match(stderr, /succeeded in \w+: 3 deleted/)
   assert.is(json.status.targets.changed, 3)
+})
+
+test("the server's warnings are shown in the dry run, the result and the status", async () => {
+  const namespace = await createNamespace()
+  const pod = { metadata: { name: 'root' }, spec: { schedulerName: 'none', containers: [{ name: 'main', image }] } }
+  await eventually('a pod', () => api.create(`/api/v1/namespaces/${namespace}/pods`, pod))
+  const local = inProcess()
+  const args = ['label', 'ns', '--all', '--namespace-regex', namespace, 'pod-security.kubernetes.io/enforce=restricted']
+
+  const tried = await local.run([...args, '--dry-run=server'])
+  const done = await local.act(args, 'restrict')
+  const status = await local.run(['status', 'restrict'])
+
+  assert.is(done.code, 0)
+  for (const { output } of [tried, done, status])
+    assert.match(output, /Warning from the server, for 1 object: existing pods .* violate the new PodSecurity/)
 })
 
 test('too many manifests are refused with the limit that they pass', async () => {
