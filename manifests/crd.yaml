@@ -173,6 +173,9 @@ spec:
                         default: true
                         description: Wait until each rollout ends.
                         type: boolean
+                      failFast:
+                        description: "While waiting, fail a target at a failed image pull or a container's third restart."
+                        type: boolean
                     description: Restart Deployments, StatefulSets and DaemonSets.
                   scale:
                     type: object
@@ -185,6 +188,9 @@ spec:
                       wait:
                         default: true
                         description: Wait until each workload has that many ready.
+                        type: boolean
+                      failFast:
+                        description: "While waiting, fail a target at a failed image pull or a container's third restart."
                         type: boolean
                     required:
                     - replicas
@@ -271,6 +277,9 @@ spec:
                       wait:
                         default: true
                         description: Wait until each workload is back to size, when undoing scale.
+                        type: boolean
+                      failFast:
+                        description: "While waiting, fail a target at a failed image pull or a container's third restart."
                         type: boolean
                     required:
                     - batch

@@ -1,9 +1,11 @@
 import type { Outcome } from '../api/counts.ts'
+import type { Rule } from '../api/rbac.ts'
 import type { Request } from '../kube/client.ts'
 import type { KubeObject } from '../kube/objects.ts'
 import type { TypeSchema } from '../kube/openapi.ts'
 import { type Resource, resourcePath } from '../kube/paths.ts'
 import type { Change } from '../match/changes.ts'
+import type { PodSummary } from '../match/pods.ts'
 import type { Verdict } from '../match/rollout.ts'
 import type { Identity, Target } from '../records/plan.ts'
 import type { Intent } from '../records/segments.ts'
@@ -13,8 +15,11 @@ import type { Json, JsonObject } from '../text/json.ts'
 export type Live = KubeObject & JsonObject
 export type Success = Exclude<Outcome, 'failed'>
 
+/** A workload's pods. Undefined until they have been listed. */
+export type Pods = PodSummary[] | 'forbidden' | undefined
+
 /** Judges an object as it now is; undefined when there is none. */
-export type Judge = (object: Live | undefined) => Verdict
+export type Judge = (object: Live | undefined, pods?: Pods) => Verdict
 
 export interface Filter {
   /** Whether judging an object takes more than its metadata. */
@@ -39,7 +44,7 @@ export interface Context {
   /** Withdraws the intent: its write did not happen. */
   forget(): void
   /** Watches until the judge says done, and throws if it says failed or time runs out. */
-  observe(target: Identity, judge: Judge): Promise<void>
+  observe(target: Identity, judge: Judge, options?: { withPods: boolean }): Promise<void>
   /** Whether the object existed at any time since that version. Undefined when the server no longer knows. */
   existedSince(target: Identity, resourceVersion: string): Promise<boolean | undefined>
   /** The type's OpenAPI schema, if the server publishes one. Read once for each worker. */
@@ -67,6 +72,8 @@ export interface Right {
 export interface Action<Options> {
   /** What a worker needs on each type of target. */
   rights(options: Options): Right[]
+  /** What a worker uses in its targets' namespaces if it may, and can do without. */
+  optionalRights?(options: Options): Rule[]
   /** Throws InputError if the options or the input cannot be used. */
   start(options: Options, batch: { batchUid: string; input: Input }): Handler | Promise<Handler>
 }

@@ -1,6 +1,6 @@
 import type { Verdict } from '../match/rollout.ts'
 import type { Identity } from '../records/plan.ts'
-import type { Judge, Live } from './action.ts'
+import type { Judge, Live, Pods } from './action.ts'
 
 export const DELETED: Verdict = {
   state: 'failed',
@@ -9,8 +9,8 @@ export const DELETED: Verdict = {
 }
 
 /** Judges the object with this UID. Its absence, or another in its place, is a failure. */
-export function whileItExists(target: Pick<Identity, 'uid'>, judge: (object: Live) => Verdict): Judge {
-  return (object) => (object?.metadata.uid === target.uid ? judge(object) : DELETED)
+export function whileItExists(target: Pick<Identity, 'uid'>, judge: (object: Live, pods: Pods) => Verdict): Judge {
+  return (object, pods) => (object?.metadata.uid === target.uid ? judge(object, pods) : DELETED)
 }
 
 export function untilGone(target: Pick<Identity, 'uid'>): Judge {

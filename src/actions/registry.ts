@@ -1,4 +1,5 @@
 import { type ActionName, type ActionOptions, type ActionSpec, actionName } from '../api/action.ts'
+import type { Rule } from '../api/rbac.ts'
 import type { Input } from '../records/store.ts'
 import { InputError } from '../text/input-error.ts'
 import type { Action, Handler, Right } from './action.ts'
@@ -44,6 +45,11 @@ function lookUp(spec: ActionSpec): [Action<unknown>, unknown] {
 export function rightsOnTargets(spec: ActionSpec): Right[] {
   const [action, options] = lookUp(spec)
   return action.rights(options)
+}
+
+export function optionalRights(spec: ActionSpec): Rule[] {
+  const [action, options] = lookUp(spec)
+  return action.optionalRights?.(options) ?? []
 }
 
 /** Throws InputError if the action's options or input cannot be used, so planning calls it too. */

@@ -1,15 +1,15 @@
 import type { ActionOptions } from '../api/action.ts'
-import { cannotRollOut, rolloutVerdict } from '../match/rollout.ts'
-import { type Action, type Live, TargetFailure, WATCH } from './action.ts'
+import { lastRestart, RESTARTED_AT } from '../match/pods.ts'
+import { cannotRollOut } from '../match/rollout.ts'
+import { type Action, TargetFailure, WATCH } from './action.ts'
 import { applyEdit } from './edit.ts'
-import { whileItExists } from './judges.ts'
-
-const RESTARTED_AT = 'kubectl.kubernetes.io/restartedAt'
+import { podRights, untilRestarted } from './workload-judges.ts'
 
 export const restart: Action<ActionOptions['restart']> = {
   rights: ({ wait }) => [{ verbs: ['get', 'patch'] }, ...(wait ? [WATCH] : [])],
+  optionalRights: podRights,
 
-  start: ({ wait }) => ({
+  start: ({ wait, failFast }) => ({
     remembers: true,
     async apply(target, context) {
       const { kind } = target.resource
@@ -24,17 +24,12 @@ export const restart: Action<ActionOptions['restart']> = {
           return [{ path, before: JSON.stringify(lastRestart(live)), after: now }]
         },
       })
-      if (wait && outcome === 'changed')
-        await context.observe(
-          target,
-          whileItExists(target, (object) => rolloutVerdict(kind, object)),
-        )
+      if (wait && outcome === 'changed') {
+        // After a retry, the rollout may be that of an earlier round's write.
+        const written = JSON.parse(context.intent?.changes?.[0]?.after ?? now)
+        await context.observe(target, untilRestarted(target, written, failFast), { withPods: true })
+      }
       return outcome
     },
   }),
-}
-
-function lastRestart(live: Live): string | undefined {
-  const spec = live.spec as { template?: { metadata?: { annotations?: Record<string, string> } } } | undefined
-  return spec?.template?.metadata?.annotations?.[RESTARTED_AT]
 }

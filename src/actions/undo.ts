@@ -4,12 +4,14 @@ import { rebase } from '../match/rebase.ts'
 import { type Action, type Live, TargetFailure } from './action.ts'
 import { applyEdit } from './edit.ts'
 import { scaleRights, scaleTo } from './scale.ts'
+import { podRights } from './workload-judges.ts'
 
 export const undo: Action<ActionOptions['undo']> = {
   rights: ({ of, subresource, wait }) =>
     of === 'scale' ? scaleRights({ wait }) : [{ verbs: ['get', 'patch'], subresource }],
+  optionalRights: ({ of, wait }) => podRights({ wait: wait && of === 'scale' }),
 
-  start: ({ of, subresource, wait }) => ({
+  start: ({ of, subresource, wait, failFast }) => ({
     remembers: true,
     inputValues: ({ changes = [] }) => changes.flatMap(parseValues).filter((value) => value !== undefined),
     apply(target, context) {
@@ -17,7 +19,12 @@ export const undo: Action<ActionOptions['undo']> = {
       const check = (live: Live): Change[] => restoringChanges(live, changes)
       const replicas = changes.find(({ path }) => path.join('.') === 'spec.replicas')
       if (replicas && (of === 'scale' || subresource === 'scale')) {
-        return scaleTo(target, context, { replicas: Number(replicas.after), wait: wait && of === 'scale', check })
+        return scaleTo(target, context, {
+          replicas: Number(replicas.after),
+          wait: wait && of === 'scale',
+          failFast,
+          check,
+        })
       }
       return applyEdit(target, context, {
         subresource,

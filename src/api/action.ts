@@ -12,6 +12,11 @@ const metadataEdit = (what: string) =>
   })
 
 const wait = (what: string) => z.boolean().default(true).describe(`Wait until ${what}.`)
+// It has no default, which a CRD from before this field would refuse in every batch.
+const failFast = z
+  .boolean()
+  .optional()
+  .describe("While waiting, fail a target at a failed image pull or a container's third restart.")
 const subresource = z.string().regex(/^[a-z]+$/)
 
 export const UNDOABLE = ['label', 'annotate', 'patch', 'scale'] as const
@@ -46,11 +51,14 @@ const actions = {
       wait: wait('each object is gone'),
     })
     .describe('Delete each object.'),
-  restart: z.object({ wait: wait('each rollout ends') }).describe('Restart Deployments, StatefulSets and DaemonSets.'),
+  restart: z
+    .object({ wait: wait('each rollout ends'), failFast })
+    .describe('Restart Deployments, StatefulSets and DaemonSets.'),
   scale: z
     .object({
       replicas: amount().describe('The number of replicas.'),
       wait: wait('each workload has that many ready'),
+      failFast,
     })
     .describe('Set the number of replicas.'),
   create: z
@@ -85,6 +93,7 @@ const actions = {
       of: z.enum(UNDOABLE).describe("That batch's action."),
       subresource: subresource.optional().describe('The subresource that it patched.'),
       wait: wait('each workload is back to size, when undoing scale'),
+      failFast,
     })
     .describe('Put back the values that another batch changed.'),
 }

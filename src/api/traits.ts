@@ -25,7 +25,7 @@ export function failureBudget(spec: BatchSpec, total: number): number {
   if (typeof maxFailures === 'number') return maxFailures
   if (maxFailures) return Math.floor((total * Number.parseFloat(maxFailures)) / 100 + 1e-9)
   // An undo that stopped at the first field someone has edited would leave the rest unrestored.
-  const goesOn = action.migrate || action.rewrite || (action.undo && !holdsSlot(spec))
+  const goesOn = action.migrate || action.rewrite || action.undo
   return goesOn ? Number.POSITIVE_INFINITY : 0
 }
 

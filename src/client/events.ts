@@ -83,7 +83,7 @@ export async function awaitResult(
   const started = Date.now()
   let latest = batch
   let seen = false
-  let lost: { error: Error; at: number } | undefined
+  let lost: { error: Error; at: number; refusedAt?: number } | undefined
   let result: Result | undefined
   const end = (ending: Ending, error?: Error): void => {
     result ??= { ending, batch: latest, error }
@@ -96,7 +96,11 @@ export async function awaitResult(
       latest = event.batch
       seen = true
     }
-    if (event.type === 'connection') lost = event.lost && { error: event.lost, at: lost?.at ?? Date.now() }
+    if (event.type === 'connection') {
+      // Refusals are timed on their own, or the first one after a long outage would be taken for final.
+      const refusedAt = isTransient(event.lost) ? undefined : (lost?.refusedAt ?? Date.now())
+      lost = event.lost && { error: event.lost, at: lost?.at ?? Date.now(), refusedAt }
+    }
     onEvent(event)
     if (isOver(latest)) end('ended')
     else if (!patient && !throughPause && isCurrent(latest) && latest.status.phase === 'Paused') end('paused')
@@ -105,8 +109,9 @@ export async function awaitResult(
 
   const clock = setInterval(() => {
     if (timeoutMs && Date.now() - started >= timeoutMs) end('timeout')
-    if (!patient && lost && Date.now() - lost.at > (isTransient(lost.error) ? LOST_FOR_GOOD_MS : REFUSED_FOR_GOOD_MS))
-      end('lost', lost.error)
+    if (patient || !lost) return
+    const giveUpAt = lost.refusedAt ? lost.refusedAt + REFUSED_FOR_GOOD_MS : lost.at + LOST_FOR_GOOD_MS
+    if (Date.now() > giveUpAt) end('lost', lost.error)
   }, 100)
   try {
     await followBatches(store, { namespace, name, signal: AbortSignal.any([signal, stop.signal]), onEvent: take })

@@ -76,7 +76,8 @@ class Watch<T> {
       if (!(error instanceof ApiError)) throw error
       if (error.reason === 'Closed') this.#stop.abort()
       if (this.#losesPlace(error)) this.#resourceVersion = undefined
-      if (error.code !== 410 || this.#failures > 1) this.#report(error)
+      // A 410 is an ordinary answer, also after an outage: the server is there, and asks for a new list.
+      if (error.code !== 410) this.#report(error)
       retryAfterMs = error.retryAfterMs
     }
     const waitMs =

@@ -1,8 +1,17 @@
 import { fieldAt, type JsonObject } from '../text/json.ts'
+import type { PodProblem } from './pods.ts'
 import { conditionsOf, numberAt, textAt } from './status.ts'
 import { conditionMessage } from './status-message.ts'
 
-export type Verdict = { state: 'done' | 'progressing' | 'failed'; reason?: string; message: string }
+export interface Verdict {
+  state: 'done' | 'progressing' | 'failed'
+  reason?: string
+  message: string
+  /** It has failed, but its controller is still working on it, so it keeps its slot. */
+  inProgress?: boolean
+  /** The pod that it is waiting for. */
+  problem?: PodProblem
+}
 
 const ROLLOUTS = new Map([
   ['Deployment', deploymentRollout],
@@ -133,7 +142,7 @@ function noRollouts(kind: string): { reason: string; message: string } {
   return { reason: 'Unsupported', message: `a ${kind} has no rollout; a Deployment, StatefulSet or DaemonSet has` }
 }
 
-function isObserved(object: JsonObject): boolean {
+export function isObserved(object: JsonObject): boolean {
   return count(object, 'observedGeneration') >= (numberAt(object, 'metadata', 'generation') ?? 1)
 }
 

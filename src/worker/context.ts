@@ -13,7 +13,7 @@ import { fitsInSegment } from '../records/segments.ts'
 import { parseExact, sameJson } from '../text/json.ts'
 import { describeWarning, safeMessage } from './errors.ts'
 import type { Journal } from './journal.ts'
-import { existedSince, observe } from './observe.ts'
+import { existedSince, observe, PODS_FORBIDDEN } from './observe.ts'
 import type { Patience } from './patience.ts'
 import { retryPolicy } from './retry-policy.ts'
 import type { Schemas } from './schemas.ts'
@@ -108,7 +108,7 @@ export function contextFor(desk: Desk, target: Target, index: number, measured?:
       journal.setIntent(index, null)
     },
 
-    async observe(object, judge) {
+    async observe(object, judge, options) {
       if (preview) return
       desk.patience.recovered()
       const { awaiting } = journal.notes
@@ -122,6 +122,16 @@ export function contextFor(desk: Desk, target: Target, index: number, measured?:
         since,
         timeoutMs: targetTimeout(desk.spec),
         signal: desk.leave,
+        withPods: options?.withPods,
+        onPodProblem: (problem) =>
+          journal.note({
+            blocked: problem && { reason: problem.reason, message: `${qualifiedName(object)}: ${problem.message}` },
+          }),
+        onPodsForbidden() {
+          if (!warned.has(PODS_FORBIDDEN))
+            journal.warn({ ...describeWarning(PODS_FORBIDDEN, target), reason: 'PodsForbidden' })
+          warned.add(PODS_FORBIDDEN)
+        },
         onTrouble: (error) =>
           journal.note({ blocked: error && { reason: 'CannotWatch', message: safeMessage(error, object) } }),
       })

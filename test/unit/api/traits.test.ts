@@ -22,7 +22,7 @@ test('what each action is like by default', () => {
     [{ create: { for: 'delete' } }, true, 0, undefined, undefined],
     [{ run: { image: 'tool' } }, false, 0, undefined, undefined],
     [{ undo: { batch: 'a', of: 'patch' } }, false, Infinity, 600_000, 'patch'],
-    [{ undo: { batch: 'a', of: 'scale' } }, true, 0, 600_000, 'scale'],
+    [{ undo: { batch: 'a', of: 'scale' } }, true, Infinity, 600_000, 'scale'],
   ]
   for (const [action, ...expected] of cases) {
     const one = spec(action)

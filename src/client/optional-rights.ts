@@ -1,0 +1,13 @@
+import { optionalRights } from '../actions/registry.ts'
+import type { BatchSpec } from '../api/spec.ts'
+import type { Kube } from '../kube/client.ts'
+import { missingRights } from './access.ts'
+import type { Rights } from './rights.ts'
+
+/** Adds the rights that a worker can do without, if the user holds them in all of the batch's namespaces. */
+export async function withOptionalRights(kube: Kube, { action }: BatchSpec, rights: Rights): Promise<Rights> {
+  const rules = optionalRights(action)
+  const needs = rules.map((rule) => ({ rule, namespaces: rights.namespaces }))
+  if (!rules.length || (await missingRights(kube, needs)).length) return rights
+  return { ...rights, namespaced: [...rights.namespaced, ...rules] }
+}

@@ -1,0 +1,142 @@
+// What a workload's pods say about its rollout: which pods are its own, which are new, and why one is not ready.
+import { fieldAt, isObject, type Json, type JsonObject } from '../text/json.ts'
+import { clip } from '../text/safe.ts'
+import { conditionsOf, numberAt, textAt } from './status.ts'
+
+export const RESTARTED_AT = 'kubectl.kubernetes.io/restartedAt'
+
+const MAX_MESSAGE = 400
+const MAX_NAME = 253
+const FAIL_FAST_RESTARTS = 3
+const STARTING = ['ContainerCreating', 'PodInitializing']
+
+/** From the worst. `failFast` may recover, but is what --fail-fast gives up on. `normal` is part of every rollout. */
+export const SEVERITIES = ['fatal', 'failFast', 'error', 'normal'] as const
+
+export interface PodProblem {
+  reason: string
+  message: string
+  severity: (typeof SEVERITIES)[number]
+}
+
+/** The little that is kept of each pod, since a DaemonSet can have thousands. */
+export interface PodSummary {
+  name: string
+  terminating: boolean
+  /** The name of its ReplicaSet or ControllerRevision, or a DaemonSet's template generation. */
+  revision?: string
+  restartedAt?: string
+  problem?: PodProblem
+}
+
+const WAITING_SEVERITIES = new Map<string, PodProblem['severity']>([
+  ['InvalidImageName', 'fatal'],
+  ['ErrImageNeverPull', 'fatal'],
+  ['ErrImagePull', 'failFast'],
+  ['ImagePullBackOff', 'failFast'],
+  ['RegistryUnavailable', 'failFast'],
+  ['SignatureValidationFailed', 'failFast'],
+])
+
+/** The workload's `spec.selector`, as a list request takes it. */
+export function podSelector(kind: string, workload: JsonObject): string {
+  const selector = fieldAt(workload, 'spec', 'selector')
+  const labels = kind === 'ReplicationController' ? selector : fieldAt(selector, 'matchLabels')
+  const expressions = objectsAt(selector, 'matchExpressions').map(({ key, operator, values }) => {
+    if (operator === 'Exists') return key
+    return operator === 'DoesNotExist' ? `!${key}` : `${key} ${String(operator).toLowerCase()} (${values})`
+  })
+  return [...Object.entries(isObject(labels) ? labels : {}).map((pair) => pair.join('=')), ...expressions].join(',')
+}
+
+/** Undefined for another workload's pod, and for a finished one that only awaits garbage collection. */
+export function summarizePod(kind: string, workload: JsonObject, pod: JsonObject): PodSummary | undefined {
+  const owner = objectsAt(pod, 'metadata', 'ownerReferences').find(({ controller }) => controller)
+  const label = (key: string): string | undefined => textAt(pod, 'metadata', 'labels', key)
+  const suffix = `-${label('pod-template-hash')}`
+  const replicaSet = textAt(workload, 'metadata', 'name')?.slice(0, MAX_NAME - suffix.length) + suffix
+  const isOwn = kind === 'Deployment' ? owner?.name === replicaSet : owner?.uid === textAt(workload, 'metadata', 'uid')
+  const terminating = textAt(pod, 'metadata', 'deletionTimestamp') !== undefined
+  const finished = ['Succeeded', 'Failed'].includes(textAt(pod, 'status', 'phase') ?? '')
+  if (!isOwn || (finished && !terminating)) return undefined
+
+  const name = textAt(pod, 'metadata', 'name') ?? ''
+  const revisionLabel = kind === 'DaemonSet' ? 'pod-template-generation' : 'controller-revision-hash'
+  const problem = terminating ? undefined : findProblem(pod)
+  return {
+    name,
+    terminating,
+    revision: kind === 'Deployment' ? replicaSet : label(revisionLabel),
+    restartedAt: textAt(pod, 'metadata', 'annotations', RESTARTED_AT),
+    problem: problem && { ...problem, message: clip(`pod ${name}: ${problem.message}`, MAX_MESSAGE) },
+  }
+}
+
+export function lastRestart(workload: JsonObject): string | undefined {
+  return textAt(workload, 'spec', 'template', 'metadata', 'annotations', RESTARTED_AT)
+}
+
+/** Whether the workload cannot be done until this pod is ready. An old pod that will be replaced anyway does not count. */
+export function mustBecomeReady(kind: string, workload: JsonObject, pod: PodSummary): boolean {
+  if (kind === 'ReplicaSet' || kind === 'ReplicationController') return true
+  // An ordered StatefulSet replaces no pod while any is unready.
+  if (kind === 'StatefulSet' && textAt(workload, 'spec', 'podManagementPolicy') !== 'Parallel') return true
+  const revision = latestRevision(kind, workload)
+  return pod.restartedAt === lastRestart(workload) && (revision === undefined || pod.revision === revision)
+}
+
+export function worstProblem(problems: (PodProblem | undefined)[]): PodProblem | undefined {
+  return SEVERITIES.map((severity) => problems.find((one) => one?.severity === severity)).find(Boolean)
+}
+
+function latestRevision(kind: string, workload: JsonObject): string | undefined {
+  if (kind === 'StatefulSet') return textAt(workload, 'status', 'updateRevision')
+  if (kind === 'DaemonSet')
+    return textAt(workload, 'metadata', 'annotations', 'deprecated.daemonset.template.generation')
+  // A Deployment names its new ReplicaSet nowhere else, and listing ReplicaSets would take another right.
+  const progressing = conditionsOf(workload).find(({ type }) => type === 'Progressing')
+  return textAt(progressing, 'message')?.match(/"([^"]+)"/)?.[1]
+}
+
+function findProblem(pod: JsonObject): PodProblem | undefined {
+  const containers = ['initContainerStatuses', 'containerStatuses'].flatMap((key) => objectsAt(pod, 'status', key))
+  const unmet = ['PodScheduled', 'Ready'].map((type): PodProblem | undefined => {
+    const condition = conditionsOf(pod).find((one) => one.type === type && one.status === 'False')
+    if (!condition) return undefined
+    const reason = textAt(condition, 'reason') ?? 'NotReady'
+    const severity = type === 'Ready' ? 'normal' : 'error'
+    return { reason, message: withDetail(reason, textAt(condition, 'message')), severity }
+  })
+  return worstProblem([...containers.filter(({ ready }) => !ready).map(findContainerProblem), ...unmet])
+}
+
+function findContainerProblem(container: JsonObject): PodProblem | undefined {
+  const waiting = textAt(container, 'state', 'waiting', 'reason')
+  if (waiting && waiting !== 'CrashLoopBackOff') {
+    const detail = textAt(container, 'state', 'waiting', 'message')
+    return {
+      reason: waiting,
+      message: withDetail(`container ${container.name} is in ${waiting}`, detail),
+      severity: WAITING_SEVERITIES.get(waiting) ?? (STARTING.includes(waiting) ? 'normal' : 'error'),
+    }
+  }
+  // A crashing container is running, terminated and waiting in turn. All three are reported alike, so that the reason holds still.
+  const restarts = numberAt(container, 'restartCount') ?? 0
+  const exit = fieldAt(container, 'state', 'terminated') ?? fieldAt(container, 'lastState', 'terminated')
+  if (!exit || !(restarts || waiting)) return undefined
+  const how = `exit code ${numberAt(exit, 'exitCode')} (${textAt(exit, 'reason') ?? 'Error'}), restart count ${restarts}`
+  return {
+    reason: 'CrashLoopBackOff',
+    message: `container ${container.name} is in CrashLoopBackOff: ${how}`,
+    severity: restarts >= FAIL_FAST_RESTARTS ? 'failFast' : 'error',
+  }
+}
+
+function withDetail(text: string, detail: string | undefined): string {
+  return detail ? `${text}: ${detail}` : text
+}
+
+function objectsAt(value: Json | undefined, ...keys: string[]): JsonObject[] {
+  const found = fieldAt(value, ...keys)
+  return Array.isArray(found) ? found.filter(isObject) : []
+}
