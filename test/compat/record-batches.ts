@@ -1,0 +1,163 @@
+import assert from 'node:assert/strict'
+import { stringify } from 'yaml'
+import { admitWidgets } from '../support/admission.ts'
+import { api } from '../support/api.ts'
+import { concurExits } from '../support/batches.ts'
+import { onCleanup } from '../support/cleanup.ts'
+import { crdsPath } from '../support/crds.ts'
+import { eventually } from '../support/eventually.ts'
+import { inCluster, inProcess } from '../support/modes.ts'
+import { createForTest } from '../support/objects.ts'
+import { batchPath } from '../support/plugin.ts'
+import type { Json } from '../support/process.ts'
+import type { Widgets } from '../support/widgets.ts'
+import { ACTIONS, type Action, type StoredBatch } from './actions.ts'
+import { type Entry, formatEntries, readEntries } from './cluster-snapshot.ts'
+import { readReported } from './reported.ts'
+import { readState } from './state-snapshot.ts'
+import { createTallyCrd, groupFor, namespaceFor, targetsFor } from './targets.ts'
+
+/** The coordinator would delete a fixture that is older than its TTL. */
+const TTL = ['--ttl', '18250d']
+
+/**
+ * Where a running batch stops. Its first page has ended and its last has not begun. In the second, the write of one
+ * target is counted, one has landed but is not yet counted, and two have not landed.
+ */
+const MID_RUN = { targets: 9, pageSize: 4, counted: 5, landed: 5, notLanded: [6, 7] }
+
+function listBatches(release: string): StoredBatch[] {
+  const batch = (state: StoredBatch['state'], action: string, inProcess = false): StoredBatch => {
+    const name = `${release.replaceAll('.', '-')}-${state}-${action}${inProcess ? '-local' : ''}`
+    return { name, action, state, inProcess }
+  }
+  return [
+    ...[false, true].flatMap((local) => [
+      batch('finished', 'label', local),
+      batch('failed', 'patch', local),
+      batch('running', 'patch', local),
+    ]),
+    batch('paused', 'patch', true),
+    batch('abandoned', 'patch', true),
+    ...Object.keys(ACTIONS)
+      .filter((action) => action !== 'label')
+      .flatMap((action) => [batch('paused', action), batch('exported', action)]),
+  ]
+}
+
+/** Holds the writes of running batches as MID_RUN says. */
+async function holdWrites(release: string, running: StoredBatch[]): Promise<{ allHeld(): boolean; land(): void }> {
+  const group = groupFor(release)
+  const resource = `tallies.${group}`
+  const path = () => `/apis/${group}/v1/namespaces/default/tallies`
+  const tallies = { group, plural: 'tallies', resource, crdPath: `${crdsPath}/${resource}`, path, webhook: {} }
+  const names = (indexes: number[]): string[] => running.flatMap(({ name }) => indexes.map((at) => `${name}-${at}`))
+  const [landing, stuck] = [names([MID_RUN.landed]), names(MID_RUN.notLanded)]
+  const held = new Set<string>()
+  let land = (): void => {}
+  const landed = new Promise<void>((resolve) => {
+    land = resolve
+  })
+  await admitWidgets(tallies as Widgets, ({ operation, name }) => {
+    if (operation !== 'UPDATE' || ![...landing, ...stuck].includes(name)) return
+    held.add(name)
+    return landing.includes(name) ? landed : new Promise(() => {})
+  })
+  return { allHeld: () => held.size === landing.length + stuck.length, land }
+}
+
+async function readRecords(batches: StoredBatch[]): Promise<Entry[]> {
+  const isOurs = (name: string): boolean => batches.some((batch) => batch.name === name)
+  const stored = await readEntries('/apis/concur.dev/v1alpha1/batches', ({ metadata }) => isOurs(metadata.name))
+  const uids = stored.map(({ object }) => object.metadata.uid)
+  const isWanted = ({ metadata }: Json): boolean =>
+    uids.includes(metadata.labels?.['concur.dev/batch-uid']) ||
+    ['concur-ledger', 'concur-settings'].includes(metadata.name)
+  const collections = [
+    ...['configmaps', 'secrets', 'serviceaccounts'].map((plural) => `/api/v1/${plural}`),
+    ...['roles', 'rolebindings', 'clusterroles', 'clusterrolebindings'].map(
+      (plural) => `/apis/rbac.authorization.k8s.io/v1/${plural}`,
+    ),
+  ]
+  return [...stored, ...(await Promise.all(collections.map((path) => readEntries(path, isWanted)))).flat()]
+}
+
+async function readTargets(release: string): Promise<Entry[]> {
+  const crds = await readEntries(crdsPath, ({ spec }) => spec.group.endsWith(groupFor(release)))
+  const collections = crds.map(({ object: { spec } }) => `/apis/${spec.group}/v1/${spec.names.plural}`)
+  const targets = [...collections, '/apis/apps/v1/deployments'].map((path) =>
+    readEntries(path, ({ metadata }) => metadata.namespace === namespaceFor(release)),
+  )
+  return [...crds, ...(await Promise.all(targets)).flat()]
+}
+
+/** Brings batches of the installed release into each state, and returns what it stored, by the fixture's file name. */
+export async function recordBatches(release: string): Promise<Record<string, string>> {
+  const batches = listBatches(release)
+  const running = batches.filter(({ state }) => state === 'running' || state === 'abandoned')
+  const [cluster, local] = [inCluster(), inProcess()]
+  const files: Record<string, string> = {}
+  await createForTest('/api/v1/namespaces', { metadata: { name: namespaceFor(release) } })
+  await createTallyCrd(groupFor(release))
+  const writes = await holdWrites(release, running)
+
+  // Settings that differ from the defaults, so that an upgrade which loses them shows.
+  const settingsPath = '/api/v1/namespaces/concur-system/configmaps/concur-settings'
+  const { data } = await api.get(settingsPath)
+  onCleanup(() => api.patch(settingsPath, { data }))
+  await concurExits(0, ['install', '--max-running-jobs', '7', '--pod-settings', '-'], {
+    input: JSON.stringify({ labels: { 'example.com/release': release } }),
+  })
+
+  async function submit(batch: StoredBatch): Promise<void> {
+    const { name, action, state, inProcess } = batch
+    const mode = inProcess ? local : cluster
+    const targets = targetsFor(release, name)
+    const command = await (ACTIONS[action] as Action).prepare(targets, running.includes(batch) ? MID_RUN.targets : 2)
+    const args = [...command, '--name', name, '--yes']
+    if (state === 'exported') {
+      files[`exports/${name}.yaml`] = (await concurExits(0, [...args, '--dry-run=client', '-o', 'yaml'])).stdout
+      return
+    }
+    if (!inProcess) {
+      args.push(...TTL)
+      onCleanup(() => api.delete(batchPath(name)))
+    }
+    if (running.includes(batch)) {
+      mode.start([...args, '--page-size', `${MID_RUN.pageSize}`, '--max-parallel', '1'])
+      return
+    }
+    if (state === 'failed') {
+      await api.patch(`${targets.path('tallies')}/${name}-1`, { spec: { marks: null } })
+      args.push('--max-failures', '100%')
+    }
+    if (state === 'paused') args.push('--canary', '1')
+    const { code, stderr } = await mode.run(args)
+    assert.equal(code, { failed: 1, paused: 5 }[state as string] ?? 0, `${name}: ${stderr}`)
+  }
+
+  // The running ones start last, since a webhook can hold a write for only 30 s.
+  await Promise.all(batches.filter((batch) => !running.includes(batch)).map(submit))
+  await Promise.all(running.map(submit))
+  await eventually('the writes to be held', writes.allHeld)
+  const names = batches.map(({ name }) => name)
+  const reported = await eventually('the other writes to be counted', async () => {
+    const all = { ...(await readReported(cluster, names)), ...(await readReported(local, names)) }
+    return running.every(({ name }) => all[name].targets.changed === MID_RUN.counted) && all
+  })
+
+  // The records are read before the last writes land, which is what a worker leaves if it dies before its checkpoint.
+  const [records, state] = await Promise.all([readRecords(batches), readState(local.stateDir)])
+  writes.land()
+  for (const { name } of running) {
+    const path = `${targetsFor(release, name).path('tallies')}/${name}-${MID_RUN.landed}`
+    await eventually('a held write to land', async () => (await api.get(path)).spec.marks.length === 1)
+  }
+  const summary = batches.map((batch) => ({ ...batch, reported: reported[batch.name] }))
+  return {
+    ...files,
+    'batches.yaml': stringify(summary),
+    'cluster.jsonl': formatEntries([...(await readTargets(release)), ...records]),
+    'state-folder.yaml': stringify(state, { lineWidth: 0 }),
+  }
+}

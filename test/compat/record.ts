@@ -1,0 +1,37 @@
+// Run by hack/compat.ts, with a release's plugin on the PATH and its coordinator in the cluster.
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { parse, stringify } from 'yaml'
+import { cleanUpOnSignal, openScope } from '../support/cleanup.ts'
+import { describeFlags } from './flags.ts'
+import { describeOutputs } from './outputs.ts'
+import { recordBatches } from './record-batches.ts'
+import { releasePath } from './releases.ts'
+
+const [release, checkout] = process.argv.slice(2) as [string, string]
+const asText = (lines: string[]): string => `${lines.join('\n')}\n`
+const withoutDescriptions = (key: string, value: unknown): unknown =>
+  key === 'description' && typeof value === 'string' ? undefined : value
+
+cleanUpOnSignal()
+const close = openScope()
+try {
+  const { spec } = parse(readFileSync(join(checkout, 'manifests/crd.yaml'), 'utf8'))
+  const files = {
+    'crd.yaml': stringify(spec, withoutDescriptions),
+    'flags.txt': asText(await describeFlags()),
+    'outputs.txt': asText(await describeOutputs()),
+    ...(await recordBatches(release)),
+  }
+  rmSync(releasePath(release), { recursive: true, force: true })
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(dirname(releasePath(release, name)), { recursive: true })
+    writeFileSync(releasePath(release, name), content)
+  }
+} catch (error) {
+  console.error(error)
+  process.exitCode = 1
+} finally {
+  await close()
+}
+process.exit()
