@@ -57,8 +57,7 @@ export const STEERABLE = {
   qps: { value: 'N', describe: 'Requests a second for the whole batch; 0 for no ceiling (default 200)' },
   'max-failures': {
     value: 'N|N%',
-    describe:
-      'Halt when more targets than this fail (default 0; no limit for migrate, rewrite and an undo that does not wait)',
+    describe: 'Halt when more targets than this fail (default 0; no limit for migrate, rewrite and undo)',
   },
 } satisfies Record<string, Flag>
 

@@ -89,11 +89,11 @@ export function causeLines(causes: Cause[] = []): string[] {
   ])
 }
 
-/** What the API server said in its Warning headers. */
+/** The API server's Warning headers, and what the workers themselves warn of. */
 function warningLines({ warnings }: BatchStatus): string[] {
   if (!warnings?.length) return []
-  return warnings.flatMap(({ count, message, examples }) => [
-    `Warning from the server, for ${plural(count, 'object')}: ${message}`,
+  return warnings.flatMap(({ count, reason, message, examples }) => [
+    `Warning${reason === 'Warning' ? ' from the server' : ''}, for ${plural(count, 'object')}: ${message}`,
     `      ${examples.join(', ')}${count > examples.length ? ', ...' : ''}`,
   ])
 }
@@ -123,7 +123,7 @@ export function statusLines(batch: Batch, now: number): string[] {
   const blocked = conditionOf(status, 'Blocked')
   const { pages, targets } = status
   const task = (one: Task): string =>
-    [taskId(one), one.state, one.subject, one.since && formatAge(now - Date.parse(one.since))]
+    [taskId(one), one.state, one.subject, one.since && formatAge(now - Date.parse(one.since)), one.blocked?.reason]
       .filter(Boolean)
       .join('  ')
   return [

@@ -40,9 +40,9 @@ function slowingClock(): () => boolean {
   }
 }
 
-function eventPrinter(say: (line: string) => void): (event: BatchEvent) => void {
+export function eventPrinter(say: (line: string) => void): (event: BatchEvent) => void {
   const isDue = slowingClock()
-  const last: { phase?: string; counts?: string; blocked?: string; lost?: boolean } = {}
+  const last: { phase?: string; counts?: string; blocked?: string; stalls?: string[]; lost?: boolean } = {}
   return (event) => {
     if (event.type === 'connection') {
       if (Boolean(event.lost) !== Boolean(last.lost))
@@ -54,6 +54,15 @@ function eventPrinter(say: (line: string) => void): (event: BatchEvent) => void 
     const blocked = conditionOf(status, 'Blocked')
     if (blocked?.reason !== last.blocked)
       say(blocked ? `Blocked: ${blocked.reason}: ${blocked.message}` : 'No longer blocked')
+    // The condition names one cause, but each object that is awaited may be stalled by its own.
+    const stalls = (status.work?.tasks ?? []).flatMap(({ awaiting, subject, blocked: cause }) =>
+      awaiting && cause ? [{ key: `${subject} ${cause.reason}`, ...cause }] : [],
+    )
+    for (const { key, reason, message } of stalls) {
+      const justSaid = blocked?.reason !== last.blocked && message === blocked?.message
+      if (!justSaid && !last.stalls?.includes(key)) say(`Blocked: ${reason}: ${message}`)
+    }
+    last.stalls = stalls.map(({ key }) => key)
     last.blocked = blocked?.reason
 
     const counts = JSON.stringify(status.targets)

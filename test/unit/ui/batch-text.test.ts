@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict'
 import { suite } from 'uvu'
 import { commandsFor, listRows, rehearsalLines, resultLines, statusLines } from '../../../src/ui/batch-text.ts'
+import { eventPrinter } from '../../../src/ui/plain.ts'
 import { sampleBatch } from './samples.ts'
 import { stage } from './stage.ts'
 
@@ -34,6 +35,26 @@ test("the live view shows the server's warnings beside the failures", async () =
   batches[0].status.warnings = [{ reason: 'Warning', message: 'v1 is deprecated', count: 3, examples: ['a/b'] }]
 
   assert.match(text(100, 40), /Failures and warnings[\s\S]*✗[\s\S]*! +3 v1 is deprecated/)
+})
+
+test('plain lines name each stalled object once', () => {
+  const lines = []
+  const print = eventPrinter((line) => lines.push(line))
+  const batch = sampleBatch({ running: 2, task: { awaiting: true } })
+  const stall = (index, subject) => {
+    const blocked = { reason: 'ErrImagePull', message: `${subject}: no such image` }
+    Object.assign(batch.status.work.tasks[index], { subject, blocked })
+    if (index === 0) batch.status.conditions.push({ type: 'Blocked', status: 'True', ...blocked })
+    for (let tick = 0; tick < 3; tick++) print({ type: 'progress', batch })
+  }
+
+  stall(0, 'shop/web')
+  stall(1, 'shop/api')
+
+  assert.deepEqual(
+    lines.filter((line) => line.startsWith('Blocked')),
+    ['Blocked: ErrImagePull: shop/web: no such image', 'Blocked: ErrImagePull: shop/api: no such image'],
+  )
 })
 
 test.run()
