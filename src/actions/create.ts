@@ -1,12 +1,15 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import type { ActionOptions } from '../api/action.ts'
 import { ANNOTATIONS } from '../api/names.ts'
-import { APPLY_PATCH, unlessGone } from '../api/requests.ts'
-import { isConflict } from '../kube/errors.ts'
-import { changesBetween } from '../match/changes.ts'
+import { CLUSTER_ROLES, isType, NAMESPACES, ROLES } from '../api/resources.ts'
+import { isConflict, isNotFound } from '../kube/errors.ts'
+import { isTerminating } from '../kube/terminating.ts'
+import { unappliedChanges } from '../match/applied.ts'
+import type { Change } from '../match/changes.ts'
+import { selectFields } from '../match/field-set.ts'
 import { RecordError } from '../records/codec.ts'
 import type { Target } from '../records/plan.ts'
 import { type JsonObject, stringifyExact } from '../text/json.ts'
-import { fill } from '../text/template.ts'
 import {
   type Action,
   type Context,
@@ -18,10 +21,12 @@ import {
   TargetFailure,
   WATCH,
 } from './action.ts'
+import { applyOver, ownFieldSets } from './apply.ts'
 import { type Awaited, awaitedBy } from './awaited.ts'
 import { deleteObject } from './delete.ts'
-import { hadNoEffect, readSelected, untilNoConflict } from './live.ts'
-import { loadManifests } from './manifests.ts'
+import { hadNoEffect, readSelected, unlessTargetGone, untilNoConflict } from './live.ts'
+import { loadManifests, manifestFor, manifestValues, requestedChanges } from './manifests.ts'
+import { notApplied } from './not-applied.ts'
 
 type Options = ActionOptions['create']
 
@@ -32,7 +37,13 @@ interface Creation {
   manifest: JsonObject
   batchUid: string
   awaited?: Awaited
+  /** The batch creates a namespace or a role, which another of its objects may need a moment too early. */
+  makesPrerequisites: boolean
 }
+
+const PREREQUISITE_KINDS = [NAMESPACES, ROLES, CLUSTER_ROLES].map(({ kind }) => kind)
+const MAX_PREREQUISITE_TRIES = 10
+const PREREQUISITE_PAUSE_MS = 500
 
 export const create: Action<Options> = {
   rights: (options) => [
@@ -45,21 +56,31 @@ export const create: Action<Options> = {
   async start(options, { batchUid, input }) {
     const manifests = await loadManifests(options, input)
     const awaited = await awaitedBy(options)
+    const makesPrerequisites = manifests.some(({ value }) => PREREQUISITE_KINDS.includes(String(value.kind)))
 
     async function cleanUp(target: Target, context: Context): Promise<void> {
-      const live = await unlessGone(context.send({ path: pathOf(target), metadataOnly: true }))
+      const live = await unlessTargetGone(target, context.send({ path: pathOf(target), metadataOnly: true }))
       if (!live || roundOf(live, batchUid) === undefined) return
       await deleteObject({ ...target, uid: live.metadata.uid }, context, { cascade: 'background', wait: false })
     }
 
     return {
       cleanUp: options.cleanup ? cleanUp : undefined,
+      inputValues(target) {
+        const template = manifests[target.manifest ?? -1]?.value
+        return template && manifestValues(template, target)
+      },
       apply(target, context) {
         const template = manifests[target.manifest ?? -1]?.value
         if (!template) throw new RecordError('the plan names a manifest that the input lacks')
-        const manifest = target.values ? fill(template, target.values) : template
-        const creation = { target, context, options, manifest, batchUid, awaited }
-        return untilNoConflict(() => (awaited ? createAndWait(creation) : createOnly(creation)))
+        const manifest = manifestFor(template, target)
+        const creation = { target, context, options, manifest, batchUid, awaited, makesPrerequisites }
+        return untilNoConflict(() => (awaited ? createAndWait(creation) : createOnly(creation))).catch(
+          (error: unknown) => {
+            if (isSourceTerminating(target, error)) return 'skipped'
+            throw error
+          },
+        )
       },
     }
   },
@@ -76,12 +97,13 @@ async function createOnly(creation: Creation): Promise<Success> {
   const dropped = await sourceDropped(creation)
   if (dropped) return dropped
   try {
-    await post(creation)
+    await finish(creation, await post(creation))
+    context.preview('created')
     return 'changed'
   } catch (error) {
     // At its quota, the server refuses even a name that exists.
     if (!hadNoEffect(error)) throw error
-    const existing = await unlessGone(context.send({ path: pathOf(target) }))
+    const existing = await unlessTargetGone(target, context.send({ path: pathOf(target) }))
     if (!existing) throw error
     return takeOver(creation, existing)
   }
@@ -110,7 +132,8 @@ async function createAndWait(creation: Creation): Promise<Success> {
     if (hadNoEffect(error) && !isConflict(error)) context.forget()
     throw error
   })
-  await waitFor(creation, created)
+  await finish(creation, created)
+  context.preview('created')
   return 'changed'
 }
 
@@ -125,28 +148,23 @@ async function cameAndWent({ target, context, awaited }: Creation, absentAt: str
 }
 
 async function takeOver(creation: Creation, existing: Live): Promise<Success> {
-  const { target, context, options, batchUid } = creation
+  const { target, context, options, manifest, batchUid } = creation
   if (roundOf(existing, batchUid) !== undefined) {
-    await waitFor(creation, existing)
-    return 'changed'
+    // What a controller has changed since the create is no longer this batch's to judge.
+    const owned = ownFieldSets(existing)
+    const asked = owned.length ? (selectFields(manifest, owned) as JsonObject) : manifest
+    if (options.ifExists !== 'apply' || !unapplied(asked, existing).length) {
+      await finish({ ...creation, manifest: asked }, existing)
+      return 'changed'
+    }
   }
   if (options.ifExists === 'skip') return 'skipped'
   if (options.ifExists === 'fail') {
     throw new TargetFailure('AlreadyExists', "it exists and is not this batch's: use --if-exists skip or apply")
   }
-  const applied = await context.send({
-    method: 'PATCH',
-    path: pathOf(target),
-    query: { force: true },
-    contentType: APPLY_PATCH,
-    body: bodyOf(creation, { uid: existing.metadata.uid }),
-  })
-  const changes = changesBetween(
-    { ...(existing as JsonObject), apiVersion: applied.apiVersion, kind: applied.kind },
-    applied,
-  )
+  const { applied, changes } = await applyOver(target, existing, manifest, context)
+  await finish(creation, applied)
   context.preview(changes)
-  await waitFor(creation, applied)
   return changes.length ? 'changed' : 'unchanged'
 }
 
@@ -155,35 +173,44 @@ async function sourceDropped({ target: { source }, context }: Creation): Promise
   return typeof live === 'string' ? live : undefined
 }
 
+/** The selected object is being deleted with its namespace, which takes no new object. */
+function isSourceTerminating({ source, namespace }: Target, error: unknown): boolean {
+  if (!source || !isTerminating(error)) return false
+  return namespace === (isType(source.resource, NAMESPACES) ? source.name : source.namespace)
+}
+
 async function post(creation: Creation): Promise<Live> {
-  const { target, context, manifest, batchUid } = creation
-  const { annotations } = manifest.metadata as { annotations?: JsonObject }
-  const body = bodyOf(creation, {
-    annotations: { ...annotations, [ANNOTATIONS.createdBy]: `${batchUid}/${context.round}` },
-  })
-  const created = await context.send({
-    method: 'POST',
-    path: collectionOf(target),
-    query: { fieldValidation: 'Strict' },
-    metadataOnly: true,
-    body,
-  })
-  context.preview('created')
-  return created
+  const { target, context, manifest, batchUid, makesPrerequisites } = creation
+  const metadata = manifest.metadata as JsonObject
+  const annotations = {
+    ...(metadata.annotations as JsonObject),
+    [ANNOTATIONS.createdBy]: `${batchUid}/${context.round}`,
+  }
+  const body = stringifyExact({ ...manifest, metadata: { ...metadata, annotations } })
+  for (let tries = 1; ; tries++) {
+    try {
+      return await context.send({
+        method: 'POST',
+        path: collectionOf(target),
+        query: { fieldValidation: 'Strict' },
+        body,
+      })
+    } catch (error) {
+      if (!isNotFound(error) || !makesPrerequisites || context.dryRun || tries === MAX_PREREQUISITE_TRIES) throw error
+      await sleep(PREREQUISITE_PAUSE_MS)
+    }
+  }
 }
 
-function bodyOf({ manifest, target: { name, namespace } }: Creation, more: JsonObject): string {
-  // What `kubectl get -o yaml` leaves in a manifest belongs to another object.
-  const {
-    resourceVersion: _version,
-    uid: _uid,
-    managedFields: _fields,
-    namespace: _namespace,
-    ...metadata
-  } = manifest.metadata as JsonObject
-  return stringifyExact({ ...manifest, metadata: { ...metadata, name, ...(namespace && { namespace }), ...more } })
+function unapplied(manifest: JsonObject, stored: Live): Change[] {
+  return unappliedChanges(requestedChanges(manifest), stored)
 }
 
-async function waitFor({ target, context, awaited }: Creation, object: Live): Promise<void> {
-  if (awaited) await context.observe(target, awaited.judge(object.metadata.uid))
+/** Checks that the object holds what the manifest asks for, and waits for it if the batch waits. */
+async function finish({ target, context, manifest, awaited }: Creation, stored: Live): Promise<void> {
+  const judge = awaited?.judge(stored.metadata.uid)
+  const missing = unapplied(manifest, stored)
+  // The object exists all the same, and its controller may be at work on it.
+  if (missing.length) throw notApplied(missing, { ended: context.dryRun || judge?.(stored).state !== 'progressing' })
+  if (judge) await context.observe(target, judge)
 }

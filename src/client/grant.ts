@@ -27,7 +27,7 @@ import type { KubeObject } from '../kube/objects.ts'
 import { isTerminating } from '../kube/terminating.ts'
 import type { PlanHeader } from '../records/plan.ts'
 import { StartError } from './errors.ts'
-import { type Rights, reachOfPlan, workerRights } from './rights.ts'
+import { createsObjects, type Rights, reachOfPlan, workerRights } from './rights.ts'
 import { whoAmI } from './session.ts'
 
 /** Past this, one binding across the cluster costs far less than one in each namespace. */
@@ -51,7 +51,7 @@ export function hasOwnAccount({ metadata }: Batch): boolean {
 export function grantRights(kube: Kube, batch: Batch, header: PlanHeader): Promise<void> {
   const { written } = reachOfPlan(batch.spec, header)
   // A missing namespace was deleted since planning, unless the batch is about to create it.
-  const forMissing = written.some((type) => isType(type, NAMESPACES))
+  const forMissing = createsObjects(batch.spec) && written.some((type) => isType(type, NAMESPACES))
   return grant(kube, batch, header, { forMany: true, forTerminating: true, forMissing })
 }
 

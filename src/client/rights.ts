@@ -94,9 +94,13 @@ export function recordRights(spec: BatchSpec, name: string, { written }: Reach):
   ]
 }
 
+export function createsObjects({ action }: BatchSpec): boolean {
+  return rightsOnTargets(action).some(({ verbs }) => verbs.includes('create'))
+}
+
 export function workerRights(spec: BatchSpec, name: string, reach: Reach): Rights {
   const rights = { ...actionRights(spec, reach), home: spec.action.run ? [] : recordRights(spec, name, reach) }
-  const writesContent = undoableAs(spec) || rightsOnTargets(spec.action).some(({ verbs }) => verbs.includes('create'))
+  const writesContent = undoableAs(spec) || createsObjects(spec)
   for (const type of writesContent ? reach.written : []) allowEscalation(rights, type)
   return rights
 }
