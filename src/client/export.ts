@@ -1,3 +1,4 @@
+import { optionalRights } from '../actions/registry.ts'
 import { BATCH_TYPE } from '../api/batch.ts'
 import { MANAGED } from '../api/names.ts'
 import { binding, type Manifest, role, rule, serviceAccountSubject } from '../api/rbac.ts'
@@ -19,6 +20,7 @@ export function exportBatch(draft: Draft, scope: Scope): Manifest[] {
     { ...workerRights(exported, name, reach), home: recordRights(exported, name, reach) },
     scope,
   )
+  rights.namespaced.push(...optionalRights(spec.action))
   for (const { type, name: owner } of scope.templates.flatMap(({ owners }) => owners)) {
     // The planning Job looks up the owners that the manifests name.
     if (type) rights[type.namespaced ? 'namespaced' : 'cluster'].push(rule(type, ['get', 'list'], { names: [owner] }))

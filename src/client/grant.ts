@@ -27,6 +27,7 @@ import type { KubeObject } from '../kube/objects.ts'
 import { isTerminating } from '../kube/terminating.ts'
 import type { PlanHeader } from '../records/plan.ts'
 import { StartError } from './errors.ts'
+import { withOptionalRights } from './optional-rights.ts'
 import { createsObjects, type Rights, reachOfPlan, workerRights } from './rights.ts'
 import { whoAmI } from './session.ts'
 
@@ -57,7 +58,7 @@ export function grantRights(kube: Kube, batch: Batch, header: PlanHeader): Promi
 
 async function grant(kube: Kube, batch: Batch, header: PlanHeader, mayWiden: MayWiden): Promise<void> {
   const { metadata, spec } = batch
-  const rights = workerRights(spec, metadata.name, reachOfPlan(spec, header))
+  const rights = await withOptionalRights(kube, spec, workerRights(spec, metadata.name, reachOfPlan(spec, header)))
   if (!hasOwnAccount(batch)) {
     // The user's account gets the records, if the user may give that. Otherwise it must have them already.
     return grantAtHome(kube, batch, rights.home).catch(ignoring(isForbidden))
