@@ -58,5 +58,7 @@ function withPodProblem(verdict: Verdict, problem: PodProblem | undefined, failF
   const { reason, message, severity } = problem
   if (severity === 'fatal' || (failFast && severity === 'failFast'))
     return { state: 'failed', reason, message, inProgress: true }
-  return { ...verdict, message: verdict.state === 'failed' ? `${verdict.message}; ${message}` : message, problem }
+  if (verdict.state === 'progressing') return { ...verdict, message, problem }
+  // A Deployment's controller goes on trying after its progress deadline, so a broken pod may yet recover.
+  return { ...verdict, message: `${verdict.message}; ${message}`, inProgress: severity !== 'normal' }
 }
