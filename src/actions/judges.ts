@@ -1,6 +1,11 @@
+import type { Change } from '../match/changes.ts'
+import { formatPath } from '../match/field-path.ts'
 import type { Verdict } from '../match/rollout.ts'
 import type { Identity } from '../records/plan.ts'
+import { firstFew } from '../text/count.ts'
 import type { Judge, Live, Pods } from './action.ts'
+
+const MAX_NAMED_FIELDS = 5
 
 export const DELETED: Verdict = {
   state: 'failed',
@@ -21,5 +26,19 @@ export function untilGone(target: Pick<Identity, 'uid'>): Judge {
       state: 'progressing',
       message: finalizers.length ? `held by finalizers ${finalizers.join(', ')}` : 'still terminating',
     }
+  }
+}
+
+/** An object is done only if it still holds what the batch wrote. `findLost` gives the requested changes that it lacks. */
+export function whileItHolds(judge: Judge, findLost: (object: Live) => Change[]): Judge {
+  return (object, pods) => {
+    const verdict = judge(object, pods)
+    const lost = verdict.state === 'done' && object ? findLost(object) : []
+    if (!lost.length) return verdict
+    const fields = firstFew(
+      lost.map(({ path }) => formatPath(path)),
+      MAX_NAMED_FIELDS,
+    )
+    return { state: 'failed', reason: 'Reverted', message: `something else changed ${fields} while it was awaited` }
   }
 }
