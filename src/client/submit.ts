@@ -46,7 +46,7 @@ export async function submit(
     },
   })
   try {
-    if (draft.spec.inputSecret) await store.putInput(batch, draft.input).catch(unlessConflict)
+    if (draft.spec.inputSecret) await store.putInput(batch, plan.input).catch(unlessConflict)
     await uploadPlan(store, batch.metadata, plan)
     if (!inProcess) await grantRights(kube, batch, plan.header)
   } catch (error) {

@@ -9,10 +9,11 @@ import { undoableAs } from '../api/traits.ts'
 import type { Kube } from '../kube/client.ts'
 import type { ApiResource } from '../kube/discovery.ts'
 import { apiVersionOf, type Resource } from '../kube/paths.ts'
-import { digestOf, pack } from '../records/codec.ts'
+import { digestOf, newSalt, pack } from '../records/codec.ts'
+import { digestInput, SALT_KEY, UID_KEY } from '../records/input.ts'
 import type { Identity, PlanHeader, StoragePlan, Target } from '../records/plan.ts'
 import type { Spool } from '../records/spool.ts'
-import type { Store } from '../records/store.ts'
+import type { Input, Store } from '../records/store.ts'
 import { plural } from '../text/count.ts'
 import { parseDuration } from '../text/duration.ts'
 import { InputError } from '../text/input-error.ts'
@@ -32,6 +33,8 @@ export interface Plan {
   header: PlanHeader
   packedHeader: Buffer
   parts: Spool
+  /** The input to store: the request's, with the salt of its digest. */
+  input: Input
   pageSize: number
   byResource: Map<string, number>
   byNamespace: Map<string, number>
@@ -137,7 +140,7 @@ export function storesSecrets(spec: BatchSpec, types: Resource[]): boolean {
   return action === 'patch' || (action !== undefined && types.some((type) => isType(type, SECRETS)))
 }
 
-function seal({ spec }: Scope, builder: PlanBuilder, storage: (Storage & StoragePlan)[]): Plan {
+function seal({ spec, input: given }: Scope, builder: PlanBuilder, storage: (Storage & StoragePlan)[]): Plan {
   const { total, resources, byResource, byNamespace, parts } = builder
   if (total < (spec.minTargets ?? 0)) {
     throw new InputError(`the selection has ${plural(total, 'target')}, fewer than --min-targets ${spec.minTargets}`)
@@ -147,6 +150,8 @@ function seal({ spec }: Scope, builder: PlanBuilder, storage: (Storage & Storage
   const { runs, pages, canaryPages } = cutPages(builder.stretches, pageSize, spec.canary)
   const secret = storesSecrets(spec, resources)
   const namespaces = [...new Set([...byNamespace.keys(), ...builder.sourceNamespaces])]
+  // An input with a UID has been stored already, and a planning Job cannot add to it.
+  const input = UID_KEY in given ? given : { ...given, [SALT_KEY]: newSalt() }
   const header: PlanHeader = {
     resources,
     written: [...new Set([...builder.written, ...storage.map(({ resource }) => resource)])],
@@ -155,6 +160,7 @@ function seal({ spec }: Scope, builder: PlanBuilder, storage: (Storage & Storage
     parts: builder.partList,
     secretParts: secret && Boolean(spec.action.undo),
     secretIntents: secret,
+    input: spec.inputSecret ? { digest: digestInput(input), salted: SALT_KEY in input } : undefined,
     storage: storage.map(({ crd, uid, generation, storageVersion, resource }) => ({
       crd,
       uid,
@@ -171,6 +177,7 @@ function seal({ spec }: Scope, builder: PlanBuilder, storage: (Storage & Storage
     header,
     packedHeader,
     parts,
+    input,
     pageSize,
     byResource,
     byNamespace,
