@@ -39,9 +39,15 @@ const DEFAULT_DEADLINE_MS = 15_000
 const DEADLINES_OF_PATIENCE = 4
 const MOST_EXPIRIES_WITHOUT_PROGRESS = 5
 
+/** Keeps the whole list. With `metadataOnly` it drops annotations and managedFields, which can be as large as an object. */
 export async function listAll<T>(kube: Kube, options: ListOptions): Promise<T[]> {
   const all: T[] = []
-  for await (const { items } of listChunks<T>(kube, options)) for (const item of items) all.push(item)
+  for await (const { items } of listChunks<KubeObject>(kube, options)) {
+    for (const item of items) {
+      const { annotations: _annotations, managedFields: _fields, ...metadata } = item.metadata
+      all.push((options.metadataOnly ? { metadata } : item) as T)
+    }
+  }
   return all
 }
 

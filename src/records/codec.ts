@@ -9,6 +9,10 @@ const FORMAT_VERSION = 1
 /** A record that is missing, damaged or from a later release. Trying again will not help. */
 export class RecordError extends Error {}
 
+export function lostRecord(id: string, fault: 'is missing' | 'has been altered'): RecordError {
+  return new RecordError(`the record ${id} ${fault}. Restore it, or check the objects and start a new batch`)
+}
+
 /**
  * Every record is gzipped JSON: `{"version": 1, "content": ...}`. Give a salt for secret content whose digest is stored
  * in a ConfigMap, or a short secret could be found by hashing guesses.
@@ -32,7 +36,7 @@ export function unpack<T>(
   schema: z.ZodType<T>,
   mostBytes = MAX_UNPACKED_BYTES,
 ): T {
-  if (!data) throw new RecordError(`the record ${id} is missing`)
+  if (!data) throw lostRecord(id, 'is missing')
   let envelope: { version?: unknown; content?: unknown } | null
   try {
     envelope = JSON.parse(gunzipSync(data, { maxOutputLength: mostBytes }).toString())

@@ -5,7 +5,7 @@ import { count } from '../api/fields.ts'
 import { ignoring } from '../api/requests.ts'
 import { isConflict } from '../kube/errors.ts'
 import type { Checkpoint } from './checkpoint.ts'
-import { digestOf, pack, RecordError, unpack, unpackedBytes } from './codec.ts'
+import { digestOf, lostRecord, pack, unpack, unpackedBytes } from './codec.ts'
 import { ReadCache } from './read-cache.ts'
 import type { Store } from './store.ts'
 
@@ -135,9 +135,9 @@ export async function openSegments<Kind extends SegmentKind>(
   const read = (id: string, onData?: (data: Buffer) => void): Promise<Map<number, Entries[Kind]>> =>
     cache.get(id, async () => {
       const stored = await store.getRecord(batch, id, { secret: secret && kind === 'intents' })
-      if (!stored) throw new RecordError(`the record ${id} is missing`)
+      if (!stored) throw lostRecord(id, 'is missing')
       const digest = digestOf(stored.data)
-      if (digest !== (digests.get(id) ?? digest)) throw new RecordError(`the record ${id} has been altered`)
+      if (digest !== (digests.get(id) ?? digest)) throw lostRecord(id, 'has been altered')
       digests.set(id, digest)
       onData?.(stored.data)
       return { value: new Map(unpack(id, stored.data, schemas[kind])), bytes: unpackedBytes(stored.data) }
@@ -153,7 +153,7 @@ export async function openSegments<Kind extends SegmentKind>(
       for (const index of entries.keys()) segmentIds.set(index, id)
     }
     if (digest !== (checkpoint.digests?.[`${kind}-${writer}`] ?? digest))
-      throw new RecordError(`one of the records ${task}-${kind}-${writer}-* has been altered`)
+      throw lostRecord(`${task}-${kind}-${writer}-*`, 'has been altered')
   }
   return {
     has: (index) => segmentIds.has(index),

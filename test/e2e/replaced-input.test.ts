@@ -87,7 +87,7 @@ test('is not applied by a Batch that a Job planned', async () => {
 test('does not reach the command of run, and the plan gives no way to guess it', async () => {
   const { selection } = await twoConfigMaps()
   const [name, twin] = [batchName(), batchName()]
-  const command = ['/nodejs/bin/node', '-e', 'process.exit(process.env.PIN.length === 4 ? 0 : 7)']
+  const command = ['-e', 'process.exit(process.env.PIN.length === 4 ? 0 : 7)']
   const run = (batch) =>
     concur([
       'run',
