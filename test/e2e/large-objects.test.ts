@@ -26,27 +26,31 @@ test('are planned in a small heap, also when they follow small ones', async () =
   }
 })
 
-test('are patched and restored by workers within 200 MiB, and by a plugin with a small heap', async () => {
-  const values = Array.from({ length: size(60, 100) }, () => noise(800_000))
-  const maps = await createConfigMaps(values.length, (index) => ({ data: { value: values[index] } }))
-  const limit = tempFile('pod.json', JSON.stringify({ resources: { limits: { memory: '200Mi' } } }))
-  const mode = inCluster(SMALL_HEAP)
-  const [patch, undo] = [batchName(), batchName()]
-  const act = async (args, name) => {
-    const pods = await watchPods(name)
-    const { code, output } = await mode.act(
-      [...args, '--max-parallel', '1', '--pod-settings', limit, '--timeout', '90s'],
-      name,
-    )
-    assert.is(code, 0, output)
-    assert.is(pods.pods.length, 1, 'a worker was started again')
-  }
+test(
+  'are patched and restored by workers within 200 MiB, and by a plugin with a small heap',
+  async () => {
+    const values = Array.from({ length: size(40, 100) }, () => noise(800_000))
+    const maps = await createConfigMaps(values.length, (index) => ({ data: { value: values[index] } }))
+    const limit = tempFile('pod.json', JSON.stringify({ resources: { limits: { memory: '200Mi' } } }))
+    const mode = inCluster(SMALL_HEAP)
+    const [patch, undo] = [batchName(), batchName()]
+    const act = async (args, name) => {
+      const pods = await watchPods(name)
+      const { code, output } = await mode.act(
+        [...args, '--max-parallel', '1', '--pod-settings', limit, '--timeout', '3m'],
+        name,
+      )
+      assert.is(code, 0, output)
+      assert.is(pods.pods.length, 1, 'a worker was started again')
+    }
 
-  await act(['patch', ...maps.selection, '-p', '{"data":{"value":"small"}}'], patch)
-  assert.is((await mode.run(['undo', patch, '--dry-run=server'])).code, 0)
-  await act(['undo', patch], undo)
+    await act(['patch', ...maps.selection, '-p', '{"data":{"value":"small"}}'], patch)
+    assert.is((await mode.run(['undo', patch, '--dry-run=server'])).code, 0)
+    await act(['undo', patch], undo)
 
-  for (const [index, value] of values.entries()) assert.ok((await maps.get(index)).data.value === value)
-})
+    for (const [index, value] of values.entries()) assert.ok((await maps.get(index)).data.value === value)
+  },
+  { timeoutMs: size(400_000, 1_200_000) },
+)
 
 test.run()

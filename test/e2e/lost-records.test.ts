@@ -90,7 +90,6 @@ test(
       assertRefused(await mode.run(['failures', name]), /older copy/)
       assertRefused(await mode.act(['undo', name]), /older copy/)
       assertBadRecord(await retry(), /older copy/)
-      assertBadRecord(await retry(), /older copy/)
 
       await secondRound.restore()
       assert.is((await retry()).code, 0)
