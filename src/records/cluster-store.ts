@@ -1,4 +1,4 @@
-import { BATCH_TYPE, BATCHES, type BatchRef, parseBatch, wellFormed } from '../api/batch.ts'
+import { BATCH_TYPE, BATCHES, type Batch, type BatchRef, parseBatch, wellFormed } from '../api/batch.ts'
 import { batchLabels, LABELS, labelledBatch, MANAGED, ownedBy, SYSTEM_NAMESPACE } from '../api/names.ts'
 import { JSON_PATCH, MERGE_PATCH, unlessGone } from '../api/requests.ts'
 import { CONFIG_MAPS, SECRETS } from '../api/resources.ts'
@@ -8,6 +8,7 @@ import { listAll } from '../kube/list.ts'
 import type { KubeObject } from '../kube/objects.ts'
 import { resourcePath } from '../kube/paths.ts'
 import { watchCollection } from '../kube/watch.ts'
+import { InputError } from '../text/input-error.ts'
 import { RecordError } from './codec.ts'
 import { decodeInput, encodeInput, UID_KEY } from './input.ts'
 import { LEDGER_NAME, parseLedger } from './ledger.ts'
@@ -41,10 +42,16 @@ export function clusterStore(kube: Kube, options: Pick<Request, 'retries' | 'tim
     return written.metadata.resourceVersion
   }
 
+  /** Without Strict, the server drops a field that the installed CRD lacks, and the batch runs without it. */
+  async function writeSpec(details: Request): Promise<Batch> {
+    const written = await request({ ...details, query: { fieldValidation: 'Strict' } }).catch(explainUnknownField)
+    return wellFormed(parseBatch(written))
+  }
+
   return {
     async createBatch(batch) {
       const path = batchPath({ namespace: batch.metadata.namespace })
-      return wellFormed(parseBatch(await request({ method: 'POST', path, body: { ...BATCH_TYPE, ...batch } })))
+      return writeSpec({ method: 'POST', path, body: { ...BATCH_TYPE, ...batch } })
     },
 
     async getBatch(namespace, name) {
@@ -67,9 +74,7 @@ export function clusterStore(kube: Kube, options: Pick<Request, 'retries' | 'tim
 
     async steer(batch, spec, resourceVersion) {
       const body = { metadata: { uid: batch.uid, resourceVersion }, spec }
-      return wellFormed(
-        parseBatch(await request({ method: 'PATCH', path: batchPath(batch), contentType: MERGE_PATCH, body })),
-      )
+      return writeSpec({ method: 'PATCH', path: batchPath(batch), contentType: MERGE_PATCH, body })
     },
 
     async writeStatus(batch, status) {
@@ -167,6 +172,16 @@ export function clusterStore(kube: Kube, options: Pick<Request, 'retries' | 'tim
 
 function contentOf(data: Record<string, string> | undefined): Buffer {
   return Buffer.from(data?.[RECORD_KEY] ?? '', 'base64')
+}
+
+function explainUnknownField(error: unknown): never {
+  const message = error instanceof ApiError ? error.message : ''
+  const fields = [...message.matchAll(/unknown field \\?"(spec[^"\\]*)/g)].map(([, field]) => field)
+  if (!fields.length) throw error
+  throw new InputError(
+    `the Batch CRD in this cluster is older than this plugin, and lacks ${fields.join(', ')}`,
+    'Run "kubectl concur install" to upgrade it, or leave out the flag that sets this field.',
+  )
 }
 
 /** The server's answer to an invalid Secret can quote all of it. */
