@@ -825,18 +825,20 @@ spec:
                     type: integer
                     minimum: 0
                   previous:
-                    description: The round before this one, and its pages that ended with a failure.
-                    type: object
-                    properties:
-                      round:
-                        type: integer
-                        minimum: 0
-                      failed:
-                        type: string
-                        pattern: "^(bits:[A-Za-z0-9+/=]*|[-,0-9]*)$"
-                    required:
-                    - round
-                    - failed
+                    description: Earlier rounds whose failed pages have not all ended again, the latest first.
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        round:
+                          type: integer
+                          minimum: 0
+                        failed:
+                          type: string
+                          pattern: "^(bits:[A-Za-z0-9+/=]*|[-,0-9]*)$"
+                      required:
+                      - round
+                      - failed
                   tasks:
                     type: array
                     items:

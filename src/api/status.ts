@@ -82,9 +82,9 @@ const workSchema = z.object({
     .optional()
     .describe('Waiting pages below this number ended with a failure in an earlier round.'),
   previous: z
-    .object({ round: count(), failed: pageSet() })
+    .array(z.object({ round: count(), failed: pageSet() }))
     .optional()
-    .describe('The round before this one, and its pages that ended with a failure.'),
+    .describe('Earlier rounds whose failed pages have not all ended again, the latest first.'),
   tasks: z.array(taskSchema).describe("What holds, or is about to hold, one of the batch's slots."),
   settled: countsSchema.describe('Outcomes apart from those that tasks count.'),
   causes: z.array(causeSchema).describe('Causes from Jobs that have ended.'),

@@ -4,6 +4,7 @@ import { firstPage, lastPage, union, withoutFirst } from '../api/page-set.ts'
 import type { Task, Work } from '../api/status.ts'
 import { isLaunched } from '../api/status.ts'
 import { inCanary } from '../api/traits.ts'
+import { previousRounds } from '../records/continuity.ts'
 import { formatDuration } from '../text/duration.ts'
 import { clip } from '../text/safe.ts'
 import { allTargetsDone, isStopping, targetCounts } from './accounts.ts'
@@ -49,7 +50,7 @@ function nextRound(work: Work, round: number): Work {
   return {
     ...work,
     round,
-    previous: { round: work.round, failed: work.failed },
+    previous: previousRounds(work),
     // Pages are claimed in order, so every page that has never had a Job comes after these.
     retriedBelow: lastFailed === undefined ? work.retriedBelow : Math.max(work.retriedBelow ?? 0, lastFailed + 1),
     waiting: union(work.waiting, work.failed),

@@ -1,11 +1,14 @@
 import type { BatchRef } from '../api/batch.ts'
 import { noCounts, totalOf } from '../api/counts.ts'
 import { taskId } from '../api/names.ts'
-import { hasPage } from '../api/page-set.ts'
+import { hasPage, pagesIn, union } from '../api/page-set.ts'
 import { hasCheckpoint, type Task, type Work } from '../api/status.ts'
 import { type Checkpoint, MARKS, readCheckpoint } from './checkpoint.ts'
 import { RecordError } from './codec.ts'
 import type { Store } from './store.ts'
+
+/** Each round's set of pages can take 9 KiB of the status. */
+const MAX_PREVIOUS_ROUNDS = 3
 
 export function lostCheckpoint(task: string, how: 'is missing' | 'was replaced by an older copy'): string {
   return `the checkpoint ${task} ${how}, so it is not known which targets were written. Restore it, or check the objects and start a new batch for the rest`
@@ -23,7 +26,7 @@ export function checkpointFault(work: Work, page: number, checkpoint: Checkpoint
     const existed = task ? hasCheckpoint(task) : settled || page < (work.retriedBelow ?? 0)
     return existed ? lostCheckpoint(id, 'is missing') : undefined
   }
-  const failedIn = [work, work.previous].find((round) => round && hasPage(round.failed, page))?.round
+  const failedIn = [work, ...(work.previous ?? [])].find(({ failed }) => hasPage(failed, page))?.round
   const isOlder =
     (task && isBehindTask(checkpoint, task, work.round)) ||
     (failedIn !== undefined && !hasEndedRound(checkpoint, failedIn)) ||
@@ -42,6 +45,14 @@ export async function readPageCheckpoint(
   const fault = checkpointFault(work, page, stored?.checkpoint)
   if (fault) throw new RecordError(fault)
   return stored
+}
+
+/** `previous` for the next round. A round stays in it until its failed pages have ended again, however many retries pass. */
+export function previousRounds({ round, failed, waiting, tasks, previous = [] }: Work): Work['previous'] {
+  const started = tasks.flatMap(({ kind, page }) => (kind === 'page' ? [String(page)] : []))
+  const unfinished = new Set(pagesIn(union(waiting, ...started)))
+  const open = previous.filter((earlier) => [...pagesIn(earlier.failed)].some((page) => unfinished.has(page)))
+  return (failed ? [{ round, failed }, ...open] : open).slice(0, MAX_PREVIOUS_ROUNDS)
 }
 
 function isBehindTask(checkpoint: Checkpoint, { revision = 0, counts = noCounts() }: Task, round: number): boolean {
