@@ -1,4 +1,5 @@
 import { refusal } from './network.ts'
+import { jsonPatch, mergePatch } from './patches.ts'
 
 export const WIDGETS = { group: 'example.com', version: 'v1', plural: 'widgets', kind: 'Widget', namespaced: true }
 
@@ -14,6 +15,7 @@ export function apiOf(world) {
     const object = { ...draft, metadata: { ...draft.metadata, resourceVersion: world.nextVersion() } }
     if (type === 'DELETED') objects.delete(object.metadata.name)
     else objects.set(object.metadata.name, object)
+    witness.stored(object.metadata.name, objects.get(object.metadata.name))
     history.push({ type, object })
     for (const watch of watches) watch({ type, object })
     return object
@@ -30,7 +32,7 @@ export function apiOf(world) {
   }
 
   function get(name) {
-    if (!objects.has(name)) throw refusal(404, 'NotFound', name)
+    if (!objects.has(name)) throw refusal(404, 'NotFound', name, { group: WIDGETS.group, kind: WIDGETS.plural })
     return objects.get(name)
   }
 
@@ -39,15 +41,27 @@ export function apiOf(world) {
     return commit('DELETED', get(name))
   }
 
-  /** Appends to a list, so that a second time shows. */
-  function patch(name, [append, precondition], dryRun, sending) {
+  function patch(name, document, dryRun, sending) {
     const object = get(name)
-    if (precondition && precondition.value !== object.metadata.resourceVersion) throw refusal(409, 'Conflict')
-    if (network.strikes('target that fails')) throw refusal(422, 'Invalid')
-    const patched = { ...object, spec: { marks: [...object.spec.marks, append.value] } }
-    if (dryRun) return patched
-    witness.patched(object, sending)
-    return commit('MODIFIED', patched)
+    const patched = Array.isArray(document) ? jsonPatch(object, document) : mergePatch(object, document)
+    if (patched.metadata.resourceVersion !== object.metadata.resourceVersion) throw refusal(409, 'Conflict')
+    if (patched.metadata.uid !== object.metadata.uid)
+      throw refusal(422, 'Invalid', name, { causes: [{ field: 'metadata.uid' }] })
+    if (network.strikes('target that fails')) {
+      witness.excuse(object, 'refused')
+      throw refusal(422, 'Invalid', name, { causes: [{ field: 'spec' }] })
+    }
+    const admitted = world.others.admit(patched, object)
+    if (dryRun) return admitted
+    if (JSON.stringify(admitted) === JSON.stringify(object)) return object
+    if (witness.patched(object, admitted, sending)) world.others.afterWrite(admitted)
+    return commit('MODIFIED', admitted)
+  }
+
+  function read(name) {
+    const object = get(name)
+    world.others.afterRead(object)
+    return object
   }
 
   function create(manifest, sending) {
@@ -67,7 +81,8 @@ export function apiOf(world) {
 
   const selected = ({ fieldSelector }) => fieldSelector.split('=')[1]
 
-  function serve({ method = 'GET', query, body }, name, sending) {
+  function serve({ method = 'GET', path, query, body }, name, sending) {
+    if (!path.includes('/widgets')) throw refusal(404, 'NotFound')
     const content = typeof body === 'string' ? JSON.parse(body) : body
     if (method === 'PATCH') return patch(name, content, query?.dryRun, sending)
     if (method === 'POST') return create(content, sending)
@@ -75,7 +90,7 @@ export function apiOf(world) {
       if (content.preconditions.uid !== get(name).metadata.uid) throw refusal(409, 'Conflict')
       return remove(name)
     }
-    if (name) return get(name)
+    if (name) return read(name)
     const found = objects.get(selected(query))
     return { metadata: { resourceVersion: world.nextVersion() }, items: found ? [found] : [] }
   }

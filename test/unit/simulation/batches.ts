@@ -8,6 +8,7 @@ import { WIDGETS } from './api.ts'
 
 const ACTIONS = {
   patch: { type: 'json', patch: '[{"op": "add", "path": "/spec/marks/-", "value": "patched"}]' },
+  label: { set: { tier: 'gold' } },
   create: { for: 'jsonpath={.status.phase}=Done', failOn: 'jsonpath={.status.phase}=Failed' },
   run: { image: 'tool', retries: 1 },
 }
@@ -18,7 +19,7 @@ function specFor({ dice }, action) {
     action: { [action]: ACTIONS[action] },
     serviceAccountName: 'worker',
     maxParallel: dice.between(1, 3),
-    pageSize: action === 'patch' ? dice.between(1, 3) : dice.pick([1, 1, 2]),
+    pageSize: ['patch', 'label'].includes(action) ? dice.between(1, 3) : dice.pick([1, 1, 2]),
     concurrency: dice.between(1, 3),
     qps: dice.pick([0, 20, 200]),
     maxFailures: dice.pick([undefined, 1, '50%', '100%']),
@@ -27,9 +28,13 @@ function specFor({ dice }, action) {
   })
 }
 
-function targetFor({ api }, action, name) {
-  if (action !== 'create') return { resource: WIDGETS, ...api.add(name).metadata }
-  return { resource: WIDGETS, namespace: 'shop', name, uid: '', resourceVersion: '', manifest: 0, values: { name } }
+function targetFor({ api, dice, others }, action, name) {
+  const target = { resource: WIDGETS, namespace: 'shop', name }
+  if (action === 'create') return { ...target, uid: '', resourceVersion: '', manifest: 0, values: { name } }
+  if (action !== 'run') others.planned(name)
+  const labels = action === 'label' ? dice.pick([undefined, { app: 'shop' }, { tier: 'gold' }]) : undefined
+  const { uid, resourceVersion } = api.add(name, { metadata: { labels }, spec: { marks: [] } }).metadata
+  return { ...target, uid, resourceVersion }
 }
 
 /** Stores a small batch and its plan, as the plugin does. */
@@ -50,6 +55,7 @@ export function submit(world, name, action, size) {
   const sizes = runs.flatMap(([length, repeats]) => Array(repeats).fill(length))
   witness.planned(
     name,
+    action,
     targets,
     sizes.map((length) => indexes.splice(0, length)),
   )

@@ -69,7 +69,7 @@ export function jobsOf(world) {
     const { store } = world.storage
     const assignment = { kube: world.api.kube, store, attempt: { batch, task, round, attempt }, signal: stop.signal }
     const failed = (error) => {
-      if (error.name !== 'ApiError') witness.breach('no crash of its own', `${uid} threw ${error.stack}`)
+      if (!witness.isExpected(error)) witness.breach('no crash of its own', `${uid} threw ${error.stack}`)
       end(container, 1)
     }
     clock.after(1, () => runAttempt(assignment).then(() => end(container, 0), failed), container)

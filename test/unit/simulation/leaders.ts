@@ -19,7 +19,7 @@ export function startLeader(world) {
     launcher: world.jobs.launcher,
     limits: () => ({ ...DEFAULT_DEADLINES, startMs: 8000, maxRunningJobs: world.clusterCap }),
     signal: new AbortController().signal,
-    onError: (_what, error) => error.name === 'ApiError' || crashed(error),
+    onError: (_what, error) => witness.isExpected(error) || crashed(error),
   }
   leaders.push(leader)
   clock.after(dice.between(1, 200), () => runEngine(options).catch(crashed), leader)

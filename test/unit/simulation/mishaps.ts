@@ -17,6 +17,7 @@ export const FAULTS = {
   'pod evicted early': 0.05,
   'target that fails': 0.12,
   'slow object': 0.2,
+  'checkpoint lost after a write': 0.04,
 }
 
 const anyContainer = ({ dice, jobs }) => dice.pick([...jobs.containers.values()])
@@ -25,7 +26,10 @@ const anyBatch = ({ dice, storage }) => dice.pick([...storage.batches.values()])
 const anyObject = ({ dice, api }) => dice.pick([...api.objects.values()])
 const anyJob = ({ dice, jobs }) => dice.pick([...jobs.jobs.values()].slice(-4))
 const anyEditable = (world) => [anyObject(world)].find((object) => object?.spec)
-const anyPatcher = (world) => [anyContainer(world)].find((container) => container?.name.startsWith('patch'))
+const anyPatcher = (world) => [anyContainer(world)].find((container) => /^(patch|label)/.test(container?.name))
+/** The newest are the ones in use. Without the record `plan`, a batch only waits for its submission. */
+const anyRecord = ({ dice, storage }) =>
+  dice.pick([...storage.records.values()].filter(({ id }) => id !== 'plan').slice(-dice.pick([2, 20])))
 const theWorld = (world) => world
 const aWhile = ({ clock, dice }) => clock.now + dice.between(200, LONGEST_DELAY_MS)
 const steering = (change) => [anyBatch, (world, batch) => world.storage.steer(batch.metadata, change(world, batch))]
@@ -49,10 +53,11 @@ export const MISHAPS = {
   'edited object': [
     anyEditable,
     ({ api, witness }, { metadata, spec }) =>
-      witness.edited(api.change(metadata.name, { spec: { marks: [...spec.marks, 'edited'] } })),
+      witness.edited(api.change(metadata.name, { spec: { ...spec, marks: [...spec.marks, 'edited'] } })),
   ],
   'deleted object': [anyObject, ({ api }, { metadata }) => api.remove(metadata.name)],
   'replaced object': [anyEditable, ({ api }, { metadata }) => api.add(api.remove(metadata.name).metadata.name)],
+  'lost record': [anyRecord, ({ storage }, record) => storage.loseRecord(record)],
   pause: steering(() => ({ paused: true })),
   resume: steering(() => ({ paused: false })),
   cancel: steering(() => ({ cancelled: true })),

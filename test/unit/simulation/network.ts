@@ -3,8 +3,8 @@ import { ApiError } from '../../../src/kube/errors.ts'
 /** The longest that one fault holds back an event or a write. */
 export const LONGEST_DELAY_MS = 4000
 
-export const refusal = (code, reason, name?) =>
-  new ApiError({ code, reason, message: `${reason} ${name ?? ''}`, details: { name } })
+export const refusal = (code, reason, name?, details?) =>
+  new ApiError({ code, reason, message: `${reason} ${name ?? ''}`, details: { name, ...details } })
 
 /** Carries every request and event, and does to them what a bad day would. */
 export function networkOf(world) {

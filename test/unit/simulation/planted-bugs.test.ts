@@ -5,6 +5,30 @@ import { loadSimulation } from './bundle.ts'
 const test = suite('the simulation catches a planted bug')
 
 const BUGS = {
+  "a write counts as done whatever the server's reply holds": {
+    file: 'src/actions/edit.ts',
+    right: 'if (unapplied.length) throw',
+    wrong: 'if (false) throw',
+    breaks: /no false success/,
+  },
+  'any 404 means that the target is gone': {
+    file: 'src/actions/live.ts',
+    right: 'details?.name === name && (type === resource.plural || type === resource.kind)',
+    wrong: 'details',
+    breaks: /no false success/,
+  },
+  "a write to another controller's field is a conflict": {
+    file: 'src/actions/live.ts',
+    right: 'conflicts % 2 === 1',
+    wrong: 'false',
+    breaks: /no false failure/,
+  },
+  'a lost checkpoint means that nothing has happened': {
+    file: 'src/records/continuity.ts',
+    right: 'return existed ?',
+    wrong: 'return false ?',
+    breaks: /no effect is repeated/,
+  },
   'a deleted Job is taken for over while its pod still runs': {
     file: 'src/engine/perform.ts',
     right: 'await launcher.isOver(step.slot)',

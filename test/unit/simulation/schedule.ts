@@ -6,6 +6,7 @@ import { jobsOf } from './jobs.ts'
 import { startLeader } from './leaders.ts'
 import { FAULTS, MISHAPS } from './mishaps.ts'
 import { networkOf } from './network.ts'
+import { OTHER_WRITERS, otherWriters } from './others.ts'
 import { storageOf } from './store.ts'
 import { hasEnded, witnessOf } from './witness.ts'
 
@@ -14,7 +15,12 @@ const LONGEST_RECOVERY_MS = 120_000
 /** The first settles what was in doubt when the faults stopped. A held slot can hide one failure behind another. */
 const MOST_RETRIES = 8
 
-export const EVERYTHING_THAT_HAPPENS = [...Object.keys(FAULTS), ...Object.keys(MISHAPS), 'two leaders']
+export const EVERYTHING_THAT_HAPPENS = [
+  ...Object.keys(FAULTS),
+  ...Object.keys(MISHAPS),
+  ...OTHER_WRITERS,
+  'two leaders',
+]
 
 /** Plays one seed: a storm of faults and steering, then calm, in which every batch must come to a good end. */
 export async function runSchedule(seed, { traced = false } = {}) {
@@ -62,6 +68,7 @@ function worldOf(seed, tally, trace) {
   world.network = networkOf(world)
   world.storage = storageOf(world)
   world.api = apiOf(world)
+  world.others = otherWriters(world)
   world.jobs = jobsOf(world)
   return world
 }
@@ -70,7 +77,7 @@ async function storm(world) {
   const { clock, dice, storage } = world
   const batches = dice.pick([1, 1, 1, 1, 2])
   for (let index = 0; index < batches; index++) {
-    const action = dice.pick(['patch', 'patch', 'create', 'create', 'run'])
+    const action = dice.pick(['patch', 'patch', 'label', 'create', 'create', 'run'])
     const size = dice.between(2, batches === 1 ? 4 : 2)
     clock.after(index * dice.between(0, 1500), () => submit(world, `${action}${index}`, action, size))
   }
@@ -102,7 +109,9 @@ function befall(world, name) {
 
 const hasSucceeded = (batch) => hasEnded(batch) && batch.status.phase === 'Succeeded'
 const isAtRest = (batch) => hasEnded(batch) || (batch.spec.paused && batch.status.phase === 'Paused')
-const isFinal = (batch) => hasSucceeded(batch) || (hasEnded(batch) && batch.spec.cancelled)
+/** The witness has checked that a record was lost. A retry must not get past that by guessing, so one is tried. */
+const isBeyondRepair = ({ status: { work } }) => work.error?.reason === 'BadRecord' && work.round > 2
+const isFinal = (batch) => hasSucceeded(batch) || (hasEnded(batch) && (batch.spec.cancelled || isBeyondRepair(batch)))
 
 function urgeOn({ storage, log }) {
   for (const batch of [...storage.batches.values()].filter((one) => isAtRest(one) && !isFinal(one))) {
@@ -125,6 +134,8 @@ async function recover(world) {
     if (retries > MOST_RETRIES) return witness.breach('a retry finishes the work', statuses())
     urgeOn(world)
     await reach('every batch ends', () => all(isAtRest), statuses)
+    // Only now, so that the batch has had to end with its defective targets in it.
+    if (all(hasEnded)) world.others.mend()
   }
   const isSpent = ({ view }) => ['ended', 'lost'].includes(view.state) && storage.batches.has(view.batch.name)
   const leftovers = () => [

@@ -48,11 +48,20 @@ export function storageOf(world) {
   }
 
   function putRecord(batch, id, data, { live, version } = {}) {
-    if (records.get(`${batch.uid}/${id}`)?.version !== version) throw refusal(409, 'Conflict')
-    const record = { batch, id, data, live, version: world.nextVersion() }
+    const present = records.get(`${batch.uid}/${id}`)
+    if (version && !present) throw refusal(404, 'NotFound', id)
+    if (present?.version !== version) throw refusal(409, 'Conflict')
+    witness.recordWritten(batch, id, data)
+    const record = { name: id.replace(/-\w{10}-/, '-'), batch, id, data, live, version: world.nextVersion() }
     records.set(`${batch.uid}/${id}`, record)
     if (live) recordFeed.publish(recordEvent(record))
     return record.version
+  }
+
+  function loseRecord({ batch, id, name }) {
+    records.delete(`${batch.uid}/${id}`)
+    world.log(`record ${name} of ${batch.name} is lost`)
+    witness.recordLost(batch)
   }
 
   function writeLedger({ slots, version }) {
@@ -77,5 +86,5 @@ export function storageOf(world) {
     writeLedger: (next) => write(`ledger [${next.slots.map(({ job }) => job)}]`, () => writeLedger(next)),
     watchLedger: ledgerFeed.watch,
   }
-  return { store, batches, save, steer, remove, putRecord, slots: () => ledger.slots }
+  return { store, batches, records, save, steer, remove, putRecord, loseRecord, slots: () => ledger.slots }
 }

@@ -1,3 +1,4 @@
+import { gunzipSync } from 'node:zlib'
 import { LONGEST_DELAY_MS } from './network.ts'
 
 const ENDED = ['Succeeded', 'Failed', 'Halted', 'Cancelled']
@@ -6,6 +7,21 @@ const STALENESS_MS = 3 * LONGEST_DELAY_MS
 
 export const hasEnded = ({ metadata, status }) =>
   ENDED.includes(status.phase) && status.observedGeneration === metadata.generation
+
+/** How many times a stored object shows what each edit asks for. */
+const TIMES_APPLIED = {
+  patch: ({ spec }) => spec.marks.filter((mark) => mark === 'patched').length,
+  label: ({ metadata }) => Number(metadata.labels?.tier === 'gold'),
+}
+/** What must have been done to a target before an edit may fail it for this reason. */
+const EXCUSES = {
+  Conflict: ['edited', 'reverted'],
+  OutcomeUnknown: ['edited'],
+  NotApplied: ['overridden'],
+  Invalid: ['refused', 'edited', 'reverted'],
+  NotFound: ['refused'],
+  InternalError: ['refused'],
+}
 
 const budgetOf = ({ maxFailures = 0 }, total) =>
   typeof maxFailures === 'number' ? maxFailures : Math.floor((total * Number.parseInt(maxFailures, 10)) / 100)
@@ -25,11 +41,51 @@ export function witnessOf(world) {
   const countOf = (truth, test) => truth.targets.filter(test).length
   const capSince = ({ caps }, time) => Math.max(...caps.filter(({ until }) => until >= time).map(({ cap }) => cap))
 
-  function planned(name, planTargets, pages) {
-    const truth = { name, pages, caps: [], targets: [] }
+  function planned(name, action, planTargets, pages) {
+    const truth = { name, pages, timesApplied: TIMES_APPLIED[action], caps: [], targets: [] }
     truth.targets = planTargets.map(({ name, uid }, index) => ({ name, uid, index, truth, effects: [] }))
     for (const target of truth.targets) targets.set(target.name, target)
     batches.set(name, truth)
+    for (const target of truth.targets) stored(target.name, world.api.objects.get(target.name))
+  }
+
+  /** Every version of a target passes here, whoever wrote it. */
+  function stored(name, object) {
+    const target = targets.get(name)
+    if (!target?.truth.timesApplied || object?.metadata.uid !== target.uid) return
+    const times = target.truth.timesApplied(object)
+    check(times < 2, 'no effect is repeated', () => `${name} holds the change ${times} times`)
+    target.done ||= times > 0
+  }
+
+  /** A checkpoint claims an outcome for each target. Each new claim is judged by what has been stored. */
+  function recordWritten(batch, id, data) {
+    const truth = batches.get(batch.name)
+    const page = truth.pages[/^page-(\d+)$/.exec(id)?.[1]]
+    if (!page) return
+    const { outcomes } = JSON.parse(gunzipSync(data).toString()).content
+    for (const [place, mark] of [...outcomes].entries()) {
+      const target = truth.targets[page[place]]
+      if (mark === target.mark) continue
+      target.mark = mark
+      const isTrue = {
+        c: truth.timesApplied ? target.written : target.done,
+        u: truth.timesApplied && target.done,
+        g: target.gone,
+        s: false,
+      }[mark]
+      const claims = mark !== '-' && mark !== 'f'
+      check(!claims || isTrue, 'no false success', () => `${id} marks ${target.name} as "${mark}"`)
+    }
+  }
+
+  function checkFailures(truth, { failures = [], work }) {
+    const detail = () => `${truth.name}: ${JSON.stringify([work?.error, failures])}`
+    check(work?.error?.reason !== 'BadRecord' || truth.lostRecord, 'no false failure', detail)
+    for (const { reason, examples } of truth.timesApplied ? failures : []) {
+      const isExcused = (name) => EXCUSES[reason]?.some((what) => targets.get(name.split('/')[1])[what]) !== false
+      check(examples.every(isExcused), 'no false failure', detail)
+    }
   }
 
   function batchWritten(batch, before) {
@@ -48,12 +104,13 @@ export function witnessOf(world) {
     if (before && hasEnded(before) && before.metadata.generation === metadata.generation)
       check(ENDED.includes(status.phase), 'an end is final', () => `after ${before.status.phase}, ${says()}`)
     if (before?.status.phase === 'Succeeded') check(status.phase === 'Succeeded', 'an end is final', says)
+    checkFailures(truth, status)
     if (!status.targets) return check(status.phase !== 'Succeeded', 'no false success', says)
 
     const { total, changed, unchanged, skipped, gone, failed, pending } = status.targets
     const sum = changed + unchanged + skipped + gone + failed + pending
     check(total === truth.targets.length && total === sum, 'the counts add up', says)
-    check(changed <= countOf(truth, ({ done }) => done) && !unchanged && !skipped, 'no false success', says)
+    check(changed + unchanged <= countOf(truth, ({ done }) => done) && !skipped, 'no false success', says)
     check(gone <= countOf(truth, (target) => target.gone), 'no false success', says)
     check(status.pages.running <= capSince(truth, 0), 'the status shows no more than the cap', says)
     truth.budget = Math.max(truth.budget ?? 0, budgetOf(spec, total))
@@ -101,13 +158,25 @@ export function witnessOf(world) {
     batchWritten,
     containerStarted,
     sending,
-    patched(object, sent) {
+    stored,
+    recordWritten,
+    recordLost: (batch) => Object.assign(batches.get(batch.name), { lostRecord: true }),
+    /** Whether a process may end with this error. */
+    isExpected: (error) =>
+      error.name === 'ApiError' ||
+      (error.constructor.name === 'RecordError' && [...batches.values()].some(({ lostRecord }) => lostRecord)),
+    excuse: (object, what) => Object.assign(targetOf(object), { [what]: true }),
+    /** Returns whether the write had the effect that the batch asked for. */
+    patched(object, next, sent) {
       const target = targetOf(object)
       check(object.metadata.uid === target.uid, 'only the planned object is touched', () => target.name)
-      // Once someone else has edited the field, the outcome is unknown, and a retry asks for another try.
-      effect(target, sent, target.edited)
-      target.done = true
+      if (target.truth.timesApplied(next) === target.truth.timesApplied(object)) return false
+      effect(target, sent, false)
+      target.written = true
+      return true
     },
+    // With the earlier values back, a write that was in doubt looks as if it never landed, and is made again.
+    reverted: (object) => Object.assign(targetOf(object), { reverted: true, effects: [] }),
     created(object, sent) {
       const target = targetOf(object)
       // A create that lands after its timeout races with its repeat. If someone deletes the first one's object before
