@@ -90,6 +90,8 @@ test(
       assertRefused(await mode.run(['failures', name]), /older copy/)
       assertRefused(await mode.act(['undo', name]), /older copy/)
       assertBadRecord(await retry(), /older copy/)
+      // A round that got nowhere must not make the older copy pass.
+      assertBadRecord(await retry(), /older copy/)
 
       await secondRound.restore()
       assert.is((await retry()).code, 0)
