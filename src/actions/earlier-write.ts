@@ -32,7 +32,9 @@ export async function findEarlierWrite(
   // A field that the edit would leave alone is not in doubt: earlier releases also recorded what a webhook had stamped.
   const proposed = altered.length ? await propose().catch(() => undefined) : []
   const landed = unapplied !== undefined || states.includes('after')
-  const contested = altered.filter((one) => !proposed || !landed || proposed.some((other) => overlap(one, other)))
+  const contested = altered.filter(
+    (one) => !proposed || !locate(live, one.path).reachable || proposed.some((other) => overlap(one, other)),
+  )
   // In a later round, the user has asked for another try.
   if (contested.length && round === presentRound) {
     const fields = contested.map(({ path }) => formatPath(path)).join(', ')
