@@ -8,6 +8,7 @@ import {
   hasEnded,
   isAtWork,
   isLaunched,
+  type Task,
   type Trouble,
   type Work,
 } from '../api/status.ts'
@@ -16,7 +17,7 @@ import { sameJson } from '../text/json.ts'
 import { clip } from '../text/safe.ts'
 import { isStopping, targetCounts } from './accounts.ts'
 import { type State, stateOf } from './phase.ts'
-import { type Situation, timestamp } from './situation.ts'
+import { isAlive, type Situation, timestamp } from './situation.ts'
 import type { Draft } from './tasks.ts'
 
 const PROGRESS_INTERVAL_MS = 1000
@@ -45,7 +46,7 @@ export function statusOf(situation: Situation, draft: Draft): BatchStatus {
     startTime: (sameRound && batch.status.startTime) || (started ? timestamp(now) : undefined),
     completionTime: hasEnded(state.phase) ? endedAt : undefined,
     targets: work.plan && targetCounts(work),
-    pages: work.plan && pageCounts(work, work.plan.pages),
+    pages: work.plan && pageCounts(situation, work, work.plan.pages),
     failures: failures.length ? failures : undefined,
     warnings: warnings.length ? warnings : undefined,
     migrations,
@@ -103,12 +104,15 @@ function liveCauses({ batch, reports }: Situation, work: Work, kind: 'causes' | 
   })
 }
 
-function pageCounts(work: Work, total: number): NonNullable<BatchStatus['pages']> {
+function pageCounts({ slots, jobs }: Situation, work: Work, total: number): NonNullable<BatchStatus['pages']> {
   const pages = work.tasks.filter(({ kind }) => kind === 'page')
   const failed = sizeOf(work.failed)
+  // A command that exits 0 hands its slot on at once, and the leader may have died before the status said so.
+  const hasLeft = ({ job: uid }: Task): boolean =>
+    uid !== undefined && !slots.some(({ job }) => job === uid) && !jobs.some((job) => job.uid === uid && isAlive(job))
   return {
     total,
-    running: pages.filter(isAtWork).length,
+    running: pages.filter((task) => isAtWork(task) && !hasLeft(task)).length,
     succeeded: Math.max(0, total - sizeOf(work.waiting) - pages.length - failed),
     failed: failed + pages.filter(({ state }) => state === 'Held').length,
   }

@@ -72,4 +72,9 @@ test('a command that is ending is neither running nor done, and another task is 
   )
 })
 
+test('a new leader does not count as running a command whose slot and Job have gone', () => {
+  const state = { batches: runs([working('a', 0), task(1)]), jobs: [job('a', 1, 'starting')], slots: [slot('a', 1)] }
+  assert.equal(stepsFor(state).find(({ kind }) => kind === 'writeStatus').status.pages.running, 1)
+})
+
 test.run()
