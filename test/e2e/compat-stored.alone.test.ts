@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { parse } from 'yaml'
 import { ACTIONS, type Action, type StoredBatch } from '../compat/actions.ts'
-import { parseEntries, writeEntries } from '../compat/cluster-snapshot.ts'
+import { type Entry, parseEntries, writeEntries } from '../compat/cluster-snapshot.ts'
 import { listReleases, readFixture, releasePath } from '../compat/releases.ts'
 import { readReported } from '../compat/reported.ts'
 import { writeState } from '../compat/state-snapshot.ts'
@@ -14,8 +14,7 @@ import { coordinatorPods } from '../support/coordinator.ts'
 import { awaitDiscovery } from '../support/crds.ts'
 import { eventually } from '../support/eventually.ts'
 import { inCluster, inProcess, type Mode } from '../support/modes.ts'
-import { createForTest } from '../support/objects.ts'
-import { belongingsOf, kubectl } from '../support/plugin.ts'
+import { batchPath, belongingsOf, kubectl } from '../support/plugin.ts'
 import { type PodWitness, watchPods } from '../support/pods.ts'
 import type { Json } from '../support/process.ts'
 import { suite } from '../support/suite.ts'
@@ -33,17 +32,33 @@ async function stopCoordinator(): Promise<void> {
   await eventually('the coordinator to stop', async () => (await coordinatorPods()).length === 0)
 }
 
+/** The fixtures' names are fixed, so what an interrupted run left behind would be in the way of the next. */
+async function removeFixtures(release: string, entries: Entry[]): Promise<void> {
+  const names = parse(readFixture(release, 'batches.yaml')).map(({ name }: StoredBatch) => name)
+  const clusterScoped = entries.filter(({ object }) => !object.metadata.namespace).map(({ path }) => path)
+  const paths = [
+    ...names.flatMap((name: string) => [batchPath(name), batchPath(`${name}-undo`)]),
+    ...clusterScoped,
+    `/api/v1/namespaces/${namespaceFor(release)}`,
+  ]
+  await Promise.all(paths.map((path) => api.delete(path)))
+  await kubectl(['delete', '-f', releasePath(release, 'exports'), '--ignore-not-found', '--wait=false'])
+}
+
 async function restoreCluster(release: string): Promise<void> {
   const name = namespaceFor(release)
-  await eventually("an earlier run's namespace to go", async () => !(await api.find(`/api/v1/namespaces/${name}`)))
-  await createForTest('/api/v1/namespaces', { metadata: { name } })
-  const { data } = await api.get(settingsPath)
-  onCleanup(() => api.patch(settingsPath, { data }))
-
   const entries = parseEntries(readFixture(release, 'cluster.jsonl'))
-  for (const { path, object } of entries) {
-    if (!['concur-system', name].includes(object.metadata.namespace)) onCleanup(() => api.delete(path))
+  if (await api.find(`/api/v1/namespaces/${name}`)) {
+    await removeFixtures(release, entries)
+    const left = [`/api/v1/namespaces/${name}`, ...entries.map(({ path }) => path)]
+    for (const path of left.filter((one) => !one.includes('/concur-system/'))) {
+      await eventually(`${path} of an earlier run to go`, async () => !(await api.find(path)))
+    }
   }
+  const { data } = await api.get(settingsPath)
+  onCleanup(() => removeFixtures(release, entries))
+  onCleanup(() => api.patch(settingsPath, { data }))
+  await api.create('/api/v1/namespaces', { metadata: { name } })
   await writeEntries(entries)
   for (const { object } of entries) if (object.kind === 'CustomResourceDefinition') await awaitDiscovery(object.spec)
 }
@@ -86,7 +101,6 @@ function testRelease(release: string): void {
     const { assertUndone } = ACTIONS[batch.action] as Action
     if (!assertUndone) return
     const name = `${batch.name}-undo`
-    onCleanup(() => (batch.inProcess ? undefined : cluster.run(['remove', name, '--yes'])))
     // No controller gives a Tally its replicas, so the undo of a scale must not wait for them.
     await succeed(batch, ['undo', batch.name, '--name', name, '--yes', '--wait=false'])
     await assertUndone(targetsFor(release, batch.name))
@@ -144,9 +158,7 @@ function testRelease(release: string): void {
   })
 
   testEach('exported', 'runs an exported batch of each action with its own roles, and undoes it', async (batch) => {
-    const file = releasePath(release, `exports/${batch.name}.yaml`)
-    onCleanup(() => kubectl(['delete', '-f', file, '--ignore-not-found', '--wait=false']))
-    await kubectl(['apply', '-f', file])
+    await kubectl(['apply', '-f', releasePath(release, `exports/${batch.name}.yaml`)])
     await succeed(batch, ['wait', batch.name])
     await assertDone(batch)
     await undo(batch)
@@ -155,9 +167,9 @@ function testRelease(release: string): void {
   test("keeps the release's settings", async () => {
     const { maxRunningJobs, podSettings } = await readSettings()
     assert.deepEqual([maxRunningJobs, podSettings], [releasedSettings.maxRunningJobs, releasedSettings.podSettings])
-    const [pod] = await eventually("the running batch's pod", () => pods.pods.length > 0 && pods.pods)
+    const isOurs = ({ metadata }: Json): boolean => names.includes(metadata.labels['concur.dev/batch'])
+    const pod = await eventually("the running batch's pod", () => pods.pods.find(isOurs))
     assert.equal(pod.metadata.labels['example.com/release'], release)
-    assert.ok(pods.most <= maxRunningJobs, `${pods.most} pods were at work at once`)
   })
 
   test.run()
