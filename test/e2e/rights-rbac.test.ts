@@ -35,7 +35,11 @@ async function namesIn(namespace, selector = '!concur.dev/batch') {
   const lists = ['roles', 'rolebindings'].map((plural) =>
     api.list(`/apis/${apiVersion}/namespaces/${namespace}/${plural}`, selector),
   )
-  return (await Promise.all(lists)).flat().map(({ metadata }) => metadata.name)
+  // The test's user has a binding of its own there.
+  return (await Promise.all(lists))
+    .flat()
+    .map(({ metadata }) => metadata.name)
+    .filter((name) => !name.startsWith('user-'))
 }
 
 test("a cluster admin's batch creates and labels them in the cluster", async () => {

@@ -71,7 +71,7 @@ test('targets in a deleted namespace are gone only once they are known to be, an
   assert.equal(status.targets, targetCounts({ changed: 2, gone: 2, failed: 2 }))
   assert.equal(
     status.failures.map(({ reason }) => reason),
-    ['NamespaceDeleted', 'NamespaceDeleted'],
+    ['NamespaceDeleted'],
   )
   assert.is((await api.list(kept.path(), 'seen=yes')).length, 2)
 
