@@ -24,6 +24,7 @@ import {
 import { applyOver, ownFieldSets } from './apply.ts'
 import { type Awaited, awaitedBy } from './awaited.ts'
 import { deleteObject } from './delete.ts'
+import { whileItHolds } from './judges.ts'
 import { hadNoEffect, readSelected, unlessTargetGone, untilNoConflict } from './live.ts'
 import { loadManifests, manifestFor, manifestValues, requestedChanges } from './manifests.ts'
 import { notApplied } from './not-applied.ts'
@@ -150,9 +151,9 @@ async function cameAndWent({ target, context, awaited }: Creation, absentAt: str
 async function takeOver(creation: Creation, existing: Live): Promise<Success> {
   const { target, context, options, manifest, batchUid } = creation
   if (roundOf(existing, batchUid) !== undefined) {
-    // What a controller has changed since the create is no longer this batch's to judge.
+    // What a controller has changed since the create is this batch's to judge only if it waits for the object.
     const owned = ownFieldSets(existing)
-    const asked = owned.length ? (selectFields(manifest, owned) as JsonObject) : manifest
+    const asked = owned.length && !creation.awaited ? (selectFields(manifest, owned) as JsonObject) : manifest
     if (options.ifExists !== 'apply' || !unapplied(asked, existing).length) {
       await finish({ ...creation, manifest: asked }, existing)
       return 'changed'
@@ -212,5 +213,7 @@ async function finish({ target, context, manifest, awaited }: Creation, stored: 
   const missing = unapplied(manifest, stored)
   // The object exists all the same, and its controller may be at work on it.
   if (missing.length) throw notApplied(missing, { ended: context.dryRun || judge?.(stored).state !== 'progressing' })
-  if (judge) await context.observe(target, judge)
+  const findLost = (object: Live): Change[] =>
+    object.metadata.uid === stored.metadata.uid ? unapplied(manifest, object) : []
+  if (judge) await context.observe(target, whileItHolds(judge, findLost))
 }

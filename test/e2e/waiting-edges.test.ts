@@ -44,6 +44,22 @@ for (const fault of ['an outage that ends in a 410', 'a watch that has gone sile
   })
 }
 
+test('an awaited object fails if it no longer holds its manifest at the end', async () => {
+  const backups = await createOperations('Backup')
+  const local = inProcess()
+  const name = batchName()
+
+  const running = local.run(backups.createArgs([backups.manifest('one', { keep: 7 })], [], name))
+  await backups.running(1)
+  await api.patch(backups.path('one'), { spec: { keep: 1 } })
+  await backups.end('one')
+  const run = await running
+
+  assert.is(run.code, 1)
+  assert.match(run.json.status.failures[0].message, /spec\.keep/)
+  assert.is((await local.run(['retry', name])).code, 1)
+})
+
 test('the undo of a scale waits only for the types that can be awaited', async () => {
   const namespace = await createNamespace('pools')
   const group = `${uniqueName('pools')}.example.com`
