@@ -33,6 +33,7 @@ const BUGS = {
     file: 'src/engine/perform.ts',
     right: 'await launcher.isOver(step.slot)',
     wrong: 'true',
+    mishap: 'deleted Job',
     breaks: /cap holds|at rest writes nothing/,
   },
   'a write is sent before its intent is stored': {
@@ -45,6 +46,7 @@ const BUGS = {
     file: 'src/engine/run-verdict.ts',
     right: '!exit || (exit.disrupted && !exit.timedOut)',
     wrong: '!exit',
+    mishap: 'evicted pod',
     breaks: /no false success/,
   },
 }
@@ -53,7 +55,7 @@ for (const [name, bug] of Object.entries(BUGS)) {
   test(name, async () => {
     const { runSchedule } = await loadSimulation(bug)
     for (let seed = 1; seed <= 2000; seed++) {
-      const { breach } = await runSchedule(seed)
+      const { breach } = await runSchedule(seed, { mishap: bug.mishap })
       if (bug.breaks.test(breach?.promise ?? '')) return console.log(`seed ${seed}: ${name}: ${breach.detail}`)
     }
     assert.fail('no schedule caught it')

@@ -23,7 +23,7 @@ export const EVERYTHING_THAT_HAPPENS = [
 ]
 
 /** Plays one seed: a storm of faults and steering, then calm, in which every batch must come to a good end. */
-export async function runSchedule(seed, { traced = false } = {}) {
+export async function runSchedule(seed, { traced = false, mishap = undefined } = {}) {
   // Ticks and promises take turns in another order inside a timer's callback, which is where a first test starts.
   await new Promise(setImmediate)
   const trace = []
@@ -33,7 +33,7 @@ export async function runSchedule(seed, { traced = false } = {}) {
   process.on('unhandledRejection', rejected)
   const uninstall = world.clock.install(world.dice.random)
   try {
-    await storm(world)
+    await storm(world, mishap)
     await recover(world)
   } finally {
     uninstall()
@@ -73,7 +73,8 @@ function worldOf(seed, tally, trace) {
   return world
 }
 
-async function storm(world) {
+/** `mishap` replaces the drawn kinds, so that a bug which needs that one is found in few schedules. */
+async function storm(world, mishap) {
   const { clock, dice, storage } = world
   const batches = dice.pick([1, 1, 1, 1, 2])
   for (let index = 0; index < batches; index++) {
@@ -91,7 +92,7 @@ async function storm(world) {
   const odds = dice.pick([0.02, 0.05, 0.1])
   world.afterWrite = () => {
     if (world.calm) return
-    if (dice.chance(odds)) clock.after(dice.between(0, 60), () => befall(world, dice.pick(kinds)))
+    if (dice.chance(odds)) clock.after(dice.between(0, 60), () => befall(world, mishap ?? dice.pick(kinds)))
     if (dice.chance(0.2)) clock.after(dice.between(0, 300), () => world.calm || urgeOn(world))
   }
   const nothingLeft = () => clock.elapsed > 1500 && [...storage.batches.values()].every(hasSucceeded)
