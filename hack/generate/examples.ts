@@ -1,13 +1,12 @@
-import type { ActionName } from '../../src/api/action.ts'
+import { specSchema } from '../../src/actions/batch-schema.ts'
+import { findAction } from '../../src/actions/registry.ts'
 import { NODE } from '../../src/api/pod.ts'
 import type { Manifest } from '../../src/api/rbac.ts'
 import { DEFAULT_IMAGE } from '../../src/api/release.ts'
 import { CONFIG_MAPS, DEPLOYMENTS, SERVICE_ACCOUNTS } from '../../src/api/resources.ts'
-import { specSchema } from '../../src/api/spec.ts'
 import type { Draft, Wish } from '../../src/client/draft.ts'
 import { exportBatch } from '../../src/client/export.ts'
 import { type Resource, resourceName } from '../../src/kube/paths.ts'
-import type { Scope } from '../../src/plan/scope.ts'
 import { NAMESPACE, WIDGETS } from './example-objects.ts'
 
 interface Example {
@@ -28,7 +27,7 @@ function on(selects: Resource, selector: string, spec: Wish['spec']): Pick<Examp
 const onSettings = (action: Wish['spec']['action']): ReturnType<typeof on> =>
   on(CONFIG_MAPS, 'purpose=settings', { action })
 
-export const EXAMPLES: Record<ActionName, Example> = {
+export const EXAMPLES: Record<string, Example> = {
   migrate: {
     about: 'Store every Widget as v2, and trim storedVersions.',
     selects: WIDGETS,
@@ -82,15 +81,16 @@ export function exampleObjects(action: string, { spec: said, selects, writes = s
     named: true,
     ownAccount: true,
     input: {},
-    home: NAMESPACE,
+    defaultNamespace: NAMESPACE,
     batchNamespace: NAMESPACE,
   }
-  const scope = {
-    spec,
-    selected: selects ? [selects] : [],
+  const selected = selects
+    ? [{ ...selects, singular: '', shortNames: [], categories: [], verbs: [], subresources: [], preferred: true }]
+    : []
+  const reach = {
     written: writes ? [writes] : [],
-    namespaces: spec.action.migrate ? undefined : [NAMESPACE],
-    templates: spec.action.create ? [{ type: writes, metadata: {}, owners: [] as unknown[] }] : [],
+    sources: writes === selects ? [] : selected,
+    namespaces: findAction(spec).policy.defaultNamespaces === 'all' ? undefined : [NAMESPACE],
   }
-  return exportBatch(draft, scope as Scope)
+  return exportBatch(draft, { spec, selected, reach, planner: {} })
 }

@@ -1,59 +1,32 @@
-import { type ActionName, type ActionOptions, type ActionSpec, actionName } from '../api/action.ts'
-import type { Rule } from '../api/rbac.ts'
-import type { Input } from '../records/store.ts'
-import { InputError } from '../text/input-error.ts'
-import type { Action, Handler, Right } from './action.ts'
-import { create } from './create.ts'
-import { remove } from './delete.ts'
-import { annotate, label } from './metadata.ts'
-import { migrate } from './migrate.ts'
-import { patch } from './patch.ts'
-import { restart } from './restart.ts'
-import { rewrite } from './rewrite.ts'
-import { scale } from './scale.ts'
-import { undo } from './undo.ts'
+import type { ActionSpec, BatchSpec } from '../api/spec.ts'
+import type { ActionDefinition, Behaviour, UndoOptions } from './definition.ts'
+import * as registered from './index.ts'
+import { defineUndo } from './undo/index.ts'
 
-/** Its Jobs hold the user's container in place of a worker. */
-const run: Action<ActionOptions['run']> = {
-  rights: () => [],
-  start: () => ({
-    apply() {
-      throw new InputError('run needs Jobs in the cluster')
-    },
-  }),
+/** Every action, by name. Undo is made from the others. */
+export const ACTIONS: Record<string, ActionDefinition> = { ...registered, undo: defineUndo(registered, findAction) }
+
+/** A batch's action, with its options applied. */
+export interface Action extends Behaviour, Pick<ActionDefinition, 'selection'> {
+  name: string
+  /** What an undo of the batch would be told. Undefined if it cannot be undone. */
+  undoOptions?: Pick<UndoOptions, 'of' | 'subresource'>
 }
 
-const ACTIONS: { [Name in ActionName]: Action<ActionOptions[Name]> } = {
-  migrate,
-  rewrite,
-  label,
-  annotate,
-  patch,
-  delete: remove,
-  restart,
-  scale,
-  create,
-  run,
-  undo,
+// The engine asks for every batch's policy in every pass.
+const configured = new WeakMap<ActionSpec, Action>()
+
+export function findAction({ action }: Pick<BatchSpec, 'action'>): Action {
+  const found = configured.get(action) ?? configure(action)
+  configured.set(action, found)
+  return found
 }
 
-function lookUp(spec: ActionSpec): [Action<unknown>, unknown] {
-  const name = actionName(spec)
-  return [ACTIONS[name], spec[name]]
-}
-
-export function rightsOnTargets(spec: ActionSpec): Right[] {
-  const [action, options] = lookUp(spec)
-  return action.rights(options)
-}
-
-export function optionalRights(spec: ActionSpec): Rule[] {
-  const [action, options] = lookUp(spec)
-  return action.optionalRights?.(options) ?? []
-}
-
-/** Throws InputError if the action's options or input cannot be used, so planning calls it too. */
-export async function startAction(spec: ActionSpec, batchUid: string, input: Input): Promise<Handler> {
-  const [action, options] = lookUp(spec)
-  return action.start(options, { batchUid, input })
+function configure(spec: ActionSpec): Action {
+  const entry = Object.entries(ACTIONS).find(([name]) => spec[name])
+  if (!entry) throw new Error('the batch has no action')
+  const [name, { schema, selection, undo, configure: behave }] = entry
+  const behaviour = behave(schema.parse(spec[name]))
+  const of = behaviour.undoOptions?.of ?? (undo && name)
+  return { ...behaviour, name, selection, undoOptions: of ? { of, ...behaviour.undoOptions } : undefined }
 }

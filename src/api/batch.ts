@@ -1,13 +1,13 @@
-import * as z from 'zod'
 import type { ObjectMeta } from '../kube/objects.ts'
-import { firstIssue } from './fields.ts'
-import { type BatchSpec, specSchema } from './spec.ts'
-import { type BatchStatus, hasEnded, statusSchema } from './status.ts'
+import type { BatchSpec } from './spec.ts'
+import type { Task } from './status.ts'
+import { type BatchStatus, hasEnded } from './status.ts'
 
 export const BATCHES = { group: 'concur.dev', version: 'v1alpha1', plural: 'batches', kind: 'Batch', namespaced: true }
 export const BATCH_TYPE = { apiVersion: `${BATCHES.group}/${BATCHES.version}`, kind: BATCHES.kind }
 
-export const batchSchema = z.object({ spec: specSchema, status: statusSchema.default({ observedGeneration: -1 }) })
+/** In a command, this stands for the user's newest batch. */
+export const LATEST = '@latest'
 
 export type BatchMeta = ObjectMeta & { namespace: string; generation: number; creationTimestamp: string }
 export type BatchRef = Pick<BatchMeta, 'namespace' | 'name' | 'uid'>
@@ -25,13 +25,6 @@ export interface MalformedBatch {
   metadata: BatchMeta
   problem: string
   phase?: string
-}
-
-export function parseBatch(object: { metadata: ObjectMeta; status?: { phase?: string } }): Batch | MalformedBatch {
-  const { managedFields: _, ...metadata } = object.metadata as BatchMeta
-  const parsed = batchSchema.safeParse(object)
-  if (!parsed.success) return { metadata, problem: firstIssue(parsed.error), phase: object.status?.phase }
-  return { ...BATCH_TYPE, metadata, ...parsed.data }
 }
 
 export function isWellFormed(batch: Batch | MalformedBatch): batch is Batch {
@@ -54,4 +47,11 @@ export function isOver(batch: Batch): boolean {
 
 export function isThrottled({ status }: Batch): boolean {
   return Boolean(status.work?.tasks.some(({ throttled }) => throttled))
+}
+
+/** The tasks to show as the batch's slots: not those that are being made ready, or wound up. */
+export function tasksInSlots({ spec, status }: Batch): Task[] {
+  return (status.work?.tasks ?? [])
+    .filter(({ state }) => state !== 'Ending')
+    .filter(({ since }, index) => since || index < spec.maxParallel)
 }

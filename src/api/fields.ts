@@ -22,6 +22,8 @@ export const objectName = (): z.ZodString =>
     .max(253)
     .regex(/^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$/)
 
+export const subresourceName = (): z.ZodString => z.string().regex(/^[a-z]+$/)
+
 export interface ValidationRule {
   rule: string
   message: string

@@ -1,5 +1,4 @@
 import * as z from 'zod'
-import { actionSchema } from './action.ts'
 import { amount, between, dnsLabel, duration, objectName, rules, text } from './fields.ts'
 import { MAX_CHUNK_SIZE, MAX_CONCURRENCY, MAX_PAGE_SIZE, MAX_PARALLEL } from './limits.ts'
 import { podSettingsSchema } from './pod-settings.ts'
@@ -22,7 +21,6 @@ const targetsSchema = z.object({
 })
 
 const fixed = {
-  action: actionSchema,
   targets: targetsSchema.default({}).describe('The objects to act on.'),
   split: z.enum(['page', 'namespace']).default('page').describe('With namespace, no page spans namespaces.'),
   pageSize: between(1, MAX_PAGE_SIZE)
@@ -76,20 +74,27 @@ const steerable = {
   ttlSecondsAfterFinished: amount().optional().describe('Delete the batch and its records this long after it ends.'),
 }
 
-export const FIXED_FIELDS = Object.keys(fixed) as (keyof typeof fixed)[]
+/** Exactly one key, the action's name, whose options only `src/actions` can read. */
+export type ActionSpec = Record<string, unknown>
 
-export const specSchema = z.object({ ...fixed, ...steerable }).meta({
-  description: 'One action on one selection.',
-  ...rules(
-    ...FIXED_FIELDS.map((field) => ({
-      rule: `has(self.${field}) ? has(oldSelf.${field}) && self.${field} == oldSelf.${field} : !has(oldSelf.${field})`,
-      message: `${field} cannot change once the batch is created`,
-    })),
-  ),
-})
+export const FIXED_FIELDS = ['action', ...Object.keys(fixed)]
 
-export type BatchSpec = z.output<typeof specSchema>
+/** The actions' own schemas make `action`. */
+export function specSchemaWith(action: z.ZodType<ActionSpec, ActionSpec>): SpecSchema {
+  return z.object({ action, ...fixed, ...steerable }).meta({
+    description: 'One action on one selection.',
+    ...rules(
+      ...FIXED_FIELDS.map((field) => ({
+        rule: `has(self.${field}) ? has(oldSelf.${field}) && self.${field} == oldSelf.${field} : !has(oldSelf.${field})`,
+        message: `${field} cannot change once the batch is created`,
+      })),
+    ),
+  })
+}
+
+type SpecSchema = z.ZodObject<{ action: z.ZodType<ActionSpec, ActionSpec> } & typeof fixed & typeof steerable>
+export type BatchSpec = z.output<SpecSchema>
 /** A spec as it is written, before defaults. */
-export type SpecInput = z.input<typeof specSchema>
+export type SpecInput = z.input<SpecSchema>
 export type Targets = BatchSpec['targets']
 export type Steering = Partial<Pick<BatchSpec, keyof typeof steerable>>

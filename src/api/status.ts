@@ -162,3 +162,7 @@ export function awaitedObjects(work: Work | undefined): string[] {
 export function hasCheckpoint({ size, retried }: Task): boolean {
   return size !== undefined || Boolean(retried)
 }
+
+export function inCanary({ plan, canaryPassed }: Work): boolean {
+  return Boolean(plan?.canaryPages) && !canaryPassed
+}

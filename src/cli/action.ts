@@ -1,7 +1,9 @@
-import { actionName } from '../api/action.ts'
+import { userContainer } from '../actions/policy.ts'
+import { findAction } from '../actions/registry.ts'
 import type { Batch } from '../api/batch.ts'
 import { qualifiedName } from '../api/causes.ts'
-import { checkWish, type Draft, draftOf, type Wish } from '../client/draft.ts'
+import type { BatchSpec } from '../api/spec.ts'
+import { checkWish, type Draft, draftOf } from '../client/draft.ts'
 import { findExisting } from '../client/existing.ts'
 import { exportBatch } from '../client/export.ts'
 import { type Proposal, type Purpose, prepare } from '../client/prepare.ts'
@@ -11,7 +13,7 @@ import { resumeBatch } from '../client/steer.ts'
 import { submit } from '../client/submit.ts'
 import { findUndo } from '../client/undone.ts'
 import { resourceName } from '../kube/paths.ts'
-import { resolveScope } from '../plan/scope.ts'
+import { resolveRequest } from '../plan/scope.ts'
 import { unpackPart } from '../records/plan.ts'
 import { plural } from '../text/count.ts'
 import { toYaml } from '../text/documents.ts'
@@ -47,13 +49,13 @@ export async function runAction(
   const { flags } = invocation
   const dryRun = flags.text('dry-run') ?? 'none'
   const wish = await wishOf(flags, request)
-  checkMode(invocation, wish, dryRun)
   const checked = await checkWish(wish)
+  checkMode(invocation, checked, dryRun)
   const session = located?.session ?? (await sessionOf(invocation))
   if (dryRun === 'none') await requireInstalled(session)
   const draft = await draftOf(session, { ...wish, batchNamespace: located?.namespace ?? wish.batchNamespace }, checked)
   if (dryRun === 'client' && flags.text('output')) return printExport(invocation, session, draft)
-  if (dryRun !== 'none') return runDry(invocation, session, withoutSettling(draft), dryRun === 'server')
+  if (dryRun !== 'none') return runDry(invocation, session, { ...draft, dryRun: true }, dryRun === 'server')
 
   const { batch: existing, abandoned } = await findExisting(session, draft)
   if (existing) return attachAgain(invocation, session, draft, existing)
@@ -61,7 +63,7 @@ export async function runAction(
   const proposal = await propose(invocation, presenter, session, draft, session.inProcess ? 'run here' : 'submit')
   await confirm(
     invocation,
-    `${actionName(draft.spec.action)} ${plural(proposal.plan.summary.targets, 'target')} in ${proposal.context}?`,
+    `${findAction(draft.spec).name} ${plural(proposal.plan.summary.targets, 'target')} in ${proposal.context}?`,
   )
   const onCommit = (): void => {
     invocation.changed = true
@@ -71,21 +73,15 @@ export async function runAction(
   )
 }
 
-function checkMode({ flags }: Invocation, { spec }: Wish, dryRun: string): void {
+function checkMode({ flags }: Invocation, spec: BatchSpec, dryRun: string): void {
   checkAttaching(flags)
   const inProcess = flags.switch('in-process')
-  if (spec.action.run && inProcess)
+  if (userContainer(spec) && inProcess)
     throw new InputError('run cannot be --in-process: its containers are Jobs in the cluster')
-  if (spec.action.run && dryRun === 'server')
+  if (userContainer(spec) && dryRun === 'server')
     throw new InputError('run sends no write that the server could try', 'Use --dry-run=client.')
   const unused = inProcess && ['service-account', 'pod-settings', 'ttl'].find((name) => flags.text(name) !== undefined)
   if (unused) throw new InputError(`--${unused} has no meaning with --in-process`)
-}
-
-/** A dry run trims nothing, so it need not wait. */
-function withoutSettling(draft: Draft): Draft {
-  const { migrate } = draft.spec.action
-  return migrate ? { ...draft, spec: { ...draft.spec, action: { migrate: { ...migrate, settle: '0s' } } } } : draft
 }
 
 async function propose(
@@ -128,7 +124,7 @@ async function runDry(invocation: Invocation, session: Session, draft: Draft, on
 }
 
 async function printExport(invocation: Invocation, { kube, store }: Session, draft: Draft): Promise<number> {
-  const items = exportBatch(draft, await resolveScope(kube, store, draft))
+  const items = exportBatch(draft, await resolveRequest(kube, store, draft))
   const names = items.map(({ kind, metadata }) => `${kind.toLowerCase()}/${metadata.name}`)
   if (invocation.flags.text('output') === 'yaml') invocation.streams.stdout.write(items.map(toYaml).join('---\n'))
   else printResult(invocation, { document: { apiVersion: 'v1', kind: 'List', items }, names, lines: [] })

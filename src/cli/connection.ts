@@ -1,3 +1,4 @@
+import { expectWords } from '../actions/command.ts'
 import type { Batch } from '../api/batch.ts'
 import { ANNOTATIONS, DEFAULT_BATCH_NAMESPACE } from '../api/names.ts'
 import { defaultBatchNamespace } from '../client/access.ts'
@@ -7,7 +8,7 @@ import { connect } from '../kube/connect.ts'
 import { checkDnsLabel } from '../text/names.ts'
 import { type Commands, commandsFor } from '../ui/batch-text.ts'
 import { connectionSuffix } from './hints.ts'
-import { expectWords, type Flags, type Invocation } from './invocation.ts'
+import type { Flags, Invocation } from './invocation.ts'
 
 export async function sessionOf({ flags, streams, host }: Invocation): Promise<Session> {
   if (host) return host.session

@@ -4,7 +4,7 @@ export interface Flag {
   /** What it takes, for the help. A flag without one is a switch. */
   value?: string
   repeatable?: boolean
-  choices?: string[]
+  choices?: readonly string[]
   /** Given twice it is an error, where other flags take the last: losing a filter would widen the selection. */
   once?: boolean
 }
@@ -138,7 +138,3 @@ export const LOCATING = {
   namespace: { short: 'n', value: 'NAME', describe: "The batch's namespace (default concur)" },
   'batch-namespace': { value: 'NAME', describe: 'The same as --namespace' },
 } satisfies Record<string, Flag>
-
-export const waitFlag = (until: string): Flag => ({ describe: `Wait until ${until} (default true)` })
-
-export const FAIL_FAST: Flag = { describe: "Fail a rollout at a failed image pull or a container's third restart" }

@@ -1,4 +1,5 @@
 import { parseDuration } from '../text/duration.ts'
+import type { GivenFlags } from '../text/flags.ts'
 import { InputError } from '../text/input-error.ts'
 import { quoted } from '../text/safe.ts'
 import type { Host } from '../ui/presenter.ts'
@@ -28,6 +29,12 @@ export class Flags {
   constructor(values: Record<string, unknown>, specs: Record<string, Flag>) {
     this.#values = values
     this.#specs = specs
+  }
+
+  given(): GivenFlags {
+    return Object.fromEntries(
+      Object.keys(this.#specs).map((name) => [name, [this.#values[name] ?? []].flat().map(String)]),
+    )
   }
 
   switch(name: string): boolean | undefined {
@@ -108,11 +115,4 @@ export class Flags {
       throw error instanceof InputError ? new InputError(`--${name}: ${error.message}`, error.hint) : error
     }
   }
-}
-
-export function expectWords({ command, words, rest }: Invocation, count: number, what = ''): void {
-  if (words.length < count) throw new InputError(`${command} needs ${what}`, `See "kubectl concur ${command} --help".`)
-  const extra = words[count] ?? rest[0]
-  if (extra !== undefined)
-    throw new InputError(`unexpected argument ${quoted(extra)}`, `See "kubectl concur ${command} --help".`)
 }

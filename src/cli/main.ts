@@ -1,6 +1,6 @@
 import { InputError } from '../text/input-error.ts'
 import { canDraw, type Streams, writeLines } from '../ui/terminal.ts'
-import { ACTIONS, type Command } from './catalog.ts'
+import { ACTION_COMMANDS, type Command } from './catalog.ts'
 import { EXIT } from './exit.ts'
 import { CONNECTION, LOCATING, YES } from './flags.ts'
 import { withConnection } from './hints.ts'
@@ -64,7 +64,7 @@ function interruptHandling(): { catchNext(): AbortSignal } {
 function report(error: Error & { hint?: string }, { stderr, env }: Streams, invocation?: Invocation): number {
   const isUsage = error instanceof InputError || error.name === 'UnknownResourceError'
   const isBug = error instanceof TypeError || error instanceof ReferenceError
-  const isAction = invocation?.command === 'undo' || ACTIONS.some(({ name }) => name === invocation?.command)
+  const isAction = ACTION_COMMANDS.some(({ name }) => name === invocation?.command)
   const hint = error.hint && invocation ? withConnection(error.hint, invocation.flags) : error.hint
   const advice = [isAction && !invocation?.changed && 'Nothing was changed.', hint].filter(Boolean).join(' ')
   const text = isBug || env.CONCUR_DEBUG ? (error.stack ?? error.message) : error.message

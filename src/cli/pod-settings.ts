@@ -1,15 +1,14 @@
 import { firstIssue } from '../api/fields.ts'
 import { type PodSettings, podSettingsSchema } from '../api/pod-settings.ts'
-import { at } from '../plan/placeholders.ts'
 import { parseOneDocument } from '../text/documents.ts'
 import { readText } from '../text/files.ts'
-import { InputError } from '../text/input-error.ts'
+import { InputError, withPlace } from '../text/input-error.ts'
 import { isObject, type Json, membersOf } from '../text/json.ts'
 import { checkAnnotationKey, checkLabelKey, checkLabelValue } from '../text/names.ts'
 
 export async function readPodSettings(file: string): Promise<PodSettings> {
   const written = parseOneDocument(await readText(file), file)
-  return at(file, () => checked(normalised(written)))
+  return withPlace(file, () => checked(normalised(written)))
 }
 
 /** As in a manifest, a section with nothing under it is absent. */

@@ -15,15 +15,20 @@ export interface Request extends Pick<Wish, 'input' | 'manifests'> {
   /** As on the command line: "deploy,sts". */
   resources?: string
   group?: string
+  /** The selection flags apply. */
+  selects: boolean
 }
 
-export async function wishOf(flags: Flags, { action, resources, group, input, manifests }: Request): Promise<Wish> {
+export async function wishOf(
+  flags: Flags,
+  { action, resources, group, selects, input, manifests }: Request,
+): Promise<Wish> {
   const ttlMs = flags.milliseconds('ttl')
   const serviceAccountName = flags.text('service-account')
   if (serviceAccountName) checkDnsSubdomain(serviceAccountName, '--service-account')
   const spec = {
     action,
-    targets: action.undo
+    targets: !selects
       ? {}
       : { resources: resources === undefined ? undefined : typesOf(resources), group, ...selectionOf(flags) },
     ...paceOf(flags),

@@ -1,4 +1,5 @@
-import { type Crd, hasOldVersions, storageVersionOf } from '../actions/trim.ts'
+import type { Crd } from '../actions/migrate/finish.ts'
+import { hasOldVersions, storageVersionOf } from '../actions/migrate/finish.ts'
 import { BATCHES } from '../api/batch.ts'
 import { CRDS, NAMESPACES } from '../api/resources.ts'
 import type { Kube } from '../kube/client.ts'

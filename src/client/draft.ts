@@ -1,11 +1,12 @@
 import { randomBytes } from 'node:crypto'
-import { actionName } from '../api/action.ts'
+import { specSchema } from '../actions/batch-schema.ts'
+import type { PlanRequest } from '../actions/planner.ts'
+import { findAction } from '../actions/registry.ts'
 import { firstIssue } from '../api/fields.ts'
 import { DEFAULT_BATCH_NAMESPACE, stem } from '../api/names.ts'
-import { type BatchSpec, type SpecInput, specSchema } from '../api/spec.ts'
-import { filtersNamespaces } from '../api/traits.ts'
-import { checkRequest, selectsObjects } from '../plan/request.ts'
-import type { PlanRequest } from '../plan/scope.ts'
+import { filtersNamespaces, selectsObjects } from '../api/selection.ts'
+import type { BatchSpec, SpecInput } from '../api/spec.ts'
+import { checkRequest } from '../plan/request.ts'
 import { encodeInput } from '../records/input.ts'
 import type { Input } from '../records/store.ts'
 import { InputError } from '../text/input-error.ts'
@@ -52,17 +53,20 @@ export async function checkWish(wish: Wish): Promise<BatchSpec> {
 }
 
 export async function draftOf({ kube, inProcess }: Session, wish: Wish, checked: BatchSpec): Promise<Draft> {
-  const { action } = checked
+  const action = findAction(checked)
   const spansNamespaces =
-    action.migrate || action.undo || checked.targets.allNamespaces || filtersNamespaces(checked.targets)
-  const isSingleRun = action.run && !selectsObjects(checked)
+    action.policy.defaultNamespaces === 'all' ||
+    action.selection === 'batch' ||
+    checked.targets.allNamespaces ||
+    filtersNamespaces(checked.targets)
+  const isSingleRun = action.executor.kind === 'container' && !selectsObjects(checked)
   const targets =
     spansNamespaces || isSingleRun ? checked.targets : { ...checked.targets, namespaces: [kube.namespace] }
   const own = targets.namespaces?.length === 1 ? targets.namespaces[0] : isSingleRun ? kube.namespace : undefined
-  const subject = action.undo?.batch ?? targets.group ?? targets.resources?.[0]
+  const subject = action.undoes ?? targets.group ?? targets.resources?.[0]
   const name =
     wish.name ??
-    [actionName(action), subject && stem(subject.toLowerCase().replace(/\..*|[^a-z0-9-]/g, ''), 40), suffix()]
+    [action.name, subject && stem(subject.toLowerCase().replace(/\..*|[^a-z0-9-]/g, ''), 40), suffix()]
       .filter(Boolean)
       .join('-')
   const input = wish.input ?? {}
@@ -76,7 +80,7 @@ export async function draftOf({ kube, inProcess }: Session, wish: Wish, checked:
     },
     input,
     manifests: wish.manifests,
-    home: kube.namespace,
+    defaultNamespace: kube.namespace,
     batchNamespace:
       wish.batchNamespace ?? (inProcess ? DEFAULT_BATCH_NAMESPACE : await defaultBatchNamespace(kube, 'create', own)),
     name,

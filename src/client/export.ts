@@ -1,29 +1,32 @@
-import { optionalRights } from '../actions/registry.ts'
+import { userContainer } from '../actions/policy.ts'
 import { BATCH_TYPE } from '../api/batch.ts'
 import { MANAGED } from '../api/names.ts'
 import { binding, type Manifest, role, rule, serviceAccountSubject } from '../api/rbac.ts'
-import type { Scope } from '../plan/scope.ts'
+import type { ResolvedRequest } from '../plan/scope.ts'
 import { encodeInput } from '../records/input.ts'
 import type { Draft } from './draft.ts'
-import { type Rights, reachOfScope, recordRights, withPlanning, workerRights } from './rights.ts'
+import { optionalRights } from './optional-rights.ts'
+import { type Rights, recordRights, withPlanning, workerRights } from './rights.ts'
 
 /**
  * What `kubectl apply` needs to run the batch with no plugin. The Batch comes last, and holds only what the user said:
  * a GitOps tool would put back any field that steering changes, and a TTL would have it run the batch again.
  */
-export function exportBatch(draft: Draft, scope: Scope): Manifest[] {
+export function exportBatch(
+  draft: Draft,
+  scope: Pick<ResolvedRequest, 'spec' | 'selected' | 'reach' | 'planner'>,
+): Manifest[] {
   const { name, batchNamespace: namespace, spec, ownAccount, input } = draft
   const inputSecret = spec.inputSecret && `${name}-input`
   const exported = { ...spec, inputSecret }
-  const reach = reachOfScope(scope)
+  const { reach } = scope
   const rights = withPlanning(
     { ...workerRights(exported, name, reach), home: recordRights(exported, name, reach) },
     scope,
   )
-  rights.namespaced.push(...optionalRights(spec.action))
-  for (const { type, name: owner } of scope.templates.flatMap(({ owners }) => owners)) {
-    // The planning Job looks up the owners that the manifests name.
-    if (type) rights[type.namespaced ? 'namespaced' : 'cluster'].push(rule(type, ['get', 'list'], { names: [owner] }))
+  rights.namespaced.push(...optionalRights(spec))
+  for (const { type, name: read } of scope.planner.reads ?? []) {
+    rights[type.namespaced ? 'namespaced' : 'cluster'].push(rule(type, ['get', 'list'], { names: [read] }))
   }
   const account = (accountName: string): Manifest => ({
     apiVersion: 'v1',
@@ -33,7 +36,7 @@ export function exportBatch(draft: Draft, scope: Scope): Manifest[] {
 
   const serviceAccountName = ownAccount ? `concur-${name}` : spec.serviceAccountName
   // The user's container must not get the planner's rights.
-  const planner = spec.action.run ? `concur-${name}-plan` : undefined
+  const planner = userContainer(spec) ? `concur-${name}-plan` : undefined
   const granted = planner || ownAccount ? rights : { ...rights, namespaced: [], cluster: [] }
   const { ttlSecondsAfterFinished: _, ...said } = draft.wish.spec
   return [

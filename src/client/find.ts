@@ -1,10 +1,8 @@
-import { type Batch, isWellFormed, wellFormed } from '../api/batch.ts'
+import { type Batch, isWellFormed, LATEST, wellFormed } from '../api/batch.ts'
 import { ANNOTATIONS } from '../api/names.ts'
 import { InputError } from '../text/input-error.ts'
 import { checkDnsSubdomain } from '../text/names.ts'
 import { type Session, whoAmI } from './session.ts'
-
-export const LATEST = '@latest'
 
 export async function findBatch(session: Session, namespace: string, name: string): Promise<Batch> {
   const place = session.inProcess ? 'in the state folder' : `in namespace ${namespace}`

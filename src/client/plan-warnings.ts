@@ -1,17 +1,17 @@
 import pMap from 'p-map'
-import { type SideEffects, sideEffects } from '../actions/side-effects.ts'
+import type { SideEffects } from '../actions/definition.ts'
+import type { Scope } from '../actions/planner.ts'
+import { holdsSlot } from '../actions/policy.ts'
+import { findAction } from '../actions/registry.ts'
 import { qualifiedName } from '../api/causes.ts'
 import { CRDS, isType, NAMESPACES, PODS } from '../api/resources.ts'
 import type { BatchSpec } from '../api/spec.ts'
-import { holdsSlot } from '../api/traits.ts'
 import type { Kube } from '../kube/client.ts'
 import { ApiError } from '../kube/errors.ts'
 import { listChunks } from '../kube/list.ts'
 import type { KubeObject } from '../kube/objects.ts'
 import { type Resource, resourceName, resourcePath } from '../kube/paths.ts'
-import { templateWarnings } from '../plan/creation.ts'
 import type { Plan } from '../plan/plan.ts'
-import type { Scope } from '../plan/scope.ts'
 import { type Target, unpackPart } from '../records/plan.ts'
 import { firstFew, formatCount, plural } from '../text/count.ts'
 
@@ -45,7 +45,7 @@ interface StatefulSet extends KubeObject {
 /** What the user should know before approving this plan: how far it reaches, what it cannot pace, and what is lost. */
 export async function planWarnings(kube: Kube, scope: Scope, plan: Plan): Promise<string[]> {
   const { spec, input } = scope
-  const effects = sideEffects(spec.action, input)
+  const effects = (await findAction(spec).sideEffects?.(input)) ?? {}
   const lostAlong = effects.deletion ? [...plan.byResource.keys()].map((type) => DELETED_ALONG[type]) : []
   return [
     systemNamespaces(plan),
@@ -53,7 +53,7 @@ export async function planWarnings(kube: Kube, scope: Scope, plan: Plan): Promis
     await deletedClaims(kube, spec, plan, effects),
     unpacedRollouts(spec, plan, effects),
     unpacedPods(spec, plan, effects),
-    ...templateWarnings(scope, [...plan.byNamespace.keys()]),
+    ...(plan.warnings ?? []),
   ].filter((warning) => warning !== undefined)
 }
 

@@ -1,19 +1,12 @@
+import type { PlanProgress, Reach, Scope } from '../actions/planner.ts'
+import { readNamespaces } from '../api/namespaces.ts'
 import { RELEASE } from '../api/release.ts'
-import { readNamespaces } from '../plan/namespaces.ts'
-import { makePlan, type Plan, type Planning } from '../plan/plan.ts'
-import { resolveScope, type Scope } from '../plan/scope.ts'
+import { makePlan, type Plan } from '../plan/plan.ts'
+import { resolveRequest } from '../plan/scope.ts'
 import { needsOf, requireRights, submissionNeeds } from './access.ts'
 import type { Draft } from './draft.ts'
 import { planWarnings } from './plan-warnings.ts'
-import {
-  actionRights,
-  type Reach,
-  type Rights,
-  reachOfPlan,
-  reachOfScope,
-  withPlanning,
-  workerRights,
-} from './rights.ts'
+import { actionRights, createsObjects, type Rights, reachOfPlan, withPlanning, workerRights } from './rights.ts'
 import { readCoordinator, readSettings, type Session } from './session.ts'
 
 /** What the user is asked to approve. */
@@ -36,16 +29,17 @@ export async function prepare(
   session: Session,
   draft: Draft,
   purpose: Purpose,
-  planning: Planning = {},
+  planning: PlanProgress = {},
 ): Promise<Proposal> {
   const { kube, store, inProcess } = session
-  const scope = await resolveScope(kube, store, draft)
+  const scope = await resolveRequest(kube, store, draft)
   if (purpose === 'submit') await readNamespaces(kube, [draft.batchNamespace], false)
   const check = (reach: Reach): Promise<void> => requireRights(kube, needsFor(draft, scope, reach, purpose))
-  // Where create writes is known only from its plan.
-  if (!draft.spec.action.create) await check(reachOfScope(scope))
-  const plan = await makePlan(kube, store, scope, planning)
-  if (draft.spec.action.create) await check(reachOfPlan(draft.spec, plan.header))
+  // Where new objects go is known only from the plan.
+  const creates = createsObjects(draft.spec)
+  if (!creates) await check(scope.reach)
+  const plan = await makePlan(scope, planning)
+  if (creates) await check(reachOfPlan(draft.spec, plan.header))
 
   const settings = inProcess ? undefined : await readSettings(kube)
   const warnings = [

@@ -2,8 +2,8 @@ import type { Batch } from '../api/batch.ts'
 import { qualifiedName } from '../api/causes.ts'
 import { isType, SECRETS } from '../api/resources.ts'
 import { type Change, describeChange } from '../match/changes.ts'
-import { localStore } from '../records/local-store.ts'
-import { memoryShelf } from '../records/shelf.ts'
+import { localStore } from '../store/local-store.ts'
+import { memoryShelf } from '../store/shelf.ts'
 import { clip } from '../text/safe.ts'
 import type { Preview } from '../worker/context.ts'
 import type { Proposal } from './prepare.ts'
@@ -35,7 +35,7 @@ export async function rehearse({ kube }: Session, proposal: Proposal): Promise<R
   const session = { kube, store: localStore(memoryShelf()), inProcess: true }
   // Its purpose is to show every refusal, so nothing stops it early.
   const spec = { ...proposal.draft.spec, maxFailures: '100%' }
-  const plan = { ...proposal.plan, summary: { ...proposal.plan.summary, canaryPages: 0 }, migrations: undefined }
+  const plan = { ...proposal.plan, summary: { ...proposal.plan.summary, canaryPages: 0 }, status: undefined }
   const batch = await submit(session, { ...proposal, plan, draft: { ...proposal.draft, spec } })
   const groups = new Map<string, Effect>()
 

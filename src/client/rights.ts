@@ -1,33 +1,22 @@
-import { rightsOnTargets } from '../actions/registry.ts'
-import { narrowing } from '../actions/trim.ts'
+import type { Reach, Scope } from '../actions/planner.ts'
+import { storesSecrets, userContainer } from '../actions/policy.ts'
+import { findAction } from '../actions/registry.ts'
 import { BATCHES } from '../api/batch.ts'
 import { type Rule, rule } from '../api/rbac.ts'
 import {
   CLUSTER_ROLE_BINDINGS,
   CLUSTER_ROLES,
   CONFIG_MAPS,
-  CRDS,
   isType,
   NAMESPACES,
   ROLE_BINDINGS,
   ROLES,
   SECRETS,
 } from '../api/resources.ts'
+import { filtersNamespaces, filtersObjects } from '../api/selection.ts'
 import type { BatchSpec } from '../api/spec.ts'
-import { undoableAs } from '../api/traits.ts'
-import { type Resource, resourceName } from '../kube/paths.ts'
-import { storesSecrets } from '../plan/plan.ts'
-import type { Scope } from '../plan/scope.ts'
+import type { Resource } from '../kube/paths.ts'
 import type { PlanHeader } from '../records/plan.ts'
-
-/** What a batch touches. */
-export interface Reach {
-  written: Resource[]
-  /** Selected, but only read. */
-  sources: Resource[]
-  /** Undefined for all. */
-  namespaces: string[] | undefined
-}
 
 export interface Rights {
   /** In the batch's own namespace. */
@@ -40,43 +29,25 @@ export interface Rights {
 
 export function reachOfPlan(spec: BatchSpec, { resources, written, sources, namespaces }: PlanHeader): Reach {
   const pick = (indexes: number[]): Resource[] => resources.filter((_, index) => indexes.includes(index))
-  const everywhere = spec.targets.allNamespaces || (spec.action.migrate && !narrowing(spec.targets))
+  const isNarrowed = filtersObjects(spec.targets) || filtersNamespaces(spec.targets)
+  const everywhere = spec.targets.allNamespaces || (findAction(spec).policy.defaultNamespaces === 'all' && !isNarrowed)
   return { written: pick(written), sources: pick(sources), namespaces: everywhere ? undefined : namespaces }
-}
-
-/** As far as can be told before listing. */
-export function reachOfScope({ spec, written, selected, namespaces, templates }: Scope): Reach {
-  if (!spec.action.create) return { written, sources: [], namespaces }
-  const named = templates.flatMap(({ type, metadata }) =>
-    type.namespaced && metadata.namespace ? [String(metadata.namespace)] : [],
-  )
-  const follows = templates.some(({ type, metadata }) => type.namespaced && !metadata.namespace)
-  const anywhere =
-    !namespaces ||
-    named.some((name) => name.includes('{{')) ||
-    (follows && selected.some((type) => isType(type, NAMESPACES)))
-  return {
-    written,
-    sources: selected,
-    namespaces: anywhere ? undefined : [...new Set([...named, ...(follows || selected.length ? namespaces : [])])],
-  }
 }
 
 /** What the action needs on its targets, whoever runs it. */
 export function actionRights(spec: BatchSpec, { written, sources, namespaces }: Reach): Rights {
   const rights: Rights = { home: [], namespaced: [], namespaces, cluster: [] }
-  if (spec.action.run) return rights
+  const action = findAction(spec)
+  if (action.executor.kind === 'container') return rights
   const recheck = spec.targets.fieldSelector ? ['get', 'list'] : ['get']
   for (const type of written) {
-    for (const { verbs, subresource } of rightsOnTargets(spec.action)) allow(rights, type, verbs, subresource)
-    if (spec.targets.fieldSelector && !spec.action.create) allow(rights, type, recheck)
+    for (const { verbs, subresource } of action.rights) allow(rights, type, verbs, subresource)
+    if (spec.targets.fieldSelector && action.selection !== 'each') allow(rights, type, recheck)
   }
   for (const type of sources) allow(rights, type, recheck)
-  // Every CRD's group has a dot.
-  const names = spec.action.migrate ? written.filter(({ group }) => group.includes('.')).map(resourceName) : []
-  if (names.length) rights.cluster.push(rule(CRDS, ['get'], { names }))
-  if (names.length && !narrowing(spec.targets))
-    rights.cluster.push(rule(CRDS, ['patch'], { names, subresource: 'status' }))
+  const { namespaced = [], cluster = [] } = action.otherRights?.(written, spec.targets) ?? {}
+  rights.namespaced.push(...namespaced)
+  rights.cluster.push(...cluster)
   return rights
 }
 
@@ -94,13 +65,13 @@ export function recordRights(spec: BatchSpec, name: string, { written }: Reach):
   ]
 }
 
-export function createsObjects({ action }: BatchSpec): boolean {
-  return rightsOnTargets(action).some(({ verbs }) => verbs.includes('create'))
+export function createsObjects(spec: BatchSpec): boolean {
+  return findAction(spec).rights.some(({ verbs }) => verbs.includes('create'))
 }
 
 export function workerRights(spec: BatchSpec, name: string, reach: Reach): Rights {
-  const rights = { ...actionRights(spec, reach), home: spec.action.run ? [] : recordRights(spec, name, reach) }
-  const writesContent = undoableAs(spec) || createsObjects(spec)
+  const rights = { ...actionRights(spec, reach), home: userContainer(spec) ? [] : recordRights(spec, name, reach) }
+  const writesContent = findAction(spec).undoOptions || createsObjects(spec)
   for (const type of writesContent ? reach.written : []) allowEscalation(rights, type)
   return rights
 }
@@ -119,13 +90,14 @@ function allowEscalation(rights: Rights, type: Resource): void {
 }
 
 /** Adds what planning needs. */
-export function withPlanning(rights: Rights, { spec: { targets, action }, selected }: Scope): Rights {
+export function withPlanning(rights: Rights, { spec, selected }: Pick<Scope, 'spec' | 'selected'>): Rights {
+  const { targets } = spec
   const all = structuredClone(rights)
   for (const type of selected) allow(all, type, ['list'])
   if (targets.namespaceSelector || (targets.namespaceRegex && !targets.namespaces?.length)) {
     allow(all, NAMESPACES, [targets.namespaces?.length ? 'get' : 'list'])
   }
-  if (action.undo) all.home.push(rule(BATCHES, ['get'], { names: [action.undo.batch] }))
+  all.home.push(...(findAction(spec).otherRights?.([], targets).planning ?? []))
   return all
 }
 

@@ -1,7 +1,7 @@
 import { chmodSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { homedir, hostname } from 'node:os'
 import { join } from 'node:path'
-import { unlessMissing } from '../records/shelf.ts'
+import { unlessMissing } from '../store/shelf.ts'
 import { StartError } from './errors.ts'
 
 interface Holder {

@@ -58,7 +58,7 @@ export async function submit(
     ...takeOver(undefined, { round: 0, attempt: 0 }, 'plugin'),
     state: 'done',
     plan: plan.summary,
-    migrations: plan.migrations,
+    ...plan.status,
   }
   onCommit?.()
   await store.putRecord(refOf(batch.metadata), 'plan', pack(ready), { live: true }).catch(unlessConflict)

@@ -1,14 +1,14 @@
+import { findAction } from '../actions/registry.ts'
 import type { Batch } from '../api/batch.ts'
 import { isOver } from '../api/batch.ts'
 import { ignoring } from '../api/requests.ts'
-import { undoableAs } from '../api/traits.ts'
 import { isForbidden } from '../kube/errors.ts'
 import { listBatches } from './find.ts'
 import type { Session } from './session.ts'
 
 /** The batch that has put back some of what this one changed, or is doing so, if it is still stored. */
 export async function findUndo(session: Session, batch: Batch): Promise<Batch | undefined> {
-  if (!undoableAs(batch.spec)) return undefined
+  if (!findAction(batch.spec).undoOptions) return undefined
   const batches = await listBatches(session, batch.metadata.namespace).catch(ignoring(isForbidden))
   return standingUndo(batch, batches ?? [])
 }
@@ -17,7 +17,7 @@ export async function findUndo(session: Session, batch: Batch): Promise<Batch | 
 export function standingUndo({ metadata }: Batch, batches: Batch[]): Batch | undefined {
   const later = batches.slice(batches.findIndex((other) => other.metadata.uid === metadata.uid) + 1)
   return later.findLast(
-    (undo) => undo.spec.action.undo?.batch === metadata.name && mayHaveWritten(undo) && !isWhollyUndone(undo, later),
+    (undo) => findAction(undo.spec).undoes === metadata.name && mayHaveWritten(undo) && !isWhollyUndone(undo, later),
   )
 }
 

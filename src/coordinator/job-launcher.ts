@@ -1,3 +1,4 @@
+import { userContainer } from '../actions/policy.ts'
 import type { Batch } from '../api/batch.ts'
 import { ANNOTATIONS, type Attempt, GRANT_PREFIX, jobName, LABELS, labelledBatch, pageOf } from '../api/names.ts'
 import { MERGE_PATCH, unlessGone } from '../api/requests.ts'
@@ -27,7 +28,7 @@ export function jobLauncher(kube: Kube, store: Store, settings: () => Settings):
     resourcePath(JOBS, { namespace: attempt.batch.namespace, name })
 
   async function payloadOf(batch: Batch, attempt: Attempt): Promise<Payload> {
-    const { run } = batch.spec.action
+    const run = userContainer(batch.spec)
     const page = pageOf(attempt.task)
     if (!run || page === undefined) return workerPayload(batch, attempt, settings())
     const header = await readHeader(store, batch.metadata, batch.status.work?.plan?.digest ?? '')

@@ -1,9 +1,9 @@
 import type { V1EnvVar } from '@kubernetes/client-node'
-import type { ActionOptions } from '../api/action.ts'
+import type { ContainerExecutor } from '../actions/definition.ts'
+import { targetTimeout } from '../actions/policy.ts'
 import type { Batch } from '../api/batch.ts'
 import { qualifiedName } from '../api/causes.ts'
 import { ANNOTATIONS } from '../api/names.ts'
-import { targetTimeout } from '../api/traits.ts'
 import { resourceName } from '../kube/paths.ts'
 import type { Target } from '../records/plan.ts'
 import { fill, placeholdersOf } from '../text/template.ts'
@@ -15,7 +15,7 @@ const INPUT = /\{\{input\.([\w.-]+)\}\}/
 const LONGEST_DEADLINE_SECONDS = 2 ** 31 - 1
 
 /** The user's container, told of its targets through placeholders, the environment and a file. No shell is involved. */
-export function runPayload({ metadata, spec }: Batch, run: ActionOptions['run'], targets: Target[]): Payload {
+export function runPayload({ metadata, spec }: Batch, run: ContainerExecutor, targets: Target[]): Payload {
   const filled = (text: string): string[] =>
     placeholdersOf(text).length ? targets.map(({ values }) => literal(fill(text, values ?? {}))) : [literal(text)]
   const selected = targets.filter(({ uid }) => uid)

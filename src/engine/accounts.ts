@@ -1,7 +1,8 @@
+import { presentBudget } from '../actions/policy.ts'
 import { addCounts, totalOf } from '../api/counts.ts'
 import type { BatchSpec } from '../api/spec.ts'
 import type { BatchStatus, Trouble, Work } from '../api/status.ts'
-import { inCanary, presentBudget } from '../api/traits.ts'
+import { inCanary } from '../api/status.ts'
 import { formatCount, plural } from '../text/count.ts'
 
 export type TargetCounts = NonNullable<BatchStatus['targets']>

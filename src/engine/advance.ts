@@ -1,9 +1,9 @@
+import { findAction } from '../actions/registry.ts'
 import { addCounts, noCounts } from '../api/counts.ts'
 import { taskKey } from '../api/names.ts'
 import { firstPage, lastPage, union, withoutFirst } from '../api/page-set.ts'
 import type { Task, Work } from '../api/status.ts'
-import { isLaunched } from '../api/status.ts'
-import { inCanary } from '../api/traits.ts'
+import { inCanary, isLaunched } from '../api/status.ts'
 import { previousRounds } from '../records/continuity.ts'
 import { formatDuration } from '../text/duration.ts'
 import { clip } from '../text/safe.ts'
@@ -115,5 +115,6 @@ function claimTasks({ batch: { spec }, freeSlots }: Situation, { work, migration
     claim('page', page)
     work.waiting = withoutFirst(work.waiting)
   }
-  if (migrations?.length && !work.finished && !work.tasks.length && allTargetsDone(work)) claim('finish')
+  if (findAction(spec).finish?.isNeeded({ migrations }) && !work.finished && !work.tasks.length && allTargetsDone(work))
+    claim('finish')
 }

@@ -1,5 +1,6 @@
 // `run` starts a Job for each target, so the time from one command's end to the next one's start sets its speed.
 
+import { userContainer } from '../actions/policy.ts'
 import type { Batch } from '../api/batch.ts'
 import { pageOf } from '../api/names.ts'
 import type { BatchSpec } from '../api/spec.ts'
@@ -10,14 +11,14 @@ import { isPast } from './situation.ts'
 const MOST_AHEAD = 10
 
 /** How many tasks beyond the cap get a suspended Job, so that a free slot needs only the ledger and the release. */
-export function tasksAhead({ action, maxParallel }: BatchSpec): number {
-  return action.run ? Math.min(maxParallel, MOST_AHEAD) : 0
+export function tasksAhead(spec: BatchSpec): number {
+  return userContainer(spec) ? Math.min(spec.maxParallel, MOST_AHEAD) : 0
 }
 
 /** Whether a command has ended in a way that cannot count as a failure. Undefined until then, or if it must run again. */
 function endedWell({ spec }: Batch, { task, exit, unconfirmedCode }: Job): boolean | undefined {
   const code = exit?.code ?? unconfirmedCode
-  if (!spec.action.run || pageOf(task) === undefined || code === undefined) return undefined
+  if (!userContainer(spec) || pageOf(task) === undefined || code === undefined) return undefined
   if (exit?.timedOut) return false
   return exit?.disrupted ? undefined : code === 0
 }

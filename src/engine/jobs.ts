@@ -1,3 +1,4 @@
+import { userContainer } from '../actions/policy.ts'
 import type { Attempt } from '../api/names.ts'
 import type { Task, Work } from '../api/status.ts'
 import { isStopping } from './accounts.ts'
@@ -87,7 +88,7 @@ function surplus({ batch, jobs, failures }: Situation, ahead: Attempt[]): Job[] 
       ...jobs.filter((job) => job.state === 'suspended' && ahead.some((one) => isSameAttempt(job, one))),
     ]
   }
-  const kept = batch.spec.action.run ? KEPT_FOR_RUN : KEPT
+  const kept = userContainer(batch.spec) ? KEPT_FOR_RUN : KEPT
   finished.sort((a, b) => (b.exit?.at ?? 0) - (a.exit?.at ?? 0))
   return [
     ...finished.filter(({ exit }) => exit?.code === 0).slice(kept.succeeded),

@@ -1,3 +1,4 @@
+import { findAction } from '../actions/registry.ts'
 import { isCurrent, isOver } from '../api/batch.ts'
 import { totalOf } from '../api/counts.ts'
 import type { Phase, Trouble, Work } from '../api/status.ts'
@@ -25,7 +26,7 @@ export function stateOf(situation: Situation, draft: Draft): State {
 
 function atRest({ batch: { spec } }: Situation, { work, migrations }: Draft): State | undefined {
   const { total, changed, failed, pending } = targetCounts(work)
-  if (allTargetsDone(work) && (work.finished || !migrations?.length) && !work.error) {
+  if (allTargetsDone(work) && (work.finished || !findAction(spec).finish?.isNeeded({ migrations })) && !work.error) {
     const message = total
       ? `${formatCount(changed)} of ${plural(total, 'target')} changed`
       : 'the selection matched nothing'
@@ -75,7 +76,8 @@ function underWay({ batch: { spec, status } }: Situation, work: Work): State {
   if (spec.paused) return state('Pausing', 'pausing: waiting for the Jobs to stop')
   if (planning) return state('Planning', 'a Job is listing the targets')
   if (!work.plan) return state('Submitting', 'waiting for the plugin to finish submitting the plan')
-  if (work.tasks.some(({ kind }) => kind === 'finish')) return state('Finishing', "checking the CRDs' stored versions")
+  if (work.tasks.some(({ kind }) => kind === 'finish'))
+    return state('Finishing', findAction(spec).finish?.description ?? 'finishing')
   return started ? state('Progressing', 'working through the plan') : state('Starting', 'waiting for its first Job')
 }
 

@@ -1,11 +1,11 @@
-import type { ActionOptions } from '../api/action.ts'
+import type { ContainerExecutor } from '../actions/definition.ts'
 import type { Task, Trouble } from '../api/status.ts'
 import type { Exit } from './launcher.ts'
 
 export type RunVerdict = 'again' | 'retry' | { failure?: Trouble }
 
 /** What the end of a user's container means. Running it again after a disruption spends no retry. */
-export function runVerdict({ retries }: ActionOptions['run'], task: Task, exit: Exit | undefined): RunVerdict {
+export function runVerdict({ retries }: ContainerExecutor, task: Task, exit: Exit | undefined): RunVerdict {
   if (!exit || (exit.disrupted && !exit.timedOut)) return 'again'
   if (exit.code === 0 && !exit.timedOut) return {}
   if ((task.retries ?? 0) < retries) return 'retry'

@@ -1,3 +1,4 @@
+import { presentBudget } from '../actions/policy.ts'
 import type { Batch, MalformedBatch } from '../api/batch.ts'
 import { mergeCauses } from '../api/causes.ts'
 import { taskId, taskKey } from '../api/names.ts'
@@ -12,7 +13,6 @@ import {
   type Trouble,
   type Work,
 } from '../api/status.ts'
-import { presentBudget } from '../api/traits.ts'
 import { sameJson } from '../text/json.ts'
 import { clip } from '../text/safe.ts'
 import { isStopping, targetCounts } from './accounts.ts'

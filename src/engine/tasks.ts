@@ -1,3 +1,4 @@
+import { userContainer } from '../actions/policy.ts'
 import { mergeCauses } from '../api/causes.ts'
 import { addCounts, noCounts, totalOf } from '../api/counts.ts'
 import { type Attempt, taskKey } from '../api/names.ts'
@@ -69,7 +70,7 @@ function duringJob({ batch, reports }: Situation, task: Task, attempt: Attempt, 
     }
   }
   const subject = job?.subject ?? task.subject
-  const runsCommand = batch.spec.action.run && task.kind === 'page' && job?.state === 'running'
+  const runsCommand = userContainer(batch.spec) && task.kind === 'page' && job?.state === 'running'
   if (runsCommand) return { ...task, subject, state: 'Working', job: uid, blocked: undefined }
   // The last report of a worker that is ending is not heard, nor an earlier one after a restart.
   if (task.state === 'Working') return task
@@ -78,7 +79,7 @@ function duringJob({ batch, reports }: Situation, task: Task, attempt: Attempt, 
 
 function afterJob(situation: Situation, draft: Draft, task: Task, attempt: Attempt, launch: Launch): Task | undefined {
   const { batch } = attempt
-  const { run } = situation.batch.spec.action
+  const run = userContainer(situation.batch.spec)
   const badRecord = launch.job?.exit?.badRecord
   if (badRecord) {
     draft.work.error ??= bounded({ reason: 'BadRecord', message: badRecord })

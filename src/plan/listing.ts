@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises'
-import type { Live } from '../actions/action.ts'
-import { compileWhere, type Where } from '../actions/filter.ts'
+import { PlanError } from '../actions/planner.ts'
+import { findAction } from '../actions/registry.ts'
 import { BATCHES } from '../api/batch.ts'
 import { qualifiedName } from '../api/causes.ts'
 import { MANAGED, MANAGED_BY } from '../api/names.ts'
@@ -11,9 +11,11 @@ import { ApiError, isForbidden } from '../kube/errors.ts'
 import { listChunks } from '../kube/list.ts'
 import { apiVersionOf, type Resource, resourceName, resourcePath } from '../kube/paths.ts'
 import { EvaluationError } from '../match/evaluation-error.ts'
+import type { Live } from '../target/context.ts'
+import type { Where } from '../target/filter.ts'
+import { compileWhere } from '../target/filter.ts'
 import { InputError } from '../text/input-error.ts'
 import { parseExact } from '../text/json.ts'
-import { PlanError } from './errors.ts'
 import { checkNarrowable, namespaceFilter } from './namespaces.ts'
 
 export interface Listing {
@@ -80,18 +82,15 @@ async function filterInterruptibly(
   return kept
 }
 
-function objectFilter(
-  { action, targets }: BatchSpec,
-  type: Resource,
-  where: Where | undefined,
-): (object: Live) => boolean {
+function objectFilter(spec: BatchSpec, type: Resource, where: Where | undefined): (object: Live) => boolean {
+  const { targets } = spec
+  const { policy } = findAction(spec)
   const now = new Date()
   const passes = isType(type, NAMESPACES) ? namespaceFilter(targets) : undefined
-  const missesNothing = Boolean(action.migrate || action.rewrite)
   return (object) => {
     const { metadata } = object
     const isOurs = type.group === BATCHES.group || metadata.labels?.[MANAGED_BY] === MANAGED[MANAGED_BY]
-    if (isOurs && !missesNothing) return false
+    if (isOurs && !policy.skipsNothing) return false
     if (passes?.(metadata) === false || targets.excludeNamespaces?.includes(metadata.namespace ?? '')) return false
     try {
       // Items of a list of built-in objects lack their type.

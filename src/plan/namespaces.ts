@@ -1,9 +1,11 @@
-import pMap from 'p-map'
+import { PlanError } from '../actions/planner.ts'
+import { findAction } from '../actions/registry.ts'
+import { readNamespaces } from '../api/namespaces.ts'
 import { isType, NAMESPACES } from '../api/resources.ts'
+import { filtersNamespaces } from '../api/selection.ts'
 import type { BatchSpec, Targets } from '../api/spec.ts'
-import { filtersNamespaces } from '../api/traits.ts'
 import type { Kube } from '../kube/client.ts'
-import { ApiError, isForbidden, isGone } from '../kube/errors.ts'
+import { ApiError } from '../kube/errors.ts'
 import { listChunks } from '../kube/list.ts'
 import type { KubeObject, ObjectMeta } from '../kube/objects.ts'
 import { type Resource, resourceName, resourcePath } from '../kube/paths.ts'
@@ -11,7 +13,6 @@ import { labelMatcher, wholeNameRegex } from '../match/selector.ts'
 import type { PlanHeader } from '../records/plan.ts'
 import { firstFew } from '../text/count.ts'
 import { InputError } from '../text/input-error.ts'
-import { PlanError } from './errors.ts'
 
 /** Whether the selector, the regex and the exclusions let a namespace through. */
 export function namespaceFilter(targets: Targets): (namespace: Pick<ObjectMeta, 'name' | 'labels'>) => boolean {
@@ -23,8 +24,9 @@ export function namespaceFilter(targets: Targets): (namespace: Pick<ObjectMeta, 
 }
 
 /** "delete pvc,pv --all --namespace-selector env=dev" must not take every volume of the cluster. */
-export function checkNarrowable(type: Resource, { action, targets }: BatchSpec): void {
-  if (type.namespaced || isType(type, NAMESPACES) || action.migrate || action.rewrite) return
+export function checkNarrowable(type: Resource, spec: BatchSpec): void {
+  const { targets } = spec
+  if (type.namespaced || isType(type, NAMESPACES) || findAction(spec).policy.skipsNothing) return
   const flag = targets.namespaceSelector ? '--namespace-selector' : targets.namespaceRegex && '--namespace-regex'
   if (!flag) return
   throw new InputError(
@@ -54,8 +56,12 @@ export function ignoredNamespaceFlags(targets: Targets, { resources, sources, wr
 }
 
 /** The namespaces to list in. Undefined stands for all of them, less the excluded ones. */
-export async function selectedNamespaces(kube: Kube, spec: BatchSpec, home: string): Promise<string[] | undefined> {
-  const { targets, action } = spec
+export async function selectedNamespaces(
+  kube: Kube,
+  spec: BatchSpec,
+  defaultNamespace: string,
+): Promise<string[] | undefined> {
+  const { targets } = spec
   const named = targets.allNamespaces ? [] : [...new Set(targets.namespaces)].sort()
   const passes = namespaceFilter(targets)
   // A misspelt exclusion would put the very namespace that it was meant to protect in the plan.
@@ -77,30 +83,9 @@ export async function selectedNamespaces(kube: Kube, spec: BatchSpec, home: stri
     }
     return names
   }
-  return targets.allNamespaces || action.migrate || filtersNamespaces(targets) ? undefined : [home]
-}
-
-/** Refuses a namespace that does not exist. A user who may not read namespaces can still name them. */
-export function readNamespaces(
-  kube: Kube,
-  names: string[],
-  needsLabels: boolean,
-): Promise<Pick<ObjectMeta, 'name' | 'labels' | 'deletionTimestamp'>[]> {
-  async function read(name: string): Promise<Pick<ObjectMeta, 'name' | 'labels' | 'deletionTimestamp'>> {
-    try {
-      const { metadata } = await kube.request<KubeObject>({
-        path: resourcePath(NAMESPACES, { name }),
-        metadataOnly: true,
-      })
-      // Without the annotations, which may be 256 KiB each.
-      return { name, labels: metadata.labels, deletionTimestamp: metadata.deletionTimestamp }
-    } catch (error) {
-      if (isGone(error)) throw new InputError(`the namespace "${name}" does not exist`, 'See "kubectl get namespaces".')
-      if (isForbidden(error) && !needsLabels) return { name }
-      throw error
-    }
-  }
-  return pMap(names, read, { concurrency: 8 })
+  return targets.allNamespaces || findAction(spec).policy.defaultNamespaces === 'all' || filtersNamespaces(targets)
+    ? undefined
+    : [defaultNamespace]
 }
 
 function cannotList(error: unknown): never {

@@ -1,6 +1,6 @@
+import { holdsSlot, userContainer } from '../actions/policy.ts'
 import { MAX_PAGE_SIZE, MAX_PAGES } from '../api/limits.ts'
 import type { BatchSpec } from '../api/spec.ts'
-import { holdsSlot } from '../api/traits.ts'
 import type { PlanHeader } from '../records/plan.ts'
 import { formatCount } from '../text/count.ts'
 import { InputError } from '../text/input-error.ts'
@@ -19,7 +19,7 @@ export interface Paging {
 /** Equal pages, a whole number of times the cap, so that no slot idles while a last page runs. */
 export function choosePageSize(spec: BatchSpec, total: number): number {
   if (spec.pageSize) return spec.pageSize
-  if (holdsSlot(spec) || spec.action.run) return 1
+  if (holdsSlot(spec) || userContainer(spec)) return 1
   // At full speed each new worker costs seconds of CPU to warm up.
   const largest = spec.qps ? LARGEST_PACED_PAGE : MAX_PAGE_SIZE
   const waves = Math.max(1, Math.ceil(total / (spec.maxParallel * largest)))

@@ -1,34 +1,25 @@
-import type { Live } from '../actions/action.ts'
-import { staleEntries } from '../actions/managed-fields.ts'
-import { narrowing } from '../actions/trim.ts'
-import { qualifiedName } from '../api/causes.ts'
-import { isType, SECRETS } from '../api/resources.ts'
-import type { BatchSpec } from '../api/spec.ts'
-import type { Migration, PlanSummary } from '../api/status.ts'
-import { undoableAs } from '../api/traits.ts'
-import type { Kube } from '../kube/client.ts'
-import type { ApiResource } from '../kube/discovery.ts'
-import { apiVersionOf, type Resource } from '../kube/paths.ts'
+import type { ActionPlan, Planner, PlanProgress, Scope } from '../actions/planner.ts'
+import { storesSecrets } from '../actions/policy.ts'
+import { findAction } from '../actions/registry.ts'
+import { isType } from '../api/resources.ts'
+import { selectsObjects } from '../api/selection.ts'
+import type { PlanSummary } from '../api/status.ts'
+import type { ApiResource, Discovery } from '../kube/discovery.ts'
+import type { ObjectMeta } from '../kube/objects.ts'
+import type { Resource } from '../kube/paths.ts'
 import { digestOf, newSalt, pack } from '../records/codec.ts'
 import { digestInput, SALT_KEY, UID_KEY } from '../records/input.ts'
-import type { Identity, PlanHeader, StoragePlan, Target } from '../records/plan.ts'
+import type { PlanHeader, Target } from '../records/plan.ts'
 import type { Spool } from '../records/spool.ts'
-import type { Input, Store } from '../records/store.ts'
+import type { Input } from '../records/store.ts'
 import { plural } from '../text/count.ts'
-import { parseDuration } from '../text/duration.ts'
 import { InputError } from '../text/input-error.ts'
-import { valuesOf } from '../text/template.ts'
 import { PlanBuilder } from './builder.ts'
-import { Creations } from './creation.ts'
 import { listSelected } from './listing.ts'
-import { readNamespaces } from './namespaces.ts'
 import { choosePageSize, cutPages } from './pages.ts'
-import { selectsObjects } from './request.ts'
-import { reversals } from './reversal.ts'
-import type { Scope } from './scope.ts'
-import { type Storage, settledStorage, startFillingCaches } from './storage.ts'
+import type { ResolvedRequest } from './scope.ts'
 
-export interface Plan {
+export interface Plan extends Omit<ActionPlan, 'storage'> {
   summary: PlanSummary
   header: PlanHeader
   packedHeader: Buffer
@@ -38,109 +29,48 @@ export interface Plan {
   pageSize: number
   byResource: Map<string, number>
   byNamespace: Map<string, number>
-  storage: Storage[]
-  /** As they stand until the batch has finished. */
-  migrations?: Migration[]
-}
-
-export interface Planning {
-  signal?: AbortSignal
-  /** How many targets have been found so far. */
-  onProgress?(targets: number): void
-  onNote?(message: string): void
 }
 
 const MOST_LISTED_NAMESPACES = 5000
-/** The one target of a `run` that selects nothing. */
-const SINGLE_RUN: Resource = { group: '', version: 'v1', plural: 'run', kind: 'Run', namespaced: false }
 
 /** Lists the targets and cuts them into pages. The plugin and the planning Job both call this. */
-export async function makePlan(kube: Kube, store: Store, scope: Scope, planning: Planning = {}): Promise<Plan> {
-  const { spec, original } = scope
+export async function makePlan(request: ResolvedRequest, progress: PlanProgress = {}): Promise<Plan> {
+  const { kube, spec, namespaces, planner } = request
   const builder = new PlanBuilder(spec)
-  const creations = new Creations(scope.templates, scope.home)
-  const storage: (Storage & StoragePlan)[] = []
   const add = (targets: Target[]): void => {
     for (const target of targets) builder.add(target)
-    planning.signal?.throwIfAborted()
-    planning.onProgress?.(builder.total)
+    progress.signal?.throwIfAborted()
+    progress.onProgress?.(builder.total)
   }
 
-  if (spec.action.migrate && parseDuration(spec.action.migrate.settle)) {
-    await startFillingCaches(kube, scope.selected, scope.namespaces?.[0])
-  }
-  for (const selected of scope.selected) {
-    const stored = spec.action.migrate && (await settledStorage(kube, selected, spec.action.migrate, planning))
-    const type = { ...selected, version: stored?.writeVersion ?? selected.version }
-    if (stored) storage.push({ ...stored, resource: builder.indexOf(type) })
-    const listing = {
-      ...planning,
-      kube,
-      spec,
-      type,
-      versions: versionsOf(scope, selected, stored),
-      namespaces: scope.namespaces,
-    }
-    const relabels = Boolean(stored?.writeVersion) && !spec.action.migrate?.keepManagedFields
-    for await (const objects of listSelected(listing)) {
-      add(objects.flatMap((object) => targetsOf(scope, creations, type, object, relabels)))
+  for (const selected of request.selected) {
+    const { write = selected.version, list = [] } = (await planner.chooseVersions?.(selected, progress)) ?? {}
+    const type = { ...selected, version: write }
+    const versions = servedVersions(request.discovery, selected, list)
+    for await (const objects of listSelected({ ...progress, kube, spec, type, versions, namespaces })) {
+      add(objects.flatMap(({ metadata }) => toTargets(planner, type, metadata)))
     }
   }
-  if (original) for await (const target of reversals(store, original)) add([target])
-  else if (!selectsObjects(spec)) add(spec.action.run ? [singleRun(scope)] : creations.targetsFor())
-  if (spec.action.create && !selectsObjects(spec)) {
-    await readNamespaces(
-      kube,
-      [...builder.byNamespace.keys()].filter((name) => !creations.madeNamespaces.has(name)),
-      false,
-    )
-  }
-  return seal(scope, builder, storage)
+  if (!selectsObjects(spec)) for await (const target of planner.unselectedTargets?.() ?? []) add([target])
+
+  const found = { namespaces: [...builder.byNamespace.keys()], indexOf: (type: Resource) => builder.indexOf(type) }
+  return seal(request, builder, (await planner.summarize?.(found)) ?? {})
 }
 
-function targetsOf(
-  { spec, placeholders }: Scope,
-  creations: Creations,
-  resource: Resource,
-  { metadata }: Live,
-  relabels: boolean,
-): Target[] {
+function toTargets(planner: Planner, resource: Resource, metadata: ObjectMeta): Target[] {
   const { namespace = '', name, uid, resourceVersion } = metadata
-  const identity: Identity = { resource, namespace, name, uid, resourceVersion }
-  if (spec.action.create) return creations.targetsFor(identity, metadata)
-  if (relabels) return [{ ...identity, ...staleEntries(metadata.managedFields, apiVersionOf(resource)) }]
-  if (!placeholders.length) return [identity]
-  const values = valuesOf(metadata, placeholders)
-  if (JSON.stringify(values).length > 100_000 / (spec.pageSize ?? 1)) {
-    throw new InputError(
-      `the placeholders for ${qualifiedName(metadata)} are too large: a page's values must fit in 100 kB`,
-    )
-  }
-  return [{ ...identity, values }]
+  const identity = { resource, namespace, name, uid, resourceVersion }
+  return planner.targetsFor?.(identity, metadata) ?? [identity]
 }
 
-function singleRun({ placeholders: [unfilled] }: Scope): Target {
-  if (unfilled) throw new InputError(`{{${unfilled}}} has no value`, 'Add --each RESOURCES.')
-  return { resource: SINGLE_RUN, namespace: '', name: 'run', uid: '', resourceVersion: '' }
-}
-
-/** Listing in the version that an object is stored in calls no webhook, and most are in an old one. */
-function versionsOf({ discovery }: Scope, type: ApiResource, stored: Storage | undefined): string[] {
+/** Those of the preferred versions that are served or, if there are none, all that are. */
+function servedVersions(discovery: Discovery, type: ApiResource, preferred: string[]): string[] {
   const served = discovery.resources.filter((other) => isType(other, type)).map(({ version }) => version)
-  const oldFirst = stored
-    ? [...stored.storedVersions.filter((version) => version !== stored.storageVersion), stored.storageVersion]
-    : []
-  const likely = oldFirst.filter((version) => served.includes(version))
-  return likely.length ? likely : [...new Set([type.version, ...served])]
+  const usable = preferred.filter((version) => served.includes(version))
+  return usable.length ? usable : [...new Set([type.version, ...served])]
 }
 
-/** Whether the earlier values may be secret. A patch can replace a password in any type of object. */
-export function storesSecrets(spec: BatchSpec, types: Resource[]): boolean {
-  const action = undoableAs(spec)
-  return action === 'patch' || (action !== undefined && types.some((type) => isType(type, SECRETS)))
-}
-
-function seal({ spec, input: given }: Scope, builder: PlanBuilder, storage: (Storage & StoragePlan)[]): Plan {
+function seal({ spec, input: given }: Scope, builder: PlanBuilder, { storage = [], ...described }: ActionPlan): Plan {
   const { total, resources, byResource, byNamespace, parts } = builder
   if (total < (spec.minTargets ?? 0)) {
     throw new InputError(`the selection has ${plural(total, 'target')}, fewer than --min-targets ${spec.minTargets}`)
@@ -158,20 +88,14 @@ function seal({ spec, input: given }: Scope, builder: PlanBuilder, storage: (Sto
     sources: [...builder.sources],
     pages: runs,
     parts: builder.partList,
-    secretParts: secret && Boolean(spec.action.undo),
+    // The targets of an undo carry the values to put back.
+    secretParts: secret && findAction(spec).undoes !== undefined,
     secretIntents: secret,
     input: spec.inputSecret ? { digest: digestInput(input), salted: SALT_KEY in input } : undefined,
-    storage: storage.map(({ crd, uid, generation, storageVersion, resource }) => ({
-      crd,
-      uid,
-      generation,
-      storageVersion,
-      resource,
-    })),
+    storage,
     namespaces: namespaces.length <= MOST_LISTED_NAMESPACES ? namespaces : undefined,
   }
   const packedHeader = pack(header)
-  const reason = narrowing(spec.targets) ?? 'not every object has been migrated'
   return {
     summary: { digest: digestOf(packedHeader), targets: total, pages, canaryPages },
     header,
@@ -181,9 +105,6 @@ function seal({ spec, input: given }: Scope, builder: PlanBuilder, storage: (Sto
     pageSize,
     byResource,
     byNamespace,
-    storage,
-    migrations:
-      spec.action.migrate &&
-      storage.map(({ crd, storageVersion }) => ({ crd, storageVersion, trimmed: false, reason })),
+    ...described,
   }
 }

@@ -1,12 +1,8 @@
-import { rightsOnTargets } from '../actions/registry.ts'
-import { actionName } from '../api/action.ts'
-import { CRDS } from '../api/resources.ts'
+import { findAction } from '../actions/registry.ts'
 import type { BatchSpec } from '../api/spec.ts'
-import type { Kube } from '../kube/client.ts'
 import type { ApiResource, Discovery } from '../kube/discovery.ts'
-import { resourceName, resourcePath } from '../kube/paths.ts'
+import { resourceName } from '../kube/paths.ts'
 import { resolveResources, resourcesOfGroup } from '../kube/resource-names.ts'
-import { reportsScale, rollsOut } from '../match/rollout.ts'
 import { InputError } from '../text/input-error.ts'
 
 /** The selected resource types, each once. A group or a category gives only those that the action can work on. */
@@ -30,34 +26,17 @@ function storedAs(type: ApiResource): string {
   return resourceName(type).replace(/^events\.events\.k8s\.io$/, 'events')
 }
 
-function whyUnusable(type: ApiResource, { action }: BatchSpec): string | undefined {
-  const rights = action.create ? [] : rightsOnTargets(action)
+function whyUnusable(type: ApiResource, spec: BatchSpec): string | undefined {
+  const action = findAction(spec)
+  // What --each selects is only read.
+  const rights = action.selection === 'each' ? [] : action.rights
   const verb = ['list', ...rights.flatMap((right) => (right.subresource ? [] : right.verbs))].find(
     (one) => !type.verbs.includes(one),
   )
-  if (verb) return `does not support "${verb}", which ${actionName(action)} needs`
+  if (verb) return `does not support "${verb}", which ${action.name} needs`
   const subresource = rights.find(
     (right) => right.subresource && !type.subresources.includes(right.subresource),
   )?.subresource
   if (subresource) return `has no ${subresource} subresource`
-  if (action.restart && !rollsOut(type)) {
-    return 'cannot be restarted: only Deployments, StatefulSets and DaemonSets can'
-  }
-  if (action.scale?.wait && !reportsScale(type)) {
-    return 'has no standard way to say that it has scaled: add --wait=false'
-  }
-  return undefined
-}
-
-export async function checkPatchType(
-  kube: Kube,
-  types: ApiResource[],
-  { action: { patch } }: BatchSpec,
-): Promise<void> {
-  if (patch?.type !== 'strategic') return
-  for (const name of types.map(resourceName)) {
-    // Where CRDs cannot be read, the server refuses the first patch with its own message.
-    const crd = await kube.request({ path: resourcePath(CRDS, { name }), metadataOnly: true }).catch(() => undefined)
-    if (crd) throw new InputError(`${name} is a custom resource, which takes no strategic patch`, 'Add --type merge.')
-  }
+  return action.whyUnsupported?.(type)
 }

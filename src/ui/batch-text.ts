@@ -1,11 +1,11 @@
-import { changedWord } from '../actions/wording.ts'
-import { type Batch, isCurrent, isOver, isThrottled } from '../api/batch.ts'
+import { describeRequest } from '../actions/policy.ts'
+import { findAction } from '../actions/registry.ts'
+import { type Batch, isCurrent, isOver, isThrottled, tasksInSlots } from '../api/batch.ts'
 import type { Cause } from '../api/causes.ts'
 import { OUTCOMES } from '../api/counts.ts'
 import { DEFAULT_BATCH_NAMESPACE, taskId } from '../api/names.ts'
 import type { BatchSpec } from '../api/spec.ts'
 import { type BatchStatus, conditionOf, headline, type Migration, type Task } from '../api/status.ts'
-import { describeRequest, tasksInSlots, undoableAs } from '../api/traits.ts'
 import type { Result } from '../client/events.ts'
 import type { Effect } from '../client/rehearsal.ts'
 import type { Speed } from '../client/speed.ts'
@@ -31,7 +31,7 @@ export function commandsFor(inProcess: boolean, connectionSuffix: string): Comma
 
 function countsText({ spec, status: { targets } }: Batch, words: Record<string, string> = {}): string {
   if (!targets) return 'not planned yet'
-  const names: Record<string, string> = { changed: changedWord(spec.action), ...words }
+  const names: Record<string, string> = { changed: findAction(spec).policy.changedWord, ...words }
   const shown = [...OUTCOMES, 'pending' as const].filter((outcome) => outcome === 'changed' || targets[outcome])
   return shown.map((outcome) => `${formatCount(targets[outcome])} ${names[outcome] ?? outcome}`).join(', ')
 }
@@ -208,7 +208,7 @@ function endedLines(batch: Batch, command: Commands): string[] {
   const { metadata, spec, status } = batch
   const { phase, targets } = status
   const migrations = (status.migrations ?? []).flatMap(migrationLines)
-  const undo = undoableAs(spec) && targets?.changed ? [`To undo it: ${command('undo', batch)}`] : []
+  const undo = findAction(spec).undoOptions && targets?.changed ? [`To undo it: ${command('undo', batch)}`] : []
   if (phase === 'Succeeded') {
     const none = !targets?.total
       ? ' The selection matched nothing: 0 targets.'
@@ -236,7 +236,7 @@ function endedLines(batch: Batch, command: Commands): string[] {
 
 export function rehearsalLines(batch: Batch, effects: Effect[]): string[] {
   const { spec, status } = batch
-  const word = changedWord(spec.action)
+  const word = findAction(spec).policy.changedWord
   const changed = word === 'changed' ? 'would change' : `would be ${word}`
   const rest = effects.slice(MOST_EFFECTS).reduce((sum, { count }) => sum + count, 0)
   const error = status.work?.error

@@ -1,7 +1,6 @@
-import { narrowing } from '../actions/trim.ts'
-import { actionName } from '../api/action.ts'
+import { describeRequest, failureBudget, holdsSlot, userContainer } from '../actions/policy.ts'
+import { findAction } from '../actions/registry.ts'
 import type { BatchSpec } from '../api/spec.ts'
-import { describeRequest, failureBudget, holdsSlot, undoableAs } from '../api/traits.ts'
 import { DATA_LOSS } from '../client/plan-warnings.ts'
 import type { Proposal } from '../client/prepare.ts'
 import { ignoredNamespaceFlags } from '../plan/namespaces.ts'
@@ -10,7 +9,6 @@ import { formatDuration } from '../text/duration.ts'
 
 const MOST_LISTED = 8
 const JOB_START_MS = 2500
-const REQUESTS_PER_TARGET: Record<string, number> = { label: 2, annotate: 2, patch: 3, undo: 2, scale: 2, restart: 2 }
 
 export function field(name: string, value: string): string {
   return `${name && `${name}:`}`.padEnd(12) + value
@@ -20,44 +18,30 @@ export function field(name: string, value: string): string {
 export function planLines(proposal: Proposal): string[] {
   const { draft, plan, context, server, inProcess, warnings } = proposal
   const { spec } = draft
-  const narrowed = spec.action.migrate && plan.storage.length ? narrowing(spec.targets) : undefined
   return [
     field('Cluster', `${context} (${server})`),
     field(
       'Batch',
       inProcess ? `${draft.name}, run in this process` : `${draft.name}, in namespace ${draft.batchNamespace}`,
     ),
-    field('Action', [describeRequest(spec), detailOf(spec)].filter(Boolean).join(' ')),
+    field('Action', [describeRequest(spec), findAction(spec).detail].filter(Boolean).join(' ')),
     field(
       'Targets',
       `${formatCount(plan.summary.targets)}, in ${plural(plan.summary.pages, 'page')} of at most ${formatCount(plan.pageSize)}`,
     ),
     ...breakdown('Types', plan.byResource, 'type'),
     ...breakdown('Namespaces', plan.byNamespace, 'namespace'),
-    ...plan.storage.map(({ crd, storedVersions, storageVersion }, index) =>
-      field(index ? '' : 'Storage', `${crd}: ${storedVersions.join(', ')} -> ${storageVersion}`),
+    ...Object.entries(plan.details ?? {}).flatMap(([heading, lines]) =>
+      lines.map((line, index) => field(index ? '' : heading, line)),
     ),
     field('Pace', paceOf(proposal)),
     field('Time', timeOf(proposal)),
     field('Failures', budgetOf(spec, plan.summary.targets)),
     field('Undo', undoOf(proposal)),
-    ...(narrowed ? [`Warning: storedVersions will not be trimmed: ${narrowed}`] : []),
     ...[...ignoredNamespaceFlags(draft.wish.spec.targets ?? {}, plan.header), ...warnings].map(
       (warning) => `Warning: ${warning}`,
     ),
   ]
-}
-
-function detailOf({ action }: BatchSpec): string | undefined {
-  const edit = action.label ?? action.annotate
-  if (edit)
-    return [
-      ...Object.entries(edit.set ?? {}).map(([key, value]) => `${key}=${value}`),
-      ...(edit.remove ?? []).map((key) => `${key}-`),
-    ].join(' ')
-  if (action.scale) return `to ${action.scale.replicas}`
-  if (action.run) return `in ${action.run.image}`
-  return action.create?.for && `and wait for ${action.create.for}`
 }
 
 function breakdown(title: string, counts: Map<string, number>, noun: string): string[] {
@@ -81,7 +65,7 @@ function paceOf(proposal: Proposal): string {
   const cap = capOf(proposal)
   const noun = holdsSlot(spec) ? 'object' : proposal.inProcess ? 'page' : 'Job'
   const capped = cap < spec.maxParallel ? ' (the cluster-wide cap)' : ''
-  if (holdsSlot(spec) || spec.action.run) return `at most ${plural(cap, noun)} at once${capped}`
+  if (holdsSlot(spec) || userContainer(spec)) return `at most ${plural(cap, noun)} at once${capped}`
   const pages = Math.min(cap, Math.max(1, proposal.plan.summary.pages))
   const objects = Math.min(pages * spec.concurrency, proposal.plan.summary.targets)
   const factors = `${plural(pages, noun)}${pages === cap ? capped : ''} x --concurrency ${spec.concurrency}`
@@ -95,10 +79,10 @@ function timeOf(proposal: Proposal): string {
     inProcess,
   } = proposal
   const waves = Math.ceil(summary.pages / capOf(proposal))
-  if (holdsSlot(spec) || spec.action.run)
+  if (holdsSlot(spec) || userContainer(spec))
     return `about ${waves > 1 ? `${formatCount(waves)} times ` : ''}as long as one page takes`
   if (!spec.qps) return 'as fast as the server allows'
-  const requests = summary.targets * (REQUESTS_PER_TARGET[actionName(spec.action)] ?? 1)
+  const requests = summary.targets * findAction(spec).policy.requestsPerTarget
   return `about ${formatDuration(Math.ceil(requests / spec.qps + (inProcess ? 0 : (waves * JOB_START_MS) / 1000)) * 1000)}, if the server keeps up`
 }
 
@@ -114,7 +98,7 @@ function budgetOf(spec: BatchSpec, total: number): string {
 }
 
 function undoOf({ draft: { spec }, warnings }: Proposal): string {
-  if (!undoableAs(spec)) return `${actionName(spec.action)} cannot be undone`
+  if (!findAction(spec).undoOptions) return `${findAction(spec).name} cannot be undone`
   return warnings.some((warning) => warning.startsWith(DATA_LOSS))
     ? 'only in part: earlier values are stored, but deleted claims do not come back'
     : 'possible: earlier values are stored'

@@ -1,8 +1,8 @@
+import type { PlanProgress } from '../actions/planner.ts'
 import type { Batch } from '../api/batch.ts'
 import type { Result } from '../client/events.ts'
 import type { Proposal } from '../client/prepare.ts'
 import type { Session } from '../client/session.ts'
-import type { Planning } from '../plan/plan.ts'
 
 export interface Attachment {
   session: Session
@@ -15,7 +15,7 @@ export interface Attachment {
 /** How an action is shown while it runs: as plain lines, or as a live view. The ending is printed by the caller. */
 export interface Presenter {
   /** Shows progress while `work` lists the targets. */
-  planning(work: (planning: Planning) => Promise<Proposal>): Promise<Proposal>
+  planning(work: (planning: PlanProgress) => Promise<Proposal>): Promise<Proposal>
   attach(attachment: Attachment): Promise<Result>
 }
 

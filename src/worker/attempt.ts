@@ -1,10 +1,10 @@
-import { Stopped, TargetFailure } from '../actions/action.ts'
-import { finishMigration } from '../actions/trim.ts'
+import { findAction } from '../actions/registry.ts'
 import { pageOf } from '../api/names.ts'
 import { isForbidden } from '../kube/errors.ts'
 import type { Checkpoint } from '../records/checkpoint.ts'
 import { RecordError } from '../records/codec.ts'
 import { readHeader } from '../records/plan.ts'
+import { Stopped, TargetFailure } from '../target/context.ts'
 import { InputError } from '../text/input-error.ts'
 import { type Ending, Journal, Superseded } from './journal.ts'
 import { Orders } from './orders.ts'
@@ -37,7 +37,8 @@ async function work(shift: Shift): Promise<Ending> {
 
   await shift.journal.save()
   try {
-    const finished = await finishMigration(shift.kube, spec, header, orders.leave)
+    const finished =
+      (await findAction(spec).finish?.run({ kube: shift.kube, spec, header, signal: orders.leave })) ?? {}
     return { state: finished.error ? 'stopped' : 'done', ...finished }
   } catch (error) {
     if (!isForbidden(error) && !(error instanceof TargetFailure)) throw error

@@ -1,4 +1,3 @@
-import { type Handler, nameSelector, TargetFailure } from '../actions/action.ts'
 import { ignoring, unlessGone } from '../api/requests.ts'
 import { isType, NAMESPACES } from '../api/resources.ts'
 import { ApiError, isForbidden } from '../kube/errors.ts'
@@ -7,6 +6,8 @@ import type { KubeObject } from '../kube/objects.ts'
 import { resourcePath } from '../kube/paths.ts'
 import type { Identity } from '../records/plan.ts'
 import { readSurvivors, type Survivors } from '../records/survivors.ts'
+import type { Handler } from '../target/context.ts'
+import { nameSelector, TargetFailure } from '../target/context.ts'
 import type { Shift } from './shift.ts'
 
 interface Namespace extends KubeObject {

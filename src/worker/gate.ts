@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events'
-import { Stopped } from '../actions/action.ts'
-import { presentBudget } from '../api/traits.ts'
+import { presentBudget } from '../actions/policy.ts'
+import { Stopped } from '../target/context.ts'
 import type { Journal } from './journal.ts'
 import type { Orders } from './orders.ts'
 

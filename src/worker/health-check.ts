@@ -1,9 +1,11 @@
-import { type Context, pathOf, type Right } from '../actions/action.ts'
+import type { Right } from '../actions/definition.ts'
 import { MERGE_PATCH } from '../api/requests.ts'
 import { isType } from '../api/resources.ts'
 import type { Request } from '../kube/client.ts'
 import { ApiError, isNotFound, isTransient } from '../kube/errors.ts'
 import type { Identity } from '../records/plan.ts'
+import type { Context } from '../target/context.ts'
+import { pathOf } from '../target/context.ts'
 import type { Evidence } from './retry-policy.ts'
 
 /**

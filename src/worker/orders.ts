@@ -1,10 +1,10 @@
 import { setMaxListeners } from 'node:events'
-import { Stopped } from '../actions/action.ts'
 import { type Batch, isOver, wellFormed } from '../api/batch.ts'
 import { type Attempt, taskId } from '../api/names.ts'
 import type { Task } from '../api/status.ts'
 import { isTransient } from '../kube/errors.ts'
 import type { Store } from '../records/store.ts'
+import { Stopped } from '../target/context.ts'
 
 /** The Batch as a worker sees it: whether this attempt is still wanted, and at what pace. */
 export class Orders {

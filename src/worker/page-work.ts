@@ -1,11 +1,12 @@
 import pMap from 'p-map'
-import { type Context, collectionOf, type Handler, Stopped, TargetFailure } from '../actions/action.ts'
-import { rightsOnTargets } from '../actions/registry.ts'
+import { holdsSlot } from '../actions/policy.ts'
+import { findAction } from '../actions/registry.ts'
 import { qualifiedName } from '../api/causes.ts'
-import { holdsSlot } from '../api/traits.ts'
 import { MARKS, PENDING } from '../records/checkpoint.ts'
 import type { Page } from '../records/page.ts'
 import type { Target } from '../records/plan.ts'
+import type { Context, Handler } from '../target/context.ts'
+import { collectionOf, Stopped, TargetFailure } from '../target/context.ts'
 import { contextFor, type Desk } from './context.ts'
 import { failureOf, safeMessage } from './errors.ts'
 import type { Gate } from './gate.ts'
@@ -121,7 +122,7 @@ export class PageWork {
       work,
       describe: (error) => safeMessage(error, target, this.#handler.inputValues?.(target)),
       group: collectionOf(target),
-      checkHealth: async () => checkHealth(context.send, rightsOnTargets(spec.action), target, await neighbours(index)),
+      checkHealth: async () => checkHealth(context.send, findAction(spec).rights, target, await neighbours(index)),
     })
   }
 

@@ -1,10 +1,11 @@
-import { compileFilter } from '../actions/filter.ts'
-import { startAction } from '../actions/registry.ts'
+import { findAction } from '../actions/registry.ts'
 import { qualifiedName } from '../api/causes.ts'
 import { Pacer } from '../kube/pacer.ts'
 import { checkInput } from '../records/input.ts'
 import { openPage, type Page } from '../records/page.ts'
 import type { PlanHeader } from '../records/plan.ts'
+import { compileFilter } from '../target/filter.ts'
+import { InputError } from '../text/input-error.ts'
 import { withDeletedNamespaces } from './deleted-namespaces.ts'
 import { Gate } from './gate.ts'
 import type { Ending } from './journal.ts'
@@ -19,10 +20,13 @@ import type { Shift } from './shift.ts'
 export async function runPage(shift: Shift, header: PlanHeader, page: number): Promise<Ending> {
   const { kube, store, orders, journal, attempt, preview } = shift
   const { spec, metadata } = orders.batch
+  const { executor } = findAction(spec)
+  if (executor.kind !== 'worker')
+    throw new InputError("the batch's pages run the user's container, which needs Jobs in the cluster")
   const targets = await openPage(store, metadata, header, page)
   const input = await store.getInput(orders.batch)
   checkInput(input, spec.inputSecret, header.input?.digest)
-  const handler = withDeletedNamespaces(await startAction(spec.action, metadata.uid, input), shift)
+  const handler = withDeletedNamespaces(await executor.start({ batchUid: metadata.uid, input }), shift)
   const filter = await compileFilter(spec.targets)
   journal.setSize(targets.size)
   if (!journal.notes.awaiting) journal.note({ subject: await subjectOf(targets) })

@@ -1,8 +1,8 @@
+import { PlanError } from '../actions/planner.ts'
 import { ApiError } from '../kube/errors.ts'
 import { UnknownResourceError } from '../kube/resource-names.ts'
-import { PlanError } from '../plan/errors.ts'
 import { makePlan } from '../plan/plan.ts'
-import { resolveScope } from '../plan/scope.ts'
+import { resolveRequest } from '../plan/scope.ts'
 import { uploadPlan } from '../plan/upload.ts'
 import { InputError } from '../text/input-error.ts'
 import type { Ending } from './journal.ts'
@@ -15,13 +15,13 @@ export async function runPlanning({ kube, store, orders, journal }: Shift): Prom
   const request = {
     spec,
     input: await store.getInput(orders.batch),
-    home: metadata.namespace,
+    defaultNamespace: metadata.namespace,
     batchNamespace: metadata.namespace,
   }
   try {
-    const plan = await makePlan(kube, store, await resolveScope(kube, store, request), { signal: orders.leave })
+    const plan = await makePlan(await resolveRequest(kube, store, request), { signal: orders.leave })
     await uploadPlan(store, metadata, plan)
-    return { state: 'done', plan: plan.summary, migrations: plan.migrations }
+    return { state: 'done', plan: plan.summary, ...plan.status }
   } catch (error) {
     const refused = error instanceof ApiError && error.code === 403
     if (!refused && ![InputError, PlanError, UnknownResourceError].some((type) => error instanceof type)) throw error

@@ -1,4 +1,3 @@
-import type { Live, Pods } from '../actions/action.ts'
 import { PODS } from '../api/resources.ts'
 import type { Kube } from '../kube/client.ts'
 import { type ApiError, isForbidden } from '../kube/errors.ts'
@@ -6,6 +5,7 @@ import { resourcePath } from '../kube/paths.ts'
 import { watchCollection } from '../kube/watch.ts'
 import { type PodSummary, podSelector, summarizePod } from '../match/pods.ts'
 import type { Identity } from '../records/plan.ts'
+import type { Live, Pods } from '../target/context.ts'
 
 /** Follows one workload's pods. The right to read them is optional, so a refusal is an answer too. */
 export class PodWatch {

@@ -1,10 +1,11 @@
+import { expectWords } from '../../actions/command.ts'
 import { checkCluster, type Finding } from '../../client/check.ts'
 import { checkDnsLabel } from '../../text/names.ts'
 import { writeLines } from '../../ui/terminal.ts'
 import { sessionOf } from '../connection.ts'
 import { EXIT } from '../exit.ts'
 import { withConnection } from '../hints.ts'
-import { expectWords, type Invocation } from '../invocation.ts'
+import type { Invocation } from '../invocation.ts'
 import { printResult } from '../output.ts'
 import { podSettingsOf } from '../wish.ts'
 

@@ -1,11 +1,12 @@
 import { Writable } from 'node:stream'
+import { expectWords } from '../../actions/command.ts'
 import { seesEveryBatch } from '../../client/choices.ts'
 import type { Host } from '../../ui/presenter.ts'
 import { showDashboard } from '../../ui/tui/dashboard.ts'
 import { commandsOf, locate } from '../connection.ts'
 import { EXIT } from '../exit.ts'
 import { connectionWords } from '../hints.ts'
-import { expectWords, type Invocation } from '../invocation.ts'
+import type { Invocation } from '../invocation.ts'
 import { parse } from '../parse.ts'
 
 export async function run(invocation: Invocation): Promise<number> {

@@ -1,3 +1,4 @@
+import { expectWords } from '../../actions/command.ts'
 import { MAX_RUNNING_JOBS } from '../../api/limits.ts'
 import { awaitCoordinator, install, SETUP_TIMEOUT_MS } from '../../client/installation.ts'
 import { readSettings } from '../../client/session.ts'
@@ -7,7 +8,7 @@ import { toYaml } from '../../text/documents.ts'
 import { writeLines } from '../../ui/terminal.ts'
 import { sessionOf } from '../connection.ts'
 import { EXIT } from '../exit.ts'
-import { expectWords, type Invocation } from '../invocation.ts'
+import type { Invocation } from '../invocation.ts'
 import { podSettingsOf } from '../wish.ts'
 
 export async function run(invocation: Invocation): Promise<number> {

@@ -1,10 +1,11 @@
+import { expectWords } from '../../actions/command.ts'
 import { listBatches } from '../../client/find.ts'
 import { table } from '../../text/table.ts'
 import { listRows } from '../../ui/batch-text.ts'
 import { writeLines } from '../../ui/terminal.ts'
 import { locate } from '../connection.ts'
 import { EXIT } from '../exit.ts'
-import { expectWords, type Invocation } from '../invocation.ts'
+import type { Invocation } from '../invocation.ts'
 import { batchResourceName, printResult } from '../output.ts'
 
 export async function run(invocation: Invocation): Promise<number> {

@@ -1,4 +1,5 @@
 import pMap from 'p-map'
+import { expectWords } from '../../actions/command.ts'
 import { isOver } from '../../api/batch.ts'
 import { findBatch } from '../../client/find.ts'
 import { removeBatch } from '../../client/remove.ts'
@@ -7,7 +8,7 @@ import { holding } from '../attach.ts'
 import { confirm } from '../confirm.ts'
 import { locate } from '../connection.ts'
 import { EXIT } from '../exit.ts'
-import { expectWords, type Invocation } from '../invocation.ts'
+import type { Invocation } from '../invocation.ts'
 
 export async function run(invocation: Invocation): Promise<number> {
   const { words, streams } = invocation

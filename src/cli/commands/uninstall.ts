@@ -1,10 +1,11 @@
+import { expectWords } from '../../actions/command.ts'
 import { countRemovable, SETUP_TIMEOUT_MS, uninstall } from '../../client/installation.ts'
 import { plural } from '../../text/count.ts'
 import { writeLines } from '../../ui/terminal.ts'
 import { confirm } from '../confirm.ts'
 import { sessionOf } from '../connection.ts'
 import { EXIT } from '../exit.ts'
-import { expectWords, type Invocation } from '../invocation.ts'
+import type { Invocation } from '../invocation.ts'
 
 export async function run(invocation: Invocation): Promise<number> {
   expectWords(invocation, 0)

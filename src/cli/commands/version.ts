@@ -1,3 +1,4 @@
+import { expectWords } from '../../actions/command.ts'
 import { RELEASE } from '../../api/release.ts'
 import { readCoordinator } from '../../client/session.ts'
 import { readKubernetes } from '../../client/versions.ts'
@@ -5,7 +6,7 @@ import { writeLines } from '../../ui/terminal.ts'
 import { sessionOf } from '../connection.ts'
 import { EXIT } from '../exit.ts'
 import { withConnection } from '../hints.ts'
-import { expectWords, type Invocation } from '../invocation.ts'
+import type { Invocation } from '../invocation.ts'
 import { printResult } from '../output.ts'
 
 type Versions = { plugin: string; coordinator?: string | null; kubernetes?: string }

@@ -1,5 +1,6 @@
+import { LATEST } from '../../api/batch.ts'
 import { listableTypes, namespaceNames } from '../../client/choices.ts'
-import { LATEST, listBatches } from '../../client/find.ts'
+import { listBatches } from '../../client/find.ts'
 import { loadKubeconfig } from '../../kube/kubeconfig.ts'
 import { resourceName } from '../../kube/paths.ts'
 import { locate, sessionOf } from '../connection.ts'

@@ -82,5 +82,5 @@ export async function showDashboard(dashboard: Dashboard): Promise<boolean> {
 
 function endsMigration(board: Board, batch: Batch): boolean {
   const before = board.batches.get(batch.metadata.uid)?.batch
-  return Boolean(batch.spec.action.migrate && isOver(batch) && before && !isOver(before))
+  return Boolean(batch.status.migrations && isOver(batch) && before && !isOver(before))
 }

@@ -1,4 +1,4 @@
-import { changedWord } from '../../actions/wording.ts'
+import { findAction } from '../../actions/registry.ts'
 import { type Batch, isCurrent, isOver, isThrottled } from '../../api/batch.ts'
 import { OUTCOMES } from '../../api/counts.ts'
 import { conditionOf, headline, type Phase } from '../../api/status.ts'
@@ -52,7 +52,7 @@ export function progressLines({ spec, status: { targets } }: Batch, width: numbe
       const count = formatCount(targets[outcome])
       return outcome === 'failed'
         ? [toned('bad', `✗ ${count} failed`)]
-        : [count, faint(` ${outcome === 'changed' ? changedWord(spec.action) : outcome}`)]
+        : [count, faint(` ${outcome === 'changed' ? findAction(spec).policy.changedWord : outcome}`)]
     })
   return [[...progressBar(targets, Math.max(1, width - widthOf(figures))), ...figures], joined(counts)]
 }

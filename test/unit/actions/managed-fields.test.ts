@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import fc from 'fast-check'
 import { suite } from 'uvu'
-import { relabelled, staleEntries } from '../../../src/actions/managed-fields.ts'
+import { relabelled, staleEntries } from '../../../src/match/managed-fields.ts'
 
 const test = suite('managedFields')
 const entry = (manager, apiVersion, more = {}) => ({ manager, operation: 'Update', apiVersion, fieldsV1: {}, ...more })

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict'
 import fc from 'fast-check'
 import { suite } from 'uvu'
+import { specSchema } from '../../../src/actions/batch-schema.ts'
+import { failureBudget, holdsSlot, presentBudget, targetTimeout } from '../../../src/actions/policy.ts'
 import { jobName } from '../../../src/api/names.ts'
-import { specSchema } from '../../../src/api/spec.ts'
-import { failureBudget, holdsSlot, presentBudget, targetTimeout, undoableAs } from '../../../src/api/traits.ts'
 
 const test = suite('traits and names')
 const spec = (action, more = {}) => specSchema.parse({ action, serviceAccountName: 'worker', ...more })
@@ -27,7 +27,7 @@ test('what each action is like by default', () => {
   for (const [action, ...expected] of cases) {
     const one = spec(action)
     assert.deepEqual(
-      [action, holdsSlot(one), failureBudget(one, 100), targetTimeout(one), undoableAs(one)],
+      [action, holdsSlot(one), failureBudget(one, 100), targetTimeout(one), findAction(one).undoOptions],
       [action, ...expected],
     )
   }

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict'
 import { suite } from 'uvu'
 import { readResult } from '../../../src/engine/result.ts'
-import { localStore } from '../../../src/records/local-store.ts'
-import { memoryShelf } from '../../../src/records/shelf.ts'
+import { localStore } from '../../../src/store/local-store.ts'
+import { memoryShelf } from '../../../src/store/shelf.ts'
 import { Journal, Superseded } from '../../../src/worker/journal.ts'
 import { ref } from './states.ts'
 

@@ -3,10 +3,10 @@ import fc from 'fast-check'
 import { test } from 'uvu'
 import { cutPages } from '../../../src/plan/pages.ts'
 import { digestOf, pack, RecordError } from '../../../src/records/codec.ts'
-import { localStore } from '../../../src/records/local-store.ts'
 import { openPage, readPage } from '../../../src/records/page.ts'
 import { putPlanRecord } from '../../../src/records/plan.ts'
-import { memoryShelf } from '../../../src/records/shelf.ts'
+import { localStore } from '../../../src/store/local-store.ts'
+import { memoryShelf } from '../../../src/store/shelf.ts'
 
 const batch = { namespace: 'concur', name: 'a', uid: 'uid' }
 const resources = [{ group: '', version: 'v1', plural: 'pods', kind: 'Pod', namespaced: true }]

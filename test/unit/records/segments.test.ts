@@ -5,9 +5,9 @@ import { suite } from 'uvu'
 import { MAX_RECORD_BYTES } from '../../../src/api/limits.ts'
 import { takeOver } from '../../../src/records/checkpoint.ts'
 import { pack } from '../../../src/records/codec.ts'
-import { localStore } from '../../../src/records/local-store.ts'
 import { adoptLaterIntents, appendSegments, fitsInSegment, openSegments } from '../../../src/records/segments.ts'
-import { memoryShelf } from '../../../src/records/shelf.ts'
+import { localStore } from '../../../src/store/local-store.ts'
+import { memoryShelf } from '../../../src/store/shelf.ts'
 
 const test = suite('segments')
 const fresh = () => takeOver(undefined, { round: 1, attempt: 0 }, 'writer')

@@ -1,10 +1,10 @@
+import { specSchema } from '../../../src/actions/batch-schema.ts'
 import type { Batch } from '../../../src/api/batch.ts'
 import { noCounts } from '../../../src/api/counts.ts'
-import { specSchema } from '../../../src/api/spec.ts'
 import type { Phase, Task } from '../../../src/api/status.ts'
 import type { Session } from '../../../src/client/session.ts'
-import { localStore } from '../../../src/records/local-store.ts'
-import { memoryShelf } from '../../../src/records/shelf.ts'
+import { localStore } from '../../../src/store/local-store.ts'
+import { memoryShelf } from '../../../src/store/shelf.ts'
 
 export interface Sample {
   name?: string

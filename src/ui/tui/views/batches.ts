@@ -1,6 +1,6 @@
+import { describeRequest } from '../../../actions/policy.ts'
 import { type Batch, isOver, isThrottled } from '../../../api/batch.ts'
 import { isAtWork } from '../../../api/status.ts'
-import { describeRequest } from '../../../api/traits.ts'
 import { formatCount, plural } from '../../../text/count.ts'
 import { formatAge } from '../../../text/duration.ts'
 import { briefRequest, rateText } from '../../batch-text.ts'

@@ -1,0 +1,8 @@
+import { checkAnnotationKey } from '../../text/names.ts'
+import { defineMetadataEdit } from '../label/metadata-edit.ts'
+
+export const annotate = defineMetadataEdit({
+  noun: 'annotation',
+  example: 'annotate ingress -A -l tier=edge owner=platform --overwrite',
+  checkKey: checkAnnotationKey,
+})

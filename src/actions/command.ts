@@ -1,0 +1,79 @@
+// An action's command: its help, its flags, and how they become a request. Nothing here knows of a terminal.
+
+import type { Batch } from '../api/batch.ts'
+import type { ApiResource } from '../kube/discovery.ts'
+import type { Input, Store } from '../records/store.ts'
+import type { FlagSet, FlagValues } from '../text/flags.ts'
+import { textFlag } from '../text/flags.ts'
+import { InputError } from '../text/input-error.ts'
+import type { Manifest } from '../text/manifests.ts'
+import { quoted } from '../text/safe.ts'
+export interface Command<Options = unknown, Flags extends FlagSet = FlagSet> {
+  /** What follows the name. */
+  usage: string
+  summary: string
+  /** What the help adds to the summary. */
+  note?: string
+  example: string
+  flags: Flags
+  /** Without it, the dashboard does not offer the action. The form asks for the flags that have a `form`. */
+  form?: {
+    suits(type: ApiResource): boolean
+    /** The words that follow the resource types. */
+    arguments?: { label: string; placeholder: string; help: string }
+  }
+  read(line: CommandLine<Flags>): ActionRequest<Options> | Promise<ActionRequest<Options>>
+}
+
+export interface CommandLine<Flags extends FlagSet = FlagSet> {
+  command: string
+  words: string[]
+  /** What follows `--`. */
+  rest: string[]
+  flags: FlagValues<Flags>
+  /** Nobody will be asked before the batch starts. */
+  unattended: boolean
+  /** Connects to the cluster, and finds a batch by the name that the user gave. */
+  findBatch(name: string): Promise<{ batch: Batch; store: Store }>
+}
+
+/** The part of a batch request that comes from the action's own words and flags. */
+export interface ActionRequest<Options = unknown> {
+  options: Options
+  /** As on the command line: "deploy,sts". */
+  resources?: string
+  group?: string
+  input?: Input
+  /** The input's manifests, with their files and lines. */
+  manifests?: Manifest[]
+}
+
+export const EACH_FLAG = textFlag({
+  value: 'RESOURCES',
+  once: true,
+  describe: 'Do it once for each selected object of these types',
+})
+
+export function expectWords(
+  { command, words, rest }: Pick<CommandLine, 'command' | 'words' | 'rest'>,
+  count: number,
+  what = '',
+): void {
+  if (words.length < count) throw new InputError(`${command} needs ${what}`, `See "kubectl concur ${command} --help".`)
+  const extra = words[count] ?? rest[0]
+  if (extra !== undefined)
+    throw new InputError(`unexpected argument ${quoted(extra)}`, `See "kubectl concur ${command} --help".`)
+}
+
+/** The one word of a command that takes only resource types. */
+export function readResources(
+  line: Pick<CommandLine, 'command' | 'words' | 'rest'>,
+  example = 'deploy,sts',
+): string | undefined {
+  expectWords(line, 1, `resource types, such as ${example}`)
+  return line.words[0]
+}
+
+export function allows(verb: string): (type: ApiResource) => boolean {
+  return ({ verbs }) => verbs.includes(verb)
+}

@@ -1,0 +1,100 @@
+import { ANNOTATIONS } from '../../api/names.ts'
+import { isType, NAMESPACES, SECRETS } from '../../api/resources.ts'
+import type { Change } from '../../match/changes.ts'
+import { changesBetween } from '../../match/changes.ts'
+import { withStringDataEncoded } from '../../match/secret-data.ts'
+import type { Target } from '../../records/plan.ts'
+import type { Input } from '../../records/store.ts'
+import { InputError } from '../../text/input-error.ts'
+import type { Json, JsonObject } from '../../text/json.ts'
+import { fieldAt, isObject, membersOf, parseExact, stringifyExact } from '../../text/json.ts'
+import type { Manifest } from '../../text/manifests.ts'
+import { manifestsIn } from '../../text/manifests.ts'
+import { fill } from '../../text/template.ts'
+import type { CreateOptions } from './index.ts'
+
+/** What `kubectl get -o yaml` leaves in a manifest, and belongs to the object that it was saved from. */
+const SERVER_OWNED = [
+  'uid',
+  'resourceVersion',
+  'generation',
+  'creationTimestamp',
+  'deletionTimestamp',
+  'deletionGracePeriodSeconds',
+  'managedFields',
+  'selfLink',
+]
+/** In these maps an empty string is a value like any other. */
+const STRING_MAPS = ['labels', 'annotations', 'data']
+
+/** As the plugin stores them. JSON spares each worker the slow YAML parser. */
+export function manifestsInput(manifests: Manifest[]): Input {
+  return { 'manifests.json': stringifyExact(manifests.map(({ value }) => value)) }
+}
+
+export async function loadManifests(options: CreateOptions, input: Input): Promise<Manifest[]> {
+  const stored = input['manifests.json']
+  if (stored !== undefined) {
+    return (parseExact(stored) as JsonObject[]).map((value, index) => ({ value, source: 'manifest', line: index + 1 }))
+  }
+  const text = options.manifests ?? input.manifests
+  if (text === undefined)
+    throw new InputError('the batch has no manifests', 'Set action.create.manifests, or inputSecret.')
+  const { parseDocuments } = await import('../../text/documents.ts')
+  const lines = new WeakMap<object, number>()
+  return parseDocuments(text, 'manifests', lines).flatMap((document) => manifestsIn(document, lines))
+}
+
+/** The object to send for one target. */
+export function manifestFor(
+  template: JsonObject,
+  { resource, namespace, name, values, droppedOwners }: Target,
+): JsonObject {
+  const manifest = values ? fill(template, values) : template
+  const metadata: JsonObject = { ...without(manifest.metadata, SERVER_OWNED), name, namespace: namespace || undefined }
+  if (isObject(metadata.annotations)) metadata.annotations = without(metadata.annotations, [ANNOTATIONS.createdBy])
+  if (isType(resource, NAMESPACES) && isObject(metadata.labels))
+    metadata.labels = without(metadata.labels, ['kubernetes.io/metadata.name'])
+  if (droppedOwners && Array.isArray(metadata.ownerReferences)) {
+    const kept = metadata.ownerReferences.filter((owner) => !droppedOwners.includes(String(fieldAt(owner, 'uid'))))
+    metadata.ownerReferences = kept.length ? kept : undefined
+  }
+  // An apply of stringData would own no key of data, and so could never remove one.
+  return { ...(isType(resource, SECRETS) ? withStringDataEncoded(manifest) : manifest), metadata }
+}
+
+/** What the server's messages must not quote: all but the object's identity, and a Secret's data in both spellings. */
+export function manifestValues(template: JsonObject, { values }: Target): Json {
+  const manifest = values ? fill(template, values) : template
+  const metadata = without(manifest.metadata, ['name', 'generateName', 'namespace', ...SERVER_OWNED])
+  const encoded = manifest.stringData && withStringDataEncoded(manifest).data
+  return [{ ...without(manifest, ['apiVersion', 'kind']), metadata }, encoded ?? null]
+}
+
+/** What the stored object must hold. A manifest asks for no status, and leaves its blank fields to the server. */
+export function requestedChanges(manifest: JsonObject): Change[] {
+  const requested = withoutBlanks(without(manifest, ['apiVersion', 'kind', 'status'])) as JsonObject
+  return changesBetween(mapsOnly(requested), requested)
+}
+
+/** Compared with this, an object differs in each of its values, and not in whole maps. */
+function mapsOnly(object: JsonObject): JsonObject {
+  return Object.fromEntries(
+    membersOf(object).flatMap(([key, child]) => (isObject(child) ? [[key, mapsOnly(child)]] : [])),
+  )
+}
+
+function withoutBlanks(value: Json): Json {
+  if (Array.isArray(value)) return value.map(withoutBlanks)
+  if (!isObject(value)) return value
+  const isBlank = (child: Json): boolean => child === null || child === '' || (Array.isArray(child) && !child.length)
+  return Object.fromEntries(
+    membersOf(value)
+      .filter(([, child]) => !isBlank(child))
+      .map(([key, child]) => [key, STRING_MAPS.includes(key) ? child : withoutBlanks(child)]),
+  )
+}
+
+function without(value: Json | undefined, keys: string[]): JsonObject {
+  return Object.fromEntries(membersOf(value as JsonObject).filter(([key]) => !keys.includes(key)))
+}

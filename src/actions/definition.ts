@@ -1,0 +1,168 @@
+// What an action consists of. Everything outside this folder works from these records, and never from an action's name.
+
+import type * as z from 'zod'
+import type { Rule } from '../api/rbac.ts'
+import type { BatchSpec, Targets } from '../api/spec.ts'
+import type { BatchStatus, Trouble } from '../api/status.ts'
+import type { Kube } from '../kube/client.ts'
+import type { ApiResource } from '../kube/discovery.ts'
+import type { Resource } from '../kube/paths.ts'
+import type { PlanHeader, Target } from '../records/plan.ts'
+import type { Input } from '../records/store.ts'
+import type { Context, Handler, Success } from '../target/context.ts'
+import { restoreFields } from '../target/restore.ts'
+import type { FlagSet } from '../text/flags.ts'
+import type { Command } from './command.ts'
+import type { Planner, Scope } from './planner.ts'
+
+export interface ActionDefinition<Options = unknown, Written = Options, Flags extends FlagSet = FlagSet> {
+  /** The action's options, which are `spec.action.NAME` in a Batch. */
+  schema: z.ZodType<Options, Written>
+  /**
+   * How its targets are chosen: by resource types; by types and a filter on objects or --all; once for each object
+   * that --each selects, or else once; or by another batch.
+   */
+  selection: 'types' | 'filtered types' | 'each' | 'batch'
+  command: Command<Written, Flags>
+  /** How `undo` puts back what this action changed. Without it, the action cannot be undone. */
+  undo?: Undo
+  configure(options: Options): Behaviour
+}
+
+/** No field is optional, so that a forgotten one cannot lift a cap. */
+export interface Policy {
+  /** What `maxParallel` limits. With objects, each write starts work in another controller, and holds its slot until that ends. */
+  capCounts: 'jobs' | 'objects'
+  defaultMaxFailures: number
+  /** A duration; "0" for no limit. */
+  defaultTargetTimeout: string
+  /** The namespaces that are meant when the request names none. */
+  defaultNamespaces: 'current' | 'all'
+  /** It must miss no stored object, so it also takes concur's own, and cluster-scoped ones whatever the namespace flags say. */
+  skipsNothing: boolean
+  /** The earlier values of any type of object may be secret. Those of a Secret always are. */
+  secretIntents: boolean
+  /** For the plan's estimate of the time. */
+  requestsPerTarget: number
+  /** What people are told in place of the outcome "changed". The status and `-o json` keep that name. */
+  changedWord: string
+}
+
+/** An action with its options. */
+export interface Behaviour {
+  policy: Policy
+  /** The options in a few words, for the plan. */
+  detail?: string
+  /** What a worker needs on each type that it writes. */
+  rights: Right[]
+  otherRights?(written: Resource[], targets: Targets): OtherRights
+  /** Why it cannot work on a type that has the verbs in `rights`. */
+  whyUnsupported?(type: ApiResource): string | undefined
+  /** Checks the request against the cluster. Without it, each selected object is one target. */
+  plan?(scope: Scope): Promise<Planner>
+  sideEffects?(input: Input): SideEffects | Promise<SideEffects>
+  executor: WorkerExecutor | ContainerExecutor
+  finish?: Finish
+  /** What an undo of this batch must be told, beside the batch's name. */
+  undoOptions?: Partial<Pick<UndoOptions, 'of' | 'subresource'>>
+  /** The batch whose changes this one takes back. */
+  undoes?: string
+}
+
+/** Each Job is a worker, which applies the action to the targets of its page. */
+export interface WorkerExecutor {
+  kind: 'worker'
+  /** Throws InputError if the options or the input cannot be used, so planning calls it too. */
+  start(batch: { batchUid: string; input: Input }): Handler | Promise<Handler>
+}
+
+/** Each Job runs the user's container, with no rights of the batch's. Its exit code is the outcome of its page. */
+export interface ContainerExecutor {
+  kind: 'container'
+  image: string
+  command?: string[]
+  args?: string[]
+  env?: Record<string, string>
+  retries: number
+}
+
+export interface Right {
+  verbs: string[]
+  subresource?: string
+}
+
+/** Rights on types that are not targets. */
+export interface OtherRights {
+  /** In the targets' namespaces. */
+  namespaced?: Rule[]
+  cluster?: Rule[]
+  /** In the targets' namespaces, and only if the user holds them: a worker can do without. */
+  optional?: Rule[]
+  /** For planning, in the batch's own namespace. */
+  planning?: Rule[]
+}
+
+/** What Kubernetes goes on to do after the writes, as far as the plan can warn of it. */
+export interface SideEffects {
+  deletion?: { cascade: string; wait: boolean }
+  /** What the write sets in a workload that makes its controller start or stop pods. */
+  workloadChange?(target: Target): { template?: boolean; replicas?: number }
+  /** How to limit the work that the writes start, for a batch that does not wait for it. */
+  pacingHint?: string
+}
+
+/** The fields of a Batch's status that belong to its action. */
+export type ActionStatus = Pick<BatchStatus, 'migrations'>
+
+/** A last step, in a Job of its own, once every target has succeeded. It must be safe to repeat. */
+export interface Finish {
+  /** For the status, while it runs. */
+  description: string
+  isNeeded(status: ActionStatus): boolean
+  run(batch: {
+    kube: Kube
+    spec: BatchSpec
+    header: PlanHeader
+    signal: AbortSignal
+  }): Promise<ActionStatus & { error?: Trouble }>
+}
+
+export interface UndoOptions {
+  /** The name of the action that is undone. */
+  of: string
+  subresource?: string
+  wait: boolean
+  failFast?: boolean
+}
+
+export interface Undo {
+  /** The earlier values of any type of object may be secret. Those of a Secret always are. */
+  secretValues: boolean
+  /** Whether restoring an object of this type can be awaited. Without it, the undo never waits. */
+  canAwait?(type: Resource): boolean
+  rights(options: UndoOptions): Right[]
+  /** The target's `changes` lead back to the earlier values. */
+  restore(target: Target, context: Context, options: UndoOptions): Promise<Success>
+}
+
+/** Checks a definition against its own schema and flags, and gives it the one type that all definitions share. */
+export function defineAction<Options, Written, Flags extends FlagSet>(
+  definition: ActionDefinition<Options, Written, Flags>,
+): ActionDefinition {
+  return definition
+}
+
+/** The undo of an action that goes through `applyEdit`, and waits for nothing. */
+export function undoByRestoring({
+  metadataOnly,
+  secretValues,
+}: {
+  metadataOnly: boolean
+  secretValues: boolean
+}): Undo {
+  return {
+    secretValues,
+    rights: ({ subresource }) => [{ verbs: ['get', 'patch'], subresource }],
+    restore: (target, context, { subresource }) => restoreFields(target, context, { subresource, metadataOnly }),
+  }
+}

@@ -1,0 +1,54 @@
+import { isConflict } from '../../kube/errors.ts'
+import type { Identity, Target } from '../../records/plan.ts'
+import type { Context, Live, Success } from '../../target/context.ts'
+import { pathOf } from '../../target/context.ts'
+import { untilGone } from '../../target/judges.ts'
+import { readSelected, unlessTargetGone, untilNoConflict } from '../../target/live.ts'
+
+interface Options {
+  cascade: keyof typeof POLICIES
+  gracePeriod?: number
+  wait: boolean
+}
+
+const POLICIES = { background: 'Background', foreground: 'Foreground', orphan: 'Orphan' }
+
+export async function deleteSelected(target: Target, context: Context, options: Options): Promise<Success> {
+  try {
+    // With a filter, only the very version that was seen to match may go.
+    return await deleteObject(target, context, options, context.filter && target.resourceVersion)
+  } catch (error) {
+    if (!isConflict(error)) throw error
+  }
+  return untilNoConflict(async (guarded) => {
+    const live = await readSelected(target, context)
+    if (typeof live === 'string') return live
+    // A delete can test no field, so a busy object goes on the strength of this read.
+    return deleteObject(target, context, options, guarded ? undefined : live.metadata.resourceVersion)
+  })
+}
+
+export async function deleteObject(
+  target: Identity,
+  context: Context,
+  { cascade, gracePeriod, wait }: Options,
+  resourceVersion?: string,
+): Promise<Success> {
+  const answer = await unlessTargetGone(
+    target,
+    context.send<Partial<Live>>({
+      method: 'DELETE',
+      path: pathOf(target),
+      metadataOnly: true,
+      body: {
+        preconditions: { uid: target.uid, resourceVersion },
+        propagationPolicy: POLICIES[cascade],
+        gracePeriodSeconds: gracePeriod,
+      },
+    }),
+  )
+  if (!answer) return 'gone'
+  context.preview('deleted')
+  if (wait && answer.metadata?.deletionTimestamp) await context.observe(target, untilGone(target))
+  return 'changed'
+}

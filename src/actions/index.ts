@@ -1,0 +1,11 @@
+// One line registers an action. The name that it is exported under is its command, and its key in a Batch.
+export { annotate } from './annotate/index.ts'
+export { create } from './create/index.ts'
+export { deleteAction as delete } from './delete/index.ts'
+export { label } from './label/index.ts'
+export { migrate } from './migrate/index.ts'
+export { patch } from './patch/index.ts'
+export { restart } from './restart/index.ts'
+export { rewrite } from './rewrite/index.ts'
+export { run } from './run/index.ts'
+export { scale } from './scale/index.ts'

@@ -1,0 +1,9 @@
+import { checkLabelKey, checkLabelValue } from '../../text/names.ts'
+import { defineMetadataEdit } from './metadata-edit.ts'
+
+export const label = defineMetadataEdit({
+  noun: 'label',
+  example: 'label deploy -A --all --namespace-selector env=prod team=payments',
+  checkKey: checkLabelKey,
+  checkValue: checkLabelValue,
+})

@@ -1,0 +1,124 @@
+import { MERGE_PATCH, unlessGone } from '../../api/requests.ts'
+import { CRDS } from '../../api/resources.ts'
+import { filtersNamespaces, filtersObjects } from '../../api/selection.ts'
+import type { Targets } from '../../api/spec.ts'
+import type { Migration, Trouble } from '../../api/status.ts'
+import type { Kube } from '../../kube/client.ts'
+import { listChunks } from '../../kube/list.ts'
+import type { KubeObject } from '../../kube/objects.ts'
+import type { Resource } from '../../kube/paths.ts'
+import { apiVersionOf, resourcePath } from '../../kube/paths.ts'
+import type { StoragePlan } from '../../records/plan.ts'
+import { untilNoConflict } from '../../target/live.ts'
+import type { Finish } from '../definition.ts'
+import type { MigrateOptions } from './plan.ts'
+
+export interface Crd extends KubeObject {
+  spec: { versions: { name: string; served: boolean; storage: boolean }[] }
+  status?: { storedVersions?: string[] }
+}
+
+export interface Finished {
+  migrations: Migration[]
+  error?: Trouble
+}
+
+const MOST_WRITERS = 10
+
+export function storageVersionOf(crd: Crd): string | undefined {
+  return crd.spec.versions.find(({ storage }) => storage)?.name
+}
+
+export function hasOldVersions(crd: Crd): boolean {
+  return (crd.status?.storedVersions ?? []).some((version) => version !== storageVersionOf(crd))
+}
+
+/** Why a run over this selection can never trim, if it cannot. */
+export function trimBlocker(targets: Targets): string | undefined {
+  const narrowed = filtersObjects(targets)
+    ? 'by a filter on objects'
+    : filtersNamespaces(targets) && 'to some namespaces'
+  return narrowed
+    ? `the run was narrowed ${narrowed}, so other objects may still be stored in an old version`
+    : undefined
+}
+
+/** The last step of a migration in which no target failed. The server does not check this edit, so we must. */
+export async function finishMigration(
+  { kube, spec, header, signal }: Parameters<Finish['run']>[0],
+  options: MigrateOptions,
+): Promise<Finished> {
+  const finished: Finished = { migrations: [] }
+  for (const planned of header.storage) {
+    const { moved, ...result } = await untilNoConflict(() => trim(kube, planned, trimBlocker(spec.targets)))
+    if (moved) finished.error ??= { reason: 'StorageChanged', message: `${planned.crd}: ${result.reason}` }
+    const resource = header.resources[planned.resource]
+    const wasRelabelled =
+      result.trimmed &&
+      !trimBlocker(spec.targets) &&
+      !options.keepManagedFields &&
+      resource?.version === planned.storageVersion
+    const writers = wasRelabelled ? await oldVersionWriters(kube, resource, spec.chunkSize, signal) : []
+    const { crd, storageVersion } = planned
+    finished.migrations.push({
+      crd,
+      storageVersion,
+      ...result,
+      oldVersionWriters: writers.length ? writers : undefined,
+    })
+  }
+  return finished
+}
+
+async function trim(
+  kube: Kube,
+  planned: StoragePlan,
+  narrowed?: string,
+): Promise<{ trimmed: boolean; reason?: string; moved?: true }> {
+  const crd = await unlessGone(kube.request<Crd>({ path: resourcePath(CRDS, { name: planned.crd }) }))
+  const moved = (what: string) => ({
+    trimmed: false,
+    moved: true as const,
+    reason: `${what} during the run: run migrate again`,
+  })
+  if (crd?.metadata.uid !== planned.uid) return moved('the CRD was deleted')
+  if (storageVersionOf(crd) !== planned.storageVersion)
+    return moved(`the storage version changed to ${storageVersionOf(crd)}`)
+  if (!hasOldVersions(crd)) return { trimmed: true, reason: 'storedVersions already named this version alone' }
+  if (narrowed) return { trimmed: false, reason: narrowed }
+  if (crd.metadata.generation !== planned.generation) {
+    return moved('the CRD changed (a new caBundle counts, and so does a storage version that changed and changed back)')
+  }
+  await kube.request({
+    method: 'PATCH',
+    path: resourcePath(CRDS, { name: planned.crd, subresource: 'status' }),
+    contentType: MERGE_PATCH,
+    metadataOnly: true,
+    body: {
+      metadata: { resourceVersion: crd.metadata.resourceVersion },
+      status: { storedVersions: [planned.storageVersion] },
+    },
+  })
+  return { trimmed: true }
+}
+
+/** Every entry was relabelled, so one in another version has been written since. */
+async function oldVersionWriters(
+  kube: Kube,
+  resource: Resource,
+  chunkSize: number,
+  signal: AbortSignal,
+): Promise<string[]> {
+  const writers = new Set<string>()
+  for await (const { items } of listChunks<KubeObject>(kube, {
+    paths: [resourcePath(resource)],
+    metadataOnly: true,
+    chunkSize,
+    signal,
+  })) {
+    for (const { manager, apiVersion } of items.flatMap(({ metadata }) => metadata.managedFields ?? [])) {
+      if (apiVersion !== apiVersionOf(resource) && writers.size < MOST_WRITERS) writers.add(manager ?? 'unknown')
+    }
+  }
+  return [...writers].sort()
+}

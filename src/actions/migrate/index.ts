@@ -1,0 +1,72 @@
+import * as z from 'zod'
+import { duration, text } from '../../api/fields.ts'
+import { rule } from '../../api/rbac.ts'
+import { CRDS } from '../../api/resources.ts'
+import { resourceName } from '../../kube/paths.ts'
+import { durationFlag, switchFlag, textFlag } from '../../text/flags.ts'
+import { allows, expectWords } from '../command.ts'
+import { defineAction } from '../definition.ts'
+import { migrateObject } from './apply.ts'
+import { finishMigration, trimBlocker } from './finish.ts'
+import { planMigration } from './plan.ts'
+
+export const migrate = defineAction({
+  schema: z
+    .object({
+      to: text().optional().describe('The storage version expected. Planning fails if the CRD has another.'),
+      settle: duration()
+        .default('60s')
+        .describe('How old the change of storage version must be before planning lists.'),
+      keepManagedFields: z.boolean().default(false).describe('Leave managedFields entries that name an old version.'),
+    })
+    .describe("Store each object in its CRD's storage version, then trim the CRD's storedVersions."),
+  selection: 'types',
+
+  command: {
+    usage: 'RESOURCES | --group GROUP',
+    summary: "Store custom resources in their CRD's storage version, and trim storedVersions",
+    example: 'migrate --group kueue.x-k8s.io --max-parallel 4',
+    flags: {
+      group: textFlag({ value: 'GROUP', once: true, describe: 'Every resource type of this API group' }),
+      to: textFlag({ value: 'VERSION', describe: 'Refuse unless this is the storage version' }),
+      settle: durationFlag({
+        describe: 'How old the change of storage version must be before listing (default 60s)',
+        form: { label: 'Settle', placeholder: '60s' },
+      }),
+      'keep-managed-fields': switchFlag({ describe: 'Leave managedFields entries that name an old version' }),
+    },
+    form: { suits: allows('patch') },
+    read(line) {
+      const { group, to, settle, 'keep-managed-fields': keepManagedFields } = line.flags
+      expectWords(line, group && !line.words.length ? 0 : 1, 'resource types, or --group')
+      return { options: { to, settle, keepManagedFields }, resources: line.words[0], group }
+    },
+  },
+
+  configure: (options) => ({
+    policy: {
+      capCounts: 'jobs',
+      defaultMaxFailures: Number.POSITIVE_INFINITY,
+      defaultTargetTimeout: '10m',
+      defaultNamespaces: 'all',
+      skipsNothing: true,
+      secretIntents: false,
+      requestsPerTarget: 1,
+      changedWord: 'changed',
+    },
+    rights: [{ verbs: options.keepManagedFields ? ['get', 'patch'] : ['get', 'patch', 'list'] }],
+    otherRights(written, targets) {
+      // Every CRD's group has a dot.
+      const names = written.filter(({ group }) => group.includes('.')).map(resourceName)
+      const trim = trimBlocker(targets) ? [] : [rule(CRDS, ['patch'], { names, subresource: 'status' })]
+      return { cluster: names.length ? [rule(CRDS, ['get'], { names }), ...trim] : [] }
+    },
+    plan: (scope) => planMigration(scope, options),
+    executor: { kind: 'worker', start: () => ({ apply: migrateObject }) },
+    finish: {
+      description: "checking the CRDs' stored versions",
+      isNeeded: ({ migrations }) => Boolean(migrations?.length),
+      run: (batch) => finishMigration(batch, options),
+    },
+  }),
+})

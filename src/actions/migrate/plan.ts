@@ -1,0 +1,58 @@
+import type { Resource } from '../../kube/paths.ts'
+import { apiVersionOf, resourceName } from '../../kube/paths.ts'
+import { staleEntries } from '../../match/managed-fields.ts'
+import { parseDuration } from '../../text/duration.ts'
+import type { Planner, Scope } from '../planner.ts'
+import { trimBlocker } from './finish.ts'
+import type { Storage } from './storage.ts'
+import { readCrd, settledStorage, startFillingCaches } from './storage.ts'
+
+export interface MigrateOptions {
+  to?: string
+  settle: string
+  keepManagedFields: boolean
+}
+
+export async function planMigration(scope: Scope, options: MigrateOptions): Promise<Planner> {
+  const { kube, spec, selected } = scope
+  // Before any waiting for another CRD to settle.
+  if (options.to) for (const type of selected) await readCrd(kube, type, options)
+  // A dry run trims nothing, so it need not wait.
+  const settle = scope.dryRun ? '0s' : options.settle
+  const crds = new Map<string, Storage & { type: Resource }>()
+
+  return {
+    async chooseVersions(type, progress) {
+      if (type === selected[0] && parseDuration(settle)) await startFillingCaches(kube, selected, scope.namespaces?.[0])
+      const storage = await settledStorage(kube, type, { ...options, settle }, progress)
+      if (!storage) return {}
+      const { storedVersions, storageVersion, writeVersion = type.version } = storage
+      crds.set(storage.crd, { ...storage, type: { ...type, version: writeVersion } })
+      // Listing in the version that an object is stored in calls no webhook, and most are in an old one.
+      return { write: writeVersion, list: [...storedVersions.filter((one) => one !== storageVersion), storageVersion] }
+    },
+
+    targetsFor(identity, { managedFields }) {
+      const relabels = crds.get(resourceName(identity.resource))?.writeVersion && !options.keepManagedFields
+      return [{ ...identity, ...(relabels && staleEntries(managedFields, apiVersionOf(identity.resource))) }]
+    },
+
+    summarize({ indexOf }) {
+      const all = [...crds.values()]
+      const blocker = trimBlocker(spec.targets)
+      const reason = blocker ?? 'not every object has been migrated'
+      return {
+        status: { migrations: all.map(({ crd, storageVersion }) => ({ crd, storageVersion, trimmed: false, reason })) },
+        storage: all.map(({ crd, uid, generation, storageVersion, type }) => ({
+          crd,
+          uid,
+          generation,
+          storageVersion,
+          resource: indexOf(type),
+        })),
+        details: { Storage: all.map((one) => `${one.crd}: ${one.storedVersions.join(', ')} -> ${one.storageVersion}`) },
+        warnings: blocker && all.length ? [`storedVersions will not be trimmed: ${blocker}`] : [],
+      }
+    },
+  }
+}

@@ -1,0 +1,86 @@
+import { JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH } from '../../api/requests.ts'
+import { isType, SECRETS } from '../../api/resources.ts'
+import type { TypeSchema } from '../../kube/openapi.ts'
+import type { Change } from '../../match/changes.ts'
+import { change, changesBetween } from '../../match/changes.ts'
+import { checkPatch } from '../../match/json-patch.ts'
+import { applyJsonPatch, applyMergePatch, PatchError } from '../../match/patched.ts'
+import { withStringDataEncoded } from '../../match/secret-data.ts'
+import type { PatchRules } from '../../match/strategic-patch.ts'
+import { applyStrategicPatch } from '../../match/strategic-patch.ts'
+import type { Target } from '../../records/plan.ts'
+import type { Input } from '../../records/store.ts'
+import type { Context, Handler, Live } from '../../target/context.ts'
+import { TargetFailure } from '../../target/context.ts'
+import type { Patch } from '../../target/edit.ts'
+import { applyEdit } from '../../target/edit.ts'
+import { InputError } from '../../text/input-error.ts'
+import type { Json, JsonObject } from '../../text/json.ts'
+import { fieldAt, sameJson } from '../../text/json.ts'
+
+const CONTENT_TYPES = { strategic: STRATEGIC_PATCH, merge: MERGE_PATCH, json: JSON_PATCH }
+
+interface PatchOptions {
+  type: keyof typeof CONTENT_TYPES
+  subresource?: string
+  patch?: string
+}
+
+/** The YAML parser is slow to load, and most commands need none. */
+export async function parsePatch(text: string, source: string): Promise<Json> {
+  return (await import('../../text/documents.ts')).parseOneDocument(text, source)
+}
+
+export async function loadPatch({ type, patch }: PatchOptions, input: Input): Promise<Patch['document']> {
+  const text = patch ?? input.patch
+  if (text === undefined) throw new InputError('the batch has no patch', 'Set action.patch.patch, or inputSecret.')
+  const document = await parsePatch(text, 'the patch')
+  checkPatch(document, type)
+  return document
+}
+
+export async function startPatching(options: PatchOptions, input: Input): Promise<Handler> {
+  const document = await loadPatch(options, input)
+  const patch = { contentType: CONTENT_TYPES[options.type], document }
+  return {
+    remembers: true,
+    inputValues: () => (Array.isArray(document) ? document.map(({ value }) => value ?? null) : document),
+    apply: (target, context) =>
+      applyEdit(target, context, {
+        subresource: options.subresource,
+        patch,
+        propose: async (live) => requestedChanges(live, await patched(live, patch, target, context)),
+      }),
+  }
+}
+
+/** The object as the patch asks for it, before any default or webhook. */
+async function patched(live: Live, patch: Patch, { resource }: Target, context: Context): Promise<JsonObject> {
+  const { contentType, document } = patch
+  try {
+    const result = Array.isArray(document)
+      ? applyJsonPatch(live, document)
+      : contentType === STRATEGIC_PATCH
+        ? applyStrategicPatch(live, document, patchRules(await context.schema(resource)))
+        : (applyMergePatch(live, document) as JsonObject)
+    return isType(resource, SECRETS) ? withStringDataEncoded(result) : result
+  } catch (error) {
+    throw error instanceof PatchError ? new TargetFailure('Invalid', error.message) : error
+  }
+}
+
+function patchRules(schema: TypeSchema | undefined): PatchRules {
+  return (keys) => {
+    const field = schema?.(keys)
+    const strategies = field?.['x-kubernetes-patch-strategy']?.split(',') ?? []
+    return field && { strategies, mergeKey: field['x-kubernetes-patch-merge-key'] }
+  }
+}
+
+function requestedChanges(live: Live, asked: JsonObject): Change[] {
+  const changes = changesBetween(live, asked)
+  // Any write may change managedFields, so they count only when they are all that the patch changes.
+  const path = ['metadata', 'managedFields']
+  const [before, after] = [live, asked].map((object) => fieldAt(object, ...path))
+  return changes.length || sameJson(before, after) ? changes : [change(path, before, after)]
+}

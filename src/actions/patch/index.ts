@@ -1,0 +1,108 @@
+import * as z from 'zod'
+import { subresourceName, text } from '../../api/fields.ts'
+import { CRDS } from '../../api/resources.ts'
+import { resourceName, resourcePath } from '../../kube/paths.ts'
+import type { Patch } from '../../target/edit.ts'
+import { choiceFlag, textFlag } from '../../text/flags.ts'
+import { InputError } from '../../text/input-error.ts'
+import { fieldAt, stringifyExact } from '../../text/json.ts'
+import { allows, readResources } from '../command.ts'
+import { defineAction, undoByRestoring } from '../definition.ts'
+import { NO_WAIT_HINT } from '../waiting.ts'
+import { loadPatch, parsePatch, startPatching } from './apply.ts'
+
+const TYPES = ['strategic', 'merge', 'json'] as const
+
+export const patch = defineAction({
+  schema: z
+    .object({
+      type: z.enum(TYPES).default('strategic').describe('The kind of patch.'),
+      subresource: subresourceName().optional().describe('Patch this subresource, such as status or scale.'),
+      patch: text().optional().describe('The patch, as JSON or YAML text. If absent, the key "patch" of inputSecret.'),
+    })
+    .describe('Apply one patch to each object, once.'),
+  selection: 'filtered types',
+
+  command: {
+    usage: 'RESOURCES (-p PATCH | --patch-file FILE)',
+    summary: 'Apply one patch to each object, exactly once',
+    note: 'It does not wait for what a patch sets off: a new image starts every rollout at once, whatever --max-parallel is. Try a few first with --canary, or space the writes with --qps.',
+    example: `patch cronjobs -A --all -p '{"spec":{"suspend":true}}'`,
+    flags: {
+      patch: textFlag({
+        short: 'p',
+        value: 'PATCH',
+        once: true,
+        describe: 'The patch, in JSON or YAML',
+        form: { label: 'Patch', placeholder: '{"spec":{"suspend":true}}' },
+      }),
+      'patch-file': textFlag({ value: 'FILE', once: true, describe: 'A file that holds it; - for standard input' }),
+      type: choiceFlag(TYPES, {
+        value: 'TYPE',
+        describe: 'The kind of patch (default strategic)',
+        form: { label: 'Patch type', placeholder: 'strategic' },
+      }),
+      subresource: textFlag({ value: 'NAME', describe: 'Patch this subresource, such as status' }),
+    },
+    form: { suits: allows('patch') },
+    async read(line) {
+      const resources = readResources(line)
+      const { patch: inline, 'patch-file': file, type, subresource } = line.flags
+      if ((inline === undefined) === (file === undefined)) throw new InputError('patch needs either -p or --patch-file')
+      const text = inline ?? (await (await import('../../text/files.ts')).readText(file ?? ''))
+      const document = await parsePatch(text, file ?? '--patch')
+      return { options: { type, subresource }, resources, input: { patch: stringifyExact(document) } }
+    },
+  },
+
+  // A patch can replace a password in any type of object.
+  undo: undoByRestoring({ metadataOnly: false, secretValues: true }),
+
+  configure: (options) => ({
+    policy: {
+      capCounts: 'jobs',
+      defaultMaxFailures: 0,
+      defaultTargetTimeout: '10m',
+      defaultNamespaces: 'current',
+      skipsNothing: false,
+      secretIntents: true,
+      requestsPerTarget: 2,
+      changedWord: 'changed',
+    },
+    rights: [{ verbs: ['get'] }, { verbs: ['get', 'patch'], subresource: options.subresource }],
+    async plan({ kube, selected }) {
+      for (const name of options.type === 'strategic' ? selected.map(resourceName) : []) {
+        // Where CRDs cannot be read, the server refuses the first patch with its own message.
+        const crd = await kube
+          .request({ path: resourcePath(CRDS, { name }), metadataOnly: true })
+          .catch(() => undefined)
+        if (crd)
+          throw new InputError(`${name} is a custom resource, which takes no strategic patch`, 'Add --type merge.')
+      }
+      return {}
+    },
+    async sideEffects(input) {
+      const change = patchedFields(await loadPatch(options, input))
+      return { workloadChange: () => change, pacingHint: NO_WAIT_HINT }
+    },
+    executor: { kind: 'worker', start: ({ input }) => startPatching(options, input) },
+    undoOptions: { subresource: options.subresource },
+  }),
+})
+
+/** The server defaults a number of replicas that is removed to 1. */
+function patchedFields(document: Patch['document']): { template: boolean; replicas?: number } {
+  if (!Array.isArray(document)) {
+    const replicas = fieldAt(document, 'spec', 'replicas')
+    return {
+      template: fieldAt(document, 'spec', 'template') !== undefined,
+      replicas: replicas === undefined ? undefined : Number(replicas ?? 1),
+    }
+  }
+  const writes = document.filter(({ op }) => op !== 'test')
+  const scaling = writes.findLast(({ path }) => path === '/spec/replicas')
+  return {
+    template: writes.some(({ path }) => String(path).startsWith('/spec/template')),
+    replicas: scaling && Number(scaling.value ?? 1),
+  }
+}

@@ -1,0 +1,94 @@
+// How an action takes part in planning. `src/plan` does the listing, and cuts the targets into pages.
+
+import { isType, SECRETS } from '../api/resources.ts'
+import type { BatchSpec } from '../api/spec.ts'
+import type { Kube } from '../kube/client.ts'
+import type { ApiResource, Discovery } from '../kube/discovery.ts'
+import type { ObjectMeta } from '../kube/objects.ts'
+import type { Resource } from '../kube/paths.ts'
+import type { Identity, StoragePlan, Target } from '../records/plan.ts'
+import type { Input, Store } from '../records/store.ts'
+import { InputError } from '../text/input-error.ts'
+import type { Manifest } from '../text/manifests.ts'
+import type { ActionStatus } from './definition.ts'
+
+/** The request is sound, but no plan can be made for it here and now. */
+export class PlanError extends Error {
+  readonly hint?: string
+
+  constructor(message: string, hint?: string) {
+    super(message)
+    this.hint = hint
+  }
+}
+
+export interface PlanRequest {
+  spec: BatchSpec
+  input: Input
+  /** The namespace that is meant where none is named. */
+  defaultNamespace: string
+  /** Where the batch lives, and so where a batch to undo does. */
+  batchNamespace: string
+  /** The input's manifests, where the caller still knows their files and lines. */
+  manifests?: Manifest[]
+  dryRun?: boolean
+}
+
+/** What a request selects on this cluster, before any object is listed. */
+export interface Scope extends PlanRequest {
+  kube: Kube
+  store: Store
+  discovery: Discovery
+  selected: ApiResource[]
+  /** Undefined for all. */
+  namespaces: string[] | undefined
+}
+
+/** What a batch touches, which decides the rights that it needs. */
+export interface Reach {
+  written: Resource[]
+  /** Selected, but only read. */
+  sources: Resource[]
+  /** Undefined for all. */
+  namespaces: string[] | undefined
+}
+
+export interface PlanProgress {
+  signal?: AbortSignal
+  /** How many targets have been found so far. */
+  onProgress?(targets: number): void
+  onNote?(message: string): void
+}
+
+/** Each member replaces one default of planning. */
+export interface Planner {
+  /** By default, the selected types in the selected namespaces. */
+  reach?: Reach
+  /** What a planning Job must be able to read, beside the selected types. */
+  reads?: { type: Resource; name: string }[]
+  /** Called before a type is listed: the version to write it in, and those to list it in, the cheapest first. */
+  chooseVersions?(type: ApiResource, progress: PlanProgress): Promise<{ write?: string; list?: string[] }>
+  /** By default, the object itself. */
+  targetsFor?(identity: Identity, metadata: ObjectMeta): Target[]
+  /** The targets of a batch that selects no objects. */
+  unselectedTargets?(): Iterable<Target> | AsyncIterable<Target>
+  /** Called once every target has been found. */
+  summarize?(plan: { namespaces: string[]; indexOf(type: Resource): number }): ActionPlan | Promise<ActionPlan>
+}
+
+/** What the action adds to a plan. */
+export interface ActionPlan {
+  status?: ActionStatus
+  storage?: StoragePlan[]
+  /** More for the user to read, by heading. */
+  details?: Record<string, string[]>
+  warnings?: string[]
+}
+
+/** The plan keeps what placeholders stand for, and is no place for a Secret's data. */
+export function checkPlaceholders(placeholders: string[], types: Resource[]): void {
+  const lastApplied = 'annotations.kubectl.kubernetes.io/last-applied-configuration'
+  if (placeholders.includes(lastApplied) && types.some((type) => isType(type, SECRETS))) {
+    throw new InputError(`{{${lastApplied}}} holds a Secret's data, and cannot be used`)
+  }
+}

@@ -1,0 +1,52 @@
+// What follows from a batch's policy and its spec together.
+
+import { isType, SECRETS } from '../api/resources.ts'
+import type { BatchSpec } from '../api/spec.ts'
+import type { Work } from '../api/status.ts'
+import { inCanary } from '../api/status.ts'
+import type { Resource } from '../kube/paths.ts'
+import { parseDuration } from '../text/duration.ts'
+import type { ContainerExecutor } from './definition.ts'
+import { findAction } from './registry.ts'
+
+/** Whether each write starts work in another controller, which holds the slot until it ends. */
+export function holdsSlot(spec: BatchSpec): boolean {
+  return findAction(spec).policy.capCounts === 'objects'
+}
+
+/** The container that the batch's pages run in place of a worker, if they do. */
+export function userContainer(spec: BatchSpec): ContainerExecutor | undefined {
+  const { executor } = findAction(spec)
+  return executor.kind === 'container' ? executor : undefined
+}
+
+/** Whether the batch's records may hold secret values, given the types that it writes. */
+export function storesSecrets(spec: BatchSpec, types: Resource[]): boolean {
+  const { policy, undoOptions } = findAction(spec)
+  return policy.secretIntents || (undoOptions !== undefined && types.some((type) => isType(type, SECRETS)))
+}
+
+/** How many targets may fail before the batch halts. */
+export function failureBudget(spec: BatchSpec, total: number): number {
+  const { maxFailures } = spec
+  if (typeof maxFailures === 'number') return maxFailures
+  if (maxFailures) return Math.floor((total * Number.parseFloat(maxFailures)) / 100 + 1e-9)
+  return findAction(spec).policy.defaultMaxFailures
+}
+
+/** The budget in force: none until the canary has passed. */
+export function presentBudget(spec: BatchSpec, work: Work): number {
+  return inCanary(work) ? 0 : failureBudget(spec, work.plan?.targets ?? 0)
+}
+
+/** In milliseconds; undefined for no limit. */
+export function targetTimeout(spec: BatchSpec): number | undefined {
+  return parseDuration(spec.targetTimeout ?? findAction(spec).policy.defaultTargetTimeout) || undefined
+}
+
+/** The action and its resource types, as on the command line. */
+export function describeRequest(spec: BatchSpec): string {
+  const { name, selection, undoes } = findAction(spec)
+  const subject = undoes ?? spec.targets.group ?? spec.targets.resources?.join(',')
+  return [name, subject && selection === 'each' && 'for each', subject].filter(Boolean).join(' ')
+}

@@ -1,0 +1,51 @@
+import { JSON_PATCH, MERGE_PATCH } from '../../api/requests.ts'
+import { ApiError } from '../../kube/errors.ts'
+import type { Change } from '../../match/changes.ts'
+import { toJsonPatch } from '../../match/changes.ts'
+import { conditionalOperations } from '../../match/guards.ts'
+import type { Target } from '../../records/plan.ts'
+import type { Context, Live, Success } from '../../target/context.ts'
+import { pathOf } from '../../target/context.ts'
+import { readSelected, unlessTargetGone, untilNoConflict } from '../../target/live.ts'
+
+export interface Write {
+  contentType: string
+  body: unknown
+}
+
+export function emptyPatch({ uid, resourceVersion }: Target, { filter }: Context): Write {
+  return { contentType: MERGE_PATCH, body: { metadata: { uid, resourceVersion: filter && resourceVersion } } }
+}
+
+/** Tries the write that the plan allows with no read. If the object has moved on, reads it and writes what `changesFor` gives. */
+export async function storeAgain(
+  target: Target,
+  context: Context,
+  planned: Write | undefined,
+  changesFor?: (live: Live) => Change[],
+): Promise<Success> {
+  async function send(write: Write, before: string): Promise<Success> {
+    const written = await unlessTargetGone(
+      target,
+      context.send({ method: 'PATCH', path: pathOf(target), metadataOnly: true, ...write }),
+    )
+    if (!written) return 'gone'
+    context.preview('stored again')
+    // A dry run never gets a new resourceVersion, so it cannot tell.
+    return written.metadata.resourceVersion === before && !context.dryRun ? 'unchanged' : 'changed'
+  }
+
+  try {
+    if (planned) return await send(planned, target.resourceVersion)
+  } catch (error) {
+    // Another UID, or a failed test of a JSON patch, answers 422.
+    if (!(error instanceof ApiError && (error.code === 409 || error.code === 422))) throw error
+  }
+  return untilNoConflict(async (guarded) => {
+    const live = await readSelected(target, context)
+    if (typeof live === 'string') return live
+    const changes = changesFor?.(live) ?? []
+    const body = conditionalOperations(live, changes, toJsonPatch(live, changes), guarded)
+    return send({ contentType: JSON_PATCH, body }, live.metadata.resourceVersion)
+  })
+}

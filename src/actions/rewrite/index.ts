@@ -1,0 +1,36 @@
+import * as z from 'zod'
+import { allows, readResources } from '../command.ts'
+import { defineAction } from '../definition.ts'
+import { emptyPatch, storeAgain } from './apply.ts'
+
+export const rewrite = defineAction({
+  schema: z.object({}).describe('Store each object again, unchanged. This re-encrypts Secrets.'),
+  selection: 'types',
+
+  command: {
+    usage: 'RESOURCES',
+    summary: 'Store each object again, unchanged; this re-encrypts Secrets',
+    example: 'rewrite secrets -A',
+    flags: {},
+    form: { suits: allows('patch') },
+    read: (line) => ({ options: {}, resources: readResources(line, 'secrets') }),
+  },
+
+  configure: () => ({
+    policy: {
+      capCounts: 'jobs',
+      defaultMaxFailures: Number.POSITIVE_INFINITY,
+      defaultTargetTimeout: '10m',
+      defaultNamespaces: 'current',
+      skipsNothing: true,
+      secretIntents: false,
+      requestsPerTarget: 1,
+      changedWord: 'changed',
+    },
+    rights: [{ verbs: ['get', 'patch'] }],
+    executor: {
+      kind: 'worker',
+      start: () => ({ apply: (target, context) => storeAgain(target, context, emptyPatch(target, context)) }),
+    },
+  }),
+})

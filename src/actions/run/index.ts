@@ -1,0 +1,85 @@
+import * as z from 'zod'
+import { between, stringMap, text } from '../../api/fields.ts'
+import type { Input } from '../../records/store.ts'
+import { integerFlag, listFlag, switchFlag, textFlag } from '../../text/flags.ts'
+import { InputError } from '../../text/input-error.ts'
+import { placeholdersOf, splitTemplate } from '../../text/template.ts'
+import { EACH_FLAG, expectWords } from '../command.ts'
+import { defineAction } from '../definition.ts'
+import { planRun } from './plan.ts'
+
+export const run = defineAction({
+  schema: z
+    .object({
+      image: text().describe('The container image.'),
+      command: z.array(z.string()).optional().describe("Replaces the image's entrypoint. Placeholders are filled."),
+      args: z.array(z.string()).optional().describe('Arguments for the entrypoint. Placeholders are filled.'),
+      env: stringMap()
+        .optional()
+        .describe('Environment variables. Placeholders are filled, and {{input.KEY}} is the key KEY of inputSecret.'),
+      retries: between(0, 100).default(0).describe('How often to run a page again after its command fails.'),
+    })
+    .describe('Run a container once for each target, or for each page.'),
+  selection: 'each',
+
+  command: {
+    usage: '--image IMAGE [--each RESOURCES] -- ARGUMENTS...',
+    summary: 'Run a container once for each target, or for each page',
+    example: `run --image my/tool --each namespaces -- audit --namespace '{{name}}'`,
+    flags: {
+      image: textFlag({ value: 'IMAGE', describe: 'The container image' }),
+      each: EACH_FLAG,
+      command: switchFlag({ describe: "The arguments replace the image's entrypoint, as for kubectl run" }),
+      env: listFlag({ value: 'KEY=VALUE', describe: 'An environment variable; may be repeated' }),
+      retries: integerFlag([0, 100], { describe: 'How often to run again after a failure (default 0)' }),
+    },
+    read(line) {
+      expectWords({ ...line, rest: [] }, 0)
+      const { image, each, command, retries } = line.flags
+      const { env, input } = splitEnvironment(line.flags.env ?? [])
+      if (!image) throw new InputError('run needs --image IMAGE')
+      const words = line.rest.length ? line.rest : undefined
+      return {
+        options: { image, ...(command ? { command: words } : { args: words }), env, retries },
+        resources: each,
+        input,
+      }
+    },
+  },
+
+  configure: (options) => ({
+    policy: {
+      capCounts: 'jobs',
+      defaultMaxFailures: 0,
+      defaultTargetTimeout: '0',
+      defaultNamespaces: 'current',
+      skipsNothing: false,
+      secretIntents: false,
+      requestsPerTarget: 1,
+      changedWord: 'completed',
+    },
+    detail: `in ${options.image}`,
+    rights: [],
+    plan: async (scope) =>
+      planRun(scope, placeholdersOf([options.command ?? [], options.args ?? [], Object.values(options.env ?? {})])),
+    executor: { kind: 'container', ...options },
+  }),
+})
+
+/** Any value may be a password, so its text goes to the input Secret, and only its placeholders to the Batch. */
+function splitEnvironment(assignments: string[]): { env?: Record<string, string>; input: Input } {
+  const env = new Map<string, string>()
+  const input: Input = {}
+  for (const assignment of assignments) {
+    const [, name, value = ''] = /^([A-Za-z_][\w.-]*)=(.*)$/s.exec(assignment) ?? []
+    if (!name)
+      throw new InputError('--env takes KEY=VALUE, where KEY starts with a letter and has letters, digits, _, - and .')
+    const parts = splitTemplate(value).map((part, index) => {
+      if ('placeholder' in part) return `{{${part.placeholder}}}`
+      input[`${name}.${index}`] = part.text
+      return `{{input.${name}.${index}}}`
+    })
+    env.set(name, parts.join(''))
+  }
+  return { env: env.size ? Object.fromEntries(env) : undefined, input }
+}

@@ -1,0 +1,129 @@
+import * as z from 'zod'
+import type { Batch } from '../../api/batch.ts'
+import { BATCHES, isOver, LATEST } from '../../api/batch.ts'
+import { objectName, subresourceName } from '../../api/fields.ts'
+import { rule } from '../../api/rbac.ts'
+import type { BatchSpec } from '../../api/spec.ts'
+import type { Change } from '../../match/changes.ts'
+import { parseValues } from '../../match/changes.ts'
+import type { Target } from '../../records/plan.ts'
+import { InputError } from '../../text/input-error.ts'
+import { expectWords } from '../command.ts'
+import type { ActionDefinition, UndoOptions } from '../definition.ts'
+import { defineAction } from '../definition.ts'
+import type { Action } from '../registry.ts'
+import {
+  FAIL_FAST_FLAG,
+  failFastOption,
+  NO_WAIT_HINT,
+  podRights,
+  readWaitingFlags,
+  WAIT_HINT,
+  waitFlag,
+  waitOption,
+} from '../waiting.ts'
+import { planUndo, readPlanToUndo } from './plan.ts'
+/** Undo is made from the other actions: each says in its own definition how it is taken back. */
+export function defineUndo(
+  actions: Record<string, ActionDefinition>,
+  findAction: (spec: BatchSpec) => Action,
+): ActionDefinition {
+  const undos = new Map(Object.entries(actions).flatMap(([name, { undo }]) => (undo ? [[name, undo]] : [])))
+  const names = [...undos.keys()]
+
+  /** The options that undo this batch. */
+  function optionsFor(batch: Batch): Pick<UndoOptions, 'of' | 'subresource'> {
+    const { name, undoOptions } = findAction(batch.spec)
+    if (!undoOptions)
+      throw new InputError(`${name} cannot be undone: only ${names.slice(0, -1).join(', ')} and ${names.at(-1)} can`)
+    if (!isOver(batch))
+      throw new InputError(`batch ${batch.metadata.name} has not ended`, 'Wait for it, or cancel it first.')
+    return undoOptions
+  }
+
+  return defineAction({
+    schema: z
+      .object({
+        batch: objectName().describe('The batch to undo, in the same namespace.'),
+        of: z.enum(names).describe("That batch's action."),
+        subresource: subresourceName().optional().describe('The subresource that it patched.'),
+        wait: waitOption('each workload is back to size, when undoing scale'),
+        failFast: failFastOption,
+      })
+      .describe('Put back the values that another batch changed.'),
+    selection: 'batch',
+
+    command: {
+      usage: 'NAME',
+      summary: 'Put back the values that a batch changed, as a new batch',
+      note: `It works for ${names.join(', ')} and undo.`,
+      example: 'undo weekend --wait=false',
+      flags: { wait: waitFlag('each workload is back to size, after scale'), 'fail-fast': FAIL_FAST_FLAG },
+      async read(line) {
+        expectWords(line, 1, "a batch's name")
+        const [name = ''] = line.words
+        if (name === LATEST && line.unattended) {
+          throw new InputError(
+            'undo --yes needs a real name',
+            'Run twice, it would undo its own undo. See "kubectl concur list".',
+          )
+        }
+        const { batch, store } = await line.findBatch(name)
+        const options = optionsFor(batch)
+        const canAwait = undos.get(options.of)?.canAwait
+        const types = canAwait ? (await readPlanToUndo(store, batch)).resources : []
+        const canWait = types.some((type) => canAwait?.(type))
+        const waiting = readWaitingFlags(line.flags, canWait)
+        if (types.length && !canWait) {
+          if (waiting.wait)
+            throw new InputError(
+              `a ${types[0]?.kind} has no standard way to say that it has scaled`,
+              'Leave out --wait.',
+            )
+          waiting.wait = false
+        }
+        return { options: { batch: batch.metadata.name, ...options, ...waiting } }
+      },
+    },
+
+    configure({ batch, ...options }) {
+      const { of, subresource } = options
+      const undo = undos.get(of)
+      if (!undo) throw new InputError(`${of} cannot be undone`)
+      const waits = options.wait && undo.canAwait !== undefined
+      return {
+        policy: {
+          capCounts: waits ? 'objects' : 'jobs',
+          // Stopping at the first field that someone has edited would leave the rest unrestored.
+          defaultMaxFailures: Number.POSITIVE_INFINITY,
+          defaultTargetTimeout: '10m',
+          defaultNamespaces: 'current',
+          skipsNothing: false,
+          secretIntents: undo.secretValues,
+          requestsPerTarget: 2,
+          changedWord: 'changed',
+        },
+        rights: undo.rights(options),
+        otherRights: () => ({ ...podRights(waits), planning: [rule(BATCHES, ['get'], { names: [batch] })] }),
+        plan: (scope) => planUndo(scope, { batch, of, subresource }, optionsFor),
+        sideEffects: () => ({ workloadChange: restoredFields, pacingHint: undo.canAwait ? WAIT_HINT : NO_WAIT_HINT }),
+        executor: {
+          kind: 'worker',
+          start: () => ({
+            remembers: true,
+            inputValues: ({ changes = [] }) => changes.flatMap(parseValues).filter((value) => value !== undefined),
+            apply: (target, context) => undo.restore(target, context, options),
+          }),
+        },
+        undoOptions: { of, subresource },
+        undoes: batch,
+      }
+    },
+  })
+}
+
+function restoredFields({ changes = [] }: Target): { template: boolean; replicas?: number } {
+  const under = (key: string): Change[] => changes.filter(({ path }) => path[0] === 'spec' && path[1] === key)
+  const [scaling] = under('replicas')
+  return { template: under('template').length > 0, replicas: scaling && Number(scaling.after ?? 1) }
+}

@@ -1,0 +1,30 @@
+import pMap from 'p-map'
+import type { Kube } from '../kube/client.ts'
+import { isForbidden, isGone } from '../kube/errors.ts'
+import type { KubeObject, ObjectMeta } from '../kube/objects.ts'
+import { resourcePath } from '../kube/paths.ts'
+import { InputError } from '../text/input-error.ts'
+import { NAMESPACES } from './resources.ts'
+
+/** Refuses a namespace that does not exist. A user who may not read namespaces can still name them. */
+export function readNamespaces(
+  kube: Kube,
+  names: string[],
+  needsLabels: boolean,
+): Promise<Pick<ObjectMeta, 'name' | 'labels' | 'deletionTimestamp'>[]> {
+  async function read(name: string): Promise<Pick<ObjectMeta, 'name' | 'labels' | 'deletionTimestamp'>> {
+    try {
+      const { metadata } = await kube.request<KubeObject>({
+        path: resourcePath(NAMESPACES, { name }),
+        metadataOnly: true,
+      })
+      // Without the annotations, which may be 256 KiB each.
+      return { name, labels: metadata.labels, deletionTimestamp: metadata.deletionTimestamp }
+    } catch (error) {
+      if (isGone(error)) throw new InputError(`the namespace "${name}" does not exist`, 'See "kubectl get namespaces".')
+      if (isForbidden(error) && !needsLabels) return { name }
+      throw error
+    }
+  }
+  return pMap(names, read, { concurrency: 8 })
+}

@@ -1,8 +1,0 @@
-import { runAction } from '../action.ts'
-import type { Invocation } from '../invocation.ts'
-import { metadataEditOf } from '../metadata.ts'
-
-export async function run(invocation: Invocation): Promise<number> {
-  const { resources, edit } = metadataEditOf(invocation, 'annotation')
-  return runAction(invocation, { action: { annotate: edit }, resources })
-}

@@ -1,0 +1,149 @@
+import { randomUUID } from 'node:crypto'
+import { EventEmitter } from 'node:events'
+import * as z from 'zod'
+import { parseBatch } from '../actions/batch-schema.ts'
+import { type Batch, type BatchMeta, type BatchRef, type MalformedBatch, wellFormed } from '../api/batch.ts'
+import { stringMap } from '../api/fields.ts'
+import { ApiError } from '../kube/errors.ts'
+import { digestOf, pack, RecordError, unpack } from '../records/codec.ts'
+import type { Ledger } from '../records/ledger.ts'
+import type { Store, Watcher } from '../records/store.ts'
+import type { Shelf } from './shelf.ts'
+
+const BATCH_FILE = 'batch'
+const INPUT_FILE = 'input'
+const storedBatch = z.looseObject({ metadata: z.custom<BatchMeta>((value) => typeof value === 'object') })
+
+const conflict = (message: string): ApiError => new ApiError({ code: 409, reason: 'Conflict', message })
+
+/**
+ * The store of a batch that runs in this process. Batches are known by name alone, and a watch sees only what this
+ * process writes: whoever writes holds the batch's lock.
+ */
+export function localStore(shelf: Shelf): Store {
+  const events = new EventEmitter().setMaxListeners(0)
+  let ledger: Ledger = { slots: [] }
+
+  function load(name: string): Batch | MalformedBatch | undefined {
+    const data = shelf.read(name, BATCH_FILE)
+    return data && parseBatch(unpack(`of batch ${name}`, data, storedBatch))
+  }
+
+  /** One that is damaged, or from a later release, says so when it is named, and must not stop the others. */
+  function loadAll(): (Batch | MalformedBatch)[] {
+    return shelf.boxes().flatMap((name) => {
+      try {
+        return load(name) ?? []
+      } catch (error) {
+        if (error instanceof RecordError) return []
+        throw error
+      }
+    })
+  }
+
+  function latest(ref: BatchRef, version?: string): Batch {
+    const batch = load(ref.name)
+    if (batch?.metadata.uid !== ref.uid) {
+      throw new ApiError({
+        code: 404,
+        reason: 'NotFound',
+        message: `batch ${ref.name} is gone`,
+        details: { name: ref.name },
+      })
+    }
+    if (version && version !== batch.metadata.resourceVersion) throw conflict(`batch ${ref.name} has changed`)
+    return wellFormed(batch)
+  }
+
+  function save<T extends { metadata: BatchMeta }>(draft: T): Batch {
+    const resourceVersion = String(Number(draft.metadata.resourceVersion) + 1)
+    const batch = wellFormed(parseBatch({ ...draft, metadata: { ...draft.metadata, resourceVersion } }))
+    shelf.write(batch.metadata.name, BATCH_FILE, pack(batch))
+    events.emit('batch', batch)
+    return batch
+  }
+
+  function watch(
+    { signal, onSynced }: Watcher,
+    listeners: Record<string, Parameters<EventEmitter['on']>[1]>,
+  ): Promise<void> {
+    if (signal.aborted) return Promise.resolve()
+    for (const [event, listener] of Object.entries(listeners)) events.on(event, listener)
+    onSynced?.()
+    return new Promise((resolve) =>
+      signal.addEventListener('abort', () => {
+        for (const [event, listener] of Object.entries(listeners)) events.off(event, listener)
+        resolve()
+      }),
+    )
+  }
+
+  return {
+    async createBatch({ metadata, spec }) {
+      if (load(metadata.name)) throw conflict(`batch ${metadata.name} exists`)
+      // Checkpoints that an interrupted removal left behind would pass for this batch's own.
+      shelf.remove(metadata.name)
+      const creationTimestamp = new Date().toISOString()
+      return save({
+        metadata: { ...metadata, uid: randomUUID(), resourceVersion: '0', generation: 1, creationTimestamp },
+        spec,
+      })
+    },
+    getBatch: async (_namespace, name) => load(name),
+    listBatches: async () => loadAll(),
+
+    watchBatches(watcher) {
+      const onBatch = (batch: Batch | MalformedBatch): void => {
+        if (!watcher.name || watcher.name === batch.metadata.name) watcher.onBatch(batch)
+      }
+      for (const batch of watcher.name ? [load(watcher.name)] : loadAll()) if (batch) onBatch(batch)
+      return watch(watcher, { batch: onBatch, delete: watcher.onDelete })
+    },
+
+    async steer(ref, change, version) {
+      const { metadata, spec, status } = latest(ref, version)
+      return save({
+        metadata: { ...metadata, generation: metadata.generation + 1 },
+        spec: { ...spec, ...change },
+        status,
+      })
+    },
+    writeStatus: async (metadata, status) => save({ ...latest(metadata, metadata.resourceVersion), status }),
+
+    async deleteBatch(ref) {
+      shelf.remove(ref.name)
+      events.emit('delete', ref.uid)
+    },
+
+    async getRecord(batch, id) {
+      const data = shelf.read(batch.name, id)
+      return data && { data, version: digestOf(data) }
+    },
+
+    async putRecord(batch, id, data, { live, version } = {}) {
+      const present = shelf.read(batch.name, id)
+      if (version !== (present && digestOf(present))) throw conflict(`the record ${id} has changed`)
+      shelf.write(batch.name, id, data)
+      if (live) events.emit('record', batch, id, data)
+      return digestOf(data)
+    },
+    watchLiveRecords: (watcher) => watch(watcher, { record: watcher.onRecord }),
+
+    async getInput({ metadata, spec }) {
+      return spec.inputSecret ? unpack(INPUT_FILE, shelf.read(metadata.name, INPUT_FILE), stringMap()) : {}
+    },
+    putInput: async ({ metadata }, input) => shelf.write(metadata.name, INPUT_FILE, pack(input)),
+
+    // The slots are calls in this process and end with it, so the ledger is not kept.
+    async writeLedger({ slots, version }) {
+      if (version !== ledger.version) throw conflict('the ledger has changed')
+      ledger = { slots, version: String(Number(version ?? 0) + 1) }
+      events.emit('ledger', ledger)
+      return ledger
+    },
+    watchLedger(watcher) {
+      watcher.onLedger(ledger)
+      return watch(watcher, { ledger: watcher.onLedger })
+    },
+  }
+}

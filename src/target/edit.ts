@@ -1,0 +1,134 @@
+// The one path by which every action edits an object: read, record the intent, write, and judge the reply.
+import { JSON_PATCH } from '../api/requests.ts'
+import { storedChanges } from '../match/applied.ts'
+import { type Change, toJsonPatch } from '../match/changes.ts'
+import { conditionalOperations } from '../match/guards.ts'
+import type { Target } from '../records/plan.ts'
+import type { Intent } from '../records/segments.ts'
+import { isObject, type JsonObject, sameJson, stringifyExact } from '../text/json.ts'
+import type { Context, Live, Success } from './context.ts'
+import { pathOf } from './context.ts'
+import { findEarlierWrite } from './earlier-write.ts'
+import { hadNoEffect, type ReadOptions, readLive, stillSelected, unlessTargetGone, untilNoConflict } from './live.ts'
+import { findUnapplied, notApplied } from './not-applied.ts'
+
+export interface Patch {
+  contentType: string
+  document: JsonObject | JsonObject[]
+}
+
+export interface Edit extends ReadOptions {
+  /** What the batch asks for in this object. Only these fields decide conflicts, doubt and undo. */
+  propose(live: Live): Change[] | Promise<Change[]>
+  /** The user's own patch, which the server applies and validates. Without one, the changes are sent as a JSON patch. */
+  patch?: Patch
+}
+
+/** One target's edit, over all its tries. */
+interface Progress {
+  /** A write has landed, or may have, so the intent must stay. */
+  mayHaveWritten: boolean
+}
+
+/**
+ * Edits a target exactly once. The earlier values are stored before the write, so whoever comes after a lost reply or
+ * a dead worker can tell from the fields whether it landed.
+ */
+export async function applyEdit(target: Target, context: Context, edit: Edit): Promise<Success> {
+  const progress = { mayHaveWritten: context.intent !== undefined }
+  try {
+    return await untilNoConflict((guarded) => readAndWrite(target, context, edit, progress, guarded))
+  } finally {
+    if (!progress.mayHaveWritten) context.forget()
+  }
+}
+
+async function readAndWrite(
+  target: Target,
+  context: Context,
+  edit: Edit,
+  progress: Progress,
+  guarded: boolean,
+): Promise<Success> {
+  const object = await readLive(target, context, edit)
+  if (!object) return 'gone'
+  const live = withReplicas(object)
+  const propose = async (): Promise<Change[]> => edit.propose(live)
+
+  const { intent, round } = context
+  const earlier = progress.mayHaveWritten && intent ? await findEarlierWrite(intent, live, round, propose) : undefined
+  if (earlier && !earlier.remaining.length) {
+    context.amend({ changes: earlier.stored })
+    return 'changed'
+  }
+  if (!earlier && !(await stillSelected(target, live, context, edit))) return 'skipped'
+  const requested = earlier?.remaining ?? (await propose())
+  if (!requested.length) return 'unchanged'
+
+  const next = { changes: combine(earlier?.stored, requested), unapplied: earlier && requested }
+  // Storing takes a while, and a busy object must not have to wait for that on every try.
+  if (!isRecorded(next, context)) await context.remember(next)
+  const request = {
+    method: 'PATCH',
+    path: pathOf(target, edit.subresource),
+    metadataOnly: edit.metadataOnly,
+    // Without Strict, the server drops a misspelt field and only warns.
+    query: edit.patch && { fieldValidation: 'Strict' },
+    ...conditionalPatch(object, requested, earlier ? undefined : edit.patch, guarded),
+  }
+  const reply = await unlessTargetGone(target, context.send(request)).catch((error: unknown) => {
+    progress.mayHaveWritten ||= !hadNoEffect(error)
+    throw error
+  })
+  if (!reply) return 'gone'
+
+  const written = withReplicas(reply)
+  const stored = combine(earlier?.stored, storedChanges(requested, written))
+  progress.mayHaveWritten ||= stored.length > 0
+  const unapplied = await findUnapplied(target, context, requested, written)
+  if (stored.length) context.amend({ changes: stored, unapplied: stillNeeded(requested, unapplied, written) })
+  if (unapplied.length) throw notApplied(unapplied, { subresource: edit.subresource, ended: !stored.length })
+  context.preview(stored)
+  return stored.length ? 'changed' : 'unchanged'
+}
+
+function conditionalPatch(
+  object: Live,
+  changes: Change[],
+  patch: Patch | undefined,
+  guarded: boolean,
+): { contentType: string; body: string } {
+  const { resourceVersion } = object.metadata
+  const document = patch?.document
+  if (patch && isObject(document) && !guarded) {
+    const metadata = { ...(isObject(document.metadata) && document.metadata), resourceVersion }
+    return { contentType: patch.contentType, body: stringifyExact({ ...document, metadata }) }
+  }
+  const operations = Array.isArray(document) ? document : toJsonPatch(object, changes)
+  return { contentType: JSON_PATCH, body: conditionalOperations(object, changes, operations, guarded) }
+}
+
+/** Two writes as one, so that undo goes back to before the first. */
+function combine(first: Change[] = [], second: Change[]): Change[] {
+  const inFirst = ({ path }: Change): Change | undefined => first.find((one) => sameJson(one.path, path))
+  const later = second.map((one) => ({ ...one, before: (inFirst(one) ?? one).before }))
+  return [...first.filter((one) => !second.some(({ path }) => sameJson(one.path, path))), ...later]
+}
+
+/** What a retry has to write: each requested change with an unapplied part, from the value that was stored. */
+function stillNeeded(requested: Change[], unapplied: Change[], written: Live): Change[] | undefined {
+  const needed = requested
+    .filter(({ path }) => unapplied.some((one) => sameJson(one.path.slice(0, path.length), path)))
+    .map((one) => ({ ...one, before: (storedChanges([one], written)[0] ?? { after: one.before }).after }))
+  return needed.length ? needed : undefined
+}
+
+function isRecorded(next: Omit<Intent, 'round'>, { intent, round }: Context): boolean {
+  return sameJson(intent, { ...next, round })
+}
+
+/** A Scale leaves out `replicas` when it is 0. */
+function withReplicas(object: Live): Live {
+  if (object.kind !== 'Scale' || object.apiVersion !== 'autoscaling/v1') return object
+  return Object.assign({}, object, { spec: { replicas: 0, ...(object.spec as object) } })
+}

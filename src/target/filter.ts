@@ -1,0 +1,44 @@
+import { isType, NAMESPACES } from '../api/resources.ts'
+import { filtersObjects } from '../api/selection.ts'
+import type { Targets } from '../api/spec.ts'
+import { labelMatcher } from '../match/selector.ts'
+import type { Filter, Live } from './context.ts'
+import { collectionOf, nameSelector } from './context.ts'
+
+export interface Where {
+  needsObject: boolean
+  holds(object: Live, now: Date): boolean
+}
+
+/** CEL is slow to load, and most batches have none. */
+export async function compileWhere(expression: string | undefined): Promise<Where | undefined> {
+  if (expression === undefined) return undefined
+  const { celPredicate, readsOnlyMetadata } = await import('../match/cel.ts')
+  return { holds: celPredicate(expression), needsObject: !readsOnlyMetadata(expression) }
+}
+
+/** Judges again a target that has changed since planning. */
+export async function compileFilter(targets: Targets): Promise<Filter | undefined> {
+  const { selector, fieldSelector, namespaceSelector } = targets
+  if (!filtersObjects(targets) && !namespaceSelector) return undefined
+  const [labelsMatch, namespaceMatches] = [selector, namespaceSelector].map((text) =>
+    text === undefined ? undefined : labelMatcher(text),
+  )
+  const where = await compileWhere(targets.where)
+  return {
+    needsObject: where?.needsObject ?? false,
+    async matches(target, live, context) {
+      if (labelsMatch?.(live.metadata.labels) === false || where?.holds(live, new Date()) === false) return false
+      if (isType(target.resource, NAMESPACES) && namespaceMatches?.(live.metadata.labels) === false) return false
+      if (!fieldSelector) return true
+      // Only the server knows what each type's selectable fields stand for.
+      const query = { fieldSelector: `${nameSelector(target)},${fieldSelector}` }
+      const { items } = await context.send<{ items: Live[] | null }>({
+        path: collectionOf(target),
+        query,
+        metadataOnly: true,
+      })
+      return items?.[0]?.metadata.uid === target.uid
+    },
+  }
+}

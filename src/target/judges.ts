@@ -1,0 +1,44 @@
+import type { Change } from '../match/changes.ts'
+import { formatPath } from '../match/field-path.ts'
+import type { Verdict } from '../match/rollout.ts'
+import type { Identity } from '../records/plan.ts'
+import { firstFew } from '../text/count.ts'
+import type { Judge, Live, Pods } from './context.ts'
+
+const MAX_NAMED_FIELDS = 5
+
+export const DELETED: Verdict = {
+  state: 'failed',
+  reason: 'Deleted',
+  message: 'someone else deleted it while it was awaited',
+}
+
+/** Judges the object with this UID. Its absence, or another in its place, is a failure. */
+export function whileItExists(target: Pick<Identity, 'uid'>, judge: (object: Live, pods: Pods) => Verdict): Judge {
+  return (object, pods) => (object?.metadata.uid === target.uid ? judge(object, pods) : DELETED)
+}
+
+export function untilGone(target: Pick<Identity, 'uid'>): Judge {
+  return (object) => {
+    if (object?.metadata.uid !== target.uid) return { state: 'done', message: 'gone' }
+    const finalizers = object.metadata.finalizers ?? []
+    return {
+      state: 'progressing',
+      message: finalizers.length ? `held by finalizers ${finalizers.join(', ')}` : 'still terminating',
+    }
+  }
+}
+
+/** An object is done only if it still holds what the batch wrote. `findLost` gives the requested changes that it lacks. */
+export function whileItHolds(judge: Judge, findLost: (object: Live) => Change[]): Judge {
+  return (object, pods) => {
+    const verdict = judge(object, pods)
+    const lost = verdict.state === 'done' && object ? findLost(object) : []
+    if (!lost.length) return verdict
+    const fields = firstFew(
+      lost.map(({ path }) => formatPath(path)),
+      MAX_NAMED_FIELDS,
+    )
+    return { state: 'failed', reason: 'Reverted', message: `something else changed ${fields} while it was awaited` }
+  }
+}

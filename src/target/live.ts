@@ -1,0 +1,88 @@
+import { ApiError, isConflict } from '../kube/errors.ts'
+import type { Identity } from '../records/plan.ts'
+import type { Context, Live } from './context.ts'
+import { pathOf, Stopped } from './context.ts'
+
+const MAX_CONFLICTS = 20
+
+export interface ReadOptions {
+  subresource?: string
+  metadataOnly?: boolean
+}
+
+/** The planned object as it is now. Another object under its name is not it. */
+export async function readLive(
+  target: Identity,
+  context: Context,
+  options: ReadOptions = {},
+): Promise<Live | undefined> {
+  const live = await unlessTargetGone(
+    target,
+    context.send({ path: pathOf(target, options.subresource), metadataOnly: options.metadataOnly }),
+  )
+  return live?.metadata.uid === target.uid ? live : undefined
+}
+
+/** Whether the selection still takes the object, given what `readLive` returned for these options. */
+export async function stillSelected(
+  target: Identity,
+  live: Live,
+  context: Context,
+  read: ReadOptions,
+): Promise<boolean> {
+  const { filter } = context
+  if (!filter || live.metadata.resourceVersion === target.resourceVersion) return true
+  const enough = read.subresource !== 'scale' && !(read.metadataOnly && filter.needsObject)
+  const object = enough ? live : await readLive(target, context, { metadataOnly: !filter.needsObject })
+  return object !== undefined && filter.matches(target, object, context)
+}
+
+/** The target's metadata, if it is still there and still selected. */
+export async function readSelected(target: Identity, context: Context): Promise<Live | 'gone' | 'skipped'> {
+  const read = { metadataOnly: !context.filter?.needsObject }
+  const live = await readLive(target, context, read)
+  if (!live) return 'gone'
+  return (await stillSelected(target, live, context, read)) ? live : 'skipped'
+}
+
+/**
+ * Resolves to undefined if the answer is a 404 for this very object. A write also gets a 404 when the object's
+ * namespace is missing, or its version is no longer served, and the object is then still stored.
+ */
+export function unlessTargetGone<T>({ resource, name }: Identity, request: Promise<T>): Promise<T | undefined> {
+  return request.catch((error: unknown) => {
+    const details = error instanceof ApiError && error.code === 404 ? error.details : undefined
+    // A Status calls the resource "kind", and may add the subresource. Some aggregated APIs give the real kind.
+    const type = details?.kind?.split('/')[0]
+    if (details?.name === name && (type === resource.plural || type === resource.kind)) return undefined
+    throw error
+  })
+}
+
+/**
+ * Runs a read followed by a write, until no one else gets in between. The write is conditional on that read's
+ * resourceVersion, at which a busy object never stays for long. So every second try is `guarded`: it may test just the
+ * fields that matter. Going back to the resourceVersion tells a failed test from a refusal, which has the same code.
+ */
+export async function untilNoConflict<T>(readAndWrite: (guarded: boolean) => Promise<T>): Promise<T> {
+  for (let conflicts = 0; ; conflicts++) {
+    const guarded = conflicts % 2 === 1
+    try {
+      return await readAndWrite(guarded)
+    } catch (error) {
+      const overtaken = isConflict(error) || (guarded && isFailedTest(error))
+      if (!overtaken || conflicts === MAX_CONFLICTS) throw error
+    }
+  }
+}
+
+/** Validation answers 422 too, but names the fields. */
+function isFailedTest(error: unknown): boolean {
+  return error instanceof ApiError && error.code === 422 && !error.details?.causes?.some(({ field }) => field)
+}
+
+/** Whether a write that ended in this error is certain not to have happened. */
+export function hadNoEffect(error: unknown): boolean {
+  if (error instanceof Stopped) return true
+  return error instanceof ApiError && (error.reason === 'Unreachable' || (error.code >= 400 && error.code < 500))
+}

@@ -1,0 +1,20 @@
+import type { Change } from '../match/changes.ts'
+import { rebase } from '../match/rebase.ts'
+import type { Target } from '../records/plan.ts'
+import type { Context, Live, Success } from './context.ts'
+import { TargetFailure } from './context.ts'
+import { applyEdit } from './edit.ts'
+import type { ReadOptions } from './live.ts'
+
+/** Puts back the earlier values in the target's `changes`. What others have added to the same map or list stays. */
+export function restoreFields(target: Target, context: Context, read: ReadOptions): Promise<Success> {
+  function propose(live: Live): Change[] {
+    const { changes, conflicts } = rebase(target.changes ?? [], live)
+    if (!conflicts.length) return changes
+    throw new TargetFailure(
+      'ChangedSince',
+      `someone else has changed ${conflicts.join(', ')} since, so it was left alone`,
+    )
+  }
+  return applyEdit(target, context, { ...read, propose })
+}

@@ -1,0 +1,94 @@
+// Typed flags. The command line and the dashboard's form both hand over what was typed, and get checked values back.
+import { parseDuration } from './duration.ts'
+import { InputError, withPlace } from './input-error.ts'
+import { quoted } from './safe.ts'
+
+export interface FlagHelp {
+  describe: string
+  short?: string
+  /** What it takes, for the help. A flag without one is a switch. */
+  value?: string
+  /** Given twice it is an error, where other flags take the last: losing a filter would widen the selection. */
+  once?: boolean
+  /** How the dashboard's form asks for it, if it does. */
+  form?: { label: string; placeholder: string }
+}
+
+export interface Flag<T = unknown> extends FlagHelp {
+  repeatable?: boolean
+  choices?: readonly string[]
+  /** `given` holds each value as it was typed, in order. A switch's is "true" or "false". */
+  read(given: string[], name: string): T
+}
+
+export type FlagSet = Record<string, Flag>
+export type FlagValues<Set extends FlagSet> = { [Name in keyof Set]: ReturnType<Set[Name]['read']> }
+/** What was typed for each flag, by its name. */
+export type GivenFlags = Record<string, string[] | undefined>
+
+const MAX_INT32 = 2 ** 31 - 1
+
+export function readFlags<Set extends FlagSet>(flags: Set, given: GivenFlags): FlagValues<Set> {
+  const entries = Object.entries(flags).map(([name, flag]) => [name, flag.read(given[name] ?? [], name)])
+  return Object.fromEntries(entries) as FlagValues<Set>
+}
+
+export function switchFlag(help: FlagHelp): Flag<boolean | undefined> {
+  return { ...help, read: (given) => (given.length ? given.at(-1) === 'true' : undefined) }
+}
+
+export function listFlag(help: FlagHelp): Flag<string[] | undefined> {
+  return { ...help, repeatable: true, read: (given, name) => (given.length ? refuseEmpty(given, name) : undefined) }
+}
+
+/** A flag with one value, which `parse` checks. */
+export function parsedFlag<T>(help: FlagHelp, parse: (text: string, name: string) => T): Flag<T | undefined> {
+  function read(given: string[], name: string): T | undefined {
+    const text = refuseEmpty(given, name).at(-1)
+    if (help.once && new Set(given).size > 1)
+      throw new InputError(`--${name} is given more than once`, 'Join them into one.')
+    return text === undefined ? undefined : parse(text, name)
+  }
+  return { ...help, read }
+}
+
+export function textFlag(help: FlagHelp): Flag<string | undefined> {
+  return parsedFlag(help, (text) => text)
+}
+
+export function choiceFlag<const Choice extends string>(
+  choices: readonly Choice[],
+  help: FlagHelp,
+): Flag<Choice | undefined> {
+  function parse(text: string, name: string): Choice {
+    const choice = choices.find((one) => one === text)
+    if (!choice) throw new InputError(`--${name} takes ${choices.join(', ')}, not ${quoted(text)}`)
+    return choice
+  }
+  return { ...parsedFlag(help, parse), choices }
+}
+
+export function integerFlag(
+  [min, max = MAX_INT32]: [min: number, max?: number],
+  help: FlagHelp,
+): Flag<number | undefined> {
+  return parsedFlag({ value: 'N', ...help }, (text, name) => {
+    if (/^-?\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text)
+    throw new InputError(
+      `--${name} takes a whole number from ${min}${max < MAX_INT32 ? ` to ${max}` : ''}, not ${quoted(text)}`,
+    )
+  })
+}
+
+/** Gives the text as it was written, once it is known to be a duration. */
+export function durationFlag(help: FlagHelp): Flag<string | undefined> {
+  return parsedFlag({ value: 'DURATION', ...help }, (text, name) => {
+    withPlace(`--${name}`, () => parseDuration(text))
+    return text
+  })
+}
+
+function refuseEmpty(given: string[], name: string): string[] {
+  if (given.some((text) => !text.trim())) throw new InputError(`--${name} is empty`, 'Is a shell variable unset?')
+  return given
+}
