@@ -66,46 +66,6 @@ spec:
               action:
                 type: object
                 properties:
-                  migrate:
-                    type: object
-                    properties:
-                      to:
-                        description: The storage version expected. Planning fails if the CRD has another.
-                        type: string
-                        minLength: 1
-                      settle:
-                        default: 60s
-                        description: How old the change of storage version must be before planning lists.
-                        type: string
-                        pattern: "^\\+?(0|(([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|µs|μs|ms|s|m|h|d))+)$"
-                      keepManagedFields:
-                        default: false
-                        description: Leave managedFields entries that name an old version.
-                        type: boolean
-                    description: "Store each object in its CRD's storage version, then trim the CRD's storedVersions."
-                  rewrite:
-                    type: object
-                    properties: {}
-                    description: Store each object again, unchanged. This re-encrypts Secrets.
-                  label:
-                    type: object
-                    properties:
-                      set:
-                        description: The labels to set.
-                        type: object
-                        additionalProperties:
-                          type: string
-                      remove:
-                        description: The keys of the labels to remove.
-                        type: array
-                        items:
-                          type: string
-                          minLength: 1
-                      overwrite:
-                        default: false
-                        description: Replace any label that has another value. If false, that target fails.
-                        type: boolean
-                    description: Set and remove labels.
                   annotate:
                     type: object
                     properties:
@@ -125,76 +85,6 @@ spec:
                         description: Replace any annotation that has another value. If false, that target fails.
                         type: boolean
                     description: Set and remove annotations.
-                  patch:
-                    type: object
-                    properties:
-                      type:
-                        default: strategic
-                        description: The kind of patch.
-                        type: string
-                        enum:
-                        - strategic
-                        - merge
-                        - json
-                      subresource:
-                        description: Patch this subresource, such as status or scale.
-                        type: string
-                        pattern: "^[a-z]+$"
-                      patch:
-                        description: "The patch, as JSON or YAML text. If absent, the key \"patch\" of inputSecret."
-                        type: string
-                        minLength: 1
-                    description: Apply one patch to each object, once.
-                  delete:
-                    type: object
-                    properties:
-                      cascade:
-                        default: background
-                        description: What becomes of dependents.
-                        type: string
-                        enum:
-                        - background
-                        - foreground
-                        - orphan
-                      gracePeriod:
-                        description: "Seconds to terminate in. If absent, the object's own."
-                        type: integer
-                        minimum: 0
-                        maximum: 2147483647
-                      wait:
-                        default: true
-                        description: Wait until each object is gone.
-                        type: boolean
-                    description: Delete each object.
-                  restart:
-                    type: object
-                    properties:
-                      wait:
-                        default: true
-                        description: Wait until each rollout ends.
-                        type: boolean
-                      failFast:
-                        description: "While waiting, fail a target at a failed image pull or a container's third restart."
-                        type: boolean
-                    description: Restart Deployments, StatefulSets and DaemonSets.
-                  scale:
-                    type: object
-                    properties:
-                      replicas:
-                        type: integer
-                        minimum: 0
-                        maximum: 2147483647
-                        description: The number of replicas.
-                      wait:
-                        default: true
-                        description: Wait until each workload has that many ready.
-                        type: boolean
-                      failFast:
-                        description: "While waiting, fail a target at a failed image pull or a container's third restart."
-                        type: boolean
-                    required:
-                    - replicas
-                    description: Set the number of replicas.
                   create:
                     type: object
                     properties:
@@ -223,6 +113,98 @@ spec:
                         description: Delete each object that the batch made, once its success is recorded.
                         type: boolean
                     description: Create objects. With targets.resources, the manifests are a template made once for each object.
+                  delete:
+                    type: object
+                    properties:
+                      cascade:
+                        default: background
+                        description: What becomes of dependents.
+                        type: string
+                        enum:
+                        - background
+                        - foreground
+                        - orphan
+                      gracePeriod:
+                        description: "Seconds to terminate in. If absent, the object's own."
+                        type: integer
+                        minimum: 0
+                        maximum: 2147483647
+                      wait:
+                        default: true
+                        description: Wait until each object is gone.
+                        type: boolean
+                    description: Delete each object.
+                  label:
+                    type: object
+                    properties:
+                      set:
+                        description: The labels to set.
+                        type: object
+                        additionalProperties:
+                          type: string
+                      remove:
+                        description: The keys of the labels to remove.
+                        type: array
+                        items:
+                          type: string
+                          minLength: 1
+                      overwrite:
+                        default: false
+                        description: Replace any label that has another value. If false, that target fails.
+                        type: boolean
+                    description: Set and remove labels.
+                  migrate:
+                    type: object
+                    properties:
+                      to:
+                        description: The storage version expected. Planning fails if the CRD has another.
+                        type: string
+                        minLength: 1
+                      settle:
+                        default: 60s
+                        description: How old the change of storage version must be before planning lists.
+                        type: string
+                        pattern: "^\\+?(0|(([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|µs|μs|ms|s|m|h|d))+)$"
+                      keepManagedFields:
+                        default: false
+                        description: Leave managedFields entries that name an old version.
+                        type: boolean
+                    description: "Store each object in its CRD's storage version, then trim the CRD's storedVersions."
+                  patch:
+                    type: object
+                    properties:
+                      type:
+                        default: strategic
+                        description: The kind of patch.
+                        type: string
+                        enum:
+                        - strategic
+                        - merge
+                        - json
+                      subresource:
+                        description: Patch this subresource, such as status or scale.
+                        type: string
+                        pattern: "^[a-z]+$"
+                      patch:
+                        description: "The patch, as JSON or YAML text. If absent, the key \"patch\" of inputSecret."
+                        type: string
+                        minLength: 1
+                    description: Apply one patch to each object, once.
+                  restart:
+                    type: object
+                    properties:
+                      wait:
+                        default: true
+                        description: Wait until each rollout ends.
+                        type: boolean
+                      failFast:
+                        description: "While waiting, fail a target at a failed image pull or a container's third restart."
+                        type: boolean
+                    description: Restart Deployments, StatefulSets and DaemonSets.
+                  rewrite:
+                    type: object
+                    properties: {}
+                    description: Store each object again, unchanged. This re-encrypts Secrets.
                   run:
                     type: object
                     properties:
@@ -254,6 +236,24 @@ spec:
                     required:
                     - image
                     description: Run a container once for each target, or for each page.
+                  scale:
+                    type: object
+                    properties:
+                      replicas:
+                        type: integer
+                        minimum: 0
+                        maximum: 2147483647
+                        description: The number of replicas.
+                      wait:
+                        default: true
+                        description: Wait until each workload has that many ready.
+                        type: boolean
+                      failFast:
+                        description: "While waiting, fail a target at a failed image pull or a container's third restart."
+                        type: boolean
+                    required:
+                    - replicas
+                    description: Set the number of replicas.
                   undo:
                     type: object
                     properties:
@@ -265,8 +265,8 @@ spec:
                       of:
                         type: string
                         enum:
-                        - label
                         - annotate
+                        - label
                         - patch
                         - scale
                         description: "That batch's action."
@@ -287,8 +287,8 @@ spec:
                     description: Put back the values that another batch changed.
                 description: "What to do to each target: exactly one key, named as the command."
                 x-kubernetes-validations:
-                - rule: "[has(self.migrate), has(self.rewrite), has(self.label), has(self.annotate), has(self.patch), has(self.delete), has(self.restart), has(self.scale), has(self.create), has(self.run), has(self.undo)].exists_one(given, given)"
-                  message: needs exactly one of migrate, rewrite, label, annotate, patch, delete, restart, scale, create, run, undo
+                - rule: "[has(self.annotate), has(self.create), has(self.delete), has(self.label), has(self.migrate), has(self.patch), has(self.restart), has(self.rewrite), has(self.run), has(self.scale), has(self.undo)].exists_one(given, given)"
+                  message: needs exactly one of annotate, create, delete, label, migrate, patch, restart, rewrite, run, scale, undo
               targets:
                 default: {}
                 description: The objects to act on.

@@ -1,5 +1,5 @@
 import { CONTAINER_SECURITY, NODE, POD_SECURITY } from '../../src/api/pod.ts'
-import { binding, type Manifest, role, rule, serviceAccountSubject } from '../../src/api/rbac.ts'
+import { binding, type OwnObject, role, rule, serviceAccountSubject } from '../../src/api/rbac.ts'
 import { DEFAULT_IMAGE } from '../../src/api/release.ts'
 import { CONFIG_MAPS } from '../../src/api/resources.ts'
 import type { Resource } from '../../src/kube/paths.ts'
@@ -13,7 +13,7 @@ export const WIDGETS: Resource = {
   namespaced: true,
 }
 
-const named = (name: string, labels?: Record<string, string>): Manifest['metadata'] => ({
+const named = (name: string, labels?: Record<string, string>): OwnObject['metadata'] => ({
   name,
   namespace: NAMESPACE,
   labels,
@@ -26,7 +26,7 @@ const nodeContainer = (...args: string[]): object => ({
   securityContext: CONTAINER_SECURITY,
 })
 
-function deployment(name: string): Manifest {
+function deployment(name: string): OwnObject {
   const labels = { app: name }
   const containers = [nodeContainer('--eval', 'setInterval(() => {}, 60000)')]
   const pod = { securityContext: POD_SECURITY, terminationGracePeriodSeconds: 1, containers }
@@ -38,7 +38,7 @@ function deployment(name: string): Manifest {
   }
 }
 
-function widgetCrd(): Manifest {
+function widgetCrd(): OwnObject {
   const { group, plural, kind } = WIDGETS
   const schema = { openAPIV3Schema: { type: 'object' } }
   const versions = ['v1', 'v2'].map((name) => ({ name, served: true, storage: name === WIDGETS.version, schema }))
@@ -50,8 +50,8 @@ function widgetCrd(): Manifest {
   }
 }
 
-export function sampleObjects(): Manifest[] {
-  const configMap = (name: string, purpose: string): Manifest => ({
+export function sampleObjects(): OwnObject[] {
+  const configMap = (name: string, purpose: string): OwnObject => ({
     apiVersion: 'v1',
     kind: 'ConfigMap',
     metadata: named(name, { purpose }),
@@ -68,7 +68,7 @@ export function sampleObjects(): Manifest[] {
   ]
 }
 
-export function cronJobObjects(): Manifest[] {
+export function cronJobObjects(): OwnObject[] {
   const metadata = named('clean-scratch')
   const rights = role(metadata, [rule(CONFIG_MAPS, ['get', 'list', 'watch', 'delete'])])
   const container = {

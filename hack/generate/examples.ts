@@ -1,30 +1,30 @@
 import { specSchema } from '../../src/actions/batch-schema.ts'
 import { findAction } from '../../src/actions/registry.ts'
 import { NODE } from '../../src/api/pod.ts'
-import type { Manifest } from '../../src/api/rbac.ts'
+import type { OwnObject } from '../../src/api/rbac.ts'
 import { DEFAULT_IMAGE } from '../../src/api/release.ts'
 import { CONFIG_MAPS, DEPLOYMENTS, SERVICE_ACCOUNTS } from '../../src/api/resources.ts'
-import type { Draft, Wish } from '../../src/client/draft.ts'
+import type { BatchRequest, DefaultedRequest } from '../../src/client/draft.ts'
 import { exportBatch } from '../../src/client/export.ts'
 import { type Resource, resourceName } from '../../src/kube/paths.ts'
 import { NAMESPACE, WIDGETS } from './example-objects.ts'
 
 interface Example {
   about: string
-  spec: Wish['spec']
+  spec: BatchRequest['spec']
   selects?: Resource
   /** If not what it selects. */
   writes?: Resource
 }
 
-function on(selects: Resource, selector: string, spec: Wish['spec']): Pick<Example, 'spec' | 'selects'> {
+function on(selects: Resource, selector: string, spec: BatchRequest['spec']): Pick<Example, 'spec' | 'selects'> {
   return {
     selects,
     spec: { ...spec, targets: { resources: [resourceName(selects)], namespaces: [NAMESPACE], selector } },
   }
 }
 
-const onSettings = (action: Wish['spec']['action']): ReturnType<typeof on> =>
+const onSettings = (action: BatchRequest['spec']['action']): ReturnType<typeof on> =>
   on(CONFIG_MAPS, 'purpose=settings', { action })
 
 export const EXAMPLES: Record<string, Example> = {
@@ -70,11 +70,11 @@ export const EXAMPLES: Record<string, Example> = {
 }
 
 /** What --dry-run=client -o yaml prints, with the scope that the cluster would resolve given here. */
-export function exampleObjects(action: string, { spec: said, selects, writes = selects }: Example): Manifest[] {
+export function exampleObjects(action: string, { spec: said, selects, writes = selects }: Example): OwnObject[] {
   const spec = specSchema.parse({ ...said, serviceAccountName: 'default' })
   const wish = { spec: said }
   const name = `${action}-example`
-  const draft: Draft = {
+  const draft: DefaultedRequest = {
     spec,
     wish,
     name,

@@ -1,4 +1,4 @@
-import type { Manifest } from '../../src/api/rbac.ts'
+import type { OwnObject } from '../../src/api/rbac.ts'
 import { DEFAULT_SETTINGS, installObjects } from '../../src/install/objects.ts'
 import { toYaml } from '../../src/text/documents.ts'
 import { batchReference } from './batch-reference.ts'
@@ -20,7 +20,7 @@ function yamlFile(objects: object[], about?: string): string {
 }
 
 function installFiles(): Record<string, string> {
-  const groups = new Map<string, Manifest[]>()
+  const groups = new Map<string, OwnObject[]>()
   for (const object of installObjects(DEFAULT_SETTINGS)) {
     const file = FILE_OF_KIND.find(([kinds]) => kinds.test(object.kind))?.[1] ?? 'coordinator.yaml'
     groups.set(file, [...(groups.get(file) ?? []), object])

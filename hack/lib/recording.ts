@@ -16,10 +16,10 @@ const NAME = 'shop'
 const SIZE = { columns: 106, rows: 26 }
 const SHOT_MS = 120
 /** A wait in which nothing moves is cut to this. */
-const LONGEST_STILL_MS = 3000
+const MAX_STILL_MS = 3000
 const LAST_SHOT_MS = 6000
 /** A longer run is played faster. The clocks on the screen show the real time. */
-const LONGEST_FILM_MS = 40_000
+const MAX_FILM_MS = 40_000
 
 function film(terminal: Terminal): () => string {
   const shots: Shot[] = []
@@ -28,13 +28,13 @@ function film(terminal: Terminal): () => string {
     const rows = shoot(terminal.emulator, DARK)
     const last = shots.at(-1)
     if (last?.rows.join('\n') === rows.join('\n')) return
-    shots.push({ rows, atMs: last ? last.atMs + Math.min(LONGEST_STILL_MS, Date.now() - changedAt) : 0 })
+    shots.push({ rows, atMs: last ? last.atMs + Math.min(MAX_STILL_MS, Date.now() - changedAt) : 0 })
     changedAt = Date.now()
   }, SHOT_MS).unref()
   return () => {
     clearInterval(clock)
     const tookMs = shots.at(-1)?.atMs ?? 0
-    const scale = Math.min(1, LONGEST_FILM_MS / tookMs)
+    const scale = Math.min(1, MAX_FILM_MS / tookMs)
     const played = shots.map(({ rows, atMs }) => ({ rows, atMs: atMs * scale }))
     return toSvg(played, SIZE.columns, tookMs * scale + LAST_SHOT_MS, DARK)
   }
@@ -60,7 +60,7 @@ async function record(): Promise<void> {
   const flags = `--max-parallel 2 --page-size 200 --settle 0s --name ${NAME}`
   await typeSlowly(terminal, `kubectl concur migrate --group ${widgets.group} ${flags}${KEY.enter}`, 25)
   await terminal.sees(/\[y\/N\]/)
-  await sleep(LONGEST_STILL_MS)
+  await sleep(MAX_STILL_MS)
   await typeSlowly(terminal, `y${KEY.enter}`, 300)
   await terminal.sees(/Pages [1-9]\d* of/)
   await typeSlowly(terminal, '++', 700)

@@ -3,13 +3,13 @@
 import type * as z from 'zod'
 import type { Rule } from '../api/rbac.ts'
 import type { BatchSpec, Targets } from '../api/spec.ts'
-import type { BatchStatus, Trouble } from '../api/status.ts'
+import type { BatchStatus, Problem } from '../api/status.ts'
 import type { Kube } from '../kube/client.ts'
 import type { ApiResource } from '../kube/discovery.ts'
 import type { Resource } from '../kube/paths.ts'
 import type { PlanHeader, Target } from '../records/plan.ts'
 import type { Input } from '../records/store.ts'
-import type { Context, Handler, Success } from '../target/context.ts'
+import type { Handler, Success, TargetContext } from '../target/context.ts'
 import { restoreFields } from '../target/restore.ts'
 import type { FlagSet } from '../text/flags.ts'
 import type { Command } from './command.ts'
@@ -124,7 +124,7 @@ export interface Finish {
     spec: BatchSpec
     header: PlanHeader
     signal: AbortSignal
-  }): Promise<ActionStatus & { error?: Trouble }>
+  }): Promise<ActionStatus & { error?: Problem }>
 }
 
 export interface UndoOptions {
@@ -142,7 +142,7 @@ export interface Undo {
   canAwait?(type: Resource): boolean
   rights(options: UndoOptions): Right[]
   /** The target's `changes` lead back to the earlier values. */
-  restore(target: Target, context: Context, options: UndoOptions): Promise<Success>
+  restore(target: Target, context: TargetContext, options: UndoOptions): Promise<Success>
 }
 
 /** Checks a definition against its own schema and flags, and gives it the one type that all definitions share. */

@@ -19,8 +19,8 @@ export interface Failure {
   message: string
 }
 
-const MOST_CAUSES = 5
-const MOST_EXAMPLES = 3
+const MAX_CAUSES = 5
+const MAX_EXAMPLES = 3
 const OTHER = { reason: 'Other', message: 'other causes' }
 const UID = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/g
 
@@ -28,7 +28,7 @@ export function qualifiedName({ namespace, name }: { namespace?: string; name: s
   return namespace ? `${namespace}/${name}` : name
 }
 
-export function causeOf(failure: Failure): Cause {
+export function toCause(failure: Failure): Cause {
   const message = failure.message.replace(UID, '<uid>').replace(/[\w:]+([-.][\w:]+)*/g, (word) => {
     const bare = word.replace(/:$/, '')
     if (bare === failure.name) return word.replace(bare, '<name>')
@@ -38,7 +38,7 @@ export function causeOf(failure: Failure): Cause {
 }
 
 /** Adds up equal causes and keeps the commonest, so the size is bounded and the counts still add up. */
-export function mergeCauses(causes: Cause[], most = MOST_CAUSES): Cause[] {
+export function mergeCauses(causes: Cause[], most = MAX_CAUSES): Cause[] {
   const groups = new Map<string, Cause>()
   for (const cause of causes) {
     const fresh = { reason: clip(cause.reason, 64), message: clip(cause.message, 300), count: 0, examples: [] }
@@ -52,6 +52,6 @@ export function mergeCauses(causes: Cause[], most = MOST_CAUSES): Cause[] {
 }
 
 function joined(into: Cause, more: Cause): Cause {
-  const examples = [...into.examples, ...more.examples].slice(0, MOST_EXAMPLES).map((name) => clip(name, 120))
+  const examples = [...into.examples, ...more.examples].slice(0, MAX_EXAMPLES).map((name) => clip(name, 120))
   return { ...into, count: into.count + more.count, examples }
 }

@@ -24,6 +24,6 @@ export function addCounts(...all: (Counts | undefined)[]): Counts {
   return sum
 }
 
-export function totalOf(counts: Counts): number {
+export function sumCounts(counts: Counts): number {
   return OUTCOMES.reduce((sum, outcome) => sum + counts[outcome], 0)
 }

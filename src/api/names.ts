@@ -45,11 +45,11 @@ export function taskId({ kind, page }: Pick<Task, 'kind' | 'page'>): string {
   return kind === 'page' ? `page-${page}` : kind
 }
 
-export function pageOf(task: string): number | undefined {
+export function pageNumber(task: string): number | undefined {
   return task.startsWith('page-') ? Number(task.slice('page-'.length)) : undefined
 }
 
-export function refOf({ namespace, name, uid }: BatchRef): BatchRef {
+export function toBatchRef({ namespace, name, uid }: BatchRef): BatchRef {
   return { namespace, name, uid }
 }
 

@@ -27,7 +27,7 @@ export function hasPage(set: PageSet, page: number): boolean {
   return decode(set).some(([first, last]) => first <= page && page <= last)
 }
 
-export function sizeOf(set: PageSet): number {
+export function countPages(set: PageSet): number {
   return decode(set).reduce((sum, [first, last]) => sum + last - first + 1, 0)
 }
 

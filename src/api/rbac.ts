@@ -11,7 +11,7 @@ export interface Metadata {
 }
 
 /** An object that concur writes. */
-export interface Manifest {
+export interface OwnObject {
   apiVersion: string
   kind: string
   metadata: Metadata
@@ -48,11 +48,11 @@ export function rule(
 }
 
 /** A ClusterRole unless it has a namespace. */
-export function role(metadata: Metadata, rules: Rule[]): Manifest {
+export function role(metadata: Metadata, rules: Rule[]): OwnObject {
   return { apiVersion: API_VERSION, kind: metadata.namespace ? 'Role' : 'ClusterRole', metadata, rules }
 }
 
-export function binding(metadata: Metadata, of: Manifest, subject: Subject): Manifest {
+export function binding(metadata: Metadata, of: OwnObject, subject: Subject): OwnObject {
   return {
     apiVersion: API_VERSION,
     kind: metadata.namespace ? 'RoleBinding' : 'ClusterRoleBinding',
@@ -67,7 +67,7 @@ export function serviceAccountSubject(namespace: string, name: string): Subject 
 }
 
 /** Where a built-in object lives. Their plurals are regular. */
-export function pathsOf({ apiVersion, kind, metadata: { namespace, name } }: Manifest): {
+export function apiPaths({ apiVersion, kind, metadata: { namespace, name } }: OwnObject): {
   collection: string
   object: string
 } {

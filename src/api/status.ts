@@ -15,8 +15,8 @@ export const PHASES = [
 ] as const
 export type Phase = (typeof PHASES)[number]
 
-export const troubleSchema = z.object({ reason: z.string(), message: z.string() })
-export type Trouble = z.output<typeof troubleSchema>
+export const problemSchema = z.object({ reason: z.string(), message: z.string() })
+export type Problem = z.output<typeof problemSchema>
 
 export const migrationSchema = z.object({
   crd: z.string().describe("The CRD's name."),
@@ -53,7 +53,7 @@ const taskSchema = z.object({
   subject: z.string().optional().describe("The target in progress, or the page's namespace."),
   awaiting: z.boolean().optional().describe('The subject is an object that another controller is working on.'),
   throttled: z.boolean().optional().describe('The worker has slowed down for the server.'),
-  blocked: troubleSchema.optional(),
+  blocked: problemSchema.optional(),
   setbacks: count().optional().describe('Attempts in a row that ended early with no progress.'),
   retries: count().optional().describe('Retries that run has spent.'),
   retried: z.boolean().optional().describe('The page ended with a failure in an earlier round.'),
@@ -91,7 +91,7 @@ const workSchema = z.object({
   warnings: z.array(causeSchema).optional().describe("The server's warnings to Jobs that have ended."),
   canaryPassed: z.boolean().optional(),
   finished: z.boolean().optional().describe('The finish Job has done its work.'),
-  error: troubleSchema.optional().describe('What stops the whole batch.'),
+  error: problemSchema.optional().describe('What stops the whole batch.'),
 })
 export type Work = z.output<typeof workSchema>
 
@@ -130,17 +130,17 @@ export function hasEnded(phase: Phase | undefined): boolean {
   return phase === 'Succeeded' || phase === 'Failed' || phase === 'Halted' || phase === 'Cancelled'
 }
 
-export function conditionOf(status: BatchStatus, type: Condition['type']): Condition | undefined {
+export function findCondition(status: BatchStatus, type: Condition['type']): Condition | undefined {
   return status.conditions?.find((condition) => condition.type === type && condition.status === 'True')
 }
 
 /** The batch's state in one sentence. */
 export function headline(status: BatchStatus): Condition | undefined {
   return (
-    conditionOf(status, 'Blocked') ??
-    conditionOf(status, 'Failed') ??
-    conditionOf(status, 'Complete') ??
-    conditionOf(status, 'Reconciling')
+    findCondition(status, 'Blocked') ??
+    findCondition(status, 'Failed') ??
+    findCondition(status, 'Complete') ??
+    findCondition(status, 'Reconciling')
   )
 }
 

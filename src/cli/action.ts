@@ -3,11 +3,11 @@ import { findAction } from '../actions/registry.ts'
 import type { Batch } from '../api/batch.ts'
 import { qualifiedName } from '../api/causes.ts'
 import type { BatchSpec } from '../api/spec.ts'
-import { checkWish, type Draft, draftOf } from '../client/draft.ts'
+import { applyDefaults, checkBatchRequest, type DefaultedRequest } from '../client/draft.ts'
+import { startServerDryRun } from '../client/dry-run.ts'
 import { findExisting } from '../client/existing.ts'
 import { exportBatch } from '../client/export.ts'
-import { type Proposal, type Purpose, prepare } from '../client/prepare.ts'
-import { rehearse } from '../client/rehearsal.ts'
+import { type PlanPreview, type Purpose, prepare } from '../client/prepare.ts'
 import { requireInstalled, type Session } from '../client/session.ts'
 import { resumeBatch } from '../client/steer.ts'
 import { submit } from '../client/submit.ts'
@@ -19,7 +19,7 @@ import { plural } from '../text/count.ts'
 import { toYaml } from '../text/documents.ts'
 import { InputError } from '../text/input-error.ts'
 import { safeLine } from '../text/safe.ts'
-import { rehearsalLines, undoneText } from '../ui/batch-text.ts'
+import { dryRunLines, undoneText } from '../ui/batch-text.ts'
 import { plainPresenter } from '../ui/plain.ts'
 import { planLines } from '../ui/plan-text.ts'
 import type { Presenter } from '../ui/presenter.ts'
@@ -28,11 +28,11 @@ import { keepHeapSmall } from '../worker/heap.ts'
 import { attach, checkAttaching, follow, holding, presenterOf, steerAndAttach } from './attach.ts'
 import { confirm } from './confirm.ts'
 import { commandsOf, sessionOf } from './connection.ts'
-import { EXIT, exitCodeOf } from './exit.ts'
+import { EXIT, toExitCode } from './exit.ts'
 import { withConnection } from './hints.ts'
 import type { Invocation } from './invocation.ts'
 import { printResult } from './output.ts'
-import { type Request, wishOf } from './wish.ts'
+import { type Request, readBatchRequest } from './wish.ts'
 
 const PACE_FLAGS = [
   ['maxParallel', '--max-parallel'],
@@ -48,12 +48,16 @@ export async function runAction(
 ): Promise<number> {
   const { flags } = invocation
   const dryRun = flags.text('dry-run') ?? 'none'
-  const wish = await wishOf(flags, request)
-  const checked = await checkWish(wish)
+  const wish = await readBatchRequest(flags, request)
+  const checked = await checkBatchRequest(wish)
   checkMode(invocation, checked, dryRun)
   const session = located?.session ?? (await sessionOf(invocation))
   if (dryRun === 'none') await requireInstalled(session)
-  const draft = await draftOf(session, { ...wish, batchNamespace: located?.namespace ?? wish.batchNamespace }, checked)
+  const draft = await applyDefaults(
+    session,
+    { ...wish, batchNamespace: located?.namespace ?? wish.batchNamespace },
+    checked,
+  )
   if (dryRun === 'client' && flags.text('output')) return printExport(invocation, session, draft)
   if (dryRun !== 'none') return runDry(invocation, session, { ...draft, dryRun: true }, dryRun === 'server')
 
@@ -88,9 +92,9 @@ async function propose(
   invocation: Invocation,
   presenter: Presenter,
   session: Session,
-  draft: Draft,
+  draft: DefaultedRequest,
   purpose: Purpose,
-): Promise<Proposal> {
+): Promise<PlanPreview> {
   const { flags, streams } = invocation
   keepHeapSmall()
   const proposal = await presenter.planning(async (planning) => {
@@ -109,21 +113,26 @@ async function propose(
   return proposal
 }
 
-async function runDry(invocation: Invocation, session: Session, draft: Draft, onServer: boolean): Promise<number> {
+async function runDry(
+  invocation: Invocation,
+  session: Session,
+  draft: DefaultedRequest,
+  onServer: boolean,
+): Promise<number> {
   const presenter = plainPresenter(invocation.streams.stderr)
   const proposal = await propose(invocation, presenter, session, draft, onServer ? 'run here' : 'show')
   if (!onServer) {
     writeLines(invocation.streams.stdout, ['Dry run: nothing was changed.'])
     return EXIT.ok
   }
-  const rehearsal = await rehearse(session, proposal)
+  const rehearsal = await startServerDryRun(session, proposal)
   const result = await follow(invocation, rehearsal.session, rehearsal.batch, presenter, rehearsal.preview)
-  const lines = rehearsalLines(result.batch, rehearsal.effects())
+  const lines = dryRunLines(result.batch, rehearsal.effects())
   printResult(invocation, { document: result.batch, names: [], lines, aside: true })
-  return exitCodeOf(result)
+  return toExitCode(result)
 }
 
-async function printExport(invocation: Invocation, { kube, store }: Session, draft: Draft): Promise<number> {
+async function printExport(invocation: Invocation, { kube, store }: Session, draft: DefaultedRequest): Promise<number> {
   const items = exportBatch(draft, await resolveRequest(kube, store, draft))
   const names = items.map(({ kind, metadata }) => `${kind.toLowerCase()}/${metadata.name}`)
   if (invocation.flags.text('output') === 'yaml') invocation.streams.stdout.write(items.map(toYaml).join('---\n'))
@@ -134,7 +143,7 @@ async function printExport(invocation: Invocation, { kube, store }: Session, dra
 async function attachAgain(
   invocation: Invocation,
   session: Session,
-  { wish }: Draft,
+  { wish }: DefaultedRequest,
   existing: Batch,
 ): Promise<number> {
   const { metadata, spec, status } = existing

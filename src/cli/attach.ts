@@ -12,7 +12,7 @@ import type { Presenter } from '../ui/presenter.ts'
 import { canDraw, writeLines } from '../ui/terminal.ts'
 import type { Preview } from '../worker/context.ts'
 import { commandsOf } from './connection.ts'
-import { exitCodeOf } from './exit.ts'
+import { toExitCode } from './exit.ts'
 import type { Flags, Invocation } from './invocation.ts'
 import { printBatch } from './output.ts'
 
@@ -74,7 +74,7 @@ export async function attach(
     ? left
     : await follow(invocation, session, batch, presenter ?? (await presenterOf(invocation)))
   printBatch(invocation, result.batch, resultLines(result, commandsOf(invocation, session), session.inProcess))
-  return exitCodeOf(result)
+  return toExitCode(result)
 }
 
 export async function follow(

@@ -4,7 +4,7 @@ export const EXIT = { ok: 0, failed: 1, usage: 2, cannotStart: 3, stoppedWaiting
 
 const NO_PLAN = ['PlanFailed', 'SubmissionIncomplete']
 
-export function exitCodeOf({ ending, batch: { status } }: Result): number {
+export function toExitCode({ ending, batch: { status } }: Result): number {
   if (ending !== 'ended') {
     const { ok, failed, stoppedWaiting, paused, interrupted } = EXIT
     return { detached: ok, removed: failed, timeout: stoppedWaiting, lost: stoppedWaiting, paused, interrupted }[ending]

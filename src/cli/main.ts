@@ -7,7 +7,7 @@ import { withConnection } from './hints.ts'
 import type { Invocation } from './invocation.ts'
 import { parse } from './parse.ts'
 
-const WIDEST_HELP = 120
+const MAX_HELP_WIDTH = 120
 
 const DASHBOARD: Command = {
   name: '',
@@ -31,7 +31,7 @@ export async function main(argv: string[], streams: Streams): Promise<number> {
   try {
     const parsed = await parse(
       argv,
-      Math.min(stdout.columns || WIDEST_HELP, WIDEST_HELP),
+      Math.min(stdout.columns || MAX_HELP_WIDTH, MAX_HELP_WIDTH),
       canDraw(streams) ? DASHBOARD : undefined,
     )
     if ('help' in parsed) {

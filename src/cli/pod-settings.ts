@@ -3,7 +3,7 @@ import { type PodSettings, podSettingsSchema } from '../api/pod-settings.ts'
 import { parseOneDocument } from '../text/documents.ts'
 import { readText } from '../text/files.ts'
 import { InputError, withPlace } from '../text/input-error.ts'
-import { isObject, type Json, membersOf } from '../text/json.ts'
+import { definedEntries, isObject, type Json } from '../text/json.ts'
 import { checkAnnotationKey, checkLabelKey, checkLabelValue } from '../text/names.ts'
 
 export async function readPodSettings(file: string): Promise<PodSettings> {
@@ -14,14 +14,16 @@ export async function readPodSettings(file: string): Promise<PodSettings> {
 /** As in a manifest, a section with nothing under it is absent. */
 function normalised(settings: Json): Json {
   if (!isObject(settings)) return settings
-  const sections = membersOf(settings).filter(([, section]) => section !== null)
+  const sections = definedEntries(settings).filter(([, section]) => section !== null)
   return Object.fromEntries(sections.map(([key, section]) => [key, key === 'resources' ? asText(section) : section]))
 }
 
 /** `cpu: 0.5` is a quantity, which a CRD can hold only as text. */
 function asText(value: Json): Json {
   if (typeof value === 'number') return String(value)
-  return isObject(value) ? Object.fromEntries(membersOf(value).map(([key, member]) => [key, asText(member)])) : value
+  return isObject(value)
+    ? Object.fromEntries(definedEntries(value).map(([key, member]) => [key, asText(member)]))
+    : value
 }
 
 function checked(value: Json): PodSettings {

@@ -1,7 +1,7 @@
 import { MAX_CHUNK_SIZE, MAX_CONCURRENCY, MAX_PAGE_SIZE, MAX_PARALLEL } from '../api/limits.ts'
 import type { PodSettings } from '../api/pod-settings.ts'
 import type { SpecInput, Targets } from '../api/spec.ts'
-import type { Wish } from '../client/draft.ts'
+import type { BatchRequest } from '../client/draft.ts'
 import type { Pace } from '../client/steer.ts'
 import { InputError } from '../text/input-error.ts'
 import { checkDnsLabel, checkDnsSubdomain } from '../text/names.ts'
@@ -10,7 +10,7 @@ import type { Flags } from './invocation.ts'
 import { readPodSettings } from './pod-settings.ts'
 
 /** The part of a wish that a command makes from its own words and flags. */
-export interface Request extends Pick<Wish, 'input' | 'manifests'> {
+export interface Request extends Pick<BatchRequest, 'input' | 'manifests'> {
   action: SpecInput['action']
   /** As on the command line: "deploy,sts". */
   resources?: string
@@ -19,10 +19,10 @@ export interface Request extends Pick<Wish, 'input' | 'manifests'> {
   selects: boolean
 }
 
-export async function wishOf(
+export async function readBatchRequest(
   flags: Flags,
   { action, resources, group, selects, input, manifests }: Request,
-): Promise<Wish> {
+): Promise<BatchRequest> {
   const ttlMs = flags.milliseconds('ttl')
   const serviceAccountName = flags.text('service-account')
   if (serviceAccountName) checkDnsSubdomain(serviceAccountName, '--service-account')

@@ -25,7 +25,7 @@ export interface Need {
   namespaces?: string[]
 }
 
-const MOST_NAMED = 5
+const MAX_NAMED = 5
 
 async function isAllowed(
   kube: Kube,
@@ -51,7 +51,7 @@ export async function defaultBatchNamespace(kube: Kube, verb: string, own: strin
   return own
 }
 
-export function needsOf({ home, namespaced, namespaces, cluster }: Rights, batchNamespace: string): Need[] {
+export function toNeeds({ home, namespaced, namespaces, cluster }: Rights, batchNamespace: string): Need[] {
   return [
     ...namespaced.map((one) => ({ rule: one, namespaces })),
     ...cluster.map((one) => ({ rule: one })),
@@ -72,7 +72,7 @@ export function submissionNeeds(spec: BatchSpec, namespace: string, granted: Rig
   const away = granted.namespaced.length ? granted.namespaces?.filter((other) => other !== namespace) : []
   const everywhere = granted.cluster.length > 0 || !away
   return [
-    ...needsOf(granted, namespace),
+    ...toNeeds(granted, namespace),
     ...atHome,
     ...(everywhere || away.length ? [{ rule: rule(CLUSTER_ROLES, ['create']) }] : []),
     ...(everywhere ? [{ rule: rule(CLUSTER_ROLE_BINDINGS, ['create']) }] : []),
@@ -109,7 +109,7 @@ async function whereDenied(kube: Kube, { rule: wanted, namespaces }: Need): Prom
   const allowed = await pMap(namespaces, (namespace) => isAllowed(kube, wanted, namespace), { concurrency: 4 })
   const denied = namespaces.filter((_, index) => !allowed[index])
   return denied.length
-    ? `in ${denied.length > 1 ? 'namespaces' : 'namespace'} ${firstFew(denied, MOST_NAMED)}`
+    ? `in ${denied.length > 1 ? 'namespaces' : 'namespace'} ${firstFew(denied, MAX_NAMED)}`
     : undefined
 }
 

@@ -21,7 +21,8 @@ import { awaitSteadyLeader, findCrashLoop } from './coordinator-health.ts'
 import { StartError } from './errors.ts'
 import { coordinatorTrouble } from './installation.ts'
 import { readSettings, requireInstalled, type Session, whoAmI } from './session.ts'
-import { type Trial, tryJob } from './trial.ts'
+import type { SmokeTest } from './smoke-test.ts'
+import { runSmokeTest } from './smoke-test.ts'
 import { OLDEST_MINOR, readKubernetes } from './versions.ts'
 
 export interface Finding {
@@ -32,7 +33,7 @@ export interface Finding {
 }
 
 type Verdict = Omit<Finding, 'check'>
-type Options = Omit<Trial, 'image' | 'namespace'> & { namespace?: string }
+type Options = Omit<SmokeTest, 'image' | 'namespace'> & { namespace?: string }
 
 const INSTALL = 'Run "kubectl concur install".'
 const SEE_LOGS = `See "kubectl -n ${SYSTEM_NAMESPACE} logs --previous -l app.kubernetes.io/name=${COORDINATOR}".`
@@ -127,9 +128,9 @@ async function checkRights(kube: Kube, namespace: string): Promise<Verdict> {
   }
 }
 
-async function checkJob(session: Session, trial: Omit<Trial, 'image'>): Promise<Verdict> {
+async function checkJob(session: Session, trial: Omit<SmokeTest, 'image'>): Promise<Verdict> {
   const image = (await readSettings(session.kube))?.image ?? ''
-  const trouble = await tryJob(session, { ...trial, image })
+  const trouble = await runSmokeTest(session, { ...trial, image })
   if (!trouble) return ok(`a trial Job ran in namespace ${trial.namespace}`)
   if (trouble.reason === 'ClusterCapReached') return { result: 'warning', message: `not tried: ${trouble.message}` }
   throw new StartError(

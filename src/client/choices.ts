@@ -1,5 +1,5 @@
 import type { Crd } from '../actions/migrate/finish.ts'
-import { hasOldVersions, storageVersionOf } from '../actions/migrate/finish.ts'
+import { findStorageVersion, hasOldVersions } from '../actions/migrate/finish.ts'
 import { BATCHES } from '../api/batch.ts'
 import { CRDS, NAMESPACES } from '../api/resources.ts'
 import type { Kube } from '../kube/client.ts'
@@ -24,7 +24,7 @@ export async function unmigratedCrds(kube: Kube, signal: AbortSignal): Promise<U
   for await (const { items } of chunks) {
     for (const crd of items.filter(hasOldVersions)) {
       const { storedVersions = [] } = crd.status ?? {}
-      found.push({ name: crd.metadata.name, storedVersions, storageVersion: storageVersionOf(crd) ?? '' })
+      found.push({ name: crd.metadata.name, storedVersions, storageVersion: findStorageVersion(crd) ?? '' })
     }
   }
   return found

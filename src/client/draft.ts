@@ -16,7 +16,7 @@ import { defaultBatchNamespace } from './access.ts'
 import type { Session } from './session.ts'
 
 /** A batch as the user asks for it. */
-export interface Wish {
+export interface BatchRequest {
   spec: Omit<SpecInput, 'serviceAccountName'> & { serviceAccountName?: string }
   input?: Input
   manifests?: Manifest[]
@@ -25,24 +25,24 @@ export interface Wish {
 }
 
 /** A wish with its blanks filled in. */
-export interface Draft extends PlanRequest {
+export interface DefaultedRequest extends PlanRequest {
   name: string
   /** The user chose the name. */
   named: boolean
   /** The plugin makes the ServiceAccount. */
   ownAccount: boolean
-  wish: Wish
+  wish: BatchRequest
 }
 
-const LONGEST_NAME = 63
+const MAX_NAME_LENGTH = 63
 
 const suffix = (): string => randomBytes(4).readUInt32BE().toString(36).padStart(5, '0').slice(-5)
 
 /** Refuses what is wrong with a wish before any cluster is asked. */
-export async function checkWish(wish: Wish): Promise<BatchSpec> {
+export async function checkBatchRequest(wish: BatchRequest): Promise<BatchSpec> {
   if (wish.name !== undefined) {
     checkDnsSubdomain(wish.name, '--name')
-    if (wish.name.length > LONGEST_NAME) throw new InputError(`--name has more than ${LONGEST_NAME} characters`)
+    if (wish.name.length > MAX_NAME_LENGTH) throw new InputError(`--name has more than ${MAX_NAME_LENGTH} characters`)
   }
   if (wish.batchNamespace !== undefined) checkDnsLabel(wish.batchNamespace, '--batch-namespace')
   const parsed = specSchema.safeParse({ ...wish.spec, serviceAccountName: wish.spec.serviceAccountName ?? 'default' })
@@ -52,7 +52,11 @@ export async function checkWish(wish: Wish): Promise<BatchSpec> {
   return parsed.data
 }
 
-export async function draftOf({ kube, inProcess }: Session, wish: Wish, checked: BatchSpec): Promise<Draft> {
+export async function applyDefaults(
+  { kube, inProcess }: Session,
+  wish: BatchRequest,
+  checked: BatchSpec,
+): Promise<DefaultedRequest> {
   const action = findAction(checked)
   const spansNamespaces =
     action.policy.defaultNamespaces === 'all' ||

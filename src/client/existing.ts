@@ -6,11 +6,11 @@ import { RecordError } from '../records/codec.ts'
 import { userInput } from '../records/input.ts'
 import { InputError } from '../text/input-error.ts'
 import { sameJson } from '../text/json.ts'
-import type { Draft } from './draft.ts'
+import type { DefaultedRequest } from './draft.ts'
 import { hasOwnAccount } from './grant.ts'
 import { belongsHere } from './in-process.ts'
 import type { Session } from './session.ts'
-import { runnerOf } from './state-folder.ts'
+import { findRunner } from './state-folder.ts'
 
 export interface Existing {
   /** The same request under the same name, to attach to. */
@@ -23,7 +23,11 @@ export interface Existing {
 const SUBMISSION_MS = 20_000
 
 /** Makes a pipeline step safe to run again, and keeps two copies of one request from running side by side. */
-export async function findExisting(session: Session, draft: Draft, patienceMs = SUBMISSION_MS): Promise<Existing> {
+export async function findExisting(
+  session: Session,
+  draft: DefaultedRequest,
+  patienceMs = SUBMISSION_MS,
+): Promise<Existing> {
   const { store } = session
   if (!draft.named) {
     await refuseTwin(session, draft)
@@ -41,7 +45,7 @@ export async function findExisting(session: Session, draft: Draft, patienceMs = 
   }
   if (!incomplete) return { batch }
   const age = Date.now() - Date.parse(batch.metadata.creationTimestamp)
-  const mayComplete = session.inProcess ? runnerOf(draft.name) : !batch.status.work?.error && age < SUBMISSION_MS
+  const mayComplete = session.inProcess ? findRunner(draft.name) : !batch.status.work?.error && age < SUBMISSION_MS
   if (!mayComplete || patienceMs <= 0) return { abandoned: batch }
   await pause(500)
   return findExisting(session, draft, patienceMs - 500)
@@ -50,7 +54,7 @@ export async function findExisting(session: Session, draft: Draft, patienceMs = 
 /** The check before planning refuses this user too, and names all that they lack. */
 const leaveToRightsCheck = ignoring(isForbidden)
 
-async function refuseTwin(session: Session, draft: Draft): Promise<void> {
+async function refuseTwin(session: Session, draft: DefaultedRequest): Promise<void> {
   const others = await session.store.listBatches(draft.batchNamespace).catch(leaveToRightsCheck)
   for (const batch of (others ?? []).filter(isWellFormed)) {
     if (isOver(batch) || !(await isSameRequest(session, batch, draft, false))) continue
@@ -69,7 +73,12 @@ async function isIncomplete({ store }: Session, { metadata, spec, status }: Batc
 }
 
 /** Pace is no part of a request: `set` changes it. */
-async function isSameRequest({ store }: Session, batch: Batch, draft: Draft, mayLackInput: boolean): Promise<boolean> {
+async function isSameRequest(
+  { store }: Session,
+  batch: Batch,
+  draft: DefaultedRequest,
+  mayLackInput: boolean,
+): Promise<boolean> {
   const sameAccount =
     draft.ownAccount || (!hasOwnAccount(batch) && batch.spec.serviceAccountName === draft.spec.serviceAccountName)
   if (

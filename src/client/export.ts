@@ -1,10 +1,10 @@
 import { userContainer } from '../actions/policy.ts'
 import { BATCH_TYPE } from '../api/batch.ts'
 import { MANAGED } from '../api/names.ts'
-import { binding, type Manifest, role, rule, serviceAccountSubject } from '../api/rbac.ts'
+import { binding, type OwnObject, role, rule, serviceAccountSubject } from '../api/rbac.ts'
 import type { ResolvedRequest } from '../plan/scope.ts'
 import { encodeInput } from '../records/input.ts'
-import type { Draft } from './draft.ts'
+import type { DefaultedRequest } from './draft.ts'
 import { optionalRights } from './optional-rights.ts'
 import { type Rights, recordRights, withPlanning, workerRights } from './rights.ts'
 
@@ -13,9 +13,9 @@ import { type Rights, recordRights, withPlanning, workerRights } from './rights.
  * a GitOps tool would put back any field that steering changes, and a TTL would have it run the batch again.
  */
 export function exportBatch(
-  draft: Draft,
+  draft: DefaultedRequest,
   scope: Pick<ResolvedRequest, 'spec' | 'selected' | 'reach' | 'planner'>,
-): Manifest[] {
+): OwnObject[] {
   const { name, batchNamespace: namespace, spec, ownAccount, input } = draft
   const inputSecret = spec.inputSecret && `${name}-input`
   const exported = { ...spec, inputSecret }
@@ -28,7 +28,7 @@ export function exportBatch(
   for (const { type, name: read } of scope.planner.reads ?? []) {
     rights[type.namespaced ? 'namespaced' : 'cluster'].push(rule(type, ['get', 'list'], { names: [read] }))
   }
-  const account = (accountName: string): Manifest => ({
+  const account = (accountName: string): OwnObject => ({
     apiVersion: 'v1',
     kind: 'ServiceAccount',
     metadata: { name: accountName, namespace, labels: MANAGED },
@@ -64,11 +64,11 @@ export function exportBatch(
 
 function grants(
   { home, namespaced, namespaces, cluster }: Rights,
-  { name, batchNamespace, spec }: Draft,
+  { name, batchNamespace, spec }: DefaultedRequest,
   account: string,
-): Manifest[] {
+): OwnObject[] {
   const subject = serviceAccountSubject(batchNamespace, account)
-  const pair = (rules: Rights['home'], namespace?: string): Manifest[] => {
+  const pair = (rules: Rights['home'], namespace?: string): OwnObject[] => {
     const metadata = { name: `concur:${batchNamespace}:${name}`, namespace, labels: MANAGED }
     return rules.length ? [role(metadata, rules), binding(metadata, role(metadata, rules), subject)] : []
   }

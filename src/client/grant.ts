@@ -10,10 +10,10 @@ import {
   ownedBy,
 } from '../api/names.ts'
 import {
+  apiPaths,
   binding,
-  type Manifest,
   type Metadata,
-  pathsOf,
+  type OwnObject,
   type Rule,
   role,
   rule,
@@ -32,7 +32,7 @@ import { createsObjects, type Rights, reachOfPlan, workerRights } from './rights
 import { whoAmI } from './session.ts'
 
 /** Past this, one binding across the cluster costs far less than one in each namespace. */
-const MOST_BINDINGS = 100
+const MAX_BINDINGS = 100
 
 /** When one binding across the cluster may stand in for a binding in each of the batch's namespaces. */
 interface MayWiden {
@@ -111,7 +111,7 @@ export async function revokeRights(
 ): Promise<void> {
   for (const anchor of [role({ name: GRANT_PREFIX + uid }, []), role({ name: GRANT_PREFIX + uid, namespace }, [])]) {
     // Where the caller may not, the coordinator may, and will.
-    await kube.request({ method: 'DELETE', path: pathsOf(anchor).object }).catch(ignoring(isGone, isForbidden))
+    await kube.request({ method: 'DELETE', path: apiPaths(anchor).object }).catch(ignoring(isGone, isForbidden))
   }
 }
 
@@ -146,7 +146,7 @@ async function grantAway(
 
   if (cluster.length) await grantInCluster('cluster', cluster)
   if (!namespaces) return void (await bindEverywhere())
-  if (namespaces.length > MOST_BINDINGS && mayWiden.forMany && (await bindEverywhere().catch(ignoring(isForbidden))))
+  if (namespaces.length > MAX_BINDINGS && mayWiden.forMany && (await bindEverywhere().catch(ignoring(isForbidden))))
     return
 
   let widens = false
@@ -169,7 +169,7 @@ async function grantAway(
 }
 
 /** Names carry the anchor's UID, so a retry never meets leftovers that the garbage collector is about to delete. */
-async function hangFrom(kube: Kube, { metadata }: Batch, anchor: Manifest): Promise<(part: string) => Metadata> {
+async function hangFrom(kube: Kube, { metadata }: Batch, anchor: OwnObject): Promise<(part: string) => Metadata> {
   const { name, uid } = (await ensure(kube, anchor)).metadata
   return (part) => ({
     name: `${name}-${part}-${uid.slice(0, 8)}`,
@@ -182,8 +182,8 @@ function accountOf({ metadata, spec }: Batch): ReturnType<typeof serviceAccountS
   return serviceAccountSubject(metadata.namespace, spec.serviceAccountName)
 }
 
-function ensure(kube: Kube, manifest: Manifest): Promise<KubeObject> {
-  const { collection, object } = pathsOf(manifest)
+function ensure(kube: Kube, manifest: OwnObject): Promise<KubeObject> {
+  const { collection, object } = apiPaths(manifest)
   return kube
     .request<KubeObject>({ method: 'POST', path: collection, body: manifest })
     .catch((error: unknown) => (isConflict(error) ? kube.request<KubeObject>({ path: object }) : Promise.reject(error)))

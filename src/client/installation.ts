@@ -1,7 +1,7 @@
 import pMap from 'p-map'
 import { isOver } from '../api/batch.ts'
 import { COORDINATOR, DEFAULT_BATCH_NAMESPACE, MANAGED, MANAGED_BY, SYSTEM_NAMESPACE } from '../api/names.ts'
-import { type Manifest, pathsOf } from '../api/rbac.ts'
+import { apiPaths, type OwnObject } from '../api/rbac.ts'
 import { APPLY_PATCH, ignoring, unlessGone } from '../api/requests.ts'
 import { DEPLOYMENTS, PODS } from '../api/resources.ts'
 import type { Settings } from '../api/settings.ts'
@@ -24,7 +24,7 @@ import { removeAllBelongings, removeBatch } from './remove.ts'
 import { readCoordinator, type Session } from './session.ts'
 import { OLDEST_MINOR, readKubernetes } from './versions.ts'
 
-export type Progress = (object: Manifest, verb: string) => void
+export type Progress = (object: OwnObject, verb: string) => void
 
 export const SETUP_TIMEOUT_MS = 300_000
 const POLL_MS = 250
@@ -38,7 +38,7 @@ export async function install(kube: Kube, settings: Settings, onProgress: Progre
     )
   }
   for (const object of installObjects(settings)) {
-    const { object: path } = pathsOf(object)
+    const { object: path } = apiPaths(object)
     const before = await unlessGone(kube.request<KubeObject>({ path, metadataOnly: true }))
     if (before?.metadata.deletionTimestamp)
       throw new StartError(
@@ -135,7 +135,7 @@ export async function uninstall(session: Session, timeoutMs: number, onProgress:
 
   const deleted: string[] = []
   for (const object of installObjects(DEFAULT_SETTINGS).reverse()) {
-    const { object: path } = pathsOf(object)
+    const { object: path } = apiPaths(object)
     const present = await unlessGone(kube.request<KubeObject>({ path, metadataOnly: true }))
     if (!present) continue
     if (!isOurs(present) || (object.metadata.name === DEFAULT_BATCH_NAMESPACE && (await holdsWorkloads(kube)))) {

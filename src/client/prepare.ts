@@ -3,15 +3,15 @@ import { readNamespaces } from '../api/namespaces.ts'
 import { RELEASE } from '../api/release.ts'
 import { makePlan, type Plan } from '../plan/plan.ts'
 import { resolveRequest } from '../plan/scope.ts'
-import { needsOf, requireRights, submissionNeeds } from './access.ts'
-import type { Draft } from './draft.ts'
+import { requireRights, submissionNeeds, toNeeds } from './access.ts'
+import type { DefaultedRequest } from './draft.ts'
 import { planWarnings } from './plan-warnings.ts'
 import { actionRights, createsObjects, type Rights, reachOfPlan, withPlanning, workerRights } from './rights.ts'
 import { readCoordinator, readSettings, type Session } from './session.ts'
 
 /** What the user is asked to approve. */
-export interface Proposal {
-  draft: Draft
+export interface PlanPreview {
+  draft: DefaultedRequest
   plan: Plan
   context: string
   server: string
@@ -27,10 +27,10 @@ export type Purpose = 'submit' | 'run here' | 'show'
 /** Checks the user's rights and makes the plan. Changes nothing. */
 export async function prepare(
   session: Session,
-  draft: Draft,
+  draft: DefaultedRequest,
   purpose: Purpose,
   planning: PlanProgress = {},
-): Promise<Proposal> {
+): Promise<PlanPreview> {
   const { kube, store, inProcess } = session
   const scope = await resolveRequest(kube, store, draft)
   if (purpose === 'submit') await readNamespaces(kube, [draft.batchNamespace], false)
@@ -58,15 +58,15 @@ export async function prepare(
 }
 
 function needsFor(
-  { spec, name, batchNamespace, ownAccount }: Draft,
+  { spec, name, batchNamespace, ownAccount }: DefaultedRequest,
   scope: Scope,
   reach: Reach,
   purpose: Purpose,
-): ReturnType<typeof needsOf> {
+): ReturnType<typeof toNeeds> {
   const none: Rights = { home: [], namespaced: [], namespaces: scope.namespaces, cluster: [] }
-  const planning = needsOf({ ...withPlanning(none, scope), home: [] }, batchNamespace)
+  const planning = toNeeds({ ...withPlanning(none, scope), home: [] }, batchNamespace)
   if (purpose === 'show') return planning
-  if (purpose === 'run here') return [...planning, ...needsOf(actionRights(spec, reach), batchNamespace)]
+  if (purpose === 'run here') return [...planning, ...toNeeds(actionRights(spec, reach), batchNamespace)]
   return [
     ...planning,
     ...submissionNeeds(spec, batchNamespace, ownAccount ? workerRights(spec, name, reach) : undefined),

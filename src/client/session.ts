@@ -8,9 +8,9 @@ import { isForbidden, isNotFound } from '../kube/errors.ts'
 import type { KubeObject } from '../kube/objects.ts'
 import { resourcePath } from '../kube/paths.ts'
 import type { Store } from '../records/store.ts'
+import { directoryBlobStore } from '../store/blob-store.ts'
 import { clusterStore } from '../store/cluster-store.ts'
 import { localStore } from '../store/local-store.ts'
-import { folderShelf } from '../store/shelf.ts'
 import { NotInstalledError } from './errors.ts'
 import { stateFolder } from './state-folder.ts'
 
@@ -33,7 +33,11 @@ export interface Coordinator {
 const SILENT_FOR_MS = 30_000
 
 export function openSession(kube: Kube, inProcess: boolean): Session {
-  return { kube, inProcess, store: inProcess ? localStore(folderShelf(stateFolder('batches'))) : clusterStore(kube) }
+  return {
+    kube,
+    inProcess,
+    store: inProcess ? localStore(directoryBlobStore(stateFolder('batches'))) : clusterStore(kube),
+  }
 }
 
 export async function requireInstalled({ kube, inProcess }: Session): Promise<void> {

@@ -1,7 +1,7 @@
 import { chmodSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { homedir, hostname } from 'node:os'
 import { join } from 'node:path'
-import { unlessMissing } from '../store/shelf.ts'
+import { unlessMissing } from '../store/blob-store.ts'
 import { StartError } from './errors.ts'
 
 interface Holder {
@@ -29,7 +29,7 @@ export function stateFolder(part: 'batches' | 'locks', env: NodeJS.ProcessEnv = 
 }
 
 /** The process that runs this batch now, if any. */
-export function runnerOf(name: string): Holder | undefined {
+export function findRunner(name: string): Holder | undefined {
   const holder = readHolder(join(stateFolder('locks'), name))
   return holder && isAlive(holder) ? holder : undefined
 }

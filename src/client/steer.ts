@@ -1,6 +1,6 @@
 import { type Batch, isOver } from '../api/batch.ts'
 import type { Steering } from '../api/spec.ts'
-import { conditionOf } from '../api/status.ts'
+import { findCondition } from '../api/status.ts'
 import { readHeader } from '../records/plan.ts'
 import { putSurvivors } from '../records/survivors.ts'
 import { InputError } from '../text/input-error.ts'
@@ -48,7 +48,7 @@ export async function retryBatch(session: Session, batch: Batch): Promise<Batch>
       `batch ${metadata.name} was cancelled, which is for good`,
       'Run the command again for a new batch.',
     )
-  if (conditionOf(status, 'Failed')?.reason === 'SubmissionIncomplete') {
+  if (findCondition(status, 'Failed')?.reason === 'SubmissionIncomplete') {
     throw new InputError(`batch ${metadata.name} was never submitted whole`, 'Run the command that made it again.')
   }
   if (
@@ -66,7 +66,7 @@ export async function retryBatch(session: Session, batch: Batch): Promise<Batch>
 /** A halted batch has lost its rights, and a change may let it go on. So may one that someone edited by hand. */
 async function restoreRights(session: Session, batch: Batch, changes: boolean): Promise<void> {
   const halted = isOver(batch) && batch.status.phase === 'Halted'
-  if (halted ? changes : conditionOf(batch.status, 'Blocked')?.reason === 'WorkerFailed')
+  if (halted ? changes : findCondition(batch.status, 'Blocked')?.reason === 'WorkerFailed')
     await grant(session, batch, batch.spec.round)
 }
 

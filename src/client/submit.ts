@@ -1,5 +1,5 @@
 import { type Batch, wellFormed } from '../api/batch.ts'
-import { ANNOTATIONS, refOf } from '../api/names.ts'
+import { ANNOTATIONS, toBatchRef } from '../api/names.ts'
 import { ignoring } from '../api/requests.ts'
 import { isConflict } from '../kube/errors.ts'
 import { uploadPlan } from '../plan/upload.ts'
@@ -9,7 +9,7 @@ import type { NewBatch, Store } from '../records/store.ts'
 import { InputError } from '../text/input-error.ts'
 import { grantRights } from './grant.ts'
 import { clusterIdentity } from './in-process.ts'
-import type { Proposal } from './prepare.ts'
+import type { PlanPreview } from './prepare.ts'
 import { removeBatch } from './remove.ts'
 import { type Session, whoAmI } from './session.ts'
 
@@ -25,7 +25,7 @@ const THIRTY_DAYS = 30 * 24 * 3600
 /** Stores the approved plan as a batch. Nothing runs until the last write, so dying half-way does no harm. */
 export async function submit(
   session: Session,
-  { draft, plan }: Proposal,
+  { draft, plan }: PlanPreview,
   { abandoned, onCommit }: Submission = {},
 ): Promise<Batch> {
   const { kube, store, inProcess } = session
@@ -61,7 +61,7 @@ export async function submit(
     ...plan.status,
   }
   onCommit?.()
-  await store.putRecord(refOf(batch.metadata), 'plan', pack(ready), { live: true }).catch(unlessConflict)
+  await store.putRecord(toBatchRef(batch.metadata), 'plan', pack(ready), { live: true }).catch(unlessConflict)
   return batch
 }
 

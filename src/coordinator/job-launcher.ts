@@ -1,6 +1,6 @@
 import { userContainer } from '../actions/policy.ts'
 import type { Batch } from '../api/batch.ts'
-import { ANNOTATIONS, type Attempt, GRANT_PREFIX, jobName, LABELS, labelledBatch, pageOf } from '../api/names.ts'
+import { ANNOTATIONS, type Attempt, GRANT_PREFIX, jobName, LABELS, labelledBatch, pageNumber } from '../api/names.ts'
 import { MERGE_PATCH, unlessGone } from '../api/requests.ts'
 import { CLUSTER_ROLES, JOBS, PODS, ROLES } from '../api/resources.ts'
 import type { Settings } from '../api/settings.ts'
@@ -29,7 +29,7 @@ export function jobLauncher(kube: Kube, store: Store, settings: () => Settings):
 
   async function payloadOf(batch: Batch, attempt: Attempt): Promise<Payload> {
     const run = userContainer(batch.spec)
-    const page = pageOf(attempt.task)
+    const page = pageNumber(attempt.task)
     if (!run || page === undefined) return workerPayload(batch, attempt, settings())
     const header = await readHeader(store, batch.metadata, batch.status.work?.plan?.digest ?? '')
     const targets = await readPage(store, batch.metadata, header, page)

@@ -1,6 +1,6 @@
 import { ANNOTATIONS, type Attempt, jobName, LABELS, labelledBatch } from '../api/names.ts'
 import { EVENTS, JOBS, PODS } from '../api/resources.ts'
-import type { Trouble } from '../api/status.ts'
+import type { Problem } from '../api/status.ts'
 import type { Job, LaunchWatcher } from '../engine/launcher.ts'
 import type { Kube } from '../kube/client.ts'
 import type { KubeObject } from '../kube/objects.ts'
@@ -39,7 +39,7 @@ export class JobWatch {
   readonly #jobs = new Map<string, WatchedJob>()
   /** By `podsKey`, then by pod. */
   readonly #pods = new Map<string, Map<string, PodState>>()
-  readonly #warnings = new Map<string, Trouble | undefined>()
+  readonly #warnings = new Map<string, Problem | undefined>()
 
   constructor(kube: Kube, watcher: LaunchWatcher) {
     this.#kube = kube
@@ -135,8 +135,8 @@ export class JobWatch {
     }
   }
 
-  async #listEvents(namespace: string | undefined, fieldSelector: string): Promise<Trouble[]> {
-    const { items } = await this.#kube.request<{ items: Partial<Trouble>[] }>({
+  async #listEvents(namespace: string | undefined, fieldSelector: string): Promise<Problem[]> {
+    const { items } = await this.#kube.request<{ items: Partial<Problem>[] }>({
       path: resourcePath(EVENTS, { namespace }),
       query: { fieldSelector },
       retries: 0,

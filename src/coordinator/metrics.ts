@@ -1,7 +1,7 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client'
 import { isWellFormed } from '../api/batch.ts'
 import { OUTCOMES } from '../api/counts.ts'
-import { conditionOf, hasEnded, PHASES } from '../api/status.ts'
+import { findCondition, hasEnded, PHASES } from '../api/status.ts'
 import type { Cache } from '../engine/cache.ts'
 
 export interface Metrics {
@@ -46,7 +46,7 @@ export function createMetrics(cache: () => Cache | undefined, cap: () => number)
   gauge(
     'batches_blocked',
     'Batches that are Blocked.',
-    () => batches().filter(({ status }) => conditionOf(status, 'Blocked')).length,
+    () => batches().filter(({ status }) => findCondition(status, 'Blocked')).length,
   )
   gauge(
     'targets',

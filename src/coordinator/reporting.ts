@@ -1,14 +1,14 @@
 import type { Logger } from 'pino'
 import { BATCH_TYPE } from '../api/batch.ts'
-import { COORDINATOR, refOf } from '../api/names.ts'
+import { COORDINATOR, toBatchRef } from '../api/names.ts'
 import { EVENTS } from '../api/resources.ts'
-import { conditionOf, headline } from '../api/status.ts'
+import { findCondition, headline } from '../api/status.ts'
 import type { Step } from '../engine/steps.ts'
 import type { Kube } from '../kube/client.ts'
 import { resourcePath } from '../kube/paths.ts'
 
 const REPEAT_AFTER_MS = 60_000
-const MOST_REMEMBERED = 200
+const MAX_REMEMBERED = 200
 
 /** Logs what changed, and makes an Event for a change of phase. Waiting and mere progress leave no line. */
 export function reportStep(kube: Kube, log: Logger, step: Step): void {
@@ -24,8 +24,8 @@ export function reportStep(kube: Kube, log: Logger, step: Step): void {
   const now = new Date().toISOString()
   const body = {
     metadata: { generateName: `${step.batch.name}.` },
-    involvedObject: { ...BATCH_TYPE, ...refOf(step.batch) },
-    type: conditionOf(step.status, 'Failed') ? 'Warning' : 'Normal',
+    involvedObject: { ...BATCH_TYPE, ...toBatchRef(step.batch) },
+    type: findCondition(step.status, 'Failed') ? 'Warning' : 'Normal',
     reason: phase,
     message,
     source: { component: COORDINATOR },
@@ -44,7 +44,7 @@ export function errorLogger(log: Logger): (source: string, error: Error) => void
   return (source, { message }) => {
     const key = `${source} ${message}`
     if (Date.now() - (loggedAt.get(key) ?? 0) < REPEAT_AFTER_MS) return
-    if (loggedAt.size >= MOST_REMEMBERED) loggedAt.clear()
+    if (loggedAt.size >= MAX_REMEMBERED) loggedAt.clear()
     loggedAt.set(key, Date.now())
     log.warn({ source }, message)
   }

@@ -6,18 +6,18 @@ import { qualifiedName } from '../api/causes.ts'
 import { ANNOTATIONS } from '../api/names.ts'
 import { resourceName } from '../kube/paths.ts'
 import type { Target } from '../records/plan.ts'
-import { fill, placeholdersOf } from '../text/template.ts'
+import { fill, findPlaceholders } from '../text/template.ts'
 import { literal, type Payload } from './job-manifest.ts'
 
 const FOLDER = '/concur'
 const FILE = 'targets.json'
 const INPUT = /\{\{input\.([\w.-]+)\}\}/
-const LONGEST_DEADLINE_SECONDS = 2 ** 31 - 1
+const MAX_DEADLINE_SECONDS = 2 ** 31 - 1
 
 /** The user's container, told of its targets through placeholders, the environment and a file. No shell is involved. */
 export function runPayload({ metadata, spec }: Batch, run: ContainerExecutor, targets: Target[]): Payload {
   const filled = (text: string): string[] =>
-    placeholdersOf(text).length ? targets.map(({ values }) => literal(fill(text, values ?? {}))) : [literal(text)]
+    findPlaceholders(text).length ? targets.map(({ values }) => literal(fill(text, values ?? {}))) : [literal(text)]
   const selected = targets.filter(({ uid }) => uid)
   const described = selected.map(({ resource, namespace, name, uid }) => ({
     resource: resourceName(resource),
@@ -39,7 +39,7 @@ export function runPayload({ metadata, spec }: Batch, run: ContainerExecutor, ta
       volumeMounts: [{ name: 'targets', mountPath: FOLDER, readOnly: true }],
     },
     pod: {
-      activeDeadlineSeconds: timeoutMs && Math.min(LONGEST_DEADLINE_SECONDS, Math.ceil(timeoutMs / 1000)),
+      activeDeadlineSeconds: timeoutMs && Math.min(MAX_DEADLINE_SECONDS, Math.ceil(timeoutMs / 1000)),
       volumes: [
         {
           name: 'targets',

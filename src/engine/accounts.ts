@@ -1,7 +1,7 @@
 import { presentBudget } from '../actions/policy.ts'
-import { addCounts, totalOf } from '../api/counts.ts'
+import { addCounts, sumCounts } from '../api/counts.ts'
 import type { BatchSpec } from '../api/spec.ts'
-import type { BatchStatus, Trouble, Work } from '../api/status.ts'
+import type { BatchStatus, Problem, Work } from '../api/status.ts'
 import { inCanary } from '../api/status.ts'
 import { formatCount, plural } from '../text/count.ts'
 
@@ -11,17 +11,17 @@ export type TargetCounts = NonNullable<BatchStatus['targets']>
 export function targetCounts(work: Work): TargetCounts {
   const total = work.plan?.targets ?? 0
   const counts = addCounts(work.settled, ...work.tasks.map((task) => task.counts))
-  return { total, ...counts, pending: Math.max(0, total - totalOf(counts)) }
+  return { total, ...counts, pending: Math.max(0, total - sumCounts(counts)) }
 }
 
 export function allTargetsDone(work: Work): boolean {
   const { failed, total } = targetCounts(work)
   const pagesDone = !work.waiting && !work.tasks.some(({ kind }) => kind === 'page')
-  return Boolean(work.plan) && pagesDone && failed === 0 && totalOf(work.settled) === total
+  return Boolean(work.plan) && pagesDone && failed === 0 && sumCounts(work.settled) === total
 }
 
 /** Why the batch halts, if it does. */
-export function haltCause(spec: BatchSpec, work: Work): Trouble | undefined {
+export function haltCause(spec: BatchSpec, work: Work): Problem | undefined {
   const { failed } = targetCounts(work)
   const budget = presentBudget(spec, work)
   const held = work.tasks.filter(({ state }) => state === 'Held').length

@@ -1,5 +1,5 @@
 import type { Batch } from '../api/batch.ts'
-import { type Attempt, batchKey, refOf } from '../api/names.ts'
+import { type Attempt, batchKey, toBatchRef } from '../api/names.ts'
 import type { Slot } from '../records/ledger.ts'
 import type { Job } from './launcher.ts'
 
@@ -10,7 +10,7 @@ export interface Queue {
 }
 
 export function slotFor({ uid, batch, task, round, attempt }: Attempt & { uid: string }, now: number): Slot {
-  return { job: uid, batch: refOf(batch), task, round, attempt, admittedAt: now }
+  return { job: uid, batch: toBatchRef(batch), task, round, attempt, admittedAt: now }
 }
 
 /**

@@ -8,14 +8,15 @@ import { previousRounds } from '../records/continuity.ts'
 import { formatDuration } from '../text/duration.ts'
 import { clip } from '../text/safe.ts'
 import { allTargetsDone, isStopping, targetCounts } from './accounts.ts'
+import type { BatchSnapshot } from './batch-snapshot.ts'
+import { isAlive, isPast } from './batch-snapshot.ts'
 import { tasksAhead } from './hand-over.ts'
 import type { Job } from './launcher.ts'
-import { isAlive, isPast, type Situation } from './situation.ts'
-import { adoptPlan, type Draft, followTask } from './tasks.ts'
+import { adoptPlan, followTask, type NextStatus } from './tasks.ts'
 
 /** Takes in what the batch's Jobs have done, and picks what they do next. */
-export function advance(situation: Situation): Draft {
-  const { spec, status } = situation.batch
+export function advance(snapshot: BatchSnapshot): NextStatus {
+  const { spec, status } = snapshot.batch
   const fresh: Work = {
     version: 1,
     round: spec.round,
@@ -25,21 +26,21 @@ export function advance(situation: Situation): Draft {
     settled: noCounts(),
     causes: [],
   }
-  const draft: Draft = { work: { ...(status.work ?? fresh) }, migrations: status.migrations, steps: [] }
-  draft.work.tasks = draft.work.tasks.flatMap((task) => followTask(situation, draft, task) ?? [])
-  const lost = situation.failures.find(({ badRecord }) => badRecord)
+  const draft: NextStatus = { work: { ...(status.work ?? fresh) }, migrations: status.migrations, steps: [] }
+  draft.work.tasks = draft.work.tasks.flatMap((task) => followTask(snapshot, draft, task) ?? [])
+  const lost = snapshot.failures.find(({ badRecord }) => badRecord)
   if (lost) draft.work.error ??= { reason: 'BadRecord', message: clip(lost.message, 500) }
-  if (spec.round > draft.work.round && !spec.cancelled && !isBusy(situation, draft.work)) {
+  if (spec.round > draft.work.round && !spec.cancelled && !isBusy(snapshot, draft.work)) {
     draft.work = nextRound(draft.work, spec.round)
   }
-  if (spec.plan && !draft.work.plan && !draft.work.error) awaitSubmission(situation, draft)
-  passCanary(situation, draft)
-  if (!isStopping(spec, draft.work)) claimTasks(situation, draft)
+  if (spec.plan && !draft.work.plan && !draft.work.error) awaitSubmission(snapshot, draft)
+  passCanary(snapshot, draft)
+  if (!isStopping(spec, draft.work)) claimTasks(snapshot, draft)
   return draft
 }
 
 /** A Job of an attempt that is past only seems alive: the watch is behind, or an old leader made it again. */
-export function isBusy({ batch, jobs, over }: Situation, work: Work): boolean {
+export function isBusy({ batch, jobs, over }: BatchSnapshot, work: Work): boolean {
   const mayWork = (job: Job): boolean => isAlive(job) && !over.has(job.uid) && !isPast(batch.status.work, job)
   return work.tasks.some(isLaunched) || jobs.some(mayWork)
 }
@@ -74,7 +75,7 @@ function nextRound(work: Work, round: number): Work {
 }
 
 /** The plugin writes this record last, when the parts and the rights are all there. */
-function awaitSubmission({ batch: { metadata, spec }, reports, now, limits }: Situation, draft: Draft): void {
+function awaitSubmission({ batch: { metadata, spec }, reports, now, limits }: BatchSnapshot, draft: NextStatus): void {
   const report = reports.get(taskKey(metadata, 'plan'))
   if (report && report.plan?.digest === spec.plan?.digest) {
     adoptPlan(draft.work, report)
@@ -86,7 +87,7 @@ function awaitSubmission({ batch: { metadata, spec }, reports, now, limits }: Si
 }
 
 /** The canary counts as passed only once the pause is stored, so that a crash in between cannot skip the pause. */
-function passCanary({ batch: { metadata, spec } }: Situation, { work, steps }: Draft): void {
+function passCanary({ batch: { metadata, spec } }: BatchSnapshot, { work, steps }: NextStatus): void {
   const next = firstPage(work.waiting)
   const canaryDone = !work.tasks.length && (next === undefined || next >= (work.plan?.canaryPages ?? 0))
   if (!inCanary(work) || !canaryDone || targetCounts(work).failed || spec.cancelled) return
@@ -98,7 +99,7 @@ function passCanary({ batch: { metadata, spec } }: Situation, { work, steps }: D
  * A task is one of the batch's own slots: an object in progress keeps it through any number of Jobs. While the cluster
  * is full, one task stands ready, so that waiting costs nothing more.
  */
-function claimTasks({ batch: { spec }, freeSlots }: Situation, { work, migrations }: Draft): void {
+function claimTasks({ batch: { spec }, freeSlots }: BatchSnapshot, { work, migrations }: NextStatus): void {
   const claim = (kind: Task['kind'], page = 0): void => {
     const retried = kind === 'page' && page < (work.retriedBelow ?? 0)
     work.tasks.push({ kind, page, attempt: 0, state: 'Waiting', ...(retried && { retried }) })

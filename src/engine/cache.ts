@@ -4,8 +4,8 @@ import type { Work } from '../api/status.ts'
 import { type Checkpoint, parseCheckpoint } from '../records/checkpoint.ts'
 import { RecordError } from '../records/codec.ts'
 import type { Ledger } from '../records/ledger.ts'
+import { isPast } from './batch-snapshot.ts'
 import type { Grant, Job } from './launcher.ts'
-import { isPast } from './situation.ts'
 
 const ORPHAN_REPORT_MS = 600_000
 

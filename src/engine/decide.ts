@@ -3,10 +3,11 @@ import { batchKey } from '../api/names.ts'
 import type { Slot } from '../records/ledger.ts'
 import { sameJson } from '../text/json.ts'
 import { admit, type Queue } from './admission.ts'
+import type { BatchSnapshot } from './batch-snapshot.ts'
+import { isPast } from './batch-snapshot.ts'
 import { givesWay } from './hand-over.ts'
 import type { Grant, Job } from './launcher.ts'
 import { type Reconciled, reconcile } from './reconcile.ts'
-import { isPast, type Situation } from './situation.ts'
 import type { Snapshot } from './snapshot.ts'
 import { malformedStatus, unreconciledStatus } from './status.ts'
 import type { Step } from './steps.ts'
@@ -94,11 +95,11 @@ export function decide(snapshot: Snapshot): Step[] {
 }
 
 /** Whatever one batch's stored objects hold, the other batches go on. */
-function reconcileAlone(situation: Situation): Reconciled {
+function reconcileAlone(snapshot: BatchSnapshot): Reconciled {
   try {
-    return reconcile(situation)
+    return reconcile(snapshot)
   } catch (error) {
-    const { batch, now } = situation
+    const { batch, now } = snapshot
     const status = unreconciledStatus(batch, (error as Error).message, now)
     const write: Step = { kind: 'writeStatus', batch: batch.metadata, status, previousPhase: batch.status.phase }
     return { steps: sameJson(status, batch.status) ? [] : [write], queue: [], strays: [] }

@@ -2,23 +2,23 @@
 
 import { userContainer } from '../actions/policy.ts'
 import type { Batch } from '../api/batch.ts'
-import { pageOf } from '../api/names.ts'
+import { pageNumber } from '../api/names.ts'
 import type { BatchSpec } from '../api/spec.ts'
+import type { BatchSnapshot } from './batch-snapshot.ts'
+import { isPast } from './batch-snapshot.ts'
 import type { Job } from './launcher.ts'
-import type { Situation } from './situation.ts'
-import { isPast } from './situation.ts'
 
-const MOST_AHEAD = 10
+const MAX_AHEAD = 10
 
 /** How many tasks beyond the cap get a suspended Job, so that a free slot needs only the ledger and the release. */
 export function tasksAhead(spec: BatchSpec): number {
-  return userContainer(spec) ? Math.min(spec.maxParallel, MOST_AHEAD) : 0
+  return userContainer(spec) ? Math.min(spec.maxParallel, MAX_AHEAD) : 0
 }
 
 /** Whether a command has ended in a way that cannot count as a failure. Undefined until then, or if it must run again. */
 function endedWell({ spec }: Batch, { task, exit, unconfirmedCode }: Job): boolean | undefined {
   const code = exit?.code ?? unconfirmedCode
-  if (!userContainer(spec) || pageOf(task) === undefined || code === undefined) return undefined
+  if (!userContainer(spec) || pageNumber(task) === undefined || code === undefined) return undefined
   if (exit?.timedOut) return false
   return exit?.disrupted ? undefined : code === 0
 }
@@ -29,6 +29,6 @@ export function givesWay(batch: Batch, job: Job | undefined): boolean {
 }
 
 /** A failure that is yet to be counted may spend the budget, so a quicker success must not start new work past it. */
-export function hasUncountedFailure({ batch, jobs }: Situation): boolean {
+export function hasUncountedFailure({ batch, jobs }: BatchSnapshot): boolean {
   return jobs.some((job) => endedWell(batch, job) === false && !isPast(batch.status.work, job))
 }

@@ -2,9 +2,10 @@ import { userContainer } from '../actions/policy.ts'
 import type { Attempt } from '../api/names.ts'
 import type { Task, Work } from '../api/status.ts'
 import { isStopping } from './accounts.ts'
+import type { BatchSnapshot } from './batch-snapshot.ts'
+import { currentAttempt, findLaunch, isAlive, isPast, isSameAttempt } from './batch-snapshot.ts'
 import { hasUncountedFailure, tasksAhead } from './hand-over.ts'
 import type { Job } from './launcher.ts'
-import { attemptOf, isAlive, isPast, isSameAttempt, launchOf, type Situation } from './situation.ts'
 import type { Step } from './steps.ts'
 
 const KEPT = { succeeded: 3, failed: 5 }
@@ -12,7 +13,7 @@ const KEPT = { succeeded: 3, failed: 5 }
 const KEPT_FOR_RUN = { succeeded: 50, failed: 50 }
 /** While others wait, a Job that is known to be in trouble does not get its full time. */
 const TROUBLED_START_MS = 5000
-const LONGEST_PULL_MS = 30 * 60_000
+const MAX_PULL_MS = 30 * 60_000
 
 /** The attempts that should have a Job. */
 export interface Wanted {
@@ -23,33 +24,33 @@ export interface Wanted {
 }
 
 /** Only a task that the stored status has can be wanted, or a crash could orphan its Job. */
-export function wantedAttempts(situation: Situation, next: Work): Wanted {
-  const { batch, now } = situation
+export function wantedAttempts(snapshot: BatchSnapshot, next: Work): Wanted {
+  const { batch, now } = snapshot
   const stored = batch.status.work
   if (!stored || isStopping(batch.spec, next)) return { due: [], ahead: [] }
-  const attempts = stored.tasks.map((task) => attemptOf(batch, stored, task))
+  const attempts = stored.tasks.map((task) => currentAttempt(batch, stored, task))
   const startable = (tasks: Task[]): Attempt[] =>
     tasks
       .filter(({ state, notBefore }) => state === 'Waiting' && !(notBefore && Date.parse(notBefore) > now))
-      .map((task) => attemptOf(batch, next, task))
+      .map((task) => currentAttempt(batch, next, task))
       .filter((attempt) => attempts.some((one) => isSameAttempt(one, attempt)))
   // After the cap was lowered, those that may have an object in progress come first.
   const rank = ({ since, awaiting }: Task): number => (awaiting ? 0 : since ? 1 : 2)
   const line = next.tasks.filter(({ state }) => state !== 'Ending').sort((a, b) => rank(a) - rank(b))
   const cap = batch.spec.maxParallel
   return {
-    due: hasUncountedFailure(situation) ? [] : startable(line.slice(0, cap)),
+    due: hasUncountedFailure(snapshot) ? [] : startable(line.slice(0, cap)),
     ahead: startable(line.slice(cap, cap + tasksAhead(batch.spec))),
   }
 }
 
-export function jobSteps(situation: Situation, next: Work, { due, ahead }: Wanted): Step[] {
-  const { batch, jobs, slots } = situation
+export function jobSteps(snapshot: BatchSnapshot, next: Work, { due, ahead }: Wanted): Step[] {
+  const { batch, jobs, slots } = snapshot
   const ref = batch.metadata
-  const doomed = new Set([...jobs.filter((job) => mustStop(situation, next, job)), ...surplus(situation, ahead)])
+  const doomed = new Set([...jobs.filter((job) => mustStop(snapshot, next, job)), ...surplus(snapshot, ahead)])
   const admitted = (job: Job): boolean => slots.some((slot) => slot.job === job.uid)
   const lacksJob = (attempt: Attempt): boolean =>
-    !jobs.some((job) => isSameAttempt(job, attempt)) && !launchOf(situation, attempt)
+    !jobs.some((job) => isSameAttempt(job, attempt)) && !findLaunch(snapshot, attempt)
   const missing = due.filter(lacksJob)
   return [
     ...(missing.length ? missing : ahead.filter(lacksJob)).map(
@@ -62,7 +63,7 @@ export function jobSteps(situation: Situation, next: Work, { due, ahead }: Wante
   ]
 }
 
-function mustStop({ batch, slots, now, limits, freeSlots }: Situation, next: Work, job: Job): boolean {
+function mustStop({ batch, slots, now, limits, freeSlots }: BatchSnapshot, next: Work, job: Job): boolean {
   const slot = slots.find((one) => one.job === job.uid)
   if (isPast(batch.status.work, job)) return (isAlive(job) && !job.confirming) || Boolean(job.lingering)
   // With no slot to confirm its end by, it must go before its attempt can be made again.
@@ -72,14 +73,14 @@ function mustStop({ batch, slots, now, limits, freeSlots }: Situation, next: Wor
   if (job.state === 'running') return false
   if (isStopping(batch.spec, next) && (job.state === 'suspended' || job.trouble)) return true
   const patience = job.pulling
-    ? LONGEST_PULL_MS
+    ? MAX_PULL_MS
     : job.trouble && !freeSlots
       ? Math.min(TROUBLED_START_MS, limits.startMs)
       : limits.startMs
   return slot !== undefined && now - slot.admittedAt > patience
 }
 
-function surplus({ batch, jobs, failures }: Situation, ahead: Attempt[]): Job[] {
+function surplus({ batch, jobs, failures }: BatchSnapshot, ahead: Attempt[]): Job[] {
   const finished = jobs.filter((job) => !isAlive(job) && !job.deleting && isPast(batch.status.work, job))
   // Jobs that are kept for their logs, or made early, must not use up the quota that the next one needs.
   if (failures.some(({ kind, message }) => kind === 'createJob' && /exceeded quota/.test(message))) {

@@ -1,6 +1,6 @@
 import type { Batch, BatchRef } from '../api/batch.ts'
 import type { Attempt } from '../api/names.ts'
-import type { Trouble } from '../api/status.ts'
+import type { Problem } from '../api/status.ts'
 import type { Slot } from '../records/ledger.ts'
 import type { Watcher } from '../records/store.ts'
 
@@ -26,7 +26,7 @@ export interface Job extends Attempt {
   /** Someone else let it run, with no slot. */
   startedByOther?: boolean
   /** Why it has not started. */
-  trouble?: Trouble
+  trouble?: Problem
   /** It has a node and no known trouble, so its image is on the way. */
   pulling?: boolean
   exit?: Exit

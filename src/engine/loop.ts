@@ -4,8 +4,8 @@ import type { Watcher } from '../records/store.ts'
 import { Cache } from './cache.ts'
 import { decide } from './decide.ts'
 import { perform, type World } from './perform.ts'
-import { isStale, Pursuits } from './pursuits.ts'
 import type { Limits } from './snapshot.ts'
+import { isStale, StepQueue } from './step-queue.ts'
 import type { Step } from './steps.ts'
 
 export interface EngineOptions extends World {
@@ -28,7 +28,7 @@ export async function runEngine(options: EngineOptions): Promise<void> {
   const crashed = new AbortController()
   const signal = AbortSignal.any([options.signal, crashed.signal])
   const cache = new Cache()
-  const pursuits = new Pursuits()
+  const pursuits = new StepQueue()
   const unsynced = new Set<string>()
   let scheduled = false
 

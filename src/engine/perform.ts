@@ -1,16 +1,16 @@
 import { isWellFormed } from '../api/batch.ts'
-import { type Attempt, pageOf } from '../api/names.ts'
+import { type Attempt, pageNumber } from '../api/names.ts'
 import { hasCheckpoint, type Work } from '../api/status.ts'
 import { isNotFound } from '../kube/errors.ts'
 import { type Checkpoint, takeOver } from '../records/checkpoint.ts'
 import { RecordError } from '../records/codec.ts'
 import { readPageCheckpoint } from '../records/continuity.ts'
 import type { Store } from '../records/store.ts'
+import { isPast } from './batch-snapshot.ts'
 import type { Cache } from './cache.ts'
 import type { Launcher } from './launcher.ts'
 import { readResult } from './result.ts'
 import { recordRun } from './run-record.ts'
-import { isPast } from './situation.ts'
 import type { Step } from './steps.ts'
 
 export interface World {
@@ -86,7 +86,7 @@ export async function perform({ store, launcher }: World, cache: Cache, step: St
 
 /** A `run` Job has no worker to notice that its page's checkpoint is lost. */
 async function requireCheckpoint(store: Store, { batch, task, round }: Attempt, work: Work | undefined): Promise<void> {
-  const claimed = work?.tasks.find(({ kind, page }) => kind === 'page' && page === pageOf(task))
+  const claimed = work?.tasks.find(({ kind, page }) => kind === 'page' && page === pageNumber(task))
   if (work?.round === round && claimed && hasCheckpoint(claimed))
     await readPageCheckpoint(store, batch, work, claimed.page)
 }

@@ -1,30 +1,30 @@
 import { findAction } from '../actions/registry.ts'
 import { isCurrent, isOver } from '../api/batch.ts'
-import { totalOf } from '../api/counts.ts'
-import type { Phase, Trouble, Work } from '../api/status.ts'
+import { sumCounts } from '../api/counts.ts'
+import type { Phase, Problem, Work } from '../api/status.ts'
 import { awaitedObjects } from '../api/status.ts'
 import { firstFew, formatCount, plural } from '../text/count.ts'
 import { allTargetsDone, haltCause, targetCounts } from './accounts.ts'
 import { isBusy } from './advance.ts'
-import type { Situation } from './situation.ts'
-import type { Draft } from './tasks.ts'
+import type { BatchSnapshot } from './batch-snapshot.ts'
+import type { NextStatus } from './tasks.ts'
 
-export interface State extends Trouble {
+export interface State extends Problem {
   phase: Phase
 }
 
-const MOST_NAMED = 10
+const MAX_NAMED = 10
 
 /** The phase and its reason. No phase is final, or Paused, while a Job may still be at work. */
-export function stateOf(situation: Situation, draft: Draft): State {
-  const { batch } = situation
+export function decidePhase(snapshot: BatchSnapshot, draft: NextStatus): State {
+  const { batch } = snapshot
   // Whoever saw the batch come to rest has acted on it. A Job that a late write brings up afterwards does not undo that.
   const wasAtRest = isOver(batch) || (isCurrent(batch) && batch.status.phase === 'Paused')
-  const rest = wasAtRest || !isBusy(situation, draft.work) ? atRest(situation, draft) : undefined
-  return rest ?? underWay(situation, draft.work)
+  const rest = wasAtRest || !isBusy(snapshot, draft.work) ? atRest(snapshot, draft) : undefined
+  return rest ?? underWay(snapshot, draft.work)
 }
 
-function atRest({ batch: { spec } }: Situation, { work, migrations }: Draft): State | undefined {
+function atRest({ batch: { spec } }: BatchSnapshot, { work, migrations }: NextStatus): State | undefined {
   const { total, changed, failed, pending } = targetCounts(work)
   if (allTargetsDone(work) && (work.finished || !findAction(spec).finish?.isNeeded({ migrations })) && !work.error) {
     const message = total
@@ -53,7 +53,7 @@ function atRest({ batch: { spec } }: Situation, { work, migrations }: Draft): St
     }
   if (halt) return { phase: 'Halted', reason: halt.reason, message: halt.message + leftAlone(work) }
   if (!spec.paused) return undefined
-  if (work.canaryPassed && !work.tasks.length && totalOf(work.settled) === spec.canary) {
+  if (work.canaryPassed && !work.tasks.length && sumCounts(work.settled) === spec.canary) {
     return {
       phase: 'Paused',
       reason: 'CanaryPassed',
@@ -63,7 +63,7 @@ function atRest({ batch: { spec } }: Situation, { work, migrations }: Draft): St
   return { phase: 'Paused', reason: 'Paused', message: `paused${leftAlone(work)}` }
 }
 
-function underWay({ batch: { spec, status } }: Situation, work: Work): State {
+function underWay({ batch: { spec, status } }: BatchSnapshot, work: Work): State {
   const started = (status.startTime && status.work?.round === work.round) || work.tasks.some(({ since }) => since)
   const planning = work.tasks.some(({ kind }) => kind === 'plan')
   const state = (reason: string, message: string): State => ({
@@ -83,5 +83,5 @@ function underWay({ batch: { spec, status } }: Situation, work: Work): State {
 
 function leftAlone(work: Work): string {
   const names = awaitedObjects(work)
-  return names.length ? `; left alone, and possibly still in progress: ${firstFew(names, MOST_NAMED)}` : ''
+  return names.length ? `; left alone, and possibly still in progress: ${firstFew(names, MAX_NAMED)}` : ''
 }

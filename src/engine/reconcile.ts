@@ -4,11 +4,12 @@ import { hasEnded } from '../api/status.ts'
 import type { Slot } from '../records/ledger.ts'
 import { slotFor } from './admission.ts'
 import { advance } from './advance.ts'
+import type { BatchSnapshot } from './batch-snapshot.ts'
+import { isAlive, isPast, isSameAttempt } from './batch-snapshot.ts'
 import { givesWay } from './hand-over.ts'
 import { jobSteps, wantedAttempts } from './jobs.ts'
 import type { Grant, Job } from './launcher.ts'
-import { isAlive, isPast, isSameAttempt, type Situation } from './situation.ts'
-import { isDue, statusOf } from './status.ts'
+import { buildStatus, isDue } from './status.ts'
 import type { Step } from './steps.ts'
 
 export interface Reconciled {
@@ -23,19 +24,19 @@ export interface Reconciled {
 const MAX_TASKS = 4 * MAX_PARALLEL
 
 /** One pass over one batch, with at most one status write. */
-export function reconcile(situation: Situation): Reconciled {
-  const { batch, jobs, slots, over, now } = situation
+export function reconcile(snapshot: BatchSnapshot): Reconciled {
+  const { batch, jobs, slots, over, now } = snapshot
   if ((batch.status.work?.tasks.length ?? 0) > MAX_TASKS) throw new Error(`its status lists over ${MAX_TASKS} tasks`)
-  const draft = advance(situation)
-  const wanted = wantedAttempts(situation, draft.work)
+  const draft = advance(snapshot)
+  const wanted = wantedAttempts(snapshot, draft.work)
   const unadmitted = jobs.filter((job) => !slots.some((slot) => slot.job === job.uid))
   const isCurrent = (job: Job): boolean => job.round === draft.work.round && !isPast(batch.status.work, job)
   return {
     steps: [
       ...draft.steps,
-      ...statusSteps(situation, draft),
-      ...jobSteps(situation, draft.work, wanted),
-      ...afterlife(situation),
+      ...statusSteps(snapshot, draft),
+      ...jobSteps(snapshot, draft.work, wanted),
+      ...afterlife(snapshot),
     ],
     queue: wanted.due.flatMap(
       (attempt) =>
@@ -48,10 +49,10 @@ export function reconcile(situation: Situation): Reconciled {
   }
 }
 
-function statusSteps(situation: Situation, draft: ReturnType<typeof advance>): Step[] {
-  const { batch, grants, failures } = situation
-  const status = statusOf(situation, draft)
-  if (!isDue(situation, status)) return []
+function statusSteps(snapshot: BatchSnapshot, draft: ReturnType<typeof advance>): Step[] {
+  const { batch, grants, failures } = snapshot
+  const status = buildStatus(snapshot, draft)
+  if (!isDue(snapshot, status)) return []
   const write: Step = { kind: 'writeStatus', batch: batch.metadata, status, previousPhase: batch.status.phase }
   if (!hasEnded(status.phase) || !grants.length) return [write]
   // Rights go first: whoever sees the end may retry at once, and the rights for that must not be revoked.
@@ -59,7 +60,7 @@ function statusSteps(situation: Situation, draft: ReturnType<typeof advance>): S
   return failures.some(({ kind }) => kind === 'revoke') ? [...revoke, write] : revoke
 }
 
-function afterlife({ batch, grants, now, limits }: Situation): Step[] {
+function afterlife({ batch, grants, now, limits }: BatchSnapshot): Step[] {
   if (!isOver(batch)) return []
   const ttl = batch.spec.ttlSecondsAfterFinished
   if (ttl !== undefined && now >= Date.parse(batch.status.completionTime ?? '') + ttl * 1000) {

@@ -1,10 +1,10 @@
-import { type Attempt, pageOf } from '../api/names.ts'
+import { type Attempt, pageNumber } from '../api/names.ts'
 import type { Work } from '../api/status.ts'
 import { type Checkpoint, readCheckpoint } from '../records/checkpoint.ts'
 import { pack } from '../records/codec.ts'
 import { readPageCheckpoint } from '../records/continuity.ts'
 import type { Store } from '../records/store.ts'
-import { isSameAttempt } from './situation.ts'
+import { isSameAttempt } from './batch-snapshot.ts'
 
 const SEALED = 'engine'
 
@@ -15,7 +15,7 @@ const SEALED = 'engine'
  */
 export async function readResult(store: Store, attempt: Attempt, work?: Work): Promise<Checkpoint | null> {
   const { batch, task } = attempt
-  const page = pageOf(task)
+  const page = pageNumber(task)
   const stored = await (work && page !== undefined
     ? readPageCheckpoint(store, batch, work, page)
     : readCheckpoint(store, batch, task))

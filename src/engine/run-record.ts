@@ -1,6 +1,6 @@
-import { causeOf, mergeCauses } from '../api/causes.ts'
+import { mergeCauses, toCause } from '../api/causes.ts'
 import { noCounts } from '../api/counts.ts'
-import { pageOf } from '../api/names.ts'
+import { pageNumber } from '../api/names.ts'
 import { resourceName } from '../kube/paths.ts'
 import { type Checkpoint, MARKS, readCheckpoint, takeOver } from '../records/checkpoint.ts'
 import { pack } from '../records/codec.ts'
@@ -19,7 +19,7 @@ export async function recordRun(
   const previous = await readCheckpoint(store, batch, task)
   if (previous && previous.checkpoint.round >= round) return previous.checkpoint
 
-  const targets = await readPage(store, batch, await readHeader(store, batch, digest), pageOf(task) ?? 0)
+  const targets = await readPage(store, batch, await readHeader(store, batch, digest), pageNumber(task) ?? 0)
   const outcome = failure ? 'failed' : 'changed'
   const failures = failure
     ? targets.map(
@@ -34,7 +34,7 @@ export async function recordRun(
     state: 'done',
     outcomes: MARKS[outcome].repeat(targets.length),
     counts: { ...noCounts(), [outcome]: targets.length },
-    causes: mergeCauses(failures.map(([, one]) => causeOf(one))),
+    causes: mergeCauses(failures.map(([, one]) => toCause(one))),
   }
   await appendSegments({ store, batch, task, secret: false }, checkpoint, 'failures', failures)
   await store.putRecord(batch, task, pack(checkpoint), { version: previous?.version })

@@ -1,8 +1,8 @@
 import type { ContainerExecutor } from '../actions/definition.ts'
-import type { Task, Trouble } from '../api/status.ts'
+import type { Problem, Task } from '../api/status.ts'
 import type { Exit } from './launcher.ts'
 
-export type RunVerdict = 'again' | 'retry' | { failure?: Trouble }
+export type RunVerdict = 'again' | 'retry' | { failure?: Problem }
 
 /** What the end of a user's container means. Running it again after a disruption spends no retry. */
 export function runVerdict({ retries }: ContainerExecutor, task: Task, exit: Exit | undefined): RunVerdict {

@@ -2,51 +2,46 @@ import { presentBudget } from '../actions/policy.ts'
 import type { Batch, MalformedBatch } from '../api/batch.ts'
 import { mergeCauses } from '../api/causes.ts'
 import { taskId, taskKey } from '../api/names.ts'
-import { sizeOf } from '../api/page-set.ts'
+import { countPages } from '../api/page-set.ts'
 import {
   type BatchStatus,
   type Condition,
   hasEnded,
   isAtWork,
   isLaunched,
+  type Problem,
   type Task,
-  type Trouble,
   type Work,
 } from '../api/status.ts'
 import { sameJson } from '../text/json.ts'
 import { clip } from '../text/safe.ts'
 import { isStopping, targetCounts } from './accounts.ts'
-import { type State, stateOf } from './phase.ts'
-import { isAlive, type Situation, timestamp } from './situation.ts'
-import type { Draft } from './tasks.ts'
+import type { BatchSnapshot } from './batch-snapshot.ts'
+import { isAlive, timestamp } from './batch-snapshot.ts'
+import { decidePhase, type State } from './phase.ts'
+import type { NextStatus } from './tasks.ts'
 
 const PROGRESS_INTERVAL_MS = 1000
 /** Hundreds of tasks blocked by one long message must not swell the Batch. */
-const MOST_FULL_MESSAGES = 3
+const MAX_FULL_MESSAGES = 3
 
-export function statusOf(situation: Situation, draft: Draft): BatchStatus {
-  const { batch, now } = situation
+export function buildStatus(snapshot: BatchSnapshot, draft: NextStatus): BatchStatus {
+  const { batch, now } = snapshot
   const { work, migrations } = draft
-  const state = stateOf(situation, draft)
+  const state = decidePhase(snapshot, draft)
   const sameRound = batch.status.work?.round === work.round
   const started = work.tasks.some((task) => task.kind === 'page' && isLaunched(task))
   const endedAt = (batch.status.phase === state.phase && sameRound && batch.status.completionTime) || timestamp(now)
-  const failures = mergeCauses([...work.causes, ...liveCauses(situation, work, 'causes')])
-  const warnings = mergeCauses([...(work.warnings ?? []), ...liveCauses(situation, work, 'warnings')])
+  const failures = mergeCauses([...work.causes, ...liveCauses(snapshot, work, 'causes')])
+  const warnings = mergeCauses([...(work.warnings ?? []), ...liveCauses(snapshot, work, 'warnings')])
   return {
     observedGeneration: batch.metadata.generation,
     phase: state.phase,
-    conditions: conditionsOf(
-      state,
-      blockedBy(situation, work),
-      batch.metadata.generation,
-      batch.status.conditions,
-      now,
-    ),
+    conditions: conditionsOf(state, blockedBy(snapshot, work), batch.metadata.generation, batch.status.conditions, now),
     startTime: (sameRound && batch.status.startTime) || (started ? timestamp(now) : undefined),
     completionTime: hasEnded(state.phase) ? endedAt : undefined,
     targets: work.plan && targetCounts(work),
-    pages: work.plan && pageCounts(situation, work, work.plan.pages),
+    pages: work.plan && pageCounts(snapshot, work, work.plan.pages),
     failures: failures.length ? failures : undefined,
     warnings: warnings.length ? warnings : undefined,
     migrations,
@@ -80,7 +75,7 @@ export function unreconciledStatus({ metadata, status }: Batch, problem: string,
 }
 
 /** Mere progress is written once a second. Whatever a Job or the failure budget depends on is written at once. */
-export function isDue({ batch, now, statusWrittenAt }: Situation, next: BatchStatus): boolean {
+export function isDue({ batch, now, statusWrittenAt }: BatchSnapshot, next: BatchStatus): boolean {
   if (sameJson(batch.status, next)) return false
   if (now - statusWrittenAt >= PROGRESS_INTERVAL_MS) return true
   const essence = ({ observedGeneration, phase, conditions, work }: BatchStatus): unknown => {
@@ -97,23 +92,23 @@ export function isDue({ batch, now, statusWrittenAt }: Situation, next: BatchSta
   return !sameJson(essence(batch.status), essence(next))
 }
 
-function liveCauses({ batch, reports }: Situation, work: Work, kind: 'causes' | 'warnings'): Work['causes'] {
+function liveCauses({ batch, reports }: BatchSnapshot, work: Work, kind: 'causes' | 'warnings'): Work['causes'] {
   return work.tasks.flatMap((task) => {
     const report = reports.get(taskKey(batch.metadata, taskId(task)))
     return report?.round === work.round && report.attempt === task.attempt ? (report[kind] ?? []) : []
   })
 }
 
-function pageCounts({ slots, jobs }: Situation, work: Work, total: number): NonNullable<BatchStatus['pages']> {
+function pageCounts({ slots, jobs }: BatchSnapshot, work: Work, total: number): NonNullable<BatchStatus['pages']> {
   const pages = work.tasks.filter(({ kind }) => kind === 'page')
-  const failed = sizeOf(work.failed)
+  const failed = countPages(work.failed)
   // A command that exits 0 hands its slot on at once, and the leader may have died before the status said so.
   const hasLeft = ({ job: uid }: Task): boolean =>
     uid !== undefined && !slots.some(({ job }) => job === uid) && !jobs.some((job) => job.uid === uid && isAlive(job))
   return {
     total,
     running: pages.filter((task) => isAtWork(task) && !hasLeft(task)).length,
-    succeeded: Math.max(0, total - sizeOf(work.waiting) - pages.length - failed),
+    succeeded: Math.max(0, total - countPages(work.waiting) - pages.length - failed),
     failed: failed + pages.filter(({ state }) => state === 'Held').length,
   }
 }
@@ -121,13 +116,13 @@ function pageCounts({ slots, jobs }: Situation, work: Work, total: number): NonN
 function withFewMessages({ tasks }: Work): Work['tasks'] {
   let shown = 0
   return tasks.map((task) =>
-    task.blocked && ++shown > MOST_FULL_MESSAGES
+    task.blocked && ++shown > MAX_FULL_MESSAGES
       ? { ...task, blocked: { ...task.blocked, message: clip(task.blocked.message, 60) } }
       : task,
   )
 }
 
-function blockedBy({ batch, failures, freeSlots, limits }: Situation, work: Work): Trouble | undefined {
+function blockedBy({ batch, failures, freeSlots, limits }: BatchSnapshot, work: Work): Problem | undefined {
   const needsSlot = work.tasks.some(({ state }) => state === 'Waiting')
   const failure = failures.find(
     ({ kind, badRecord }) => !badRecord && kind !== 'writeStatus' && (kind !== 'writeLedger' || needsSlot),
@@ -149,12 +144,12 @@ function blockedBy({ batch, failures, freeSlots, limits }: Situation, work: Work
 
 function conditionsOf(
   state: State,
-  blocked: Trouble | undefined,
+  blocked: Problem | undefined,
   generation: number,
   previous: Condition[] = [],
   now = 0,
 ): Condition[] {
-  const condition = (type: Condition['type'], { reason, message }: Trouble): Condition => ({
+  const condition = (type: Condition['type'], { reason, message }: Problem): Condition => ({
     type,
     status: 'True',
     reason,

@@ -1,6 +1,6 @@
 import type { Batch, BatchMeta, BatchRef } from '../api/batch.ts'
 import { type Attempt, attemptKey, batchKey } from '../api/names.ts'
-import type { BatchStatus, Trouble, Work } from '../api/status.ts'
+import type { BatchStatus, Problem, Work } from '../api/status.ts'
 import type { Ledger, Slot } from '../records/ledger.ts'
 import type { Grant, Job } from './launcher.ts'
 
@@ -14,13 +14,13 @@ export type Step =
   | { kind: 'deleteJob'; batch: BatchRef; job: Job }
   | { kind: 'confirmOver'; batch: BatchRef; slot: Slot }
   | { kind: 'readResult'; batch: BatchRef; job: string; attempt: Attempt; work: Work }
-  | { kind: 'recordRun'; batch: BatchRef; job: Job; digest: string; failure?: Trouble }
+  | { kind: 'recordRun'; batch: BatchRef; job: Job; digest: string; failure?: Problem }
   | { kind: 'revoke'; batch: BatchRef; grant: Grant }
   /** Remove what belongs to a batch that is not in the snapshot, once the store confirms that it is gone. */
   | { kind: 'sweep'; batch: BatchRef; jobs: Job[]; grants: Grant[] }
 
 /** Steps with the same key never run at once. */
-export function keyOf(step: Step): string {
+export function stepKey(step: Step): string {
   switch (step.kind) {
     case 'writeLedger':
       return step.kind

@@ -1,28 +1,29 @@
 import { userContainer } from '../actions/policy.ts'
 import { mergeCauses } from '../api/causes.ts'
-import { addCounts, noCounts, totalOf } from '../api/counts.ts'
+import { addCounts, noCounts, sumCounts } from '../api/counts.ts'
 import { type Attempt, taskKey } from '../api/names.ts'
 import { allPages, union } from '../api/page-set.ts'
-import type { Migration, Task, Trouble, Work } from '../api/status.ts'
+import type { Migration, Problem, Task, Work } from '../api/status.ts'
 import type { Checkpoint } from '../records/checkpoint.ts'
 import { clip } from '../text/safe.ts'
 import { isStopping } from './accounts.ts'
 import { slotFor } from './admission.ts'
+import type { BatchSnapshot, Launch } from './batch-snapshot.ts'
+import { currentAttempt, findLaunch, timestamp } from './batch-snapshot.ts'
 import { givesWay } from './hand-over.ts'
 import type { Job } from './launcher.ts'
 import { runVerdict } from './run-verdict.ts'
-import { attemptOf, type Launch, launchOf, type Situation, timestamp } from './situation.ts'
 import type { Step } from './steps.ts'
 
 /** The next status, while it is being worked out. */
-export interface Draft {
+export interface NextStatus {
   work: Work
   migrations?: Migration[]
   steps: Step[]
 }
 
 const FREE_SETBACKS = 2
-const LONGEST_DELAY_MS = 30_000
+const MAX_DELAY_MS = 30_000
 const AFTER_FAILED_START_MS = 5000
 const STARTED_BY_OTHER = {
   reason: 'JobStartedByOther',
@@ -30,35 +31,35 @@ const STARTED_BY_OTHER = {
 }
 
 /** Brings one task up to date with its Job. Returns undefined for one that is over. */
-export function followTask(situation: Situation, draft: Draft, task: Task): Task | undefined {
+export function followTask(snapshot: BatchSnapshot, draft: NextStatus, task: Task): Task | undefined {
   if (task.state === 'Held') return task
-  const attempt = attemptOf(situation.batch, draft.work, task)
-  const launch = launchOf(situation, attempt, task.job)
+  const attempt = currentAttempt(snapshot.batch, draft.work, task)
+  const launch = findLaunch(snapshot, attempt, task.job)
   if (!launch) return { ...task, state: 'Waiting' }
-  if (isUntraced(situation, launch)) {
-    const slot = slotFor({ ...attempt, uid: launch.uid }, situation.now)
+  if (isUntraced(snapshot, launch)) {
+    const slot = slotFor({ ...attempt, uid: launch.uid }, snapshot.now)
     draft.steps.push({ kind: 'confirmOver', batch: attempt.batch, slot })
   }
-  const started = { ...task, since: task.since ?? timestamp(situation.now), notBefore: undefined }
-  if (givesWay(situation.batch, launch.job))
+  const started = { ...task, since: task.since ?? timestamp(snapshot.now), notBefore: undefined }
+  if (givesWay(snapshot.batch, launch.job))
     Object.assign(started, { state: 'Ending', job: launch.uid, blocked: undefined })
   return launch.isOver
-    ? afterJob(situation, draft, started, attempt, launch)
-    : duringJob(situation, started, attempt, launch)
+    ? afterJob(snapshot, draft, started, attempt, launch)
+    : duringJob(snapshot, started, attempt, launch)
 }
 
 /** No watch will show its end, and it has no slot whose end would be asked about. */
-function isUntraced({ slots }: Situation, { uid, job, isOver }: Launch): boolean {
+function isUntraced({ slots }: BatchSnapshot, { uid, job, isOver }: Launch): boolean {
   return !isOver && (job?.state ?? 'lost') === 'lost' && !slots.some((slot) => slot.job === uid)
 }
 
-function duringJob({ batch, reports }: Situation, task: Task, attempt: Attempt, { uid, job }: Launch): Task {
+function duringJob({ batch, reports }: BatchSnapshot, task: Task, attempt: Attempt, { uid, job }: Launch): Task {
   if (task.state === 'Ending') return task
   // A worker writes to no target before its task is Working.
   if (job?.startedByOther) return { ...task, state: 'Starting', job: uid, blocked: STARTED_BY_OTHER }
   const report = reports.get(taskKey(attempt.batch, attempt.task))
   if (report && isOwn(report, attempt)) {
-    const progressed = totalOf(report.counts) > totalOf(task.counts ?? noCounts())
+    const progressed = sumCounts(report.counts) > sumCounts(task.counts ?? noCounts())
     const { blocked, throttled } = report
     return {
       ...withReport(task, report),
@@ -77,19 +78,25 @@ function duringJob({ batch, reports }: Situation, task: Task, attempt: Attempt, 
   return { ...task, subject, state: 'Starting', blocked: bounded(job?.trouble) ?? task.blocked }
 }
 
-function afterJob(situation: Situation, draft: Draft, task: Task, attempt: Attempt, launch: Launch): Task | undefined {
+function afterJob(
+  snapshot: BatchSnapshot,
+  draft: NextStatus,
+  task: Task,
+  attempt: Attempt,
+  launch: Launch,
+): Task | undefined {
   const { batch } = attempt
-  const run = userContainer(situation.batch.spec)
+  const run = userContainer(snapshot.batch.spec)
   const badRecord = launch.job?.exit?.badRecord
   if (badRecord) {
     draft.work.error ??= bounded({ reason: 'BadRecord', message: badRecord })
     return again(task)
   }
-  const final = situation.finals.get(launch.uid)
+  const final = snapshot.finals.get(launch.uid)
   if (final === undefined) {
     const verdict = run && task.kind === 'page' && launch.job ? runVerdict(run, task, launch.job.exit) : 'again'
     if (verdict === 'retry')
-      return again({ ...task, retries: (task.retries ?? 0) + 1 }, situation.now + 1000 * ((task.retries ?? 0) + 1))
+      return again({ ...task, retries: (task.retries ?? 0) + 1 }, snapshot.now + 1000 * ((task.retries ?? 0) + 1))
     if (verdict !== 'again' && launch.job) {
       draft.steps.push({ kind: 'recordRun', batch, job: launch.job, digest: draft.work.plan?.digest ?? '', ...verdict })
     } else
@@ -98,11 +105,11 @@ function afterJob(situation: Situation, draft: Draft, task: Task, attempt: Attem
         batch,
         job: launch.uid,
         attempt,
-        work: situation.batch.status.work ?? draft.work,
+        work: snapshot.batch.status.work ?? draft.work,
       })
     return { ...task, state: task.state === 'Waiting' ? 'Starting' : task.state }
   }
-  if (final?.round !== attempt.round) return afterSetback(situation, draft.work, task, launch)
+  if (final?.round !== attempt.round) return afterSetback(snapshot, draft.work, task, launch)
 
   const known = withReport(task, final)
   if (isOwn(final, attempt)) {
@@ -120,7 +127,7 @@ function afterJob(situation: Situation, draft: Draft, task: Task, attempt: Attem
     !hasFailed(launch.job) &&
     !wasStartedByOther(task, launch.job)
     ? again(known)
-    : afterSetback(situation, draft.work, known, launch)
+    : afterSetback(snapshot, draft.work, known, launch)
 }
 
 function settle(work: Work, task: Task, final: Checkpoint): undefined {
@@ -138,18 +145,18 @@ export function adoptPlan(work: Work, { plan }: Checkpoint): void {
 }
 
 /** The Job ended without saying why. The first few such ends are taken for bad luck. */
-function afterSetback({ batch, now }: Situation, work: Work, task: Task, { job }: Launch): Task {
+function afterSetback({ batch, now }: BatchSnapshot, work: Work, task: Task, { job }: Launch): Task {
   if (isStopping(batch.spec, work)) return again(task)
   const setbacks = (task.setbacks ?? 0) + 1
   const waitedInVain = task.state === 'Starting' && !job?.exit ? (job?.trouble ?? task.blocked) : undefined
   const neverStarted = wasStartedByOther(task, job) ? STARTED_BY_OTHER : waitedInVain
   const blocked = neverStarted ?? repeatedCause(job, setbacks)
-  const delay = setbacks > FREE_SETBACKS ? Math.min(LONGEST_DELAY_MS, 500 * 2 ** (setbacks - FREE_SETBACKS)) : 0
+  const delay = setbacks > FREE_SETBACKS ? Math.min(MAX_DELAY_MS, 500 * 2 ** (setbacks - FREE_SETBACKS)) : 0
   const wait = neverStarted ? AFTER_FAILED_START_MS : delay
   return { ...again(task, wait ? now + wait : undefined), setbacks, blocked: bounded(blocked) }
 }
 
-function repeatedCause(job: Job | undefined, setbacks: number): Trouble | undefined {
+function repeatedCause(job: Job | undefined, setbacks: number): Problem | undefined {
   const message = job?.exit?.message ?? 'the Job or its pod was deleted'
   if (hasFailed(job)) return setbacks > 1 ? { reason: 'WorkerFailed', message } : undefined
   if (setbacks <= FREE_SETBACKS || (job?.exit && !job.exit.disrupted)) return undefined
@@ -188,6 +195,6 @@ function isOwn(checkpoint: Checkpoint, { round, attempt }: Attempt): boolean {
   return checkpoint.round === round && checkpoint.attempt === attempt
 }
 
-function bounded(trouble: Trouble | undefined): Trouble | undefined {
+function bounded(trouble: Problem | undefined): Problem | undefined {
   return trouble && { reason: clip(trouble.reason, 64), message: clip(trouble.message, 500) }
 }

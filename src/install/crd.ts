@@ -3,7 +3,7 @@ import { batchSchema } from '../actions/batch-schema.ts'
 import { BATCHES } from '../api/batch.ts'
 import { rules } from '../api/fields.ts'
 import { MANAGED } from '../api/names.ts'
-import type { Manifest } from '../api/rbac.ts'
+import type { OwnObject } from '../api/rbac.ts'
 
 const CRD_NAME = `${BATCHES.plural}.${BATCHES.group}`
 
@@ -16,7 +16,7 @@ const column = (name: string, type: string, jsonPath: string, priority = 0): Sch
   priority,
 })
 
-export function batchCrd(): Manifest {
+export function batchCrd(): OwnObject {
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',

@@ -1,9 +1,9 @@
 import { ANNOTATIONS, COORDINATOR, MANAGED, SYSTEM_NAMESPACE } from '../api/names.ts'
 import { CONTAINER_SECURITY, NODE, POD_SECURITY, PROBE_PORT } from '../api/pod.ts'
-import type { Manifest } from '../api/rbac.ts'
+import type { OwnObject } from '../api/rbac.ts'
 import type { Settings } from '../api/settings.ts'
 
-export function coordinatorDeployment({ image, release, podSettings }: Settings): Manifest {
+export function coordinatorDeployment({ image, release, podSettings }: Settings): OwnObject {
   const selector = { matchLabels: { 'app.kubernetes.io/name': COORDINATOR } }
   const labels = { ...MANAGED, ...selector.matchLabels }
   const probe = (path: string): object => ({ httpGet: { path, port: 'metrics' }, timeoutSeconds: 5 })

@@ -1,5 +1,5 @@
 import { DEFAULT_BATCH_NAMESPACE, MANAGED, SYSTEM_NAMESPACE } from '../api/names.ts'
-import type { Manifest } from '../api/rbac.ts'
+import type { OwnObject } from '../api/rbac.ts'
 import { DEFAULT_IMAGE, RELEASE } from '../api/release.ts'
 import { DEFAULT_MAX_RUNNING_JOBS, SETTINGS_KEY, SETTINGS_NAME, type Settings } from '../api/settings.ts'
 import { batchCrd } from './crd.ts'
@@ -16,8 +16,8 @@ export const DEFAULT_SETTINGS: Settings = {
 }
 
 /** All that `install` applies, in an order in which each object finds what it needs. */
-export function installObjects(settings: Settings): Manifest[] {
-  const namespace = (name: string, labels = {}): Manifest => ({
+export function installObjects(settings: Settings): OwnObject[] {
+  const namespace = (name: string, labels = {}): OwnObject => ({
     apiVersion: 'v1',
     kind: 'Namespace',
     metadata: { name, labels: { ...MANAGED, ...labels } },

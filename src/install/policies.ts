@@ -1,6 +1,6 @@
 import { BATCHES } from '../api/batch.ts'
 import { ANNOTATIONS, COORDINATOR, GRANT_PREFIX, MANAGED, MANAGED_BY, SYSTEM_NAMESPACE } from '../api/names.ts'
-import type { Manifest } from '../api/rbac.ts'
+import type { OwnObject } from '../api/rbac.ts'
 import { ROLES } from '../api/resources.ts'
 import { LEDGER_NAME } from '../records/ledger.ts'
 
@@ -21,7 +21,7 @@ const IS_LEDGER = `request.resource.resource == 'configmaps' && request.namespac
 const submitterOf = (object: string): string =>
   `${object}.metadata.?annotations[?'${ANNOTATIONS.submittedBy}'].orValue('')`
 
-function enforced(name: string, spec: object): Manifest[] {
+function enforced(name: string, spec: object): OwnObject[] {
   const metadata = { name, labels: MANAGED }
   return [
     { apiVersion: API_VERSION, kind: 'ValidatingAdmissionPolicy', metadata, spec: { failurePolicy: 'Fail', ...spec } },
@@ -34,7 +34,7 @@ function enforced(name: string, spec: object): Manifest[] {
   ]
 }
 
-export function policyObjects(): Manifest[] {
+export function policyObjects(): OwnObject[] {
   return [
     ...enforced('concur-batch-authors', {
       matchConstraints: { resourceRules: [matching(BATCHES.group, [BATCHES.plural], ['CREATE', 'UPDATE'])] },

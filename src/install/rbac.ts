@@ -1,6 +1,6 @@
 import { BATCHES } from '../api/batch.ts'
 import { COORDINATOR, MANAGED, SYSTEM_NAMESPACE } from '../api/names.ts'
-import { binding, type Manifest, role, rule, serviceAccountSubject } from '../api/rbac.ts'
+import { binding, type OwnObject, role, rule, serviceAccountSubject } from '../api/rbac.ts'
 import { CLUSTER_ROLES, CONFIG_MAPS, EVENTS, JOBS, LEASES, PODS, ROLES, SECRETS } from '../api/resources.ts'
 import { SETTINGS_NAME } from '../api/settings.ts'
 
@@ -11,7 +11,7 @@ const aggregatedTo = (...roles: string[]): Record<string, string> => ({
   ...Object.fromEntries(roles.map((name) => [`rbac.authorization.k8s.io/aggregate-to-${name}`, 'true'])),
 })
 
-export function rbacObjects(): Manifest[] {
+export function rbacObjects(): OwnObject[] {
   const coordinator = serviceAccountSubject(SYSTEM_NAMESPACE, COORDINATOR)
   const everywhere = { name: COORDINATOR, labels: MANAGED }
   const atHome = { ...everywhere, namespace: SYSTEM_NAMESPACE }

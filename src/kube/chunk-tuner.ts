@@ -1,5 +1,5 @@
 const FIRST_LIMIT = 25
-const MOST_GROWTH = 8
+const MAX_GROWTH = 8
 /** Objects in one version come in runs, so what was learnt about another version soon goes stale. */
 const CHUNKS_BETWEEN_TRIALS = 4
 /** What a chunk should weigh. Parsed, it can take ten times as much memory. */
@@ -57,7 +57,7 @@ export class ChunkTuner {
     const current = this.#current
     current.msPerObject = elapsedMs / Math.max(objects, 1)
     current.triedAt = ++this.#chunks
-    const growth = Math.min(MOST_GROWTH, this.#targetMs / Math.max(elapsedMs, 1))
+    const growth = Math.min(MAX_GROWTH, this.#targetMs / Math.max(elapsedMs, 1))
     this.#suspect = Math.max(0, this.#suspect - this.#limit)
     const most = this.#suspect > 0 ? Math.min(FIRST_LIMIT, this.#chunkSize) : this.#chunkSize
     const fitting = objects && bytes ? Math.floor((objects * CHUNK_BYTES) / bytes) : Infinity
@@ -82,7 +82,7 @@ export class ChunkTuner {
   }
 
   overflowed(): void {
-    this.#limit = Math.ceil(this.#limit / MOST_GROWTH)
+    this.#limit = Math.ceil(this.#limit / MAX_GROWTH)
   }
 
   /** Gives up the version in use, unless it is the last. */

@@ -56,7 +56,7 @@ export interface Connection extends Endpoint {
 const FIELD_MANAGER = 'concur'
 const USER_AGENT = `concur (${process.platform}/${process.arch})`
 const DEFAULT_TIMEOUT_MS = 60_000
-const LONGEST_TIMER_MS = 2 ** 31 - 1
+const MAX_TIMER_MS = 2 ** 31 - 1
 const DEFAULT_RETRIES = 5
 /** A server that has never answered is more likely a wrong address than a passing fault. */
 const FIRST_CONTACT_PATIENCE_MS = 1000
@@ -147,7 +147,7 @@ export function createKube(connection: Connection): Kube {
 }
 
 function timeoutOf({ timeoutMs }: Request, { requestTimeoutMs }: Connection): number {
-  return Math.min(timeoutMs || requestTimeoutMs || DEFAULT_TIMEOUT_MS, requestTimeoutMs || Infinity, LONGEST_TIMER_MS)
+  return Math.min(timeoutMs || requestTimeoutMs || DEFAULT_TIMEOUT_MS, requestTimeoutMs || Infinity, MAX_TIMER_MS)
 }
 
 function queryString(method: string, { query }: Request): string {

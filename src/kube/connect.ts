@@ -1,9 +1,9 @@
 import { createKube, type Kube } from './client.ts'
 import { type ConnectionFlags, chooseContext } from './context.ts'
-import { pemOf } from './credentials.ts'
+import { readPem } from './credentials.ts'
 import { ConfigError } from './errors.ts'
 import { impersonationHeaders } from './impersonation.ts'
-import { credentialsOf } from './login.ts'
+import { loadCredentials } from './login.ts'
 import { isLoopback, proxyAgentFor, proxyFor } from './proxy.ts'
 
 export type { ConnectionFlags }
@@ -16,7 +16,7 @@ export async function connect(flags: ConnectionFlags, env: NodeJS.ProcessEnv = p
   const url = serverUrl(cluster.server ?? '')
   const secure = url.protocol === 'https:'
   const ca = secure
-    ? pemOf('certificate-authority', cluster['certificate-authority'], cluster['certificate-authority-data'])
+    ? readPem('certificate-authority', cluster['certificate-authority'], cluster['certificate-authority-data'])
     : undefined
   const insecure = cluster['insecure-skip-tls-verify'] ?? false
   if (ca && insecure) {
@@ -32,7 +32,7 @@ export async function connect(flags: ConnectionFlags, env: NodeJS.ProcessEnv = p
     tlsServerName: cluster['tls-server-name'] ?? undefined,
     proxyAgent: proxy && (await proxyAgentFor(proxy)),
     // Like kubectl, never send credentials in the clear.
-    credentials: secure ? credentialsOf(user, { cluster, ca, env }) : () => ({}),
+    credentials: secure ? loadCredentials(user, { cluster, ca, env }) : () => ({}),
     headers: impersonationHeaders(user),
     compress: !cluster['disable-compression'] && !isLoopback(url),
     requestTimeoutMs: flags.requestTimeoutMs,

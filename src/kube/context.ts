@@ -22,7 +22,7 @@ export interface ConnectionFlags {
   verbosity?: number
 }
 
-export interface Context {
+export interface KubeconfigContext {
   name: string
   namespace: string
   cluster: Cluster
@@ -30,7 +30,7 @@ export interface Context {
 }
 
 /** The cluster, user and namespace that kubectl would pick. */
-export function chooseContext(flags: ConnectionFlags, env: NodeJS.ProcessEnv): Context {
+export function chooseContext(flags: ConnectionFlags, env: NodeJS.ProcessEnv): KubeconfigContext {
   const config = loadKubeconfig(flags.kubeconfig, env)
   const name = flags.context || config.currentContext
   const context = name ? named('context', name, config.contexts) : {}
@@ -69,7 +69,7 @@ function named<T>(what: string, name: string, entries: Map<string, T>): T {
   throw new ConfigError(`the ${what} "${name}" is not in the kubeconfig, which has: ${known}`)
 }
 
-function withFlags(context: Context, flags: ConnectionFlags): Context {
+function withFlags(context: KubeconfigContext, flags: ConnectionFlags): KubeconfigContext {
   const cluster = { ...context.cluster }
   if (flags.server) cluster.server = flags.server
   if (flags.server || flags.tlsServerName) cluster['tls-server-name'] = flags.tlsServerName

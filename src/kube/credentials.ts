@@ -72,7 +72,7 @@ export function readSetting(what: string, path: string): string {
 }
 
 /** A setting that a kubeconfig gives either as a file or inline, in base64. */
-export function pemOf(setting: string, file?: string | null, data?: string | null): string | undefined {
+export function readPem(setting: string, file?: string | null, data?: string | null): string | undefined {
   if (file && data) throw new ConfigError(`the kubeconfig has both ${setting} and ${setting}-data: drop one`)
   if (!file && !data) return undefined
   const pem = file ? readSetting(setting, file) : Buffer.from(data ?? '', 'base64').toString()

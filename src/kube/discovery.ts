@@ -1,7 +1,7 @@
 import pMap from 'p-map'
 import type { Kube } from './client.ts'
 import { ApiError } from './errors.ts'
-import { apiVersionOf, parseApiVersion, type Resource, resourceName } from './paths.ts'
+import { formatApiVersion, parseApiVersion, type Resource, resourceName } from './paths.ts'
 import { unexpectedAnswer } from './status.ts'
 
 export interface ApiResource extends Resource {
@@ -86,7 +86,7 @@ async function discoverRoot(kube: Kube, path: string): Promise<Discovery> {
 function fromAggregated({ metadata, versions }: AggregatedGroup): Discovery[] {
   const group = metadata?.name ?? ''
   return (versions ?? []).map(({ version, freshness, resources }) => {
-    if (freshness === 'Stale') return failure(apiVersionOf({ group, version }), 'its API server does not answer')
+    if (freshness === 'Stale') return failure(formatApiVersion({ group, version }), 'its API server does not answer')
     const served = (resources ?? []).flatMap((entry) => {
       const kind = entry.responseKind?.kind
       if (!kind) return []

@@ -5,7 +5,7 @@ import { bearer, type Credential, type CredentialSource } from './credentials.ts
 import { ConfigError } from './errors.ts'
 import type { Cluster, Exec } from './kubeconfig.ts'
 
-export interface PluginSurroundings {
+export interface ExecPluginHost {
   cluster: Cluster
   ca?: string
   env: NodeJS.ProcessEnv
@@ -23,7 +23,7 @@ const outputSchema = z.object({
   }),
 })
 
-export function execPlugin(exec: Exec, surroundings: PluginSurroundings): CredentialSource {
+export function execPlugin(exec: Exec, host: ExecPluginHost): CredentialSource {
   const { command, apiVersion } = exec
   if (!command) throw new ConfigError('the exec plugin in the kubeconfig has no command')
   if (!API_VERSIONS.includes(apiVersion ?? '')) {
@@ -31,19 +31,19 @@ export function execPlugin(exec: Exec, surroundings: PluginSurroundings): Creden
   }
   return async () => {
     try {
-      return credentialFrom(await run(command, exec, surroundings), exec)
+      return credentialFrom(await run(command, exec, host), exec)
     } catch (error) {
       throw new ConfigError(`cannot get credentials from the exec plugin ${command}: ${(error as Error).message}`)
     }
   }
 }
 
-function run(command: string, exec: Exec, surroundings: PluginSurroundings): Promise<string> {
+function run(command: string, exec: Exec, host: ExecPluginHost): Promise<string> {
   const interactive = exec.interactiveMode !== 'Never' && isatty(0)
   if (exec.interactiveMode === 'Always' && !interactive) throw new Error('it needs a terminal on standard input')
-  const spec = { interactive, cluster: exec.provideClusterInfo ? clusterInfo(surroundings) : undefined }
+  const spec = { interactive, cluster: exec.provideClusterInfo ? clusterInfo(host) : undefined }
   const env = {
-    ...surroundings.env,
+    ...host.env,
     ...Object.fromEntries((exec.env ?? []).map(({ name, value }) => [name, value ?? ''])),
     KUBERNETES_EXEC_INFO: JSON.stringify({ kind: 'ExecCredential', apiVersion: exec.apiVersion, spec }),
   }
@@ -64,7 +64,7 @@ function run(command: string, exec: Exec, surroundings: PluginSurroundings): Pro
   })
 }
 
-function clusterInfo({ cluster, ca }: PluginSurroundings): object {
+function clusterInfo({ cluster, ca }: ExecPluginHost): object {
   return {
     server: cluster.server,
     'tls-server-name': cluster['tls-server-name'] || undefined,

@@ -1,4 +1,4 @@
-const SHORTEST_PERIOD_MS = 500
+const MIN_PERIOD_MS = 500
 const FEWEST_SAMPLES = 3
 /** Slow is both several times the usual and slower by a margin that a busy machine's jitter does not reach. */
 const SLOW_FACTOR = 3
@@ -20,7 +20,7 @@ export class LatencyTrend {
   add(latencyMs: number, now: number): boolean {
     this.#periodStart ??= now
     this.#samples.push(latencyMs)
-    if (this.#samples.length < FEWEST_SAMPLES || now - this.#periodStart < SHORTEST_PERIOD_MS) return false
+    if (this.#samples.length < FEWEST_SAMPLES || now - this.#periodStart < MIN_PERIOD_MS) return false
     this.#medianMs = this.#samples.sort((a, b) => a - b)[this.#samples.length >> 1] as number
     this.#samples = []
     this.#periodStart = now

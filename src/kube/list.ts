@@ -37,7 +37,7 @@ interface List {
 const DEFAULT_CHUNK_SIZE = 500
 const DEFAULT_DEADLINE_MS = 15_000
 const DEADLINES_OF_PATIENCE = 4
-const MOST_EXPIRIES_WITHOUT_PROGRESS = 5
+const MAX_EXPIRIES_WITHOUT_PROGRESS = 5
 
 /** Keeps the whole list. With `metadataOnly` it drops annotations and managedFields, which can be as large as an object. */
 export async function listAll<T>(kube: Kube, options: ListOptions): Promise<T[]> {
@@ -65,7 +65,7 @@ export async function* listChunks<T>(kube: Kube, options: ListOptions): AsyncGen
       list = await nextChunk(kube, { ...options, deadlineMs }, tuner, token)
     } catch (error) {
       if (!(error instanceof ApiError) || error.code !== 410 || !token) throw error
-      if (++expiries > MOST_EXPIRIES_WITHOUT_PROGRESS) throw error
+      if (++expiries > MAX_EXPIRIES_WITHOUT_PROGRESS) throw error
       token = error.continueToken
       if (!token) position.startOver(error)
       continue

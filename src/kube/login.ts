@@ -1,22 +1,22 @@
-import { bearer, type CredentialSource, pemOf, tokenFromFile } from './credentials.ts'
+import { bearer, type CredentialSource, readPem, tokenFromFile } from './credentials.ts'
 import { ConfigError } from './errors.ts'
-import { execPlugin, type PluginSurroundings } from './exec-plugin.ts'
+import { type ExecPluginHost, execPlugin } from './exec-plugin.ts'
 import type { User } from './kubeconfig.ts'
 import { oidcProvider } from './oidc.ts'
 
 /** As in kubectl, a token, a password or a certificate makes an exec plugin needless. */
-export function credentialsOf(user: User, surroundings: PluginSurroundings): CredentialSource {
+export function loadCredentials(user: User, host: ExecPluginHost): CredentialSource {
   const certificate = clientCertificate(user)
-  const source = authorizationOf(user, surroundings.env)
+  const source = authorizationOf(user, host.env)
   if (source) return async () => ({ ...certificate, ...(await source()) })
-  if (user.exec && !certificate) return execPlugin(user.exec, surroundings)
+  if (user.exec && !certificate) return execPlugin(user.exec, host)
   return () => certificate ?? {}
 }
 
 function clientCertificate(user: User): { cert: string; key: string } | undefined {
-  const cert = pemOf('client-certificate', user['client-certificate'], user['client-certificate-data'])
+  const cert = readPem('client-certificate', user['client-certificate'], user['client-certificate-data'])
   if (!cert) return undefined
-  const key = pemOf('client-key', user['client-key'], user['client-key-data'])
+  const key = readPem('client-key', user['client-key'], user['client-key-data'])
   if (!key) throw new ConfigError('a client certificate needs its key: set client-key')
   return { cert, key }
 }

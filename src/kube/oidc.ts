@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { isMap, isSeq, parseAllDocuments } from 'yaml'
-import { bearer, type CredentialSource, pemOf } from './credentials.ts'
+import { bearer, type CredentialSource, readPem } from './credentials.ts'
 import { ConfigError } from './errors.ts'
 import type { User } from './kubeconfig.ts'
 import { proxyAgentFor, proxyFor } from './proxy.ts'
@@ -39,7 +39,7 @@ function expiryOf(token: string | null | undefined): number {
 async function refresh(config: Fields, env: NodeJS.ProcessEnv): Promise<Fields> {
   const { 'idp-issuer-url': issuer, 'client-id': id, 'client-secret': secret, 'refresh-token': token } = config
   if (!issuer || !id || !token) throw new Error('that needs idp-issuer-url, client-id and refresh-token')
-  const ca = pemOf(
+  const ca = readPem(
     'idp-certificate-authority',
     config['idp-certificate-authority'],
     config['idp-certificate-authority-data'],

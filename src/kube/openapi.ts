@@ -1,4 +1,4 @@
-import { apiVersionOf, type Resource } from './paths.ts'
+import { formatApiVersion, type Resource } from './paths.ts'
 
 /** The parts of an OpenAPI v3 schema that concur reads. */
 export interface FieldSchema {
@@ -21,7 +21,7 @@ export interface OpenApiDocument {
 export type TypeSchema = (keys: string[]) => FieldSchema
 
 export function openApiPath({ group, version }: Resource): string {
-  return `/openapi/v3/${group ? 'apis' : 'api'}/${apiVersionOf({ group, version })}`
+  return `/openapi/v3/${group ? 'apis' : 'api'}/${formatApiVersion({ group, version })}`
 }
 
 /** Undefined if the document does not describe the type. */

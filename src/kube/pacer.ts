@@ -32,10 +32,10 @@ const systemClock: Clock = {
   },
 }
 
-const LEAST_SHARE = 1 / 32
+const MIN_SHARE = 1 / 32
 const RECOVERY_STEP_MS = 500
 const SETBACKS_BEFORE_PROBING = 3
-const LONGEST_TIMER_MS = 60_000
+const MAX_TIMER_MS = 60_000
 
 /** Lets requests out at a rate and within a window, and narrows both while the server shows strain. */
 export class Pacer {
@@ -135,7 +135,7 @@ export class Pacer {
       const now = this.#clock.now()
       const waitMs = Math.max(this.#heldUntil - now, this.#bucket.msUntilToken(now))
       if (waitMs > 0) {
-        this.#cancelTimer = this.#clock.after(Math.min(Math.ceil(waitMs), LONGEST_TIMER_MS), () => this.#admit())
+        this.#cancelTimer = this.#clock.after(Math.min(Math.ceil(waitMs), MAX_TIMER_MS), () => this.#admit())
         return
       }
       this.#bucket.take(now)
@@ -170,7 +170,7 @@ export class Pacer {
 
   #adjust(window: number, share: number): void {
     this.#window = Math.max(1, Math.min(this.#concurrency, window))
-    this.#share = Math.max(LEAST_SHARE, Math.min(1, share))
+    this.#share = Math.max(MIN_SHARE, Math.min(1, share))
     this.#adjustedAt = this.#clock.now()
     this.#applyRate()
   }

@@ -6,7 +6,7 @@ export interface Resource {
   namespaced: boolean
 }
 
-export interface Place {
+export interface ResourceLocation {
   namespace?: string
   name?: string
   subresource?: string
@@ -14,7 +14,7 @@ export interface Place {
 
 export function resourcePath(
   resource: Pick<Resource, 'group' | 'version' | 'plural'>,
-  { namespace, name, subresource }: Place = {},
+  { namespace, name, subresource }: ResourceLocation = {},
 ): string {
   let path = resource.group ? `/apis/${segment(resource.group)}` : '/api'
   path += `/${segment(resource.version)}`
@@ -25,7 +25,7 @@ export function resourcePath(
   return path
 }
 
-export function apiVersionOf({ group, version }: Pick<Resource, 'group' | 'version'>): string {
+export function formatApiVersion({ group, version }: Pick<Resource, 'group' | 'version'>): string {
   return group ? `${group}/${version}` : version
 }
 

@@ -1,7 +1,7 @@
 import { distance } from 'fastest-levenshtein'
 import type { ApiResource, Discovery } from './discovery.ts'
 import { ApiError } from './errors.ts'
-import { apiVersionOf, parseApiVersion, resourceName } from './paths.ts'
+import { formatApiVersion, parseApiVersion, resourceName } from './paths.ts'
 
 export class UnknownResourceError extends Error {
   override readonly name = 'UnknownResourceError'
@@ -16,7 +16,7 @@ interface Reading {
 
 type Failed = Discovery['failed']
 
-const LONGEST_NAME = 400
+const MAX_NAME_LENGTH = 400
 
 /** One name as `kubectl get` takes it. Only a category gives more than one resource. */
 export function resolveResources(discovery: Discovery, name: string): ApiResource[] {
@@ -46,12 +46,12 @@ export function resourcesOfGroup(discovery: Discovery, group: string): ApiResour
 
 export function resolveKind(discovery: Discovery, apiVersion: string, kind: string): ApiResource {
   const ofKind = discovery.resources.filter((entry) => entry.kind === kind)
-  const found = ofKind.find((entry) => apiVersionOf(entry) === apiVersion)
+  const found = ofKind.find((entry) => formatApiVersion(entry) === apiVersion)
   if (found) return found
   const kinds = discovery.resources.map((entry) => entry.kind)
   const hint =
     ofKind.length > 0
-      ? `It is served in ${ofKind.map(apiVersionOf).join(', ')}.`
+      ? `It is served in ${ofKind.map(formatApiVersion).join(', ')}.`
       : (suggestion(kind, kinds) ?? 'Install its CRD first.')
   const failed = discovery.failed.filter(({ groupVersion }) => groupVersion === apiVersion)
   throw unknown(`kind "${kind}" in ${apiVersion}`, hint, failed)
@@ -97,7 +97,7 @@ function spellings(entry: ApiResource): string[] {
 }
 
 function suggestion(typed: string, known: string[]): string | undefined {
-  if (typed.length > LONGEST_NAME) return undefined
+  if (typed.length > MAX_NAME_LENGTH) return undefined
   let best: string | undefined
   let least = Math.max(2, typed.length / 3 + 1)
   for (const candidate of new Set(known)) {

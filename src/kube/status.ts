@@ -10,7 +10,7 @@ export interface Status {
   metadata?: { continue?: string }
 }
 
-const LONGEST_PLAIN_MESSAGE = 500
+const MAX_PLAIN_MESSAGE_LENGTH = 500
 
 export function errorFromStatus(status: Status, code: number, retryAfterMs?: number): ApiError {
   const phrase = STATUS_CODES[code] ?? 'Unknown'
@@ -27,7 +27,7 @@ export function errorFromStatus(status: Status, code: number, retryAfterMs?: num
 
 /** Priority and fairness, and proxies, answer in plain text or HTML instead of a Status. */
 export function errorFromAnswer(code: number, text: string, retryAfter?: string): ApiError {
-  const status = parseStatus(text) ?? { message: text.trim().slice(0, LONGEST_PLAIN_MESSAGE) }
+  const status = parseStatus(text) ?? { message: text.trim().slice(0, MAX_PLAIN_MESSAGE_LENGTH) }
   return errorFromStatus(status, code, parseRetryAfter(retryAfter))
 }
 

@@ -1,6 +1,6 @@
 /** Credit that a late timer may catch up on. It is also the whole burst. */
 const SLACK_MS = 100
-const LEAST_DEBT_LIMIT = 10
+const MIN_DEBT_LIMIT = 10
 
 /** A rate of 0 is no ceiling. */
 export class TokenBucket {
@@ -29,7 +29,7 @@ export class TokenBucket {
   borrow(now: number): void {
     this.#filledAt ??= now
     this.#fill(now)
-    if (this.#perMs > 0 && ++this.#borrowed <= Math.max(LEAST_DEBT_LIMIT, this.#perMs * 1000)) this.#tokens--
+    if (this.#perMs > 0 && ++this.#borrowed <= Math.max(MIN_DEBT_LIMIT, this.#perMs * 1000)) this.#tokens--
   }
 
   #fill(now: number): void {

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events'
 
-const LONGEST_RETRY_AFTER_MS = 30_000
+const MAX_RETRY_AFTER_MS = 30_000
 
 /** Returns the function that stops listening. */
 export function onAbort(signal: AbortSignal | undefined, listener: () => void): () => void {
@@ -33,5 +33,5 @@ export function backoffMs(failures: number, retryAfterMs = 0, longestMs = 5000):
 }
 
 export function cappedRetryAfter(retryAfterMs = 0): number {
-  return Math.min(retryAfterMs, LONGEST_RETRY_AFTER_MS)
+  return Math.min(retryAfterMs, MAX_RETRY_AFTER_MS)
 }

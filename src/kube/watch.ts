@@ -27,7 +27,7 @@ export interface WatchOptions<T> {
 const DEFAULT_SILENCE_MS = 30_000
 /** A watch can answer 200 and then fail at once, so it has recovered only when it has lasted. */
 const PROVEN_AFTER_MS = 500
-const LONGEST_BACKOFF_MS = 3000
+const MAX_BACKOFF_MS = 3000
 
 /** Resolves when the signal aborts or the client is closed, and rejects only when a callback throws. */
 export function watchCollection<T>(kube: Kube, options: WatchOptions<T>): Promise<void> {
@@ -80,8 +80,7 @@ class Watch<T> {
       if (error.code !== 410) this.#report(error)
       retryAfterMs = error.retryAfterMs
     }
-    const waitMs =
-      this.#failures === 0 && !retryAfterMs ? 0 : backoffMs(this.#failures, retryAfterMs, LONGEST_BACKOFF_MS)
+    const waitMs = this.#failures === 0 && !retryAfterMs ? 0 : backoffMs(this.#failures, retryAfterMs, MAX_BACKOFF_MS)
     this.#failures++
     await pause(waitMs, this.#stop.signal)
   }

@@ -1,7 +1,7 @@
 // Judges a stored object by what a write asked for, and by nothing else: other fields belong to other writers.
 import { fieldAt, isObject, type Json, type JsonObject, sameJson } from '../text/json.ts'
 import { type Change, change, parseValues } from './changes.ts'
-import { locate, type Step } from './field-path.ts'
+import { locate, type PathStep } from './field-path.ts'
 import { asLists, countEqual, isSameOrder, itemsByName, without } from './lists.ts'
 import { hasBuiltInDefault, isBuiltIn, isCanonicalForm, isEmpty, isInStringMap, isOmitted } from './normalised.ts'
 
@@ -10,7 +10,7 @@ export type HasDefault = (keys: string[]) => boolean
 
 /** One field: what it held, what was asked for, and what is stored. */
 interface Field {
-  path: Step[]
+  path: PathStep[]
   before: Json | undefined
   asked: Json | undefined
   stored: Json | undefined
@@ -128,7 +128,7 @@ function mapFields({ path, before, asked, stored }: Field): Field[] {
 }
 
 function namedFields(
-  path: Step[],
+  path: PathStep[],
   before: Map<string, Json>,
   asked: Map<string, Json>,
   stored: Map<string, Json>,

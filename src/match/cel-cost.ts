@@ -16,14 +16,14 @@ interface Evaluator {
   run(node: ASTNode, context: unknown): unknown
   tryEval(node: ASTNode, context: unknown): unknown
 }
-interface Step {
+interface PathStep {
   op: string
   args: unknown[]
   /** A macro is evaluated as its `alternate`. */
-  meta: { alternate?: Step }
+  meta: { alternate?: PathStep }
   /** Is given the values of the operands. */
   handle?(...operands: unknown[]): unknown
-  evaluate(evaluator: Evaluator, node: Step, context: unknown): unknown
+  evaluate(evaluator: Evaluator, node: PathStep, context: unknown): unknown
 }
 
 /** Counts the work of an evaluation, so that an expression passes or fails alike on every machine. */
@@ -40,8 +40,8 @@ export class CostMeter {
 
   /** `program` must have been checked, and `nodes` are all of its nodes. */
   limit(program: ParseResult, nodes: ASTNode[]): (variables: object) => unknown {
-    for (const node of nodes as unknown as Step[]) this.#chargeOperands(node.meta.alternate ?? node)
-    const root = program.ast as unknown as Step
+    for (const node of nodes as unknown as PathStep[]) this.#chargeOperands(node.meta.alternate ?? node)
+    const root = program.ast as unknown as PathStep
     root.evaluate = (evaluator, node, context) => {
       Reflect.deleteProperty(root, 'evaluate')
       this.#chargeSteps(evaluator)
@@ -72,7 +72,7 @@ export class CostMeter {
   }
 
   /** Operands are paid for before the work on them, which could otherwise take all memory in one step. */
-  #chargeOperands(step: Step): void {
+  #chargeOperands(step: PathStep): void {
     const { op, args, handle } = step
     if (!handle) return
     const before = (charge: (first: unknown, second: unknown) => void): void => {

@@ -34,7 +34,7 @@ export function compileCel(expression: string): Program {
   const environment = environmentWith(patterns, meter)
   try {
     const program = environment.parse(expression)
-    for (const node of nodesOf(program.ast)) {
+    for (const node of listNodes(program.ast)) {
       if (node.op === 'rcall' && node.args[0] === 'matches') {
         // The library's own matches() backtracks and cannot be replaced, so calls are sent to ours.
         node.args[0] = LINEAR_MATCHES
@@ -51,22 +51,22 @@ export function compileCel(expression: string): Program {
     const { error, type } = program.check()
     if (error) throw error
     if (type !== 'bool' && type !== 'dyn') throw invalid(0, `it gives ${type}, not true or false`)
-    return { ast: program.ast, evaluate: meter.limit(program, nodesOf(program.ast)) }
+    return { ast: program.ast, evaluate: meter.limit(program, listNodes(program.ast)) }
   } catch (error) {
     if (error instanceof RangeError) throw invalid(0, 'it is nested too deeply')
     if (!(error instanceof ParseError || error instanceof CheckError)) throw error
     const hint = error.summary.startsWith('has()')
       ? 'Write has(a.b), or for a key or after an index: "b" in a[0]'
       : undefined
-    throw invalid(error.range?.start ?? expression.length, summaryOf(error), hint)
+    throw invalid(error.range?.start ?? expression.length, errorSummary(error), hint)
   }
 }
 
-export function summaryOf(error: { summary: string }): string {
+export function errorSummary(error: { summary: string }): string {
   return error.summary.replace(LINEAR_MATCHES, 'matches').replaceAll('google.protobuf.', '')
 }
 
-export function nodesOf(root: ASTNode): ASTNode[] {
+export function listNodes(root: ASTNode): ASTNode[] {
   const nodes = [root]
   for (const node of nodes) {
     if (node.op === 'value') continue

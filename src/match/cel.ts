@@ -1,8 +1,8 @@
 import { type ASTNode, EvaluationError as CelError } from '@marcbachmann/cel-js'
 import { Duration } from '@marcbachmann/cel-js/evaluator'
-import { fieldAt, isObject, type Json, membersOf } from '../text/json.ts'
+import { definedEntries, fieldAt, isObject, type Json } from '../text/json.ts'
 import { clip, quoted, safeLine } from '../text/safe.ts'
-import { compileCel, literalText, nodesOf, summaryOf } from './cel-syntax.ts'
+import { compileCel, errorSummary, listNodes, literalText } from './cel-syntax.ts'
 import { EvaluationError } from './evaluation-error.ts'
 
 const MISSING_FIELD = new Set(['no_such_key', 'index_out_of_bounds', 'optional_value_missing'])
@@ -31,7 +31,7 @@ export function celPredicate(expression: string): (object: Json, now: Date) => b
 
 /** True only if the expression gives the same answer on an object's metadata alone. */
 export function readsOnlyMetadata(expression: string): boolean {
-  const nodes = nodesOf(compileCel(expression).ast)
+  const nodes = listNodes(compileCel(expression).ast)
   return nodes.filter(isObjectVariable).length === nodes.filter(selectsMetadata).length
 }
 
@@ -49,7 +49,7 @@ function selectsMetadata(node: ASTNode): boolean {
 function toCel(value: Json): unknown {
   if (typeof value === 'number') return Number.isSafeInteger(value) ? BigInt(value) : value
   if (Array.isArray(value)) return value.map(toCel)
-  return isObject(value) ? new Map(membersOf(value).map(([key, item]) => [key, toCel(item)])) : value
+  return isObject(value) ? new Map(definedEntries(value).map(([key, item]) => [key, toCel(item)])) : value
 }
 
 function ageOf(object: Json, now: Date): Duration {
@@ -63,6 +63,6 @@ function withoutValues(error: unknown, expression: string): EvaluationError {
   if (!(error instanceof CelError)) return new EvaluationError(`${quoted(expression)} cannot be evaluated`)
   const part = safeLine(clip(expression.slice(error.node?.start, error.node?.end), 120))
   if (MISSING_FIELD.has(error.code)) return new EvaluationError(`no such field: ${part}`, true)
-  const problem = ABOUT_TYPES.has(error.code) ? summaryOf(error) : error.code.replaceAll('_', ' ')
+  const problem = ABOUT_TYPES.has(error.code) ? errorSummary(error) : error.code.replaceAll('_', ' ')
   return new EvaluationError(`${problem} in ${part}`)
 }

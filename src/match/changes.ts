@@ -1,10 +1,10 @@
 import { fieldAt, isObject, type Json, type JsonObject, parseExact, sameJson, stringifyExact } from '../text/json.ts'
 import { clip, safeLine } from '../text/safe.ts'
-import { formatPath, jsonPointer, locate, type Step } from './field-path.ts'
+import { formatPath, jsonPointer, locate, type PathStep } from './field-path.ts'
 import { itemsByName } from './lists.ts'
 
 /** One field's two values, as exact JSON text. A missing side means that there is no such field. */
-export type Change = { path: Step[]; before?: string; after?: string }
+export type Change = { path: PathStep[]; before?: string; after?: string }
 
 const SERVER_OWNED = ['resourceVersion', 'generation', 'creationTimestamp', 'managedFields'].map(
   (key) => `/metadata/${key}`,
@@ -22,7 +22,7 @@ export function changesBetween(before: JsonObject, after: JsonObject): Change[] 
   const isBuiltIn = !String(after.apiVersion ?? before.apiVersion).includes('.')
   const keyByKey = isBuiltIn ? BUILT_IN_MAPS : METADATA_MAPS
 
-  const compare = (path: Step[], a: Json | undefined, b: Json | undefined): Change[] => {
+  const compare = (path: PathStep[], a: Json | undefined, b: Json | undefined): Change[] => {
     if (sameJson(a, b)) return []
     const pointer = jsonPointer(path.map((step) => (typeof step === 'string' ? step : '[]')))
     if (SERVER_OWNED.includes(pointer)) return []
@@ -46,7 +46,7 @@ export function reverse(changes: Change[]): Change[] {
   return changes.map(({ path, before, after }) => ({ path, before: after, after: before }))
 }
 
-export function change(path: Step[], before: Json | undefined, after: Json | undefined): Change {
+export function change(path: PathStep[], before: Json | undefined, after: Json | undefined): Change {
   return {
     path,
     ...(before !== undefined && { before: stringifyExact(before) }),

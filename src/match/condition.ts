@@ -5,10 +5,10 @@ import { celPredicate } from './cel.ts'
 import { EvaluationError } from './evaluation-error.ts'
 import { type Match, readJsonPath } from './json-path.ts'
 import { Scanner } from './scanner.ts'
-import { conditionsOf, staleness, textAt } from './status.ts'
-import { conditionMessage, statusOf } from './status-message.ts'
+import { listConditions, staleness, textAt } from './status.ts'
+import { conditionMessage, conditionStatus } from './status-message.ts'
 
-export type Condition = {
+export type WaitCondition = {
   text: string
   kind: 'create' | 'delete' | 'state'
   /** Whether this object, which exists, meets the condition. Throws an EvaluationError if it cannot be judged. */
@@ -23,7 +23,7 @@ type Reader = (object: JsonObject) => Reading
 
 const FORMS = "Write condition=Ready, 'jsonpath={.status.phase}=Done', 'cel=object.status.done', create or delete."
 
-export function parseCondition(text: string): Condition {
+export function parseCondition(text: string): WaitCondition {
   if (text.trim() === '') throw new InputError('the condition is empty', FORMS)
   const kind = text.toLowerCase()
   if (kind === 'create' || kind === 'delete') {
@@ -67,9 +67,9 @@ function statusConditionReader(scanner: Scanner): Reader {
   const type = scanner.expect(/[^=]*[^=\s][^=]*/, 'the type of a condition').trim()
   const wanted = readValue(scanner) ?? 'true'
   return (object) => {
-    const condition = conditionsOf(object).find((one) => textAt(one, 'type')?.toLowerCase() === type.toLowerCase())
+    const condition = listConditions(object).find((one) => textAt(one, 'type')?.toLowerCase() === type.toLowerCase())
     if (!condition) return { met: false, shows: `there is no ${type} condition` }
-    const met = statusOf(condition).toLowerCase() === wanted.toLowerCase()
+    const met = conditionStatus(condition).toLowerCase() === wanted.toLowerCase()
     return { met, shows: conditionMessage(condition) ?? type, stale: staleness(object, condition) }
   }
 }
@@ -102,7 +102,7 @@ function jsonPathReader(scanner: Scanner): Reader {
 }
 
 function conditionAround(match: Match | undefined, object: JsonObject): JsonObject | undefined {
-  return match && (conditionsOf(object).find((one) => one === match.value) ?? conditionAround(match.parent, object))
+  return match && (listConditions(object).find((one) => one === match.value) ?? conditionAround(match.parent, object))
 }
 
 function celReader(expression: string): Reader {
@@ -124,7 +124,7 @@ function celReader(expression: string): Reader {
 
 /** Those that the expression names, or all if it names none: a controller may leave one that it has finished with. */
 function conditionsReadBy(expression: string, object: JsonObject): JsonObject[] {
-  const conditions = /\bconditions\b/.test(expression) ? conditionsOf(object) : []
+  const conditions = /\bconditions\b/.test(expression) ? listConditions(object) : []
   const words = new Set(expression.split(/["']/))
   const named = conditions.filter((condition) => words.has(textAt(condition, 'type') ?? ''))
   return named.length > 0 ? named : conditions

@@ -2,10 +2,10 @@ import { fieldAt, type Json } from '../text/json.ts'
 import { safeLine } from '../text/safe.ts'
 
 /** A key of a map, or the item of a list that has this name. */
-export type Step = string | { name: string }
+export type PathStep = string | { name: string }
 
 /** Where a path leads in one object. */
-export type Place = {
+export type FieldLocation = {
   /** The keys and indexes that the steps stand for. */
   keys: string[]
   /** How many steps lead to something that exists. */
@@ -15,8 +15,8 @@ export type Place = {
   reachable: boolean
 }
 
-export function locate(object: Json, path: Step[]): Place {
-  const place: Place = { keys: [], found: 0, value: object, reachable: true }
+export function locate(object: Json, path: PathStep[]): FieldLocation {
+  const place: FieldLocation = { keys: [], found: 0, value: object, reachable: true }
   for (const [depth, step] of path.entries()) {
     const parent = place.value
     if (typeof step === 'string') {
@@ -41,7 +41,7 @@ export function jsonPointer(keys: string[]): string {
 }
 
 /** `spec.containers[web].image`, `data["tls.crt"]`. */
-export function formatPath(path: Step[]): string {
+export function formatPath(path: PathStep[]): string {
   const parts = path.map((step) => {
     if (typeof step !== 'string') return `[${step.name}]`
     return /^[\w-]+$/.test(step) ? `.${step}` : `[${JSON.stringify(step)}]`

@@ -1,5 +1,5 @@
 // A managedFields entry's fieldsV1: "f:NAME" is a field, and "k:KEYS" or "v:VALUE" an item of a list.
-import { fieldAt, isObject, type Json, type JsonObject, membersOf, parseExact, sameJson } from '../text/json.ts'
+import { definedEntries, fieldAt, isObject, type Json, type JsonObject, parseExact, sameJson } from '../text/json.ts'
 
 export type FieldSet = Record<string, unknown>
 
@@ -36,7 +36,7 @@ export function pruneFields(value: Json, dropped: FieldSet[], kept: FieldSet[]):
 }
 
 function mapMembers(object: JsonObject, change: (key: string, child: Json) => Json | undefined): JsonObject {
-  const members = membersOf(object).map(([key, child]) => [key, change(key, child)])
+  const members = definedEntries(object).map(([key, child]) => [key, change(key, child)])
   return Object.fromEntries(members.filter(([, child]) => child !== undefined))
 }
 
@@ -52,7 +52,7 @@ function itemSets(sets: FieldSet[], item: Json): FieldSet[] {
 function namesItem(key: string, item: Json): boolean {
   if (key.startsWith('v:')) return sameJson(parseExact(key.slice(2)), item)
   if (!key.startsWith('k:')) return false
-  const keys = membersOf(parseExact(key.slice(2)) as JsonObject)
+  const keys = definedEntries(parseExact(key.slice(2)) as JsonObject)
   // A manifest may leave out a key that has a default, such as a port's protocol.
   const given = keys.filter(([name]) => fieldAt(item, name) !== undefined)
   return given.length > 0 && given.every(([name, value]) => sameJson(value, fieldAt(item, name)))

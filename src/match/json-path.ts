@@ -1,4 +1,4 @@
-import { fieldAt, isNumeric, isObject, type Json, membersOf } from '../text/json.ts'
+import { definedEntries, fieldAt, isNumeric, isObject, type Json } from '../text/json.ts'
 import { EvaluationError } from './evaluation-error.ts'
 import type { Scanner } from './scanner.ts'
 
@@ -6,7 +6,7 @@ import type { Scanner } from './scanner.ts'
 export type Match = { value: Json; parent?: Match }
 export type JsonPath = (root: Json) => Match[]
 
-type Step = (value: Json) => (Json | undefined)[]
+type PathStep = (value: Json) => (Json | undefined)[]
 
 const FIELD = /(?:\\.|[^\s.,[\]{}()$@=!<>\\'"])+/
 const QUOTED = /"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'/
@@ -21,7 +21,7 @@ export function readJsonPath(scanner: Scanner): JsonPath {
   return (root) => follow(steps, root)
 }
 
-function follow(steps: Step[], root: Json): Match[] {
+function follow(steps: PathStep[], root: Json): Match[] {
   let matches: Match[] = [{ value: root }]
   for (const step of steps) {
     matches = matches.flatMap((parent) =>
@@ -31,8 +31,8 @@ function follow(steps: Step[], root: Json): Match[] {
   return matches
 }
 
-function readSteps(scanner: Scanner, mayFilter: boolean): Step[] {
-  const steps: Step[] = []
+function readSteps(scanner: Scanner, mayFilter: boolean): PathStep[] {
+  const steps: PathStep[] = []
   for (;;) {
     if (scanner.take(/\.(?=\.)/)) steps.push(selfAndDescendants)
     if (scanner.take(/\.?\[\s*/)) {
@@ -43,19 +43,19 @@ function readSteps(scanner: Scanner, mayFilter: boolean): Step[] {
   }
 }
 
-function fieldStep(name: string): Step {
+function fieldStep(name: string): PathStep {
   const key = withoutEscapes(name)
   return name === '*' ? children : (value) => [fieldAt(value, key)]
 }
 
-function readUnion(scanner: Scanner): Step {
-  const members: Step[] = []
+function readUnion(scanner: Scanner): PathStep {
+  const members: PathStep[] = []
   do members.push(readSubscript(scanner))
   while (scanner.take(/\s*,\s*/))
   return (value) => members.flatMap((member) => member(value))
 }
 
-function readSubscript(scanner: Scanner): Step {
+function readSubscript(scanner: Scanner): PathStep {
   if (scanner.take(/\*/)) return children
   const name = scanner.take(QUOTED)
   if (name) return fieldStep(name.slice(1, -1))
@@ -71,7 +71,7 @@ function readSubscript(scanner: Scanner): Step {
       .filter((_item, index) => index % stride === 0)
 }
 
-function readFilter(scanner: Scanner): Step {
+function readFilter(scanner: Scanner): PathStep {
   const left = readOperand(scanner)
   const operator = scanner.take(/[=!<>]=|[<>]/)
   const right = operator ? readOperand(scanner) : undefined
@@ -113,7 +113,7 @@ function itemsOf(value: Json): Json[] {
 }
 
 function children(value: Json): Json[] {
-  return isObject(value) ? membersOf(value).map(([, item]) => item) : itemsOf(value)
+  return isObject(value) ? definedEntries(value).map(([, item]) => item) : itemsOf(value)
 }
 
 function selfAndDescendants(value: Json): Json[] {

@@ -1,5 +1,5 @@
 // Works out what a patch asks for, by applying it here as the API server would before defaults and admission.
-import { fieldAt, isObject, type Json, type JsonObject, membersOf, sameJson } from '../text/json.ts'
+import { definedEntries, fieldAt, isObject, type Json, type JsonObject, sameJson } from '../text/json.ts'
 import { quoted } from '../text/safe.ts'
 
 /** The patch cannot be applied to this object. The message quotes no value. */
@@ -8,8 +8,8 @@ export class PatchError extends Error {}
 /** RFC 7386. */
 export function applyMergePatch(value: Json | undefined, patch: Json): Json {
   if (!isObject(patch)) return patch
-  const members = new Map(isObject(value) ? membersOf(value) : [])
-  for (const [key, item] of membersOf(patch)) {
+  const members = new Map(isObject(value) ? definedEntries(value) : [])
+  for (const [key, item] of definedEntries(patch)) {
     if (item === null) members.delete(key)
     else members.set(key, applyMergePatch(members.get(key), item))
   }

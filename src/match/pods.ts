@@ -1,7 +1,7 @@
 // What a workload's pods say about its rollout: which pods are its own, which are new, and why one is not ready.
 import { fieldAt, isObject, type Json, type JsonObject } from '../text/json.ts'
 import { clip } from '../text/safe.ts'
-import { conditionsOf, numberAt, textAt } from './status.ts'
+import { listConditions, numberAt, textAt } from './status.ts'
 
 export const RESTARTED_AT = 'kubectl.kubernetes.io/restartedAt'
 
@@ -94,14 +94,14 @@ function latestRevision(kind: string, workload: JsonObject): string | undefined 
   if (kind === 'DaemonSet')
     return textAt(workload, 'metadata', 'annotations', 'deprecated.daemonset.template.generation')
   // A Deployment names its new ReplicaSet nowhere else, and listing ReplicaSets would take another right.
-  const progressing = conditionsOf(workload).find(({ type }) => type === 'Progressing')
+  const progressing = listConditions(workload).find(({ type }) => type === 'Progressing')
   return textAt(progressing, 'message')?.match(/"([^"]+)"/)?.[1]
 }
 
 function findProblem(pod: JsonObject): PodProblem | undefined {
   const containers = ['initContainerStatuses', 'containerStatuses'].flatMap((key) => objectsAt(pod, 'status', key))
   const unmet = ['PodScheduled', 'Ready'].map((type): PodProblem | undefined => {
-    const condition = conditionsOf(pod).find((one) => one.type === type && one.status === 'False')
+    const condition = listConditions(pod).find((one) => one.type === type && one.status === 'False')
     if (!condition) return undefined
     const reason = textAt(condition, 'reason') ?? 'NotReady'
     const severity = type === 'Ready' ? 'normal' : 'error'

@@ -1,6 +1,6 @@
 import { fieldAt, type JsonObject } from '../text/json.ts'
 import type { PodProblem } from './pods.ts'
-import { conditionsOf, numberAt, textAt } from './status.ts'
+import { listConditions, numberAt, textAt } from './status.ts'
 import { conditionMessage } from './status-message.ts'
 
 export interface Verdict {
@@ -125,7 +125,7 @@ function daemonSetRollout(object: JsonObject): Verdict {
 
 function pastDeadline(object: JsonObject): Verdict | undefined {
   const reason = 'ProgressDeadlineExceeded'
-  if (!conditionsOf(object).some((one) => one.type === 'Progressing' && one.reason === reason)) return undefined
+  if (!listConditions(object).some((one) => one.type === 'Progressing' && one.reason === reason)) return undefined
   return { state: 'failed', reason, message: withCause(object, 'it exceeded its progress deadline') }
 }
 
@@ -134,7 +134,7 @@ function waiting(object: JsonObject, message: string): Verdict {
 }
 
 function withCause(object: JsonObject, message: string): string {
-  const cause = conditionsOf(object).find(({ type, status }) => type === 'ReplicaFailure' && status === 'True')
+  const cause = listConditions(object).find(({ type, status }) => type === 'ReplicaFailure' && status === 'True')
   return cause ? `${message}; ${conditionMessage(cause)}` : message
 }
 

@@ -1,6 +1,6 @@
 import { fieldAt, type JsonObject } from '../text/json.ts'
 import { clip, safeLine } from '../text/safe.ts'
-import { conditionsOf, textAt } from './status.ts'
+import { listConditions, textAt } from './status.ts'
 
 const MAX_CHARS = 500
 const STATE_FIELDS = ['phase', 'state', 'currentStatus', 'status']
@@ -13,7 +13,7 @@ export function statusMessage(object: JsonObject): string | undefined {
   const status = fieldAt(object, 'status')
   const state = STATE_FIELDS.map((field) => textAt(status, field)).find(Boolean)
   const message = MESSAGE_FIELDS.map((field) => textAt(status, ...field.split('.'))).find(Boolean)
-  const conditions = conditionsOf(object)
+  const conditions = listConditions(object)
   const trouble = troubleAmong(conditions)
   const fallback = state ? undefined : conditions.at(-1)
   const detail = message ?? conditionMessage(trouble) ?? textAt(status, 'reason') ?? conditionMessage(fallback)
@@ -27,17 +27,17 @@ export function conditionMessage(condition: JsonObject | undefined): string | un
   if (!type) return undefined
   const reason = textAt(condition, 'reason')
   const message = textAt(condition, 'message')
-  const head = `${type}=${statusOf(condition)}${reason ? ` (${reason})` : ''}`
+  const head = `${type}=${conditionStatus(condition)}${reason ? ` (${reason})` : ''}`
   return oneLine(message ? `${head}: ${message}` : head)
 }
 
-export function statusOf(condition: JsonObject | undefined): string {
+export function conditionStatus(condition: JsonObject | undefined): string {
   return typeof condition?.status === 'boolean' ? String(condition.status) : (textAt(condition, 'status') ?? '')
 }
 
 function troubleAmong(conditions: JsonObject[]): JsonObject | undefined {
   const having = (types: RegExp, isTrue: boolean): JsonObject[] =>
-    conditions.filter((one) => types.test(textAt(one, 'type') ?? '') && /^true$/i.test(statusOf(one)) === isTrue)
+    conditions.filter((one) => types.test(textAt(one, 'type') ?? '') && /^true$/i.test(conditionStatus(one)) === isTrue)
   const troubles = [...having(BAD_WHEN_TRUE, true), ...having(BAD_UNLESS_TRUE, false)]
   return troubles.find((condition) => textAt(condition, 'message')) ?? troubles[0]
 }

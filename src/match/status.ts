@@ -1,6 +1,6 @@
 import { fieldAt, isNumeric, isObject, type Json, type JsonObject } from '../text/json.ts'
 
-export function conditionsOf(object: JsonObject): JsonObject[] {
+export function listConditions(object: JsonObject): JsonObject[] {
   const conditions = fieldAt(object, 'status', 'conditions')
   return Array.isArray(conditions) ? conditions.filter(isObject) : []
 }

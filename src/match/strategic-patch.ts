@@ -1,5 +1,5 @@
 // Kubernetes' strategic merge patch: a merge patch whose lists merge by the key that the type's schema names.
-import { fieldAt, isObject, type Json, type JsonObject, membersOf, sameJson } from '../text/json.ts'
+import { definedEntries, fieldAt, isObject, type Json, type JsonObject, sameJson } from '../text/json.ts'
 import { PatchError } from './patched.ts'
 
 /** What a type's schema says about one field. */
@@ -23,16 +23,16 @@ export function applyStrategicPatch(object: JsonObject, patch: JsonObject, rules
   ): JsonObject {
     if ($patch === 'delete') return {}
     const replaces = $patch === 'replace' || rules(keys)?.strategies.includes('replace')
-    const kept = isObject(value) && !replaces ? membersOf(value) : []
+    const kept = isObject(value) && !replaces ? definedEntries(value) : []
     const members = new Map(Array.isArray($retainKeys) ? kept.filter(([key]) => $retainKeys.includes(key)) : kept)
     const listAt = (key: string): Json[] => [members.get(key) ?? []].flat()
 
-    for (const [key, item] of membersOf(fields).filter(([name]) => !isDirective(name))) {
+    for (const [key, item] of definedEntries(fields).filter(([name]) => !isDirective(name))) {
       if (item === null) members.delete(key)
       else if (Array.isArray(item)) members.set(key, mergeList([...keys, key], listAt(key), item))
       else members.set(key, isObject(item) ? mergeMap([...keys, key], members.get(key), item) : item)
     }
-    for (const [directive, items] of membersOf(fields).filter(([name]) => isDirective(name))) {
+    for (const [directive, items] of definedEntries(fields).filter(([name]) => isDirective(name))) {
       const key = directive.slice(directive.indexOf('/') + 1)
       if (!members.has(key) || !Array.isArray(items)) continue
       const list = listAt(key)

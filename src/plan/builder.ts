@@ -1,8 +1,8 @@
 import { qualifiedName } from '../api/causes.ts'
 import { MAX_TARGETS } from '../api/limits.ts'
 import type { BatchSpec } from '../api/spec.ts'
-import { apiVersionOf, type Resource, resourceName } from '../kube/paths.ts'
-import { digestOf, newSalt, pack } from '../records/codec.ts'
+import { formatApiVersion, type Resource, resourceName } from '../kube/paths.ts'
+import { computeDigest, newSalt, pack } from '../records/codec.ts'
 import type { Identity, PlanHeader, Row, Target } from '../records/plan.ts'
 import { Spool } from '../records/spool.ts'
 import { formatCount, plural } from '../text/count.ts'
@@ -38,7 +38,7 @@ export class PlanBuilder {
   }
 
   indexOf(resource: Resource): number {
-    const key = `${apiVersionOf(resource)}/${resource.plural}`
+    const key = `${formatApiVersion(resource)}/${resource.plural}`
     if (!this.#indexes.has(key)) {
       const { group, version, plural, kind, namespaced } = resource
       this.#indexes.set(key, this.resources.push({ group, version, plural, kind, namespaced }) - 1)
@@ -76,7 +76,7 @@ export class PlanBuilder {
     if (!this.#rows.length) return
     const data = pack(this.#rows, this.#holdsValues ? newSalt() : undefined)
     this.parts.push(data)
-    this.partList.push({ targets: this.#rows.length, digest: digestOf(data) })
+    this.partList.push({ targets: this.#rows.length, digest: computeDigest(data) })
     this.#rows = []
     this.#bytes = 0
   }

@@ -9,9 +9,9 @@ import type { BatchSpec } from '../api/spec.ts'
 import type { Kube } from '../kube/client.ts'
 import { ApiError, isForbidden } from '../kube/errors.ts'
 import { listChunks } from '../kube/list.ts'
-import { apiVersionOf, type Resource, resourceName, resourcePath } from '../kube/paths.ts'
+import { formatApiVersion, type Resource, resourceName, resourcePath } from '../kube/paths.ts'
 import { EvaluationError } from '../match/evaluation-error.ts'
-import type { Live } from '../target/context.ts'
+import type { LiveObject } from '../target/context.ts'
 import type { Where } from '../target/filter.ts'
 import { compileWhere } from '../target/filter.ts'
 import { InputError } from '../text/input-error.ts'
@@ -38,7 +38,7 @@ export async function* listSelected({
   namespaces,
   signal,
   onNote,
-}: Listing): AsyncGenerator<Live[]> {
+}: Listing): AsyncGenerator<LiveObject[]> {
   checkNarrowable(type, spec)
   const { selector, fieldSelector } = spec.targets
   const where = await compileWhere(spec.targets.where)
@@ -47,7 +47,7 @@ export async function* listSelected({
   const usable = fieldSelector || where?.needsObject ? [type.version] : versions
 
   for (const namespace of (type.namespaced && namespaces) || [undefined]) {
-    const chunks = listChunks<Live>(kube, {
+    const chunks = listChunks<LiveObject>(kube, {
       paths: usable.map((version) => resourcePath({ ...type, version }, { namespace })),
       labelSelector: selector,
       fieldSelector,
@@ -69,11 +69,11 @@ export async function* listSelected({
 
 /** CEL is synchronous, so signals and keys are handled only if the event loop gets a turn between objects. */
 async function filterInterruptibly(
-  objects: Live[],
-  wanted: (object: Live) => boolean,
+  objects: LiveObject[],
+  wanted: (object: LiveObject) => boolean,
   signal?: AbortSignal,
-): Promise<Live[]> {
-  const kept: Live[] = []
+): Promise<LiveObject[]> {
+  const kept: LiveObject[] = []
   for (const object of objects) {
     if (wanted(object)) kept.push(object)
     await setImmediate()
@@ -82,7 +82,7 @@ async function filterInterruptibly(
   return kept
 }
 
-function objectFilter(spec: BatchSpec, type: Resource, where: Where | undefined): (object: Live) => boolean {
+function objectFilter(spec: BatchSpec, type: Resource, where: Where | undefined): (object: LiveObject) => boolean {
   const { targets } = spec
   const { policy } = findAction(spec)
   const now = new Date()
@@ -94,7 +94,7 @@ function objectFilter(spec: BatchSpec, type: Resource, where: Where | undefined)
     if (passes?.(metadata) === false || targets.excludeNamespaces?.includes(metadata.namespace ?? '')) return false
     try {
       // Items of a list of built-in objects lack their type.
-      return where?.holds({ ...object, apiVersion: apiVersionOf(type), kind: type.kind } as Live, now) ?? true
+      return where?.holds({ ...object, apiVersion: formatApiVersion(type), kind: type.kind } as LiveObject, now) ?? true
     } catch (error) {
       if (!(error instanceof EvaluationError)) throw error
       const hint = error.missingField ? 'Guard a field that may be absent with has().' : undefined

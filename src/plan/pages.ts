@@ -6,9 +6,9 @@ import { formatCount } from '../text/count.ts'
 import { InputError } from '../text/input-error.ts'
 
 /** A Job takes about two seconds to start, which smaller pages would not earn back. */
-const SMALLEST_USEFUL_PAGE = 100
+const MIN_PAGE_SIZE = 100
 /** Under a ceiling on the rate, more Jobs cost no time, and they leave pages for a raised cap to take. */
-const LARGEST_PACED_PAGE = 5000
+const MAX_PACED_PAGE_SIZE = 5000
 
 export interface Paging {
   runs: PlanHeader['pages']
@@ -21,9 +21,9 @@ export function choosePageSize(spec: BatchSpec, total: number): number {
   if (spec.pageSize) return spec.pageSize
   if (holdsSlot(spec) || userContainer(spec)) return 1
   // At full speed each new worker costs seconds of CPU to warm up.
-  const largest = spec.qps ? LARGEST_PACED_PAGE : MAX_PAGE_SIZE
+  const largest = spec.qps ? MAX_PACED_PAGE_SIZE : MAX_PAGE_SIZE
   const waves = Math.max(1, Math.ceil(total / (spec.maxParallel * largest)))
-  return Math.max(SMALLEST_USEFUL_PAGE, Math.ceil(total / (waves * spec.maxParallel)))
+  return Math.max(MIN_PAGE_SIZE, Math.ceil(total / (waves * spec.maxParallel)))
 }
 
 /** Cuts stretches of targets into pages. No page spans two stretches, or the end of the canary. */

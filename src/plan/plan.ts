@@ -7,7 +7,7 @@ import type { PlanSummary } from '../api/status.ts'
 import type { ApiResource, Discovery } from '../kube/discovery.ts'
 import type { ObjectMeta } from '../kube/objects.ts'
 import type { Resource } from '../kube/paths.ts'
-import { digestOf, newSalt, pack } from '../records/codec.ts'
+import { computeDigest, newSalt, pack } from '../records/codec.ts'
 import { digestInput, SALT_KEY, UID_KEY } from '../records/input.ts'
 import type { PlanHeader, Target } from '../records/plan.ts'
 import type { Spool } from '../records/spool.ts'
@@ -31,7 +31,7 @@ export interface Plan extends Omit<ActionPlan, 'storage'> {
   byNamespace: Map<string, number>
 }
 
-const MOST_LISTED_NAMESPACES = 5000
+const MAX_LISTED_NAMESPACES = 5000
 
 /** Lists the targets and cuts them into pages. The plugin and the planning Job both call this. */
 export async function makePlan(request: ResolvedRequest, progress: PlanProgress = {}): Promise<Plan> {
@@ -93,11 +93,11 @@ function seal({ spec, input: given }: Scope, builder: PlanBuilder, { storage = [
     secretIntents: secret,
     input: spec.inputSecret ? { digest: digestInput(input), salted: SALT_KEY in input } : undefined,
     storage,
-    namespaces: namespaces.length <= MOST_LISTED_NAMESPACES ? namespaces : undefined,
+    namespaces: namespaces.length <= MAX_LISTED_NAMESPACES ? namespaces : undefined,
   }
   const packedHeader = pack(header)
   return {
-    summary: { digest: digestOf(packedHeader), targets: total, pages, canaryPages },
+    summary: { digest: computeDigest(packedHeader), targets: total, pages, canaryPages },
     header,
     packedHeader,
     parts,

@@ -4,7 +4,7 @@ import { causeSchema } from '../api/causes.ts'
 import { countsSchema, noCounts, type Outcome } from '../api/counts.ts'
 import { count } from '../api/fields.ts'
 import type { Attempt } from '../api/names.ts'
-import { migrationSchema, planSummarySchema, troubleSchema } from '../api/status.ts'
+import { migrationSchema, planSummarySchema, problemSchema } from '../api/status.ts'
 import { unpack } from './codec.ts'
 import type { Store } from './store.ts'
 
@@ -12,7 +12,7 @@ export const PENDING = '-'
 export const MARKS: Record<Outcome, string> = { changed: 'c', unchanged: 'u', skipped: 's', gone: 'g', failed: 'f' }
 
 /** The coordinator holds checkpoints from every namespace in memory, and a real one has about 10 KiB at most. */
-const MOST_BYTES = 512 * 1024
+const MAX_BYTES = 512 * 1024
 
 const checkpointSchema = z.object({
   round: count(),
@@ -39,9 +39,9 @@ const checkpointSchema = z.object({
   /** The target that another controller may be working on, and when this round began to wait for it. */
   awaiting: z.object({ index: count(), since: count().optional() }).optional(),
   throttled: z.boolean().optional(),
-  blocked: troubleSchema.optional(),
+  blocked: problemSchema.optional(),
   /** What stops the whole batch. */
-  error: troubleSchema.optional(),
+  error: problemSchema.optional(),
   plan: planSummarySchema.optional(),
   migrations: z.array(migrationSchema).optional(),
 })
@@ -50,7 +50,7 @@ const checkpointSchema = z.object({
 export type Checkpoint = z.output<typeof checkpointSchema>
 
 export function parseCheckpoint(task: string, data: Buffer): Checkpoint {
-  return unpack(task, data, checkpointSchema, MOST_BYTES)
+  return unpack(task, data, checkpointSchema, MAX_BYTES)
 }
 
 export async function readCheckpoint(

@@ -52,6 +52,6 @@ export function unpack<T>(
   return parsed.data
 }
 
-export function digestOf(data: Buffer): string {
+export function computeDigest(data: Buffer): string {
   return `sha256:${createHash('sha256').update(data).digest('hex')}`
 }

@@ -1,5 +1,5 @@
 import type { BatchRef } from '../api/batch.ts'
-import { noCounts, totalOf } from '../api/counts.ts'
+import { noCounts, sumCounts } from '../api/counts.ts'
 import { taskId } from '../api/names.ts'
 import { hasPage, pagesIn, union } from '../api/page-set.ts'
 import { hasCheckpoint, type Task, type Work } from '../api/status.ts'
@@ -58,7 +58,9 @@ export function previousRounds({ round, failed, waiting, tasks, previous = [] }:
 function isBehindTask(checkpoint: Checkpoint, { revision = 0, counts = noCounts() }: Task, round: number): boolean {
   if (checkpoint.revision !== undefined && checkpoint.revision < revision) return true
   // Workers of the first release wrote no revision, but their counts only rise within a round.
-  return checkpoint.round <= round && (checkpoint.round === round ? totalOf(checkpoint.counts) : 0) < totalOf(counts)
+  return (
+    checkpoint.round <= round && (checkpoint.round === round ? sumCounts(checkpoint.counts) : 0) < sumCounts(counts)
+  )
 }
 
 function hasEndedRound(checkpoint: Checkpoint, round: number): boolean {

@@ -4,7 +4,7 @@ import { count } from '../api/fields.ts'
 import { ignoring } from '../api/requests.ts'
 import { isConflict } from '../kube/errors.ts'
 import type { Resource } from '../kube/paths.ts'
-import { digestOf, lostRecord, RecordError, unpack } from './codec.ts'
+import { computeDigest, lostRecord, RecordError, unpack } from './codec.ts'
 import { changesSchema } from './segments.ts'
 import type { Store } from './store.ts'
 
@@ -85,13 +85,13 @@ function idOf(digest: string): string {
 }
 
 export async function putPlanRecord(store: Store, batch: BatchRef, data: Buffer, secret = false): Promise<void> {
-  await store.putRecord(batch, idOf(digestOf(data)), data, { secret }).catch(ignoring(isConflict))
+  await store.putRecord(batch, idOf(computeDigest(data)), data, { secret }).catch(ignoring(isConflict))
 }
 
 export async function getPlanRecord(store: Store, batch: BatchRef, digest: string, secret = false): Promise<Buffer> {
   const stored = await store.getRecord(batch, idOf(digest), { secret })
   if (!stored) throw lostRecord(idOf(digest), 'is missing')
-  if (digestOf(stored.data) !== digest) throw new RecordError('the stored plan is not the one that was approved')
+  if (computeDigest(stored.data) !== digest) throw new RecordError('the stored plan is not the one that was approved')
   return stored.data
 }
 

@@ -5,7 +5,7 @@ import { count } from '../api/fields.ts'
 import { ignoring } from '../api/requests.ts'
 import { isConflict } from '../kube/errors.ts'
 import type { Checkpoint } from './checkpoint.ts'
-import { digestOf, lostRecord, pack, unpack, unpackedBytes } from './codec.ts'
+import { computeDigest, lostRecord, pack, unpack, unpackedBytes } from './codec.ts'
 import { ReadCache } from './read-cache.ts'
 import type { Store } from './store.ts'
 
@@ -136,7 +136,7 @@ export async function openSegments<Kind extends SegmentKind>(
     cache.get(id, async () => {
       const stored = await store.getRecord(batch, id, { secret: secret && kind === 'intents' })
       if (!stored) throw lostRecord(id, 'is missing')
-      const digest = digestOf(stored.data)
+      const digest = computeDigest(stored.data)
       if (digest !== (digests.get(id) ?? digest)) throw lostRecord(id, 'has been altered')
       digests.set(id, digest)
       onData?.(stored.data)
@@ -170,7 +170,7 @@ function listSegments(checkpoint: Checkpoint, kind: SegmentKind, writer: string,
 }
 
 function extendDigest(digest: string | undefined, segment: Buffer): string {
-  return digestOf(Buffer.from((digest ?? '') + digestOf(segment))).slice(-24)
+  return computeDigest(Buffer.from((digest ?? '') + computeDigest(segment))).slice(-24)
 }
 
 function segmentId(task: string, kind: SegmentKind, writer: string, number: number): string {

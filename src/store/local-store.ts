@@ -5,10 +5,10 @@ import { parseBatch } from '../actions/batch-schema.ts'
 import { type Batch, type BatchMeta, type BatchRef, type MalformedBatch, wellFormed } from '../api/batch.ts'
 import { stringMap } from '../api/fields.ts'
 import { ApiError } from '../kube/errors.ts'
-import { digestOf, pack, RecordError, unpack } from '../records/codec.ts'
+import { computeDigest, pack, RecordError, unpack } from '../records/codec.ts'
 import type { Ledger } from '../records/ledger.ts'
 import type { Store, Watcher } from '../records/store.ts'
-import type { Shelf } from './shelf.ts'
+import type { BlobStore } from './blob-store.ts'
 
 const BATCH_FILE = 'batch'
 const INPUT_FILE = 'input'
@@ -20,18 +20,18 @@ const conflict = (message: string): ApiError => new ApiError({ code: 409, reason
  * The store of a batch that runs in this process. Batches are known by name alone, and a watch sees only what this
  * process writes: whoever writes holds the batch's lock.
  */
-export function localStore(shelf: Shelf): Store {
+export function localStore(blobs: BlobStore): Store {
   const events = new EventEmitter().setMaxListeners(0)
   let ledger: Ledger = { slots: [] }
 
   function load(name: string): Batch | MalformedBatch | undefined {
-    const data = shelf.read(name, BATCH_FILE)
+    const data = blobs.read(name, BATCH_FILE)
     return data && parseBatch(unpack(`of batch ${name}`, data, storedBatch))
   }
 
   /** One that is damaged, or from a later release, says so when it is named, and must not stop the others. */
   function loadAll(): (Batch | MalformedBatch)[] {
-    return shelf.boxes().flatMap((name) => {
+    return blobs.boxes().flatMap((name) => {
       try {
         return load(name) ?? []
       } catch (error) {
@@ -58,7 +58,7 @@ export function localStore(shelf: Shelf): Store {
   function save<T extends { metadata: BatchMeta }>(draft: T): Batch {
     const resourceVersion = String(Number(draft.metadata.resourceVersion) + 1)
     const batch = wellFormed(parseBatch({ ...draft, metadata: { ...draft.metadata, resourceVersion } }))
-    shelf.write(batch.metadata.name, BATCH_FILE, pack(batch))
+    blobs.write(batch.metadata.name, BATCH_FILE, pack(batch))
     events.emit('batch', batch)
     return batch
   }
@@ -82,7 +82,7 @@ export function localStore(shelf: Shelf): Store {
     async createBatch({ metadata, spec }) {
       if (load(metadata.name)) throw conflict(`batch ${metadata.name} exists`)
       // Checkpoints that an interrupted removal left behind would pass for this batch's own.
-      shelf.remove(metadata.name)
+      blobs.remove(metadata.name)
       const creationTimestamp = new Date().toISOString()
       return save({
         metadata: { ...metadata, uid: randomUUID(), resourceVersion: '0', generation: 1, creationTimestamp },
@@ -111,28 +111,28 @@ export function localStore(shelf: Shelf): Store {
     writeStatus: async (metadata, status) => save({ ...latest(metadata, metadata.resourceVersion), status }),
 
     async deleteBatch(ref) {
-      shelf.remove(ref.name)
+      blobs.remove(ref.name)
       events.emit('delete', ref.uid)
     },
 
     async getRecord(batch, id) {
-      const data = shelf.read(batch.name, id)
-      return data && { data, version: digestOf(data) }
+      const data = blobs.read(batch.name, id)
+      return data && { data, version: computeDigest(data) }
     },
 
     async putRecord(batch, id, data, { live, version } = {}) {
-      const present = shelf.read(batch.name, id)
-      if (version !== (present && digestOf(present))) throw conflict(`the record ${id} has changed`)
-      shelf.write(batch.name, id, data)
+      const present = blobs.read(batch.name, id)
+      if (version !== (present && computeDigest(present))) throw conflict(`the record ${id} has changed`)
+      blobs.write(batch.name, id, data)
       if (live) events.emit('record', batch, id, data)
-      return digestOf(data)
+      return computeDigest(data)
     },
     watchLiveRecords: (watcher) => watch(watcher, { record: watcher.onRecord }),
 
     async getInput({ metadata, spec }) {
-      return spec.inputSecret ? unpack(INPUT_FILE, shelf.read(metadata.name, INPUT_FILE), stringMap()) : {}
+      return spec.inputSecret ? unpack(INPUT_FILE, blobs.read(metadata.name, INPUT_FILE), stringMap()) : {}
     },
-    putInput: async ({ metadata }, input) => shelf.write(metadata.name, INPUT_FILE, pack(input)),
+    putInput: async ({ metadata }, input) => blobs.write(metadata.name, INPUT_FILE, pack(input)),
 
     // The slots are calls in this process and end with it, so the ledger is not kept.
     async writeLedger({ slots, version }) {

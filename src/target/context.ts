@@ -10,23 +10,23 @@ import type { Identity, Target } from '../records/plan.ts'
 import type { Intent } from '../records/segments.ts'
 import type { Json, JsonObject } from '../text/json.ts'
 
-export type Live = KubeObject & JsonObject
+export type LiveObject = KubeObject & JsonObject
 export type Success = Exclude<Outcome, 'failed'>
 
 /** A workload's pods. Undefined until they have been listed. */
 export type Pods = PodSummary[] | 'forbidden' | undefined
 
 /** Judges an object as it now is; undefined when there is none. */
-export type Judge = (object: Live | undefined, pods?: Pods) => Verdict
+export type StatusCheck = (object: LiveObject | undefined, pods?: Pods) => Verdict
 
 export interface Filter {
   /** Whether judging an object takes more than its metadata. */
   needsObject: boolean
-  matches(target: Identity, live: Live, context: Context): Promise<boolean>
+  matches(target: Identity, live: LiveObject, context: TargetContext): Promise<boolean>
 }
 
 /** What the worker lends an action for one target. */
-export interface Context {
+export interface TargetContext {
   round: number
   dryRun: boolean
   /** The selection's filter on objects, if it has one. */
@@ -34,15 +34,15 @@ export interface Context {
   /** What was last remembered for this target. Its write may have happened. */
   readonly intent: Intent | undefined
   /** One paced request, sent once. After a passing error, the worker calls `apply` again. */
-  send<T = Live>(request: Request): Promise<T>
+  send<T = LiveObject>(request: Request): Promise<T>
   /** Resolves once the intent is stored. */
-  remember(intent: Omit<Intent, 'round'>): Promise<void>
+  recordIntent(intent: Omit<Intent, 'round'>): Promise<void>
   /** Replaces the intent with what its write came to. It is stored along with the target's outcome. */
-  amend(intent: Omit<Intent, 'round'>): void
+  amendIntent(intent: Omit<Intent, 'round'>): void
   /** Withdraws the intent: its write did not happen. */
-  forget(): void
+  withdrawIntent(): void
   /** Watches until the judge says done, and throws if it says failed or time runs out. */
-  observe(target: Identity, judge: Judge, options?: { withPods: boolean }): Promise<void>
+  observe(target: Identity, judge: StatusCheck, options?: { withPods: boolean }): Promise<void>
   /** Whether the object existed at any time since that version. Undefined when the server no longer knows. */
   existedSince(target: Identity, resourceVersion: string): Promise<boolean | undefined>
   /** The type's OpenAPI schema, if the server publishes one. Read once for each worker. */
@@ -53,13 +53,13 @@ export interface Context {
 
 export interface Handler {
   /** May be called again for the same target at any point, also by another worker, and must not repeat its effect. */
-  apply(target: Target, context: Context): Promise<Success>
+  apply(target: Target, context: TargetContext): Promise<Success>
   /** Called once the target's success is recorded. */
-  cleanUp?(target: Target, context: Context): Promise<void>
+  cleanUp?(target: Target, context: TargetContext): Promise<void>
   /** The user's values that go to this target. They may be secret, so they are hidden in the server's messages. */
   inputValues?(target: Target): Json | undefined
   /** It reads and remembers before it writes, so it gains from having many targets under way. */
-  remembers?: boolean
+  recordsIntents?: boolean
 }
 
 /** A target failed for a reason of the action's own. */
@@ -78,11 +78,11 @@ export class TargetFailure extends Error {
 /** The worker is stopping, and the request was not sent. */
 export class Stopped extends Error {}
 
-export function pathOf({ resource, namespace, name }: Identity, subresource?: string): string {
+export function objectPath({ resource, namespace, name }: Identity, subresource?: string): string {
   return resourcePath(resource, { namespace: namespace || undefined, name, subresource })
 }
 
-export function collectionOf({ resource, namespace }: Identity): string {
+export function collectionPath({ resource, namespace }: Identity): string {
   return resourcePath(resource, { namespace: namespace || undefined })
 }
 

@@ -6,7 +6,7 @@ import { itemsByName } from '../match/lists.ts'
 import { rebase } from '../match/rebase.ts'
 import type { Intent } from '../records/segments.ts'
 import { sameJson } from '../text/json.ts'
-import type { Live } from './context.ts'
+import type { LiveObject } from './context.ts'
 import { TargetFailure } from './context.ts'
 
 /** A write that landed, at least in part. */
@@ -20,7 +20,7 @@ export interface EarlierWrite {
 /** Undefined if the write left no trace, so that the edit starts afresh. `propose` is the edit on the live object. */
 export async function findEarlierWrite(
   { changes = [], unapplied, round }: Intent,
-  live: Live,
+  live: LiveObject,
   presentRound: number,
   propose: () => Promise<Change[]>,
 ): Promise<EarlierWrite | undefined> {
@@ -56,7 +56,7 @@ export async function findEarlierWrite(
 /** Which of a change's two values the field holds. */
 type FieldState = 'before' | 'after' | 'other'
 
-function fieldState(one: Change, live: Live): FieldState {
+function fieldState(one: Change, live: LiveObject): FieldState {
   const { value, reachable } = locate(live, one.path)
   if (reachable && sameJson(value, parseValues(one)[0])) return 'before'
   if (!unappliedChanges([one], live).length) return 'after'

@@ -6,8 +6,8 @@ import { conditionalOperations } from '../match/guards.ts'
 import type { Target } from '../records/plan.ts'
 import type { Intent } from '../records/segments.ts'
 import { isObject, type JsonObject, sameJson, stringifyExact } from '../text/json.ts'
-import type { Context, Live, Success } from './context.ts'
-import { pathOf } from './context.ts'
+import type { LiveObject, Success, TargetContext } from './context.ts'
+import { objectPath } from './context.ts'
 import { findEarlierWrite } from './earlier-write.ts'
 import { hadNoEffect, type ReadOptions, readLive, stillSelected, unlessTargetGone, untilNoConflict } from './live.ts'
 import { findUnapplied, notApplied } from './not-applied.ts'
@@ -19,7 +19,7 @@ export interface Patch {
 
 export interface Edit extends ReadOptions {
   /** What the batch asks for in this object. Only these fields decide conflicts, doubt and undo. */
-  propose(live: Live): Change[] | Promise<Change[]>
+  propose(live: LiveObject): Change[] | Promise<Change[]>
   /** The user's own patch, which the server applies and validates. Without one, the changes are sent as a JSON patch. */
   patch?: Patch
 }
@@ -34,18 +34,18 @@ interface Progress {
  * Edits a target exactly once. The earlier values are stored before the write, so whoever comes after a lost reply or
  * a dead worker can tell from the fields whether it landed.
  */
-export async function applyEdit(target: Target, context: Context, edit: Edit): Promise<Success> {
+export async function applyEdit(target: Target, context: TargetContext, edit: Edit): Promise<Success> {
   const progress = { mayHaveWritten: context.intent !== undefined }
   try {
     return await untilNoConflict((guarded) => readAndWrite(target, context, edit, progress, guarded))
   } finally {
-    if (!progress.mayHaveWritten) context.forget()
+    if (!progress.mayHaveWritten) context.withdrawIntent()
   }
 }
 
 async function readAndWrite(
   target: Target,
-  context: Context,
+  context: TargetContext,
   edit: Edit,
   progress: Progress,
   guarded: boolean,
@@ -58,7 +58,7 @@ async function readAndWrite(
   const { intent, round } = context
   const earlier = progress.mayHaveWritten && intent ? await findEarlierWrite(intent, live, round, propose) : undefined
   if (earlier && !earlier.remaining.length) {
-    context.amend({ changes: earlier.stored })
+    context.amendIntent({ changes: earlier.stored })
     return 'changed'
   }
   if (!earlier && !(await stillSelected(target, live, context, edit))) return 'skipped'
@@ -67,10 +67,10 @@ async function readAndWrite(
 
   const next = { changes: combine(earlier?.stored, requested), unapplied: earlier && requested }
   // Storing takes a while, and a busy object must not have to wait for that on every try.
-  if (!isRecorded(next, context)) await context.remember(next)
+  if (!isRecorded(next, context)) await context.recordIntent(next)
   const request = {
     method: 'PATCH',
-    path: pathOf(target, edit.subresource),
+    path: objectPath(target, edit.subresource),
     metadataOnly: edit.metadataOnly,
     // Without Strict, the server drops a misspelt field and only warns.
     query: edit.patch && { fieldValidation: 'Strict' },
@@ -86,14 +86,14 @@ async function readAndWrite(
   const stored = combine(earlier?.stored, storedChanges(requested, written))
   progress.mayHaveWritten ||= stored.length > 0
   const unapplied = await findUnapplied(target, context, requested, written)
-  if (stored.length) context.amend({ changes: stored, unapplied: stillNeeded(requested, unapplied, written) })
+  if (stored.length) context.amendIntent({ changes: stored, unapplied: stillNeeded(requested, unapplied, written) })
   if (unapplied.length) throw notApplied(unapplied, { subresource: edit.subresource, ended: !stored.length })
   context.preview(stored)
   return stored.length ? 'changed' : 'unchanged'
 }
 
 function conditionalPatch(
-  object: Live,
+  object: LiveObject,
   changes: Change[],
   patch: Patch | undefined,
   guarded: boolean,
@@ -116,19 +116,19 @@ function combine(first: Change[] = [], second: Change[]): Change[] {
 }
 
 /** What a retry has to write: each requested change with an unapplied part, from the value that was stored. */
-function stillNeeded(requested: Change[], unapplied: Change[], written: Live): Change[] | undefined {
+function stillNeeded(requested: Change[], unapplied: Change[], written: LiveObject): Change[] | undefined {
   const needed = requested
     .filter(({ path }) => unapplied.some((one) => sameJson(one.path.slice(0, path.length), path)))
     .map((one) => ({ ...one, before: (storedChanges([one], written)[0] ?? { after: one.before }).after }))
   return needed.length ? needed : undefined
 }
 
-function isRecorded(next: Omit<Intent, 'round'>, { intent, round }: Context): boolean {
+function isRecorded(next: Omit<Intent, 'round'>, { intent, round }: TargetContext): boolean {
   return sameJson(intent, { ...next, round })
 }
 
 /** A Scale leaves out `replicas` when it is 0. */
-function withReplicas(object: Live): Live {
+function withReplicas(object: LiveObject): LiveObject {
   if (object.kind !== 'Scale' || object.apiVersion !== 'autoscaling/v1') return object
   return Object.assign({}, object, { spec: { replicas: 0, ...(object.spec as object) } })
 }

@@ -2,12 +2,12 @@ import { isType, NAMESPACES } from '../api/resources.ts'
 import { filtersObjects } from '../api/selection.ts'
 import type { Targets } from '../api/spec.ts'
 import { labelMatcher } from '../match/selector.ts'
-import type { Filter, Live } from './context.ts'
-import { collectionOf, nameSelector } from './context.ts'
+import type { Filter, LiveObject } from './context.ts'
+import { collectionPath, nameSelector } from './context.ts'
 
 export interface Where {
   needsObject: boolean
-  holds(object: Live, now: Date): boolean
+  holds(object: LiveObject, now: Date): boolean
 }
 
 /** CEL is slow to load, and most batches have none. */
@@ -33,8 +33,8 @@ export async function compileFilter(targets: Targets): Promise<Filter | undefine
       if (!fieldSelector) return true
       // Only the server knows what each type's selectable fields stand for.
       const query = { fieldSelector: `${nameSelector(target)},${fieldSelector}` }
-      const { items } = await context.send<{ items: Live[] | null }>({
-        path: collectionOf(target),
+      const { items } = await context.send<{ items: LiveObject[] | null }>({
+        path: collectionPath(target),
         query,
         metadataOnly: true,
       })

@@ -1,7 +1,7 @@
 import { ApiError, isConflict } from '../kube/errors.ts'
 import type { Identity } from '../records/plan.ts'
-import type { Context, Live } from './context.ts'
-import { pathOf, Stopped } from './context.ts'
+import type { LiveObject, TargetContext } from './context.ts'
+import { objectPath, Stopped } from './context.ts'
 
 const MAX_CONFLICTS = 20
 
@@ -13,12 +13,12 @@ export interface ReadOptions {
 /** The planned object as it is now. Another object under its name is not it. */
 export async function readLive(
   target: Identity,
-  context: Context,
+  context: TargetContext,
   options: ReadOptions = {},
-): Promise<Live | undefined> {
+): Promise<LiveObject | undefined> {
   const live = await unlessTargetGone(
     target,
-    context.send({ path: pathOf(target, options.subresource), metadataOnly: options.metadataOnly }),
+    context.send({ path: objectPath(target, options.subresource), metadataOnly: options.metadataOnly }),
   )
   return live?.metadata.uid === target.uid ? live : undefined
 }
@@ -26,8 +26,8 @@ export async function readLive(
 /** Whether the selection still takes the object, given what `readLive` returned for these options. */
 export async function stillSelected(
   target: Identity,
-  live: Live,
-  context: Context,
+  live: LiveObject,
+  context: TargetContext,
   read: ReadOptions,
 ): Promise<boolean> {
   const { filter } = context
@@ -38,7 +38,7 @@ export async function stillSelected(
 }
 
 /** The target's metadata, if it is still there and still selected. */
-export async function readSelected(target: Identity, context: Context): Promise<Live | 'gone' | 'skipped'> {
+export async function readSelected(target: Identity, context: TargetContext): Promise<LiveObject | 'gone' | 'skipped'> {
   const read = { metadataOnly: !context.filter?.needsObject }
   const live = await readLive(target, context, read)
   if (!live) return 'gone'

@@ -4,7 +4,7 @@ import { formatPath } from '../match/field-path.ts'
 import { isBuiltIn } from '../match/normalised.ts'
 import type { Identity } from '../records/plan.ts'
 import { firstFew } from '../text/count.ts'
-import type { Context, Live } from './context.ts'
+import type { LiveObject, TargetContext } from './context.ts'
 import { TargetFailure } from './context.ts'
 
 const MAX_NAMED_FIELDS = 5
@@ -12,9 +12,9 @@ const MAX_NAMED_FIELDS = 5
 /** The requested changes that the server's reply does not hold. */
 export async function findUnapplied(
   { resource }: Identity,
-  context: Context,
+  context: TargetContext,
   requested: Change[],
-  stored: Live,
+  stored: LiveObject,
 ): Promise<Change[]> {
   const unapplied = unappliedChanges(requested, stored)
   if (!unapplied.length || isBuiltIn(String(stored.apiVersion))) return unapplied

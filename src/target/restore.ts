@@ -1,14 +1,14 @@
 import type { Change } from '../match/changes.ts'
 import { rebase } from '../match/rebase.ts'
 import type { Target } from '../records/plan.ts'
-import type { Context, Live, Success } from './context.ts'
+import type { LiveObject, Success, TargetContext } from './context.ts'
 import { TargetFailure } from './context.ts'
 import { applyEdit } from './edit.ts'
 import type { ReadOptions } from './live.ts'
 
 /** Puts back the earlier values in the target's `changes`. What others have added to the same map or list stays. */
-export function restoreFields(target: Target, context: Context, read: ReadOptions): Promise<Success> {
-  function propose(live: Live): Change[] {
+export function restoreFields(target: Target, context: TargetContext, read: ReadOptions): Promise<Success> {
+  function propose(live: LiveObject): Change[] {
     const { changes, conflicts } = rebase(target.changes ?? [], live)
     if (!conflicts.length) return changes
     throw new TargetFailure(

@@ -16,7 +16,7 @@ export function fieldAt(value: Json | undefined, ...keys: string[]): Json | unde
   return found
 }
 
-export function membersOf(object: JsonObject): [string, Json][] {
+export function definedEntries(object: JsonObject): [string, Json][] {
   return Object.entries(object).filter((member): member is [string, Json] => member[1] !== undefined)
 }
 
@@ -63,8 +63,10 @@ export function sameJson(a: unknown, b: unknown): boolean {
     return Array.isArray(b) && a.length === b.length && a.every((item, index) => sameJson(item, b[index]))
   }
   if (isObject(a) && isObject(b)) {
-    const members = membersOf(a)
-    return members.length === membersOf(b).length && members.every(([key, item]) => sameJson(item, fieldAt(b, key)))
+    const members = definedEntries(a)
+    return (
+      members.length === definedEntries(b).length && members.every(([key, item]) => sameJson(item, fieldAt(b, key)))
+    )
   }
   // 1e18 is read as a number, written in full, and read back as a bigint.
   return isNumeric(a) && isNumeric(b) && String(a) === String(b)

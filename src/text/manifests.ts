@@ -1,6 +1,6 @@
 import type { Document } from './documents.ts'
 import { InputError } from './input-error.ts'
-import { fieldAt, isObject, type JsonObject, membersOf } from './json.ts'
+import { definedEntries, fieldAt, isObject, type JsonObject } from './json.ts'
 import { quoted } from './safe.ts'
 
 export type Manifest = { value: JsonObject; source: string; line: number }
@@ -44,7 +44,7 @@ function checkManifest(object: JsonObject, place: string): void {
   for (const field of ['labels', 'annotations']) {
     const map = fieldAt(object, 'metadata', field) ?? {}
     if (!isObject(map)) throw new InputError(`${place}: metadata.${field} must be a map`)
-    const [key] = membersOf(map).find(([, value]) => value !== null && typeof value !== 'string') ?? []
+    const [key] = definedEntries(map).find(([, value]) => value !== null && typeof value !== 'string') ?? []
     if (key !== undefined) throw new InputError(`${place}: ${quoted(key)} in metadata.${field} must be text`, QUOTE_IT)
   }
 }

@@ -1,4 +1,4 @@
-import { isObject, type Json, membersOf } from './json.ts'
+import { definedEntries, isObject, type Json } from './json.ts'
 import { unicodeEscape } from './safe.ts'
 
 /** These say which object or list item is meant, and a message is useless without them. */
@@ -24,7 +24,8 @@ function hide(message: string, text: string): string {
 
 function valuesIn(value: Json | undefined): string[] {
   if (Array.isArray(value)) return value.flatMap(valuesIn)
-  if (isObject(value)) return membersOf(value).flatMap(([key, item]) => (IDENTIFYING.has(key) ? [] : valuesIn(item)))
+  if (isObject(value))
+    return definedEntries(value).flatMap(([key, item]) => (IDENTIFYING.has(key) ? [] : valuesIn(item)))
   return value === undefined || value === null || value === '' || typeof value === 'boolean' ? [] : [String(value)]
 }
 

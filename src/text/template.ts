@@ -1,5 +1,5 @@
 import { InputError } from './input-error.ts'
-import { fieldAt, isObject, type Json, type JsonObject, membersOf } from './json.ts'
+import { definedEntries, fieldAt, isObject, type Json, type JsonObject } from './json.ts'
 import { quoted, safeLine } from './safe.ts'
 
 export type TemplatePart = { text: string } | { placeholder: string }
@@ -17,7 +17,7 @@ export function splitTemplate(template: string): TemplatePart[] {
 }
 
 /** The distinct placeholders in strings and keys, in the order of their first use. */
-export function placeholdersOf(value: Json): string[] {
+export function findPlaceholders(value: Json): string[] {
   const found = new Set<string>()
   mapText(value, (text) => {
     for (const part of splitTemplate(text)) if ('placeholder' in part) found.add(part.placeholder)
@@ -36,7 +36,7 @@ export function fill<T extends Json>(value: T, values: Record<string, string>): 
   return mapText(value, (text) => text.replace(PLACEHOLDER, valueFor)) as T
 }
 
-export function valuesOf(metadata: Metadata, placeholders: readonly string[]): Record<string, string> {
+export function placeholderValues(metadata: Metadata, placeholders: readonly string[]): Record<string, string> {
   const values: Record<string, string> = {}
   for (const placeholder of placeholders) {
     const [field = '', ...key] = placeholder.split('.')
@@ -61,7 +61,7 @@ function mapText(value: Json, change: (text: string) => string): Json {
   if (Array.isArray(value)) return value.map((item) => mapText(item, change))
   if (!isObject(value)) return value
   const members = new Map<string, Json>()
-  for (const [key, item] of membersOf(value)) {
+  for (const [key, item] of definedEntries(value)) {
     const changed = change(key)
     if (members.has(changed)) throw new InputError(`once filled in, the key ${quoted(key)} repeats another in its map`)
     members.set(changed, mapText(item, change))

@@ -14,7 +14,7 @@ import {
 } from 'yaml'
 import { formatCount } from './count.ts'
 import type { InputError } from './input-error.ts'
-import { isNumeric, isObject, type Json, membersOf } from './json.ts'
+import { definedEntries, isNumeric, isObject, type Json } from './json.ts'
 import { MAX_ALIASED_CHARS, MAX_ALIASED_VALUES, MAX_FILE_MIB, MAX_NESTING } from './limits.ts'
 import { DUPLICATE_KEY, type Located, type SourceText, TOO_DEEP } from './source-text.ts'
 import { resolvePlain } from './yaml-scalar.ts'
@@ -164,7 +164,7 @@ class Converter {
   #merged(node: ParsedNode, value: Json): [string, Json][] {
     const maps = Array.isArray(value) ? value : [value]
     if (!maps.every(isObject)) throw this.#error(node, '"<<" takes a map or a list of maps')
-    return maps.toReversed().flatMap(membersOf)
+    return maps.toReversed().flatMap(definedEntries)
   }
 
   #alias(node: Alias.Parsed, depth: number): Json {
@@ -182,7 +182,7 @@ class Converter {
     if (depth > MAX_NESTING) throw this.#error(alias, TOO_DEEP)
     if (Array.isArray(value)) return value.map((item) => this.#copy(item, depth + 1, alias))
     for (const key of Object.keys(value)) this.#aliasedChars += key.length
-    return Object.fromEntries(membersOf(value).map(([key, item]) => [key, this.#copy(item, depth + 1, alias)]))
+    return Object.fromEntries(definedEntries(value).map(([key, item]) => [key, this.#copy(item, depth + 1, alias)]))
   }
 
   #error(node: ParsedNode, problem: string, hint?: string): InputError {

@@ -1,4 +1,4 @@
-import { isObject, type Json, membersOf } from './json.ts'
+import { definedEntries, isObject, type Json } from './json.ts'
 import { unicodeEscape } from './safe.ts'
 import { resolvePlain } from './yaml-scalar.ts'
 
@@ -10,7 +10,7 @@ const MAX_SIMPLE_KEY = 1000
 /** Block YAML in kubectl's layout. Text is quoted unless every YAML version would read it as that text. */
 export function yamlLines(value: Json): string[] {
   if (!isBlock(value)) return [inline(value)]
-  if (isObject(value)) return membersOf(value).flatMap(([key, item]) => memberLines(inline(key), item))
+  if (isObject(value)) return definedEntries(value).flatMap(([key, item]) => memberLines(inline(key), item))
   return (value as Json[]).flatMap((item) => {
     const [first, ...rest] = yamlLines(item)
     return [`- ${first}`, ...indented(rest)]
@@ -25,7 +25,7 @@ function memberLines(key: string, value: Json): string[] {
 }
 
 function isBlock(value: Json): boolean {
-  return Array.isArray(value) ? value.length > 0 : isObject(value) && membersOf(value).length > 0
+  return Array.isArray(value) ? value.length > 0 : isObject(value) && definedEntries(value).length > 0
 }
 
 function fitsLiteralBlock(text: string): boolean {

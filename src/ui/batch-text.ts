@@ -5,9 +5,9 @@ import type { Cause } from '../api/causes.ts'
 import { OUTCOMES } from '../api/counts.ts'
 import { DEFAULT_BATCH_NAMESPACE, taskId } from '../api/names.ts'
 import type { BatchSpec } from '../api/spec.ts'
-import { type BatchStatus, conditionOf, headline, type Migration, type Task } from '../api/status.ts'
+import { type BatchStatus, findCondition, headline, type Migration, type Task } from '../api/status.ts'
+import type { Effect } from '../client/dry-run.ts'
 import type { Result } from '../client/events.ts'
-import type { Effect } from '../client/rehearsal.ts'
 import type { Speed } from '../client/speed.ts'
 import { formatCount, plural } from '../text/count.ts'
 import { formatAge, formatDuration } from '../text/duration.ts'
@@ -18,7 +18,7 @@ import { field } from './plan-text.ts'
 /** Makes a command that reaches the same batch in the same cluster. */
 export type Commands = (verb: string, batch: Batch, flags?: string[]) => string
 
-const MOST_EFFECTS = 20
+const MAX_EFFECTS = 20
 const MAX_REQUEST_WIDTH = 48
 
 export function commandsFor(inProcess: boolean, connectionSuffix: string): Commands {
@@ -119,8 +119,8 @@ function elapsed({ metadata, status }: Batch, now: number): string {
 
 export function statusLines(batch: Batch, now: number): string[] {
   const { metadata, spec, status } = batch
-  const state = conditionOf(status, 'Reconciling') ?? headline(status)
-  const blocked = conditionOf(status, 'Blocked')
+  const state = findCondition(status, 'Reconciling') ?? headline(status)
+  const blocked = findCondition(status, 'Blocked')
   const { pages, targets } = status
   const task = (one: Task): string =>
     [taskId(one), one.state, one.subject, one.since && formatAge(now - Date.parse(one.since)), one.blocked?.reason]
@@ -160,7 +160,7 @@ export function listRows(
     metadata.namespace,
     metadata.name,
     briefRequest(spec),
-    (phase ?? 'Pending') + (conditionOf(status, 'Blocked') ? ',Blocked' : ''),
+    (phase ?? 'Pending') + (findCondition(status, 'Blocked') ? ',Blocked' : ''),
     targets ? `${targets.total - targets.pending}/${targets.total}` : '-',
     String(targets?.failed ?? 0),
     `${pages?.running ?? 0}/${spec.maxParallel}`,
@@ -196,7 +196,7 @@ function endingLines({ ending, batch, error }: Result, command: Commands, inProc
     detached: '',
     interrupted: 'Interrupted. ',
   }
-  const blocked = conditionOf(batch.status, 'Blocked')
+  const blocked = findCondition(batch.status, 'Blocked')
   return [
     `${why[ending]}Batch ${name} goes on in the cluster.${progress}`,
     ...(blocked ? [`It is blocked: ${blocked.reason}: ${blocked.message}`] : []),
@@ -221,7 +221,7 @@ function endedLines(batch: Batch, command: Commands): string[] {
       ...undo,
     ]
   }
-  const failure = conditionOf(status, 'Failed')
+  const failure = findCondition(status, 'Failed')
   const retriable = phase !== 'Cancelled' && !['SubmissionIncomplete', 'StorageChanged'].includes(failure?.reason ?? '')
   return [
     `Batch ${metadata.name} ${phase === 'Cancelled' ? 'was' : `${phase?.toLowerCase()}:`} ${failure?.message}.`,
@@ -234,15 +234,15 @@ function endedLines(batch: Batch, command: Commands): string[] {
   ]
 }
 
-export function rehearsalLines(batch: Batch, effects: Effect[]): string[] {
+export function dryRunLines(batch: Batch, effects: Effect[]): string[] {
   const { spec, status } = batch
   const word = findAction(spec).policy.changedWord
   const changed = word === 'changed' ? 'would change' : `would be ${word}`
-  const rest = effects.slice(MOST_EFFECTS).reduce((sum, { count }) => sum + count, 0)
+  const rest = effects.slice(MAX_EFFECTS).reduce((sum, { count }) => sum + count, 0)
   const error = status.work?.error
   return [
     ...effects
-      .slice(0, MOST_EFFECTS)
+      .slice(0, MAX_EFFECTS)
       .flatMap(({ count, lines, examples }) => [
         `${plural(count, 'object')}: ${lines.join(', ')}`,
         `      ${examples.join(', ')}${count > examples.length ? ', ...' : ''}`,

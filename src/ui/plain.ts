@@ -1,4 +1,4 @@
-import { conditionOf } from '../api/status.ts'
+import { findCondition } from '../api/status.ts'
 import { awaitResult, type BatchEvent } from '../client/events.ts'
 import { plural } from '../text/count.ts'
 import { progressText } from './batch-text.ts'
@@ -6,7 +6,7 @@ import type { Presenter } from './presenter.ts'
 import { writeLines } from './terminal.ts'
 
 const FIRST_INTERVAL_MS = 2000
-const LONGEST_INTERVAL_MS = 60_000
+const MAX_INTERVAL_MS = 60_000
 
 /** Lines on standard error that read well in a CI log. */
 export function plainPresenter(stderr: NodeJS.WritableStream): Presenter {
@@ -34,7 +34,7 @@ function slowingClock(): () => boolean {
   let last = started
   return () => {
     const now = Date.now()
-    if (now - last < Math.min(LONGEST_INTERVAL_MS, Math.max(FIRST_INTERVAL_MS, (now - started) / 10))) return false
+    if (now - last < Math.min(MAX_INTERVAL_MS, Math.max(FIRST_INTERVAL_MS, (now - started) / 10))) return false
     last = now
     return true
   }
@@ -51,7 +51,7 @@ export function eventPrinter(say: (line: string) => void): (event: BatchEvent) =
     }
     if (event.type !== 'progress' || event.batch.status.completionTime) return
     const { status } = event.batch
-    const blocked = conditionOf(status, 'Blocked')
+    const blocked = findCondition(status, 'Blocked')
     if (blocked?.reason !== last.blocked)
       say(blocked ? `Blocked: ${blocked.reason}: ${blocked.message}` : 'No longer blocked')
     // The condition names one cause, but each object that is awaited may be stalled by its own.

@@ -2,12 +2,12 @@ import { describeRequest, failureBudget, holdsSlot, userContainer } from '../act
 import { findAction } from '../actions/registry.ts'
 import type { BatchSpec } from '../api/spec.ts'
 import { DATA_LOSS } from '../client/plan-warnings.ts'
-import type { Proposal } from '../client/prepare.ts'
+import type { PlanPreview } from '../client/prepare.ts'
 import { ignoredNamespaceFlags } from '../plan/namespaces.ts'
 import { formatCount, plural } from '../text/count.ts'
 import { formatDuration } from '../text/duration.ts'
 
-const MOST_LISTED = 8
+const MAX_LISTED = 8
 const JOB_START_MS = 2500
 
 export function field(name: string, value: string): string {
@@ -15,7 +15,7 @@ export function field(name: string, value: string): string {
 }
 
 /** What the user approves. */
-export function planLines(proposal: Proposal): string[] {
+export function planLines(proposal: PlanPreview): string[] {
   const { draft, plan, context, server, inProcess, warnings } = proposal
   const { spec } = draft
   return [
@@ -47,8 +47,8 @@ export function planLines(proposal: Proposal): string[] {
 function breakdown(title: string, counts: Map<string, number>, noun: string): string[] {
   const sorted = [...counts].sort((a, b) => b[1] - a[1])
   const width = formatCount(sorted[0]?.[1] ?? 0).length
-  const lines = sorted.slice(0, MOST_LISTED).map(([name, count]) => `${formatCount(count).padStart(width)}  ${name}`)
-  const rest = sorted.slice(MOST_LISTED)
+  const lines = sorted.slice(0, MAX_LISTED).map(([name, count]) => `${formatCount(count).padStart(width)}  ${name}`)
+  const rest = sorted.slice(MAX_LISTED)
   if (rest.length)
     lines.push(
       `${formatCount(rest.reduce((sum, [, count]) => sum + count, 0)).padStart(width)}  in ${plural(rest.length, `other ${noun}`)}`,
@@ -56,11 +56,11 @@ function breakdown(title: string, counts: Map<string, number>, noun: string): st
   return lines.map((line, index) => field(index ? '' : title, line))
 }
 
-function capOf({ draft, clusterCap }: Proposal): number {
+function capOf({ draft, clusterCap }: PlanPreview): number {
   return Math.min(draft.spec.maxParallel, clusterCap ?? Number.POSITIVE_INFINITY)
 }
 
-function paceOf(proposal: Proposal): string {
+function paceOf(proposal: PlanPreview): string {
   const { spec } = proposal.draft
   const cap = capOf(proposal)
   const noun = holdsSlot(spec) ? 'object' : proposal.inProcess ? 'page' : 'Job'
@@ -72,7 +72,7 @@ function paceOf(proposal: Proposal): string {
   return `at most ${plural(objects, 'object')} at once: ${factors}, ${spec.qps ? `${spec.qps} requests/s in all` : 'no ceiling on the rate'}`
 }
 
-function timeOf(proposal: Proposal): string {
+function timeOf(proposal: PlanPreview): string {
   const {
     draft: { spec },
     plan: { summary },
@@ -97,7 +97,7 @@ function budgetOf(spec: BatchSpec, total: number): string {
   return spec.canary && spec.canary < total ? `${rule}; pauses after a canary of ${formatCount(spec.canary)}` : rule
 }
 
-function undoOf({ draft: { spec }, warnings }: Proposal): string {
+function undoOf({ draft: { spec }, warnings }: PlanPreview): string {
   if (!findAction(spec).undoOptions) return `${findAction(spec).name} cannot be undone`
   return warnings.some((warning) => warning.startsWith(DATA_LOSS))
     ? 'only in part: earlier values are stored, but deleted claims do not come back'

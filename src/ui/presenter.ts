@@ -1,7 +1,7 @@
 import type { PlanProgress } from '../actions/planner.ts'
 import type { Batch } from '../api/batch.ts'
 import type { Result } from '../client/events.ts'
-import type { Proposal } from '../client/prepare.ts'
+import type { PlanPreview } from '../client/prepare.ts'
 import type { Session } from '../client/session.ts'
 
 export interface Attachment {
@@ -15,7 +15,7 @@ export interface Attachment {
 /** How an action is shown while it runs: as plain lines, or as a live view. The ending is printed by the caller. */
 export interface Presenter {
   /** Shows progress while `work` lists the targets. */
-  planning(work: (planning: PlanProgress) => Promise<Proposal>): Promise<Proposal>
+  planning(work: (planning: PlanProgress) => Promise<PlanPreview>): Promise<PlanPreview>
   attach(attachment: Attachment): Promise<Result>
 }
 

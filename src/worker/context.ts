@@ -8,16 +8,16 @@ import { parseAnswer, parseWarnings } from '../kube/status.ts'
 import type { Change } from '../match/changes.ts'
 import type { Identity, Target } from '../records/plan.ts'
 import { fitsInSegment } from '../records/segments.ts'
-import type { Context, Filter, Handler } from '../target/context.ts'
+import type { Filter, Handler, TargetContext } from '../target/context.ts'
 import { TargetFailure } from '../target/context.ts'
 import { parseExact, sameJson } from '../text/json.ts'
 import { describeWarning, safeMessage } from './errors.ts'
 import type { Journal } from './journal.ts'
 import { existedSince, observe, PODS_FORBIDDEN } from './observe.ts'
-import type { Patience } from './patience.ts'
+import type { Retrier } from './patience.ts'
 import { retryPolicy } from './retry-policy.ts'
 import type { Schemas } from './schemas.ts'
-import type { Scribe } from './scribe.ts'
+import type { CheckpointFlusher } from './scribe.ts'
 
 /** Given for a dry run: every write is sent as one, and what it would do is told here. */
 export type Preview = (target: Identity, effect: string | Change[]) => void
@@ -28,9 +28,9 @@ export interface Desk {
   spec: BatchSpec
   round: number
   journal: Journal
-  scribe: Scribe
+  scribe: CheckpointFlusher
   pacer: Pacer
-  patience: Patience
+  patience: Retrier
   schemas: Schemas
   /** The targets around this one in the plan. */
   neighbours(index: number): Promise<Target[]>
@@ -43,7 +43,12 @@ export interface Desk {
   gate: { closed: AbortSignal; pass(): Promise<void> }
 }
 
-export function contextFor(desk: Desk, target: Target, index: number, measured?: (bytes: number) => void): Context {
+export function contextFor(
+  desk: Desk,
+  target: Target,
+  index: number,
+  measured?: (bytes: number) => void,
+): TargetContext {
   const { kube, journal, scribe, pacer, gate, round, preview } = desk
   const warned = new Set<string>()
   let lastError: unknown
@@ -87,7 +92,7 @@ export function contextFor(desk: Desk, target: Target, index: number, measured?:
     send,
     schema: (resource) => desk.schemas.find(resource),
 
-    async remember(intent) {
+    async recordIntent(intent) {
       if (!fitsInSegment(intent))
         throw new TargetFailure('TooLarge', 'its earlier and new values exceed 900 kB, so they cannot be stored')
       measured?.(JSON.stringify(intent).length)
@@ -98,12 +103,12 @@ export function contextFor(desk: Desk, target: Target, index: number, measured?:
         journal.note({ awaiting: { index }, subject: qualifiedName(target) })
       await scribe.saved()
     },
-    amend(intent) {
+    amendIntent(intent) {
       const amended = { ...intent, round }
       if (!preview && fitsInSegment(intent) && !sameJson(amended, journal.intentOf(index)))
         journal.setIntent(index, amended)
     },
-    forget() {
+    withdrawIntent() {
       if (journal.intentOf(index)) journal.note({ awaiting: undefined })
       journal.setIntent(index, null)
     },

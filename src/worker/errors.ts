@@ -10,7 +10,7 @@ import type { Json } from '../text/json.ts'
 import { redact } from '../text/redact.ts'
 import { clip } from '../text/safe.ts'
 
-const LONGEST_MESSAGE = 1000
+const MAX_MESSAGE_LENGTH = 1000
 
 /** The server quotes the whole patched object before the cause, which would hide it and keep equal causes apart. */
 const QUOTED_OBJECT = /^.*? is invalid: patch: Invalid value: "[^"\\]*(?:\\.[^"\\]*)*": /
@@ -22,27 +22,27 @@ const DENIED_BY_RBAC = /^[^:]*(:[^ ]+)* is forbidden: User "[^"]*" cannot /
  * may quote it whole, so for a Secret only the code, reason and fields are kept.
  */
 export function safeMessage(error: Error, { resource }: Identity, input?: Json): string {
-  if (!(error instanceof ApiError) || error.code === 0) return clip(error.message, LONGEST_MESSAGE)
+  if (!(error instanceof ApiError) || error.code === 0) return clip(error.message, MAX_MESSAGE_LENGTH)
   const precedesAdmission =
     (error.code === 403 && DENIED_BY_RBAC.test(error.message)) || (error.code === 404 && !isGone(error))
-  if (precedesAdmission) return clip(error.message, LONGEST_MESSAGE)
+  if (precedesAdmission) return clip(error.message, MAX_MESSAGE_LENGTH)
   if (!isType(resource, SECRETS)) {
-    return clip(redact(error.message.replace(QUOTED_OBJECT, 'the patch does not fit: '), input), LONGEST_MESSAGE)
+    return clip(redact(error.message.replace(QUOTED_OBJECT, 'the patch does not fit: '), input), MAX_MESSAGE_LENGTH)
   }
   const fields = (error.details?.causes ?? []).flatMap(({ field, reason }) =>
     field ? [`${field}: ${reason ?? 'invalid'}`] : [],
   )
-  return clip([`the server answered ${error.code} ${error.reason}`, ...fields].join('; '), LONGEST_MESSAGE)
+  return clip([`the server answered ${error.code} ${error.reason}`, ...fields].join('; '), MAX_MESSAGE_LENGTH)
 }
 
 /** Undefined for an error that is no fault of the target's. */
-export function failureOf(error: unknown, target: Identity, input?: Json): Failure | undefined {
+export function toFailure(error: unknown, target: Identity, input?: Json): Failure | undefined {
   const reason = reasonOf(error)
   return reason ? about(target, reason, safeMessage(error as Error, target, input)) : undefined
 }
 
 export function describeWarning(text: string, target: Identity, input?: Json): Failure {
-  return about(target, 'Warning', clip(redact(text, input), LONGEST_MESSAGE))
+  return about(target, 'Warning', clip(redact(text, input), MAX_MESSAGE_LENGTH))
 }
 
 function about({ resource, namespace, name }: Identity, reason: string, message: string): Failure {

@@ -2,16 +2,16 @@ import { setMaxListeners } from 'node:events'
 import { presentBudget } from '../actions/policy.ts'
 import { Stopped } from '../target/context.ts'
 import type { Journal } from './journal.ts'
-import type { Orders } from './orders.ts'
+import type { AttemptWatcher } from './orders.ts'
 
 /** Keeps new work from starting once the batch's failure budget is spent, or the worker must leave. */
 export class Gate {
   readonly closed: AbortSignal
   readonly #closed = new AbortController()
-  readonly #orders: Orders
+  readonly #orders: AttemptWatcher
   readonly #journal: Journal
 
-  constructor(orders: Orders, journal: Journal) {
+  constructor(orders: AttemptWatcher, journal: Journal) {
     this.#orders = orders
     this.#journal = journal
     this.closed = this.#closed.signal

@@ -4,8 +4,8 @@ import { isType } from '../api/resources.ts'
 import type { Request } from '../kube/client.ts'
 import { ApiError, isNotFound, isTransient } from '../kube/errors.ts'
 import type { Identity } from '../records/plan.ts'
-import type { Context } from '../target/context.ts'
-import { pathOf } from '../target/context.ts'
+import type { TargetContext } from '../target/context.ts'
+import { objectPath } from '../target/context.ts'
 import type { Evidence } from './retry-policy.ts'
 
 /**
@@ -13,7 +13,7 @@ import type { Evidence } from './retry-policy.ts'
  * neighbours in the plan. Undefined means that it does not, so this is an outage.
  */
 export async function checkHealth(
-  send: Context['send'],
+  send: TargetContext['send'],
   rights: Right[],
   target: Identity,
   peers: Identity[],
@@ -25,13 +25,13 @@ export async function checkHealth(
     )
 
   // Only etcd can say that a name is free.
-  const readError = await errorFrom({ path: pathOf({ ...target, name: 'concur-health-check' }) })
+  const readError = await errorFrom({ path: objectPath({ ...target, name: 'concur-health-check' }) })
   if (readError && !(isNotFound(readError) && readError.details?.name)) return undefined
 
   const patch = rights.find(({ verbs }) => verbs.includes('patch'))
   let evidence: Evidence | undefined = 'read'
   for (const peer of patch ? closestKin(target, peers) : []) {
-    const path = pathOf(peer, patch?.subresource)
+    const path = objectPath(peer, patch?.subresource)
     const error = await errorFrom({
       method: 'PATCH',
       path,

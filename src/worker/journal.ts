@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto'
-import { causeOf, type Failure, mergeCauses } from '../api/causes.ts'
+import { type Failure, mergeCauses, toCause } from '../api/causes.ts'
 import { type Counts, OUTCOMES, type Outcome } from '../api/counts.ts'
-import { type Attempt, pageOf } from '../api/names.ts'
+import { type Attempt, pageNumber } from '../api/names.ts'
 import type { Work } from '../api/status.ts'
 import { isConflict, isNotFound, isTransient } from '../kube/errors.ts'
 import { backoffMs, pause } from '../kube/waiting.ts'
@@ -23,7 +23,7 @@ import type { Store } from '../records/store.ts'
 export class Superseded extends Error {}
 
 type Notes = Pick<Checkpoint, 'subject' | 'awaiting' | 'throttled' | 'blocked'>
-export type Ending = Pick<Checkpoint, 'state' | 'error' | 'plan' | 'migrations'>
+export type AttemptResult = Pick<Checkpoint, 'state' | 'error' | 'plan' | 'migrations'>
 
 /** One attempt's hold on its task's checkpoint. Every write is under the last one's version, which fences out the rest. */
 export class Journal {
@@ -55,7 +55,7 @@ export class Journal {
    */
   static async claim(store: Store, attempt: Attempt, work: Work | undefined): Promise<Journal> {
     const { batch, task } = attempt
-    const page = pageOf(task)
+    const page = pageNumber(task)
     // Planning and finishing are safe to repeat.
     const previous = await (work && page !== undefined
       ? readPageCheckpoint(store, batch, work, page)
@@ -121,11 +121,11 @@ export class Journal {
     this.#dirty = true
     if (!failure) return
     this.#unsaved.failures.push([index, failure])
-    this.#checkpoint.causes = mergeCauses([...causes, causeOf(failure)], 20)
+    this.#checkpoint.causes = mergeCauses([...causes, toCause(failure)], 20)
   }
 
   warn(warning: Failure): void {
-    this.#checkpoint.warnings = mergeCauses([...(this.#checkpoint.warnings ?? []), causeOf(warning)], 20)
+    this.#checkpoint.warnings = mergeCauses([...(this.#checkpoint.warnings ?? []), toCause(warning)], 20)
     this.#dirty = true
   }
 
@@ -148,7 +148,7 @@ export class Journal {
     return this.#queued
   }
 
-  async end(ending: Ending): Promise<Checkpoint> {
+  async end(ending: AttemptResult): Promise<Checkpoint> {
     this.#checkpoint = { ...this.#checkpoint, ...ending, blocked: undefined, throttled: undefined }
     this.#dirty = true
     await this.save()

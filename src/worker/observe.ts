@@ -6,8 +6,8 @@ import { watchCollection } from '../kube/watch.ts'
 import type { PodProblem } from '../match/pods.ts'
 import type { Verdict } from '../match/rollout.ts'
 import type { Identity } from '../records/plan.ts'
-import type { Judge, Live } from '../target/context.ts'
-import { collectionOf, nameSelector, TargetFailure } from '../target/context.ts'
+import type { LiveObject, StatusCheck } from '../target/context.ts'
+import { collectionPath, nameSelector, TargetFailure } from '../target/context.ts'
 import { formatDuration } from '../text/duration.ts'
 import { parseExact } from '../text/json.ts'
 import { PodWatch } from './pod-watch.ts'
@@ -34,7 +34,12 @@ const WARM_UP_MS = 15_000
 const SLOW_POD_MS = 20_000
 
 /** Watches one object until the judge has a verdict. Time runs out only while the object can be seen. */
-export async function observe(kube: Kube, target: Identity, judge: Judge, observation: Observation): Promise<void> {
+export async function observe(
+  kube: Kube,
+  target: Identity,
+  judge: StatusCheck,
+  observation: Observation,
+): Promise<void> {
   const { signal, timeoutMs } = observation
   const observer = new Observer(kube, target, judge, observation)
   await observer.watch()
@@ -58,12 +63,12 @@ class Observer {
   readonly podWatch?: PodWatch
   readonly #kube: Kube
   readonly #target: Identity
-  readonly #judge: Judge
+  readonly #judge: StatusCheck
   readonly #observation: Observation
   #lastOutageAt = Number.NEGATIVE_INFINITY
   #problem?: { message: string; since: number }
 
-  constructor(kube: Kube, target: Identity, judge: Judge, observation: Observation) {
+  constructor(kube: Kube, target: Identity, judge: StatusCheck, observation: Observation) {
     this.#kube = kube
     this.#target = target
     this.#judge = judge
@@ -82,7 +87,7 @@ class Observer {
     const ended = new AbortController()
     const stopListening = onAbort(signal, () => ended.abort())
     const { podWatch } = this
-    let object: Live | undefined
+    let object: LiveObject | undefined
     let watchingPods: Promise<void> | undefined
     this.verdict = undefined
     this.trouble = undefined
@@ -100,8 +105,8 @@ class Observer {
     }, CLOCK_CHECK_MS)
 
     try {
-      await watchCollection<Live>(this.#kube, {
-        path: collectionOf(this.#target),
+      await watchCollection<LiveObject>(this.#kube, {
+        path: collectionPath(this.#target),
         fieldSelector: nameSelector(this.#target),
         parse: parseExact,
         signal: ended.signal,
@@ -169,7 +174,7 @@ export async function existedSince(
   const query = { watch: true, resourceVersion, fieldSelector: nameSelector(target), timeoutSeconds: 1 }
   let appeared = false
   try {
-    const history = await kube.stream({ path: collectionOf(target), query, metadataOnly: true, signal })
+    const history = await kube.stream({ path: collectionPath(target), query, metadataOnly: true, signal })
     for await (const lines of wholeLines(history)) {
       for (const line of lines) {
         const { type, object } = JSON.parse(line) as { type: string; object: ApiErrorFields }

@@ -7,7 +7,7 @@ import type { Store } from '../records/store.ts'
 import { Stopped } from '../target/context.ts'
 
 /** The Batch as a worker sees it: whether this attempt is still wanted, and at what pace. */
-export class Orders {
+export class AttemptWatcher {
   /** Aborts when the worker must stop altogether. */
   readonly leave: AbortSignal
   readonly #leave = new AbortController()
@@ -23,8 +23,8 @@ export class Orders {
   }
 
   /** Resolves once the Batch has been read. */
-  static follow(store: Store, attempt: Attempt, signal: AbortSignal): Promise<Orders> {
-    const orders = new Orders(attempt)
+  static follow(store: Store, attempt: Attempt, signal: AbortSignal): Promise<AttemptWatcher> {
+    const orders = new AttemptWatcher(attempt)
     const { namespace, name, uid } = attempt.batch
     return new Promise((resolve, reject) => {
       const interrupt = (): void => {

@@ -5,16 +5,16 @@ import { qualifiedName } from '../api/causes.ts'
 import { MARKS, PENDING } from '../records/checkpoint.ts'
 import type { Page } from '../records/page.ts'
 import type { Target } from '../records/plan.ts'
-import type { Context, Handler } from '../target/context.ts'
-import { collectionOf, Stopped, TargetFailure } from '../target/context.ts'
+import type { Handler, TargetContext } from '../target/context.ts'
+import { collectionPath, Stopped, TargetFailure } from '../target/context.ts'
 import { contextFor, type Desk } from './context.ts'
-import { failureOf, safeMessage } from './errors.ts'
+import { safeMessage, toFailure } from './errors.ts'
 import type { Gate } from './gate.ts'
 import { checkHealth } from './health-check.ts'
-import type { Ending } from './journal.ts'
+import type { AttemptResult } from './journal.ts'
 import { type Measured, MemoryBudget } from './memory-budget.ts'
 
-const MOST_UNDER_WAY = 256
+const MAX_UNDER_WAY = 256
 
 /** Takes each pending target of a page to its outcome. */
 export class PageWork {
@@ -39,7 +39,7 @@ export class PageWork {
     this.#uncleaned = new Set(handler.cleanUp ? desk.journal.indexesMarked(MARKS.changed) : [])
   }
 
-  async run(): Promise<Ending> {
+  async run(): Promise<AttemptResult> {
     const { journal, scribe } = this.#desk
     const concurrency = this.#width()
     const memory = new MemoryBudget(this.#desk.spec.concurrency)
@@ -70,11 +70,8 @@ export class PageWork {
   #width(): number {
     const { spec, preview } = this.#desk
     if (holdsSlot(spec)) return 1
-    if (!this.#handler.remembers || preview) return spec.concurrency
-    return Math.max(
-      spec.concurrency,
-      Math.min(MOST_UNDER_WAY, Math.ceil(spec.qps / spec.maxParallel) || MOST_UNDER_WAY),
-    )
+    if (!this.#handler.recordsIntents || preview) return spec.concurrency
+    return Math.max(spec.concurrency, Math.min(MAX_UNDER_WAY, Math.ceil(spec.qps / spec.maxParallel) || MAX_UNDER_WAY))
   }
 
   async #apply(index: number, measured: Measured): Promise<void> {
@@ -103,7 +100,7 @@ export class PageWork {
     try {
       await this.#keepTrying(index, target, context, async () => this.#handler.cleanUp?.(target, context))
     } catch (error) {
-      const failure = failureOf(error, target, this.#handler.inputValues?.(target))
+      const failure = toFailure(error, target, this.#handler.inputValues?.(target))
       if (!failure) throw error
       // A success of an earlier round has been counted for good.
       if (journal.counts.changed)
@@ -116,19 +113,19 @@ export class PageWork {
     this.#uncleaned.delete(index)
   }
 
-  #keepTrying<T>(index: number, target: Target, context: Context, work: () => Promise<T>): Promise<T> {
+  #keepTrying<T>(index: number, target: Target, context: TargetContext, work: () => Promise<T>): Promise<T> {
     const { patience, spec, neighbours } = this.#desk
     return patience.keepTrying({
       work,
       describe: (error) => safeMessage(error, target, this.#handler.inputValues?.(target)),
-      group: collectionOf(target),
+      group: collectionPath(target),
       checkHealth: async () => checkHealth(context.send, findAction(spec).rights, target, await neighbours(index)),
     })
   }
 
   #fail(index: number, target: Target, error: unknown): void {
     const { journal, scribe, spec } = this.#desk
-    const failure = failureOf(error, target, this.#handler.inputValues?.(target))
+    const failure = toFailure(error, target, this.#handler.inputValues?.(target))
     if (!failure) throw error
     const started = journal.notes.awaiting?.index === index || journal.intentOf(index) !== undefined
     this.#held = holdsSlot(spec) && started && !(error instanceof TargetFailure && error.ended)

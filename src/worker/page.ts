@@ -8,16 +8,16 @@ import { compileFilter } from '../target/filter.ts'
 import { InputError } from '../text/input-error.ts'
 import { withDeletedNamespaces } from './deleted-namespaces.ts'
 import { Gate } from './gate.ts'
-import type { Ending } from './journal.ts'
+import type { AttemptResult } from './journal.ts'
 import { neighboursIn } from './neighbours.ts'
 import { PageWork } from './page-work.ts'
-import { Patience } from './patience.ts'
+import { Retrier } from './patience.ts'
 import { Schemas } from './schemas.ts'
-import { Scribe } from './scribe.ts'
+import { CheckpointFlusher } from './scribe.ts'
 import type { Shift } from './shift.ts'
 
 /** Reads one page, claims it, and works through it at the batch's pace. */
-export async function runPage(shift: Shift, header: PlanHeader, page: number): Promise<Ending> {
+export async function runPage(shift: Shift, header: PlanHeader, page: number): Promise<AttemptResult> {
   const { kube, store, orders, journal, attempt, preview } = shift
   const { spec, metadata } = orders.batch
   const { executor } = findAction(spec)
@@ -50,8 +50,8 @@ export async function runPage(shift: Shift, header: PlanHeader, page: number): P
     return orders.qps ? Math.min(3000, Math.max(1000, 20_000 / orders.qps)) : 1000
   }
   const gate = new Gate(orders, journal)
-  const scribe = new Scribe(journal, interval, crash)
-  const patience = new Patience(gate.closed, (blocked) => journal.note({ blocked }))
+  const scribe = new CheckpointFlusher(journal, interval, crash)
+  const patience = new Retrier(gate.closed, (blocked) => journal.note({ blocked }))
   const desk = {
     kube,
     spec,

@@ -1,4 +1,4 @@
-import type { Trouble } from '../api/status.ts'
+import type { Problem } from '../api/status.ts'
 import { ApiError } from '../kube/errors.ts'
 import { backoffMs, pause } from '../kube/waiting.ts'
 import { type Evidence, retryPolicy, Strikes } from './retry-policy.ts'
@@ -16,9 +16,9 @@ export interface Retried<T> {
 }
 
 /** Applies the retry policy: an outage is waited out however long it lasts, and a target that fails alone is given up. */
-export class Patience {
+export class Retrier {
   readonly #signal: AbortSignal
-  readonly #onBlocked: (trouble: Trouble | undefined) => void
+  readonly #onBlocked: (trouble: Problem | undefined) => void
   /** The targets whose last try met what may be an outage. */
   readonly #failing = new Set<Strikes>()
   #writes = 0
@@ -26,7 +26,7 @@ export class Patience {
   #failingSince?: number
   #lastOutageAt = Number.NEGATIVE_INFINITY
 
-  constructor(signal: AbortSignal, onBlocked: (trouble: Trouble | undefined) => void) {
+  constructor(signal: AbortSignal, onBlocked: (trouble: Problem | undefined) => void) {
     this.#signal = signal
     this.#onBlocked = onBlocked
   }

@@ -5,11 +5,11 @@ import { makePlan } from '../plan/plan.ts'
 import { resolveRequest } from '../plan/scope.ts'
 import { uploadPlan } from '../plan/upload.ts'
 import { InputError } from '../text/input-error.ts'
-import type { Ending } from './journal.ts'
+import type { AttemptResult } from './journal.ts'
 import type { Shift } from './shift.ts'
 
 /** Plans a Batch that came without a plan, with the rights of the Job. */
-export async function runPlanning({ kube, store, orders, journal }: Shift): Promise<Ending> {
+export async function runPlanning({ kube, store, orders, journal }: Shift): Promise<AttemptResult> {
   const { spec, metadata } = orders.batch
   await journal.save()
   const request = {

@@ -5,7 +5,7 @@ import { resourcePath } from '../kube/paths.ts'
 import { watchCollection } from '../kube/watch.ts'
 import { type PodSummary, podSelector, summarizePod } from '../match/pods.ts'
 import type { Identity } from '../records/plan.ts'
-import type { Live, Pods } from '../target/context.ts'
+import type { LiveObject, Pods } from '../target/context.ts'
 
 /** Follows one workload's pods. The right to read them is optional, so a refusal is an answer too. */
 export class PodWatch {
@@ -20,14 +20,20 @@ export class PodWatch {
   }
 
   /** Lists the pods afresh, and follows them until the signal aborts. */
-  async run(kube: Kube, target: Identity, workload: Live, signal: AbortSignal, onSettled: () => void): Promise<void> {
+  async run(
+    kube: Kube,
+    target: Identity,
+    workload: LiveObject,
+    signal: AbortSignal,
+    onSettled: () => void,
+  ): Promise<void> {
     if (this.#state === 'forbidden') return
     const { kind } = target.resource
     const refused = new AbortController()
     this.#state = 'listing'
     this.#summaries.clear()
     this.trouble = undefined
-    await watchCollection<Live>(kube, {
+    await watchCollection<LiveObject>(kube, {
       path: resourcePath(PODS, { namespace: target.namespace }),
       labelSelector: podSelector(kind, workload),
       signal: AbortSignal.any([signal, refused.signal]),

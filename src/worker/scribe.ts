@@ -1,7 +1,7 @@
 import type { Journal } from './journal.ts'
 
 /** Decides when the journal is saved: on a timer, and early when every target under way is waiting for it. */
-export class Scribe {
+export class CheckpointFlusher {
   readonly #journal: Journal
   readonly #onError: (error: unknown) => void
   readonly #interval: () => number

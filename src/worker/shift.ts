@@ -3,7 +3,7 @@ import type { Kube } from '../kube/client.ts'
 import type { Store } from '../records/store.ts'
 import type { Preview } from './context.ts'
 import type { Journal } from './journal.ts'
-import type { Orders } from './orders.ts'
+import type { AttemptWatcher } from './orders.ts'
 
 export interface Assignment {
   kube: Kube
@@ -16,6 +16,6 @@ export interface Assignment {
 
 /** An assignment that the worker has taken on. */
 export interface Shift extends Assignment {
-  orders: Orders
+  orders: AttemptWatcher
   journal: Journal
 }

@@ -3,7 +3,7 @@ import { connect } from '../../src/kube/connect.ts'
 import { discover } from '../../src/kube/discovery.ts'
 import { type ApiError, isGone, isNotFound } from '../../src/kube/errors.ts'
 import { listAll } from '../../src/kube/list.ts'
-import { apiVersionOf, resourceName } from '../../src/kube/paths.ts'
+import { formatApiVersion, resourceName } from '../../src/kube/paths.ts'
 import { resolveResources } from '../../src/kube/resource-names.ts'
 import { watchCollection } from '../../src/kube/watch.ts'
 import { api } from '../support/api.ts'
@@ -34,8 +34,14 @@ test('both kinds of discovery find the built-in resources that kubectl finds', a
   assert.ok(theirs.length > 40)
   for (const flags of [{}, { kubeconfig: legacy.kubeconfig }]) {
     const ours = (await discover(await open(flags))).resources
-      .filter((entry) => entry.preferred && builtIn(apiVersionOf(entry)))
-      .map((entry) => [entry.plural, entry.shortNames.join(), apiVersionOf(entry), `${entry.namespaced}`, entry.kind])
+      .filter((entry) => entry.preferred && builtIn(formatApiVersion(entry)))
+      .map((entry) => [
+        entry.plural,
+        entry.shortNames.join(),
+        formatApiVersion(entry),
+        `${entry.namespaced}`,
+        entry.kind,
+      ])
     assert.equal(ours.map((row) => row.filter(Boolean).join(' ')).sort(), theirs.map((row) => row.join(' ')).sort())
   }
 })
@@ -48,7 +54,7 @@ test('a name means what it means to kubectl', async () => {
   const theirs = [...stderr.matchAll(/\/apis?\/(\S+)\/namespaces\/no-such-namespace\/(\w+)/g)]
   const ours = typed.split(',').flatMap((name) => resolveResources(discovery, name))
   assert.equal(
-    ours.map((entry) => [apiVersionOf(entry), entry.plural]),
+    ours.map((entry) => [formatApiVersion(entry), entry.plural]),
     theirs.map((match) => match.slice(1)),
     stderr.slice(-300),
   )

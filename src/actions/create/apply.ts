@@ -10,11 +10,11 @@ import { selectFields } from '../../match/field-set.ts'
 import { RecordError } from '../../records/codec.ts'
 import type { Target } from '../../records/plan.ts'
 import type { Input } from '../../records/store.ts'
-import type { Context, Handler, Live, Success } from '../../target/context.ts'
-import { collectionOf, nameSelector, pathOf, TargetFailure } from '../../target/context.ts'
-import { whileItHolds } from '../../target/judges.ts'
+import type { Handler, LiveObject, Success, TargetContext } from '../../target/context.ts'
+import { collectionPath, nameSelector, objectPath, TargetFailure } from '../../target/context.ts'
 import { hadNoEffect, readSelected, unlessTargetGone, untilNoConflict } from '../../target/live.ts'
 import { notApplied } from '../../target/not-applied.ts'
+import { whileItHolds } from '../../target/status-checks.ts'
 import type { JsonObject } from '../../text/json.ts'
 import { stringifyExact } from '../../text/json.ts'
 import { deleteObject } from '../delete/apply.ts'
@@ -25,7 +25,7 @@ import { applyOver, ownFieldSets } from './server-side-apply.ts'
 
 interface Creation {
   target: Target
-  context: Context
+  context: TargetContext
   options: CreateOptions
   manifest: JsonObject
   batchUid: string
@@ -48,8 +48,8 @@ export async function startCreating(
   const awaited = await awaitedBy(options)
   const makesPrerequisites = manifests.some(({ value }) => PREREQUISITE_KINDS.includes(String(value.kind)))
 
-  async function cleanUp(target: Target, context: Context): Promise<void> {
-    const live = await unlessTargetGone(target, context.send({ path: pathOf(target), metadataOnly: true }))
+  async function cleanUp(target: Target, context: TargetContext): Promise<void> {
+    const live = await unlessTargetGone(target, context.send({ path: objectPath(target), metadataOnly: true }))
     if (!live || roundOf(live, batchUid) === undefined) return
     await deleteObject({ ...target, uid: live.metadata.uid }, context, { cascade: 'background', wait: false })
   }
@@ -76,7 +76,7 @@ export async function startCreating(
 }
 
 /** The round in which this batch made the object, if it did. */
-function roundOf(live: Live, batchUid: string): number | undefined {
+function roundOf(live: LiveObject, batchUid: string): number | undefined {
   const [uid, round] = live.metadata.annotations?.[ANNOTATIONS.createdBy]?.split('/') ?? []
   return uid === batchUid ? Number(round) : undefined
 }
@@ -92,7 +92,7 @@ async function createOnly(creation: Creation): Promise<Success> {
   } catch (error) {
     // At its quota, the server refuses even a name that exists.
     if (!hadNoEffect(error)) throw error
-    const existing = await unlessTargetGone(target, context.send({ path: pathOf(target) }))
+    const existing = await unlessTargetGone(target, context.send({ path: objectPath(target) }))
     if (!existing) throw error
     return takeOver(creation, existing)
   }
@@ -100,10 +100,12 @@ async function createOnly(creation: Creation): Promise<Success> {
 
 async function createAndWait(creation: Creation): Promise<Success> {
   const { target, context, awaited, batchUid } = creation
-  const { items, metadata } = await context.send<{ items: Live[] | null; metadata: { resourceVersion: string } }>({
-    path: collectionOf(target),
-    query: { fieldSelector: nameSelector(target) },
-  })
+  const { items, metadata } = await context.send<{ items: LiveObject[] | null; metadata: { resourceVersion: string } }>(
+    {
+      path: collectionPath(target),
+      query: { fieldSelector: nameSelector(target) },
+    },
+  )
   const existing = items?.[0]
   if (existing) {
     const failedEarlier = (roundOf(existing, batchUid) ?? context.round) < context.round && awaited?.hasFailed(existing)
@@ -116,9 +118,9 @@ async function createAndWait(creation: Creation): Promise<Success> {
   if (earlier && (await cameAndWent(creation, earlier))) return 'changed'
   const dropped = await sourceDropped(creation)
   if (dropped) return dropped
-  await context.remember({ absentAt: metadata.resourceVersion })
+  await context.recordIntent({ absentAt: metadata.resourceVersion })
   const created = await post(creation).catch((error: unknown) => {
-    if (hadNoEffect(error) && !isConflict(error)) context.forget()
+    if (hadNoEffect(error) && !isConflict(error)) context.withdrawIntent()
     throw error
   })
   await finish(creation, created)
@@ -136,7 +138,7 @@ async function cameAndWent({ target, context, awaited }: Creation, absentAt: str
   return existed
 }
 
-async function takeOver(creation: Creation, existing: Live): Promise<Success> {
+async function takeOver(creation: Creation, existing: LiveObject): Promise<Success> {
   const { target, context, options, manifest, batchUid } = creation
   if (roundOf(existing, batchUid) !== undefined) {
     // What a controller has changed since the create is this batch's to judge only if it waits for the object.
@@ -168,7 +170,7 @@ function isSourceTerminating({ source, namespace }: Target, error: unknown): boo
   return namespace === (isType(source.resource, NAMESPACES) ? source.name : source.namespace)
 }
 
-async function post(creation: Creation): Promise<Live> {
+async function post(creation: Creation): Promise<LiveObject> {
   const { target, context, manifest, batchUid, makesPrerequisites } = creation
   const metadata = manifest.metadata as JsonObject
   const annotations = {
@@ -180,7 +182,7 @@ async function post(creation: Creation): Promise<Live> {
     try {
       return await context.send({
         method: 'POST',
-        path: collectionOf(target),
+        path: collectionPath(target),
         query: { fieldValidation: 'Strict' },
         body,
       })
@@ -191,17 +193,17 @@ async function post(creation: Creation): Promise<Live> {
   }
 }
 
-function unapplied(manifest: JsonObject, stored: Live): Change[] {
+function unapplied(manifest: JsonObject, stored: LiveObject): Change[] {
   return unappliedChanges(requestedChanges(manifest), stored)
 }
 
 /** Checks that the object holds what the manifest asks for, and waits for it if the batch waits. */
-async function finish({ target, context, manifest, awaited }: Creation, stored: Live): Promise<void> {
+async function finish({ target, context, manifest, awaited }: Creation, stored: LiveObject): Promise<void> {
   const judge = awaited?.judge(stored.metadata.uid)
   const missing = unapplied(manifest, stored)
   // The object exists all the same, and its controller may be at work on it.
   if (missing.length) throw notApplied(missing, { ended: context.dryRun || judge?.(stored).state !== 'progressing' })
-  const findLost = (object: Live): Change[] =>
+  const findLost = (object: LiveObject): Change[] =>
     object.metadata.uid === stored.metadata.uid
       ? unapplied(manifest, object).filter(({ path }) => !STEERED.includes(formatPath(path)))
       : []

@@ -1,13 +1,13 @@
 import type { Verdict } from '../../match/rollout.ts'
 import { statusMessage } from '../../match/status-message.ts'
-import type { Judge, Live } from '../../target/context.ts'
-import { untilGone, whileItExists } from '../../target/judges.ts'
+import type { LiveObject, StatusCheck } from '../../target/context.ts'
+import { untilGone, whileItExists } from '../../target/status-checks.ts'
 import { InputError } from '../../text/input-error.ts'
 import type { CreateOptions } from './index.ts'
 
 export interface Awaited {
-  judge(uid: string): Judge
-  hasFailed(object: Live): boolean
+  judge(uid: string): StatusCheck
+  hasFailed(object: LiveObject): boolean
 }
 
 /** What `--for` and `--fail-on` make of a created object. */
@@ -21,9 +21,9 @@ export async function awaitedBy(options: CreateOptions): Promise<Awaited | undef
   const success = parseCondition(options.for)
   const failure = options.failOn === undefined ? undefined : parseCondition(options.failOn)
   if (failure?.kind === 'create') throw new InputError('--fail-on create would fail every target')
-  const hasFailed = (object: Live): boolean => failure?.kind === 'state' && failure.holds(object)
+  const hasFailed = (object: LiveObject): boolean => failure?.kind === 'state' && failure.holds(object)
 
-  function verdict(object: Live): Verdict {
+  function verdict(object: LiveObject): Verdict {
     const own = statusMessage(object)
     if (failure && hasFailed(object))
       return { state: 'failed', reason: 'ObjectFailed', message: own ?? failure.describe(object) }

@@ -7,7 +7,7 @@ import type { Target } from '../../records/plan.ts'
 import type { Input } from '../../records/store.ts'
 import { InputError } from '../../text/input-error.ts'
 import type { Json, JsonObject } from '../../text/json.ts'
-import { fieldAt, isObject, membersOf, parseExact, stringifyExact } from '../../text/json.ts'
+import { definedEntries, fieldAt, isObject, parseExact, stringifyExact } from '../../text/json.ts'
 import type { Manifest } from '../../text/manifests.ts'
 import { manifestsIn } from '../../text/manifests.ts'
 import { fill } from '../../text/template.ts'
@@ -80,7 +80,7 @@ export function requestedChanges(manifest: JsonObject): Change[] {
 /** Compared with this, an object differs in each of its values, and not in whole maps. */
 function mapsOnly(object: JsonObject): JsonObject {
   return Object.fromEntries(
-    membersOf(object).flatMap(([key, child]) => (isObject(child) ? [[key, mapsOnly(child)]] : [])),
+    definedEntries(object).flatMap(([key, child]) => (isObject(child) ? [[key, mapsOnly(child)]] : [])),
   )
 }
 
@@ -89,12 +89,12 @@ function withoutBlanks(value: Json): Json {
   if (!isObject(value)) return value
   const isBlank = (child: Json): boolean => child === null || child === '' || (Array.isArray(child) && !child.length)
   return Object.fromEntries(
-    membersOf(value)
+    definedEntries(value)
       .filter(([, child]) => !isBlank(child))
       .map(([key, child]) => [key, STRING_MAPS.includes(key) ? child : withoutBlanks(child)]),
   )
 }
 
 function without(value: Json | undefined, keys: string[]): JsonObject {
-  return Object.fromEntries(membersOf(value as JsonObject).filter(([key]) => !keys.includes(key)))
+  return Object.fromEntries(definedEntries(value as JsonObject).filter(([key]) => !keys.includes(key)))
 }

@@ -7,11 +7,11 @@ import type { CreateOptions } from './index.ts'
 import { loadManifests } from './manifests.ts'
 import { OwnerFinder } from './owners.ts'
 import type { Template } from './templates.ts'
-import { Creations, templatesOf, templateWarnings } from './templates.ts'
+import { Creations, resolveTemplates, templateWarnings } from './templates.ts'
 
 export async function planCreation(scope: Scope, options: CreateOptions): Promise<Planner> {
   const { kube, discovery, selected, defaultNamespace } = scope
-  const parsed = templatesOf(discovery, scope.manifests ?? (await loadManifests(options, scope.input)))
+  const parsed = resolveTemplates(discovery, scope.manifests ?? (await loadManifests(options, scope.input)))
   checkPlaceholders(
     parsed.flatMap(({ placeholders }) => placeholders),
     selected,

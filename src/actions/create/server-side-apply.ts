@@ -9,10 +9,10 @@ import type { FieldSet } from '../../match/field-set.ts'
 import { pruneFields, selectFields } from '../../match/field-set.ts'
 import { relabelled } from '../../match/managed-fields.ts'
 import type { Identity } from '../../records/plan.ts'
-import type { Context, Live } from '../../target/context.ts'
-import { pathOf } from '../../target/context.ts'
+import type { LiveObject, TargetContext } from '../../target/context.ts'
+import { objectPath } from '../../target/context.ts'
 import type { JsonObject } from '../../text/json.ts'
-import { fieldAt, isObject, membersOf, sameJson, stringifyExact } from '../../text/json.ts'
+import { definedEntries, fieldAt, isObject, sameJson, stringifyExact } from '../../text/json.ts'
 
 const FIELD_MANAGER = 'concur'
 const CREATED_BY = `f:${ANNOTATIONS.createdBy}`
@@ -21,15 +21,15 @@ const RESTARTED_AT = ['f:spec', 'f:template', 'f:metadata', 'f:annotations', 'f:
 /** Server-side apply over an object that exists. The changes are the apply's own, and no other writer's. */
 export async function applyOver(
   target: Identity,
-  existing: Live,
+  existing: LiveObject,
   manifest: JsonObject,
-  context: Context,
-): Promise<{ applied: Live; changes: Change[] }> {
+  context: TargetContext,
+): Promise<{ applied: LiveObject; changes: Change[] }> {
   const upgrade = planUpgrade(existing)
   if (upgrade && !context.dryRun) await sendUpgrade(target, upgrade.operations, context)
   let applied = await context.send({
     method: 'PATCH',
-    path: pathOf(target),
+    path: objectPath(target),
     query: { force: true },
     contentType: APPLY_PATCH,
     body: stringifyExact(applyBody(manifest, existing)),
@@ -38,7 +38,7 @@ export async function applyOver(
   if (upgrade && context.dryRun) applied = await previewRemoval(target, applied, upgrade, context)
 
   // A server that keeps no managedFields leaves only the whole objects to compare.
-  const ownPart = (object: Live): JsonObject => ({
+  const ownPart = (object: LiveObject): JsonObject => ({
     ...(owned.length ? (selectFields(object, owned) as JsonObject) : object),
     apiVersion: applied.apiVersion,
     kind: applied.kind,
@@ -47,7 +47,7 @@ export async function applyOver(
 }
 
 /** The fields that concur wrote and that no other manager has taken or removed since. */
-export function ownFieldSets(object: Live): FieldSet[] {
+export function ownFieldSets(object: LiveObject): FieldSet[] {
   return fieldSets(object, isOwn)
 }
 
@@ -58,12 +58,12 @@ const isCreate = (entry: ManagedFieldsEntry): boolean =>
   entry.operation === 'Update' &&
   fieldAt(entry.fieldsV1 as JsonObject, 'f:metadata', 'f:annotations', CREATED_BY) !== undefined
 
-function fieldSets({ metadata }: Live, wanted: (entry: ManagedFieldsEntry) => boolean): FieldSet[] {
+function fieldSets({ metadata }: LiveObject, wanted: (entry: ManagedFieldsEntry) => boolean): FieldSet[] {
   return (metadata.managedFields ?? []).filter(wanted).map(({ fieldsV1 }) => fieldsV1 ?? {})
 }
 
 /** The UID keeps the apply from creating the object, and the mark of the batch that made it stays. */
-function applyBody(manifest: JsonObject, { metadata: { uid, annotations: stored } }: Live): JsonObject {
+function applyBody(manifest: JsonObject, { metadata: { uid, annotations: stored } }: LiveObject): JsonObject {
   const metadata = manifest.metadata as JsonObject
   const mark = stored?.[ANNOTATIONS.createdBy]
   const annotations = mark
@@ -86,7 +86,7 @@ interface Upgrade {
  */
 function planUpgrade({
   metadata: { uid, creationTimestamp = '', managedFields: entries = [] },
-}: Live): Upgrade | undefined {
+}: LiveObject): Upgrade | undefined {
   const created = entries.find(isCreate)
   if (!created) return undefined
   const { fields, remainder } = splitEdits(created.fieldsV1 ?? {}, (created.time ?? '') > creationTimestamp)
@@ -140,9 +140,9 @@ function splitEdits(all: FieldSet, edited: boolean): Pick<Upgrade, 'fields' | 'r
   return { fields, remainder }
 }
 
-async function sendUpgrade(target: Identity, body: unknown[], context: Context): Promise<void> {
+async function sendUpgrade(target: Identity, body: unknown[], context: TargetContext): Promise<void> {
   try {
-    await context.send({ method: 'PATCH', path: pathOf(target), contentType: JSON_PATCH, metadataOnly: true, body })
+    await context.send({ method: 'PATCH', path: objectPath(target), contentType: JSON_PATCH, metadataOnly: true, body })
   } catch (error) {
     // A failed test is a 422 with no cause.
     if (!(error instanceof ApiError && error.code === 422 && !error.details?.causes?.length)) throw error
@@ -153,10 +153,10 @@ async function sendUpgrade(target: Identity, body: unknown[], context: Context):
 /** A dry run cannot store the upgrade, so the fields are removed here, and the server fills in its defaults again. */
 async function previewRemoval(
   target: Identity,
-  applied: Live,
+  applied: LiveObject,
   { fields, remainder }: Upgrade,
-  context: Context,
-): Promise<Live> {
+  context: TargetContext,
+): Promise<LiveObject> {
   const identity = { 'f:metadata': {} }
   const kept = [...fieldSets(applied, (entry) => !isCreate(entry)), remainder, identity]
   const pruned = pruneFields(applied, [fields], kept) as JsonObject
@@ -164,7 +164,7 @@ async function previewRemoval(
   // Without its resourceVersion the patch is unconditional, so a busy object causes no conflict.
   const wanted = { ...pruned, metadata: { ...(pruned.metadata as JsonObject), resourceVersion: undefined } }
   const operations = [
-    ...membersOf(wanted).map(([key, value]) => ({ op: 'add', path: jsonPointer([key]), value })),
+    ...definedEntries(wanted).map(([key, value]) => ({ op: 'add', path: jsonPointer([key]), value })),
     ...Object.keys(applied).flatMap((key) =>
       key in wanted
         ? []
@@ -176,7 +176,7 @@ async function previewRemoval(
   ]
   return context.send({
     method: 'PATCH',
-    path: pathOf(target),
+    path: objectPath(target),
     contentType: JSON_PATCH,
     body: stringifyExact(operations),
   })

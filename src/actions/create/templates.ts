@@ -12,7 +12,7 @@ import type { JsonObject } from '../../text/json.ts'
 import type { Manifest } from '../../text/manifests.ts'
 import { checkDnsLabel } from '../../text/names.ts'
 import { safeLine } from '../../text/safe.ts'
-import { fill, placeholdersOf, valuesOf } from '../../text/template.ts'
+import { fill, findPlaceholders, placeholderValues } from '../../text/template.ts'
 import { holdsIn, type Owner, ownerWarning } from './owners.ts'
 
 export interface Template {
@@ -29,11 +29,11 @@ const SUFFIX_LENGTH = 8
 const MAX_WARNINGS = 8
 const REMOVE_NAMESPACE = 'remove metadata.namespace from the manifest to make one in each namespace'
 
-export function templatesOf(discovery: Discovery, manifests: Manifest[]): Template[] {
+export function resolveTemplates(discovery: Discovery, manifests: Manifest[]): Template[] {
   return manifests.map(({ value, source, line }) => {
     const place = `${source}:${line}`
     const type = withPlace(place, () => resolveKind(discovery, String(value.apiVersion), String(value.kind)))
-    return { type, metadata: value.metadata as JsonObject, placeholders: placeholdersOf(value), place, owners: [] }
+    return { type, metadata: value.metadata as JsonObject, placeholders: findPlaceholders(value), place, owners: [] }
   })
 }
 
@@ -73,7 +73,7 @@ export class Creations {
       withPlace(template.place, () => {
         const [unfilled] = template.placeholders
         if (!sourceMetadata && unfilled) throw new InputError(`{{${unfilled}}} has no value`, 'Add --each RESOURCES.')
-        const values = sourceMetadata && unfilled ? valuesOf(sourceMetadata, template.placeholders) : undefined
+        const values = sourceMetadata && unfilled ? placeholderValues(sourceMetadata, template.placeholders) : undefined
         const written = (values ? fill(template.metadata, values) : template.metadata) as Record<
           string,
           string | undefined

@@ -1,9 +1,9 @@
 import { isConflict } from '../../kube/errors.ts'
 import type { Identity, Target } from '../../records/plan.ts'
-import type { Context, Live, Success } from '../../target/context.ts'
-import { pathOf } from '../../target/context.ts'
-import { untilGone } from '../../target/judges.ts'
+import type { LiveObject, Success, TargetContext } from '../../target/context.ts'
+import { objectPath } from '../../target/context.ts'
 import { readSelected, unlessTargetGone, untilNoConflict } from '../../target/live.ts'
+import { untilGone } from '../../target/status-checks.ts'
 
 interface Options {
   cascade: keyof typeof POLICIES
@@ -13,7 +13,7 @@ interface Options {
 
 const POLICIES = { background: 'Background', foreground: 'Foreground', orphan: 'Orphan' }
 
-export async function deleteSelected(target: Target, context: Context, options: Options): Promise<Success> {
+export async function deleteSelected(target: Target, context: TargetContext, options: Options): Promise<Success> {
   try {
     // With a filter, only the very version that was seen to match may go.
     return await deleteObject(target, context, options, context.filter && target.resourceVersion)
@@ -30,15 +30,15 @@ export async function deleteSelected(target: Target, context: Context, options: 
 
 export async function deleteObject(
   target: Identity,
-  context: Context,
+  context: TargetContext,
   { cascade, gracePeriod, wait }: Options,
   resourceVersion?: string,
 ): Promise<Success> {
   const answer = await unlessTargetGone(
     target,
-    context.send<Partial<Live>>({
+    context.send<Partial<LiveObject>>({
       method: 'DELETE',
-      path: pathOf(target),
+      path: objectPath(target),
       metadataOnly: true,
       body: {
         preconditions: { uid: target.uid, resourceVersion },

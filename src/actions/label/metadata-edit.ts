@@ -4,7 +4,7 @@ import * as z from 'zod'
 import { stringMap, text } from '../../api/fields.ts'
 import type { Change } from '../../match/changes.ts'
 import { change } from '../../match/changes.ts'
-import type { Handler, Live } from '../../target/context.ts'
+import type { Handler, LiveObject } from '../../target/context.ts'
 import { TargetFailure } from '../../target/context.ts'
 import { applyEdit } from '../../target/edit.ts'
 import { switchFlag } from '../../text/flags.ts'
@@ -116,7 +116,7 @@ function startEditing({ noun, checkKey, checkValue }: MetadataMap, options: Opti
     if (value !== undefined) checkValue?.(value)
   }
 
-  function propose(live: Live): Change[] {
+  function propose(live: LiveObject): Change[] {
     const present = new Map(Object.entries(live.metadata[field] ?? {}))
     const differing = [...wanted].filter(([key, value]) => present.get(key) !== value)
     const [taken] = differing.find(([key, value]) => value !== undefined && present.has(key)) ?? []
@@ -125,5 +125,8 @@ function startEditing({ noun, checkKey, checkValue }: MetadataMap, options: Opti
     return differing.map(([key, value]) => change(['metadata', field, key], present.get(key), value))
   }
 
-  return { remembers: true, apply: (target, context) => applyEdit(target, context, { metadataOnly: true, propose }) }
+  return {
+    recordsIntents: true,
+    apply: (target, context) => applyEdit(target, context, { metadataOnly: true, propose }),
+  }
 }

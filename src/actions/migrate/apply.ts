@@ -1,16 +1,16 @@
 import { JSON_PATCH } from '../../api/requests.ts'
-import { apiVersionOf } from '../../kube/paths.ts'
+import { formatApiVersion } from '../../kube/paths.ts'
 import type { Change } from '../../match/changes.ts'
 import { relabelled, staleEntries } from '../../match/managed-fields.ts'
 import type { Target } from '../../records/plan.ts'
-import type { Context, Live, Success } from '../../target/context.ts'
+import type { LiveObject, Success, TargetContext } from '../../target/context.ts'
 import type { Write } from '../rewrite/apply.ts'
 import { emptyPatch, storeAgain } from '../rewrite/apply.ts'
 
-export function migrateObject(target: Target, context: Context): Promise<Success> {
+export function migrateObject(target: Target, context: TargetContext): Promise<Success> {
   if (!target.stale && !target.merge) return storeAgain(target, context, emptyPatch(target, context))
-  const apiVersion = apiVersionOf(target.resource)
-  function relabel({ metadata: { managedFields = [] } }: Live): Change[] {
+  const apiVersion = formatApiVersion(target.resource)
+  function relabel({ metadata: { managedFields = [] } }: LiveObject): Change[] {
     if (!staleEntries(managedFields, apiVersion)) return []
     return [{ path: ['metadata', 'managedFields'], after: JSON.stringify(relabelled(managedFields, apiVersion)) }]
   }

@@ -2,12 +2,12 @@ import { MERGE_PATCH, unlessGone } from '../../api/requests.ts'
 import { CRDS } from '../../api/resources.ts'
 import { filtersNamespaces, filtersObjects } from '../../api/selection.ts'
 import type { Targets } from '../../api/spec.ts'
-import type { Migration, Trouble } from '../../api/status.ts'
+import type { Migration, Problem } from '../../api/status.ts'
 import type { Kube } from '../../kube/client.ts'
 import { listChunks } from '../../kube/list.ts'
 import type { KubeObject } from '../../kube/objects.ts'
 import type { Resource } from '../../kube/paths.ts'
-import { apiVersionOf, resourcePath } from '../../kube/paths.ts'
+import { formatApiVersion, resourcePath } from '../../kube/paths.ts'
 import type { StoragePlan } from '../../records/plan.ts'
 import { untilNoConflict } from '../../target/live.ts'
 import type { Finish } from '../definition.ts'
@@ -20,17 +20,17 @@ export interface Crd extends KubeObject {
 
 export interface Finished {
   migrations: Migration[]
-  error?: Trouble
+  error?: Problem
 }
 
-const MOST_WRITERS = 10
+const MAX_WRITERS = 10
 
-export function storageVersionOf(crd: Crd): string | undefined {
+export function findStorageVersion(crd: Crd): string | undefined {
   return crd.spec.versions.find(({ storage }) => storage)?.name
 }
 
 export function hasOldVersions(crd: Crd): boolean {
-  return (crd.status?.storedVersions ?? []).some((version) => version !== storageVersionOf(crd))
+  return (crd.status?.storedVersions ?? []).some((version) => version !== findStorageVersion(crd))
 }
 
 /** Why a run over this selection can never trim, if it cannot. */
@@ -82,8 +82,8 @@ async function trim(
     reason: `${what} during the run: run migrate again`,
   })
   if (crd?.metadata.uid !== planned.uid) return moved('the CRD was deleted')
-  if (storageVersionOf(crd) !== planned.storageVersion)
-    return moved(`the storage version changed to ${storageVersionOf(crd)}`)
+  if (findStorageVersion(crd) !== planned.storageVersion)
+    return moved(`the storage version changed to ${findStorageVersion(crd)}`)
   if (!hasOldVersions(crd)) return { trimmed: true, reason: 'storedVersions already named this version alone' }
   if (narrowed) return { trimmed: false, reason: narrowed }
   if (crd.metadata.generation !== planned.generation) {
@@ -117,7 +117,7 @@ async function oldVersionWriters(
     signal,
   })) {
     for (const { manager, apiVersion } of items.flatMap(({ metadata }) => metadata.managedFields ?? [])) {
-      if (apiVersion !== apiVersionOf(resource) && writers.size < MOST_WRITERS) writers.add(manager ?? 'unknown')
+      if (apiVersion !== formatApiVersion(resource) && writers.size < MAX_WRITERS) writers.add(manager ?? 'unknown')
     }
   }
   return [...writers].sort()

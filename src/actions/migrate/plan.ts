@@ -1,5 +1,5 @@
 import type { Resource } from '../../kube/paths.ts'
-import { apiVersionOf, resourceName } from '../../kube/paths.ts'
+import { formatApiVersion, resourceName } from '../../kube/paths.ts'
 import { staleEntries } from '../../match/managed-fields.ts'
 import { parseDuration } from '../../text/duration.ts'
 import type { Planner, Scope } from '../planner.ts'
@@ -34,7 +34,7 @@ export async function planMigration(scope: Scope, options: MigrateOptions): Prom
 
     targetsFor(identity, { managedFields }) {
       const relabels = crds.get(resourceName(identity.resource))?.writeVersion && !options.keepManagedFields
-      return [{ ...identity, ...(relabels && staleEntries(managedFields, apiVersionOf(identity.resource))) }]
+      return [{ ...identity, ...(relabels && staleEntries(managedFields, formatApiVersion(identity.resource))) }]
     },
 
     summarize({ indexOf }) {

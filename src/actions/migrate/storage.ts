@@ -10,7 +10,7 @@ import { InputError } from '../../text/input-error.ts'
 import type { PlanProgress } from '../planner.ts'
 import { PlanError } from '../planner.ts'
 import type { Crd } from './finish.ts'
-import { hasOldVersions, storageVersionOf } from './finish.ts'
+import { findStorageVersion, hasOldVersions } from './finish.ts'
 import type { MigrateOptions } from './plan.ts'
 
 export interface Storage {
@@ -82,9 +82,9 @@ export async function readCrd(kube: Kube, type: Resource, { to }: MigrateOptions
     return undefined
   }
   const crd = JSON.parse(answer.text) as Crd
-  if (to && storageVersionOf(crd) !== to) {
+  if (to && findStorageVersion(crd) !== to) {
     throw new InputError(
-      `${name} is stored as ${storageVersionOf(crd)}, not ${to}`,
+      `${name} is stored as ${findStorageVersion(crd)}, not ${to}`,
       `Upgrade the CRD first, so that ${to} has "storage: true".`,
     )
   }
@@ -107,7 +107,7 @@ function describe(crd: Crd): Storage {
     crd: name,
     uid,
     generation,
-    storageVersion: storageVersionOf(crd) ?? '',
+    storageVersion: findStorageVersion(crd) ?? '',
     storedVersions: crd.status?.storedVersions ?? [],
     writeVersion: crd.spec.versions.find(({ storage, served }) => storage && served)?.name,
   }

@@ -10,7 +10,7 @@ import type { PatchRules } from '../../match/strategic-patch.ts'
 import { applyStrategicPatch } from '../../match/strategic-patch.ts'
 import type { Target } from '../../records/plan.ts'
 import type { Input } from '../../records/store.ts'
-import type { Context, Handler, Live } from '../../target/context.ts'
+import type { Handler, LiveObject, TargetContext } from '../../target/context.ts'
 import { TargetFailure } from '../../target/context.ts'
 import type { Patch } from '../../target/edit.ts'
 import { applyEdit } from '../../target/edit.ts'
@@ -43,7 +43,7 @@ export async function startPatching(options: PatchOptions, input: Input): Promis
   const document = await loadPatch(options, input)
   const patch = { contentType: CONTENT_TYPES[options.type], document }
   return {
-    remembers: true,
+    recordsIntents: true,
     inputValues: () => (Array.isArray(document) ? document.map(({ value }) => value ?? null) : document),
     apply: (target, context) =>
       applyEdit(target, context, {
@@ -55,7 +55,12 @@ export async function startPatching(options: PatchOptions, input: Input): Promis
 }
 
 /** The object as the patch asks for it, before any default or webhook. */
-async function patched(live: Live, patch: Patch, { resource }: Target, context: Context): Promise<JsonObject> {
+async function patched(
+  live: LiveObject,
+  patch: Patch,
+  { resource }: Target,
+  context: TargetContext,
+): Promise<JsonObject> {
   const { contentType, document } = patch
   try {
     const result = Array.isArray(document)
@@ -77,7 +82,7 @@ function patchRules(schema: TypeSchema | undefined): PatchRules {
   }
 }
 
-function requestedChanges(live: Live, asked: JsonObject): Change[] {
+function requestedChanges(live: LiveObject, asked: JsonObject): Change[] {
   const changes = changesBetween(live, asked)
   // Any write may change managedFields, so they count only when they are all that the patch changes.
   const path = ['metadata', 'managedFields']

@@ -2,10 +2,10 @@ import * as z from 'zod'
 import { lastRestart, RESTARTED_AT } from '../../match/pods.ts'
 import { cannotRollOut, rollsOut } from '../../match/rollout.ts'
 import type { Target } from '../../records/plan.ts'
-import type { Context, Success } from '../../target/context.ts'
+import type { Success, TargetContext } from '../../target/context.ts'
 import { TargetFailure } from '../../target/context.ts'
 import { applyEdit } from '../../target/edit.ts'
-import { untilRestarted } from '../../target/workload-judges.ts'
+import { untilRestarted } from '../../target/workload-checks.ts'
 import { readResources } from '../command.ts'
 import { defineAction } from '../definition.ts'
 import {
@@ -52,14 +52,14 @@ export const restart = defineAction({
     sideEffects: () => ({ workloadChange: () => ({ template: true }), pacingHint: WAIT_HINT }),
     executor: {
       kind: 'worker',
-      start: () => ({ remembers: true, apply: (target, context) => restartWorkload(target, context, options) }),
+      start: () => ({ recordsIntents: true, apply: (target, context) => restartWorkload(target, context, options) }),
     },
   }),
 })
 
 async function restartWorkload(
   target: Target,
-  context: Context,
+  context: TargetContext,
   { wait, failFast }: { wait: boolean; failFast?: boolean },
 ): Promise<Success> {
   const { kind } = target.resource

@@ -4,8 +4,8 @@ import type { Change } from '../../match/changes.ts'
 import { toJsonPatch } from '../../match/changes.ts'
 import { conditionalOperations } from '../../match/guards.ts'
 import type { Target } from '../../records/plan.ts'
-import type { Context, Live, Success } from '../../target/context.ts'
-import { pathOf } from '../../target/context.ts'
+import type { LiveObject, Success, TargetContext } from '../../target/context.ts'
+import { objectPath } from '../../target/context.ts'
 import { readSelected, unlessTargetGone, untilNoConflict } from '../../target/live.ts'
 
 export interface Write {
@@ -13,21 +13,21 @@ export interface Write {
   body: unknown
 }
 
-export function emptyPatch({ uid, resourceVersion }: Target, { filter }: Context): Write {
+export function emptyPatch({ uid, resourceVersion }: Target, { filter }: TargetContext): Write {
   return { contentType: MERGE_PATCH, body: { metadata: { uid, resourceVersion: filter && resourceVersion } } }
 }
 
 /** Tries the write that the plan allows with no read. If the object has moved on, reads it and writes what `changesFor` gives. */
 export async function storeAgain(
   target: Target,
-  context: Context,
+  context: TargetContext,
   planned: Write | undefined,
-  changesFor?: (live: Live) => Change[],
+  changesFor?: (live: LiveObject) => Change[],
 ): Promise<Success> {
   async function send(write: Write, before: string): Promise<Success> {
     const written = await unlessTargetGone(
       target,
-      context.send({ method: 'PATCH', path: pathOf(target), metadataOnly: true, ...write }),
+      context.send({ method: 'PATCH', path: objectPath(target), metadataOnly: true, ...write }),
     )
     if (!written) return 'gone'
     context.preview('stored again')

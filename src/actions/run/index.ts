@@ -3,7 +3,7 @@ import { between, stringMap, text } from '../../api/fields.ts'
 import type { Input } from '../../records/store.ts'
 import { integerFlag, listFlag, switchFlag, textFlag } from '../../text/flags.ts'
 import { InputError } from '../../text/input-error.ts'
-import { placeholdersOf, splitTemplate } from '../../text/template.ts'
+import { findPlaceholders, splitTemplate } from '../../text/template.ts'
 import { EACH_FLAG, expectWords } from '../command.ts'
 import { defineAction } from '../definition.ts'
 import { planRun } from './plan.ts'
@@ -61,7 +61,7 @@ export const run = defineAction({
     detail: `in ${options.image}`,
     rights: [],
     plan: async (scope) =>
-      planRun(scope, placeholdersOf([options.command ?? [], options.args ?? [], Object.values(options.env ?? {})])),
+      planRun(scope, findPlaceholders([options.command ?? [], options.args ?? [], Object.values(options.env ?? {})])),
     executor: { kind: 'container', ...options },
   }),
 })

@@ -1,7 +1,7 @@
 import { qualifiedName } from '../../api/causes.ts'
 import type { Resource } from '../../kube/paths.ts'
 import { InputError } from '../../text/input-error.ts'
-import { valuesOf } from '../../text/template.ts'
+import { placeholderValues } from '../../text/template.ts'
 import type { Planner, Scope } from '../planner.ts'
 import { checkPlaceholders } from '../planner.ts'
 
@@ -16,7 +16,7 @@ export function planRun({ spec, selected }: Scope, placeholders: string[]): Plan
   return {
     targetsFor(identity, metadata) {
       if (!unfilled) return [identity]
-      const values = valuesOf(metadata, placeholders)
+      const values = placeholderValues(metadata, placeholders)
       if (JSON.stringify(values).length > MAX_PAGE_VALUES / (spec.pageSize ?? 1)) {
         throw new InputError(
           `the placeholders for ${qualifiedName(metadata)} are too large: a page's values must fit in 100 kB`,

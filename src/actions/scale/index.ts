@@ -4,10 +4,10 @@ import type { Change } from '../../match/changes.ts'
 import { change } from '../../match/changes.ts'
 import { reportsScale } from '../../match/rollout.ts'
 import type { Target } from '../../records/plan.ts'
-import type { Context, Live, Success } from '../../target/context.ts'
+import type { LiveObject, Success, TargetContext } from '../../target/context.ts'
 import { applyEdit } from '../../target/edit.ts'
 import { restoreFields } from '../../target/restore.ts'
-import { untilScaled } from '../../target/workload-judges.ts'
+import { untilScaled } from '../../target/workload-checks.ts'
 import { integerFlag } from '../../text/flags.ts'
 import { InputError } from '../../text/input-error.ts'
 import { fieldAt } from '../../text/json.ts'
@@ -93,7 +93,7 @@ export const scale = defineAction({
     executor: {
       kind: 'worker',
       start: () => ({
-        remembers: true,
+        recordsIntents: true,
         apply: (target, context) =>
           awaitScale(setReplicas(target, context, replicas), target, context, replicas, waiting),
       }),
@@ -105,8 +105,8 @@ function scaleRights({ wait }: Waiting): Right[] {
   return [{ verbs: ['get'] }, { verbs: ['get', 'patch'], subresource: 'scale' }, ...(wait ? [WATCH] : [])]
 }
 
-function setReplicas(target: Target, context: Context, replicas: number): Promise<Success> {
-  function propose(live: Live): Change[] {
+function setReplicas(target: Target, context: TargetContext, replicas: number): Promise<Success> {
+  function propose(live: LiveObject): Change[] {
     const present = fieldAt(live, 'spec', 'replicas')
     return present === replicas ? [] : [change(['spec', 'replicas'], present, replicas)]
   }
@@ -116,7 +116,7 @@ function setReplicas(target: Target, context: Context, replicas: number): Promis
 async function awaitScale(
   edit: Promise<Success>,
   target: Target,
-  context: Context,
+  context: TargetContext,
   replicas: number,
   { wait, failFast }: Waiting,
 ): Promise<Success> {

@@ -110,7 +110,7 @@ export function defineUndo(
         executor: {
           kind: 'worker',
           start: () => ({
-            remembers: true,
+            recordsIntents: true,
             inputValues: ({ changes = [] }) => changes.flatMap(parseValues).filter((value) => value !== undefined),
             apply: (target, context) => undo.restore(target, context, options),
           }),

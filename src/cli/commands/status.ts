@@ -1,5 +1,5 @@
 import { isOver } from '../../api/batch.ts'
-import { runnerOf } from '../../client/state-folder.ts'
+import { findRunner } from '../../client/state-folder.ts'
 import { findUndo } from '../../client/undone.ts'
 import { statusLines, undoneText } from '../../ui/batch-text.ts'
 import { commandsOf, namedBatch } from '../connection.ts'
@@ -12,7 +12,7 @@ export async function run(invocation: Invocation): Promise<number> {
   const lines = statusLines(batch, Date.now())
   const undo = isOver(batch) && (await findUndo(session, batch))
   if (undo) lines.push(`It ${undoneText(undo)}.`)
-  if (session.inProcess && !isOver(batch) && !runnerOf(batch.metadata.name)) {
+  if (session.inProcess && !isOver(batch) && !findRunner(batch.metadata.name)) {
     lines.push(`No process is running it. To go on: ${commandsOf(invocation, session)('resume', batch)}`)
   }
   printResult(invocation, { document: batch, names: [batchResourceName(batch)], lines })

@@ -1,4 +1,4 @@
-import { faint, fit, type Line, paint, widthOf } from './line.ts'
+import { faint, fit, type Line, lineWidth, paint } from './line.ts'
 import { type Block, inside } from './view.ts'
 
 export function paintBlock(block: Block): string[] {
@@ -14,6 +14,6 @@ export function paintBlock(block: Block): string[] {
 }
 
 function edge(left: string, text: Line | undefined, right: string, width: number): Line {
-  const label = text?.length ? [' ', ...fit(text, Math.min(widthOf(text), width - 5)), ' '] : []
-  return [faint(`${left}─`), ...label, faint('─'.repeat(Math.max(0, width - 3 - widthOf(label))) + right)]
+  const label = text?.length ? [' ', ...fit(text, Math.min(lineWidth(text), width - 5)), ' '] : []
+  return [faint(`${left}─`), ...label, faint('─'.repeat(Math.max(0, width - 3 - lineWidth(label))) + right)]
 }

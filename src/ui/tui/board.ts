@@ -10,7 +10,7 @@ export interface Tracked extends Speed {
   removed?: boolean
 }
 
-const MOST_RATES = 200
+const MAX_RATES = 200
 
 /** The latest word on each batch, from the event stream. An entry keeps its identity, so a view can hold on to it. */
 export class Board {
@@ -40,7 +40,7 @@ export class Board {
     const second = Math.floor(now / 1000)
     if (event.rate === undefined || second === tracked.sampledAt) return
     tracked.sampledAt = second
-    tracked.rates = [...tracked.rates.slice(1 - MOST_RATES), event.rate]
+    tracked.rates = [...tracked.rates.slice(1 - MAX_RATES), event.rate]
   }
 
   track(batch: Batch): Tracked {

@@ -19,7 +19,7 @@ export function progressBar(
   ]
 }
 
-export function percentOf({ total, pending }: { total: number; pending: number }): string {
+export function formatPercent({ total, pending }: { total: number; pending: number }): string {
   return `${total ? Math.floor(((total - pending) * 100) / total) : 100}%`
 }
 

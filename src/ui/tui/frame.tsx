@@ -31,7 +31,7 @@ export function Frame({ layout }: { layout: Layout }): ReactElement {
 }
 
 /** While this stays the same, so does what `Frame` renders. */
-export function geometryOf(layout: Layout): string {
+export function geometryKey(layout: Layout): string {
   return layout.map((row) => row.map(({ width, height }) => `${width}x${height}`).join()).join(';')
 }
 

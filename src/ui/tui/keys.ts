@@ -19,7 +19,7 @@ const CONTROLS: Record<string, string> = { '\r': 'enter', '\n': 'enter', '\t': '
 const PASTE_MARKS: Record<string, string> = { '[200~': 'paste-start', '[201~': 'paste-end' }
 
 /** Keys that were typed quickly come as one input. */
-export function keysOf(input: string, key: Key): string[] {
+export function parseKeys(input: string, key: Key): string[] {
   const name = PASTE_MARKS[input] ?? NAMED.find(([flag]) => key[flag])?.[1]
   if (name) return [name]
   if (key.tab) return [key.shift ? 'shift-tab' : 'tab']

@@ -1,7 +1,7 @@
 import { paintBlock } from './block.ts'
 import type { Tracked } from './board.ts'
 import { header } from './shell.ts'
-import { badgeOf, progressLines, requestLine } from './summary.ts'
+import { phaseBadge, progressLines, requestLine } from './summary.ts'
 import { plainRows } from './view.ts'
 import { pagesPanel } from './views/live.ts'
 
@@ -13,7 +13,7 @@ export function lastFrame(context: string, { batch }: Tracked, columns: number):
   const width = Math.min(columns, WIDEST)
   const pages = pagesPanel(batch, { width, height: MAP_ROWS + 2 })
   const blocks = [
-    { width, height: 1, lines: [header(context, [batch.metadata.name], badgeOf(batch, Date.now()), width)] },
+    { width, height: 1, lines: [header(context, [batch.metadata.name], phaseBadge(batch, Date.now()), width)] },
     ...plainRows([requestLine(batch, width - 2), ...progressLines(batch, width - 2)], width),
     ...(pages.lines.length ? [{ ...pages, height: pages.lines.length + 2 }] : []),
   ]

@@ -32,7 +32,7 @@ export function plainText(line: Line): string {
   return line.map(textOf).join('')
 }
 
-export function widthOf(line: Line): number {
+export function lineWidth(line: Line): number {
   return measure(safeLine(plainText(line)))
 }
 
@@ -53,7 +53,7 @@ function head(text: string, width: number): string {
 /** Exactly `width` cells: cut with an ellipsis, or padded. */
 export function fit(line: Line, width: number): Line {
   const fitted: Line = []
-  const cut = widthOf(line) > width
+  const cut = lineWidth(line) > width
   let room = Math.max(0, cut ? width - 1 : width)
   for (const span of line) {
     const whole = safeLine(textOf(span))
@@ -75,7 +75,7 @@ export function paint(line: Line, width: number): string {
 
 /** One part at each edge. The left gives way. */
 export function spread(left: Line, right: Line, width: number): Line {
-  return [...fit(left, Math.max(0, width - widthOf(right) - 1)), ' ', ...right]
+  return [...fit(left, Math.max(0, width - lineWidth(right) - 1)), ' ', ...right]
 }
 
 export function joined(parts: (Line | false | undefined | 0 | '')[], separator: Span = faint(' · ')): Line {

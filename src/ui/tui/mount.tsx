@@ -2,9 +2,9 @@ import { EventEmitter } from 'node:events'
 import { render, useInput } from 'ink'
 import type { ReactElement } from 'react'
 import type { Streams } from '../terminal.ts'
-import { Frame, fill, geometryOf } from './frame.tsx'
-import { keysOf } from './keys.ts'
-import { Screen, sizeOf } from './screen.ts'
+import { Frame, fill, geometryKey } from './frame.tsx'
+import { parseKeys } from './keys.ts'
+import { Screen, terminalSize } from './screen.ts'
 import type { Shell } from './shell.ts'
 import type { Layout } from './view.ts'
 
@@ -13,7 +13,7 @@ const TICK_MS = 1000
 const NEWS_MS = 100
 
 function Root({ layout, onKey }: { layout: Layout; onKey(key: string): void }): ReactElement {
-  useInput((input, key) => keysOf(input, key).forEach(onKey))
+  useInput((input, key) => parseKeys(input, key).forEach(onKey))
   return <Frame layout={layout} />
 }
 
@@ -22,7 +22,7 @@ export async function showing<T>(streams: Streams, shell: Shell, work: () => Pro
   const { stdin, stdout } = streams
   const screen = new Screen(streams)
   const canvas = Object.assign(new EventEmitter(), {
-    columns: sizeOf(stdout).width,
+    columns: terminalSize(stdout).width,
     frame: '',
     write(frame: string): void {
       canvas.frame = frame
@@ -34,9 +34,9 @@ export async function showing<T>(streams: Streams, shell: Shell, work: () => Pro
   function draw(): void {
     clearTimeout(due?.timer)
     due = undefined
-    const layout = shell.draw(sizeOf(stdout))
-    if (geometryOf(layout) !== geometry) ink.rerender(<Root layout={layout} onKey={onKey} />)
-    geometry = geometryOf(layout)
+    const layout = shell.draw(terminalSize(stdout))
+    if (geometryKey(layout) !== geometry) ink.rerender(<Root layout={layout} onKey={onKey} />)
+    geometry = geometryKey(layout)
     screen.show(fill(canvas.frame, layout))
   }
 
@@ -47,7 +47,7 @@ export async function showing<T>(streams: Streams, shell: Shell, work: () => Pro
   }
 
   function redraw(): void {
-    canvas.columns = sizeOf(stdout).width
+    canvas.columns = terminalSize(stdout).width
     screen.forget()
     drawWithin(0)
   }

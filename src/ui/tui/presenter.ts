@@ -6,7 +6,7 @@ import { Board } from './board.ts'
 import { lastFrame } from './last-frame.ts'
 import { paint, toned } from './line.ts'
 import { showing } from './mount.tsx'
-import { inTerminalColours, sizeOf } from './screen.ts'
+import { inTerminalColours, terminalSize } from './screen.ts'
 import { Shell } from './shell.ts'
 import { liveView } from './views/live.ts'
 import { Vigil } from './vigil.ts'
@@ -29,7 +29,7 @@ export function livePresenter(streams: Streams): Presenter {
         // Until the server has answered, a credential plugin may be prompting on this line.
         if (!state) return
         const line = [toned('accent', SPINNER.charAt(turn++ % SPINNER.length)), ` Planning: ${state}`]
-        stderr.write(CLEAR_LINE + inTerminalColours(paint(line, sizeOf(stderr).width - 1).trimEnd(), env))
+        stderr.write(CLEAR_LINE + inTerminalColours(paint(line, terminalSize(stderr).width - 1).trimEnd(), env))
       }, SPIN_MS)
       try {
         return await work({
@@ -56,7 +56,7 @@ export function livePresenter(streams: Streams): Presenter {
       const vigil = new Vigil(attachment, { shell, board })
       shell.open(liveView(tracked, keys, () => vigil.hint()))
       const result = await showing(streams, shell, () => vigil.keep())
-      stdout.write(`\n${inTerminalColours(lastFrame(context, tracked, sizeOf(stdout).width), env)}`)
+      stdout.write(`\n${inTerminalColours(lastFrame(context, tracked, terminalSize(stdout).width), env)}`)
       return result
     },
   }

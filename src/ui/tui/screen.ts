@@ -8,7 +8,7 @@ const LEAVE = '\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?1049l'
 const COLOUR = /\x1b\[(38;5;\d+|39)m/g
 
 /** A pseudo-terminal that nobody has sized says 0x0. */
-export function sizeOf({ columns, rows }: NodeJS.WriteStream): Size {
+export function terminalSize({ columns, rows }: NodeJS.WriteStream): Size {
   return { width: columns || 80, height: rows || 24 }
 }
 
@@ -55,7 +55,7 @@ export class Screen {
     if (!this.#open) return
     const { stdout, env } = this.#streams
     const lines = inTerminalColours(frame, env).split('\n')
-    const rows = Array.from({ length: sizeOf(stdout).height }, (_, row) => lines[row] ?? '')
+    const rows = Array.from({ length: terminalSize(stdout).height }, (_, row) => lines[row] ?? '')
     const changes = rows.map((text, row) => (text === this.#shown[row] ? '' : `\x1b[${row + 1};1H\x1b[2K${text}`))
     this.#shown = rows
     if (changes.some(Boolean)) stdout.write(`\x1b[?2026h${changes.join('')}\x1b[?2026l`)

@@ -1,7 +1,7 @@
 import { once } from 'node:events'
 import { errorText } from './error-text.ts'
 import { edit, isCharacter } from './keys.ts'
-import { faint, joined, type Line, spread, strong, type Tone, toned, widthOf, wrapped } from './line.ts'
+import { faint, joined, type Line, lineWidth, spread, strong, type Tone, toned, wrapped } from './line.ts'
 import { type Binding, type Layout, plainRows, type Size, type View } from './view.ts'
 import { helpView } from './views/help.ts'
 
@@ -150,7 +150,7 @@ export function header(context: string, titles: string[], badge: Line, width: nu
   const trail = (shown: string[]): Line => joined([[strong(context)], ...shown.map((text) => [text])], faint(' › '))
   const brand = [toned('chosen', ' concur '), ' ']
   const choices = [titles, titles.slice(-2), titles.slice(-1)].map((shown) => [...brand, ...trail(shown)])
-  const left = choices.find((line) => widthOf(line) + widthOf(right) < width)
+  const left = choices.find((line) => lineWidth(line) + lineWidth(right) < width)
   return spread(left ?? [' ', ...trail(titles.slice(-1))], right, width)
 }
 
@@ -159,6 +159,6 @@ function keyBar(bindings: Pick<Binding, 'keys' | 'label' | 'shown'>[], width: nu
   const items = bindings.flatMap(({ keys, shown, label }) =>
     label ? [[toned('accent', shown ?? keys[0] ?? ''), ` ${label}`]] : [],
   )
-  while (items.length > 2 && widthOf(joined(items, '  ')) > width) items.splice(-3, 1)
+  while (items.length > 2 && lineWidth(joined(items, '  ')) > width) items.splice(-3, 1)
   return joined(items, '  ')
 }

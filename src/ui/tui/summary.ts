@@ -1,13 +1,13 @@
 import { findAction } from '../../actions/registry.ts'
 import { type Batch, isCurrent, isOver, isThrottled } from '../../api/batch.ts'
 import { OUTCOMES } from '../../api/counts.ts'
-import { conditionOf, headline, type Phase } from '../../api/status.ts'
+import { findCondition, headline, type Phase } from '../../api/status.ts'
 import { formatCount } from '../../text/count.ts'
 import { formatAge } from '../../text/duration.ts'
 import { briefRequest, rateText } from '../batch-text.ts'
 import type { Tracked } from './board.ts'
-import { barChart, percentOf, progressBar } from './charts.ts'
-import { faint, joined, type Line, spread, strong, type Tone, toned, widthOf, wrapped } from './line.ts'
+import { barChart, formatPercent, progressBar } from './charts.ts'
+import { faint, joined, type Line, lineWidth, spread, strong, type Tone, toned, wrapped } from './line.ts'
 import type { Size } from './view.ts'
 
 const PHASES: Record<Phase, [glyph: string, tone: Tone]> = {
@@ -24,12 +24,12 @@ const PHASES: Record<Phase, [glyph: string, tone: Tone]> = {
 const PLAIN_TO_SEE = ['Progressing', 'Succeeded']
 
 export function phaseLine({ status }: Batch): Line {
-  if (conditionOf(status, 'Blocked')) return [toned('warn', '! Blocked')]
+  if (findCondition(status, 'Blocked')) return [toned('warn', '! Blocked')]
   const phase = status.phase ?? 'Pending'
   return [toned(PHASES[phase][1], `${PHASES[phase][0]} ${phase}`)]
 }
 
-export function badgeOf(batch: Batch, now: number): Line {
+export function phaseBadge(batch: Batch, now: number): Line {
   const end = Date.parse(batch.status.completionTime ?? '') || now
   return [...phaseLine(batch), faint(` ${formatAge(Math.max(0, end - Date.parse(batch.metadata.creationTimestamp)))}`)]
 }
@@ -44,7 +44,7 @@ export function progressLines({ spec, status: { targets } }: Batch, width: numbe
   if (!targets) return [[faint('░'.repeat(Math.max(0, width)))], [faint('not planned yet')]]
   const total = formatCount(targets.total)
   const done = formatCount(targets.total - targets.pending).padStart(total.length)
-  const figures = [strong(percentOf(targets).padStart(5)), `  ${done}/${total}`]
+  const figures = [strong(formatPercent(targets).padStart(5)), `  ${done}/${total}`]
   const counts = [...OUTCOMES, 'pending' as const]
     .filter((outcome) => outcome === 'changed' || targets[outcome])
     .sort((a, b) => Number(b === 'failed') - Number(a === 'failed'))
@@ -54,7 +54,7 @@ export function progressLines({ spec, status: { targets } }: Batch, width: numbe
         ? [toned('bad', `✗ ${count} failed`)]
         : [count, faint(` ${outcome === 'changed' ? findAction(spec).policy.changedWord : outcome}`)]
     })
-  return [[...progressBar(targets, Math.max(1, width - widthOf(figures))), ...figures], joined(counts)]
+  return [[...progressBar(targets, Math.max(1, width - lineWidth(figures))), ...figures], joined(counts)]
 }
 
 export function rateFigures({ batch, rate, leftMs }: Tracked, width: number): Line {
@@ -71,7 +71,7 @@ export function rateChart({ batch, rates }: Tracked, size: Size): Line[] {
 
 export function rateLine(tracked: Tracked, width: number): Line {
   const figures = rateFigures(tracked, width)
-  const room = Math.min(Math.floor(width / 3), width - widthOf(figures) - 1)
+  const room = Math.min(Math.floor(width / 3), width - lineWidth(figures) - 1)
   return room > 0 ? [...rateChart(tracked, { width: room, height: 1 }).flat(), ' ', ...figures] : figures
 }
 

@@ -1,4 +1,4 @@
-import { faint, fit, joined, type Line, plainText, toned, widthOf } from './line.ts'
+import { faint, fit, joined, type Line, lineWidth, plainText, toned } from './line.ts'
 
 export interface Column<T> {
   title: string
@@ -17,7 +17,7 @@ export function tableLines<T>(columns: Column<T>[], items: T[], width: number, c
   const shown = columns.filter(({ from = 0 }) => width >= from)
   const rows = [shown.map(({ title }) => [faint(title)]), ...items.map((item) => shown.map(({ cell }) => cell(item)))]
   const widths = shown.map(
-    (column, at) => column.width ?? Math.min(width, Math.max(...rows.map((row) => widthOf(row[at] ?? [])))),
+    (column, at) => column.width ?? Math.min(width, Math.max(...rows.map((row) => lineWidth(row[at] ?? [])))),
   )
   const flexible = shown.flatMap((column, at) => (column.width ? [] : [at]))
   for (let over = widths.reduce((sum, one) => sum + one + GAP, 0) - width; over > 0 && flexible.length; over--) {
@@ -27,7 +27,7 @@ export function tableLines<T>(columns: Column<T>[], items: T[], width: number, c
   return rows.map((row, index) => {
     const cells = row.map((cell, at) => {
       const room = widths[at] ?? 0
-      return fit(shown[at]?.right ? [' '.repeat(Math.max(0, room - widthOf(cell))), ...cell] : cell, room)
+      return fit(shown[at]?.right ? [' '.repeat(Math.max(0, room - lineWidth(cell))), ...cell] : cell, room)
     })
     const line = joined(cells, ' '.repeat(GAP))
     const isChosen = index > 0 && items[index - 1] === chosen

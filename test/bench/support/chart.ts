@@ -1,6 +1,6 @@
 import { number } from './figures.ts'
 
-const [WIDTH, ROW, LABELS, LONGEST_BAR, TOP] = [720, 30, 190, 440, 44]
+const [WIDTH, ROW, LABELS, MAX_BAR_LENGTH, TOP] = [720, 30, 190, 440, 44]
 
 /** A bar chart as SVG, on a background of its own so that it reads on a light page and a dark one. */
 export function barChart(title, bars) {
@@ -8,7 +8,7 @@ export function barChart(title, bars) {
   const height = TOP + bars.length * ROW + 10
   const rows = bars.flatMap(({ label, value, ours }, index) => {
     const y = TOP + index * ROW
-    const length = Math.max(2, Math.round((value / most) * LONGEST_BAR))
+    const length = Math.max(2, Math.round((value / most) * MAX_BAR_LENGTH))
     return [
       `<text x="${LABELS - 10}" y="${y + 15}" text-anchor="end">${label}</text>`,
       `<rect x="${LABELS}" y="${y}" width="${length}" height="20" fill="${ours ? '#1f6feb' : '#8c959f'}"/>`,

@@ -10,8 +10,8 @@ import { makePlan } from '../../../src/plan/plan.ts'
 import { uploadPlan } from '../../../src/plan/upload.ts'
 import { takeOver } from '../../../src/records/checkpoint.ts'
 import { pack } from '../../../src/records/codec.ts'
+import { memoryBlobStore } from '../../../src/store/blob-store.ts'
 import { localStore } from '../../../src/store/local-store.ts'
-import { memoryShelf } from '../../../src/store/shelf.ts'
 import { InputError } from '../../../src/text/input-error.ts'
 import { runAttempt } from '../../../src/worker/attempt.ts'
 import { keepHeapSmall } from '../../../src/worker/heap.ts'
@@ -58,7 +58,7 @@ const kube = {
 }
 
 const sizes = new Map()
-const local = localStore(memoryShelf())
+const local = localStore(memoryBlobStore())
 const store = {
   ...local,
   putRecord(batch, id, data, options) {
@@ -89,8 +89,13 @@ const spec = specSchema.parse({
 const submitted = {}
 
 async function plan() {
-  const scope = await resolveScope(kube, store, { spec, input: {}, home: 'default', batchNamespace: 'concur' })
-  const made = await makePlan(kube, store, scope)
+  const scope = await resolveRequest(kube, store, {
+    spec,
+    input: {},
+    defaultNamespace: 'default',
+    batchNamespace: 'concur',
+  })
+  const made = await makePlan(scope)
   const { metadata } = await store.createBatch({
     metadata: { namespace: 'concur', name: 'million' },
     spec: { ...spec, plan: { digest: made.summary.digest, parts: made.parts.length } },

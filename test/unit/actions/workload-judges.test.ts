@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { suite } from 'uvu'
 import { podSelector, RESTARTED_AT, summarizePod } from '../../../src/match/pods.ts'
-import { untilRestarted, untilScaled } from '../../../src/target/workload-judges.ts'
+import { untilRestarted, untilScaled } from '../../../src/target/workload-checks.ts'
 
 const test = suite('workload judges')
 

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict'
 import fc from 'fast-check'
 import { suite } from 'uvu'
-import { causeOf, mergeCauses } from '../../../src/api/causes.ts'
+import { mergeCauses, toCause } from '../../../src/api/causes.ts'
 
 const test = suite('causes')
 const cause = (name, message, reason = 'Invalid') =>
-  causeOf({ resource: 'pods', namespace: 'shop', name, reason, message })
+  toCause({ resource: 'pods', namespace: 'shop', name, reason, message })
 const total = (causes) => causes.reduce((sum, { count }) => sum + count, 0)
 
 test("a target's own name, namespace and UID are taken out, as whole words only", () => {

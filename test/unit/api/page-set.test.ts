@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import fc from 'fast-check'
 import { suite } from 'uvu'
 import { MAX_PAGES } from '../../../src/api/limits.ts'
-import { allPages, firstPage, hasPage, pagesIn, sizeOf, union, withoutFirst } from '../../../src/api/page-set.ts'
+import { allPages, countPages, firstPage, hasPage, pagesIn, union, withoutFirst } from '../../../src/api/page-set.ts'
 
 const test = suite('page sets')
 const pages = fc.uniqueArray(fc.nat(600), { maxLength: 300, size: 'max' })
@@ -21,7 +21,7 @@ test('behave as sets of numbers, as ranges and as a bitmap', () => {
     assert.deepEqual([...pagesIn(set)], expected)
     assert.deepEqual([...pagesIn(withoutFirst(set))], expected.slice(1))
     assert.deepEqual(
-      [sizeOf(set), firstPage(set), hasPage(set, probe)],
+      [countPages(set), firstPage(set), hasPage(set, probe)],
       [expected.length, expected[0], expected.includes(probe)],
     )
   })
@@ -31,12 +31,12 @@ test('behave as sets of numbers, as ranges and as a bitmap', () => {
 
 test('the most scattered set of the most pages is under 9 KiB', () => {
   const set = union(Array.from({ length: MAX_PAGES / 2 }, (_, index) => 2 * index + 1).join(','))
-  assert.equal(sizeOf(set), MAX_PAGES / 2)
+  assert.equal(countPages(set), MAX_PAGES / 2)
   assert.ok(set.length < 9 * 1024)
 })
 
 test('an edited status cannot name more pages than a plan can have', () => {
-  assert.ok(sizeOf('0-99999999999999') <= MAX_PAGES + 1)
+  assert.ok(countPages('0-99999999999999') <= MAX_PAGES + 1)
 })
 
 test.run()

@@ -3,13 +3,13 @@ import fc from 'fast-check'
 import { suite } from 'uvu'
 import { COMMANDS, flagsOf } from '../../../src/cli/catalog.ts'
 import { parse } from '../../../src/cli/parse.ts'
-import { wishOf } from '../../../src/cli/wish.ts'
+import { readBatchRequest } from '../../../src/cli/wish.ts'
 
 const test = suite('the command line')
 
 const read = (line) => parse(typeof line === 'string' ? line.split(' ') : line, 100)
 const specOf = async (line) =>
-  (await wishOf((await read(line)).flags, { action: { rewrite: {} }, resources: 'cm' })).spec
+  (await readBatchRequest((await read(line)).flags, { action: { rewrite: {} }, resources: 'cm' })).spec
 
 async function refusal(line) {
   const error = await specOf(line).then(

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { suite } from 'uvu'
-import { firstPage, sizeOf, withoutFirst } from '../../../src/api/page-set.ts'
+import { countPages, firstPage, withoutFirst } from '../../../src/api/page-set.ts'
 import { parseLedger } from '../../../src/records/ledger.ts'
 import { batch, checkpoint, job, line, slot, stepsFor, task, withStatusWritten, working } from './states.ts'
 
@@ -41,7 +41,7 @@ test('a batch that the engine cannot reconcile says so once, and the next one go
 
 test('no set of pages is larger than a plan can be', () => {
   for (const set of [`bits:${'/'.repeat(1_000_000)}`, Array(100_000).fill('0-99999').join()]) {
-    assert.ok(sizeOf(set) < 50_010)
+    assert.ok(countPages(set) < 50_010)
     assert.equal(firstPage(withoutFirst(set)), 1)
   }
 })

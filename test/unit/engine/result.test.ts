@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict'
 import { suite } from 'uvu'
 import { readResult } from '../../../src/engine/result.ts'
+import { memoryBlobStore } from '../../../src/store/blob-store.ts'
 import { localStore } from '../../../src/store/local-store.ts'
-import { memoryShelf } from '../../../src/store/shelf.ts'
 import { Journal, Superseded } from '../../../src/worker/journal.ts'
 import { ref } from './states.ts'
 
@@ -19,7 +19,7 @@ async function halfDone(store, number) {
 }
 
 test("cannot be changed by the worker's last write once it is read", async () => {
-  const store = localStore(memoryShelf())
+  const store = localStore(memoryBlobStore())
   const journal = await halfDone(store, 0)
   assert.equal((await readResult(store, attempt(0))).outcomes, 'c-')
   await assert.rejects(journal.save(), Superseded)
@@ -27,7 +27,7 @@ test("cannot be changed by the worker's last write once it is read", async () =>
 })
 
 test("read late by an old leader, does not stop the next attempt's worker", async () => {
-  const store = localStore(memoryShelf())
+  const store = localStore(memoryBlobStore())
   const journal = await halfDone(store, 1)
   await readResult(store, attempt(0))
   await journal.end({ state: 'done' })

@@ -2,24 +2,24 @@ import assert from 'node:assert/strict'
 import fc from 'fast-check'
 import { test } from 'uvu'
 import { cutPages } from '../../../src/plan/pages.ts'
-import { digestOf, pack, RecordError } from '../../../src/records/codec.ts'
+import { computeDigest, pack, RecordError } from '../../../src/records/codec.ts'
 import { openPage, readPage } from '../../../src/records/page.ts'
 import { putPlanRecord } from '../../../src/records/plan.ts'
+import { memoryBlobStore } from '../../../src/store/blob-store.ts'
 import { localStore } from '../../../src/store/local-store.ts'
-import { memoryShelf } from '../../../src/store/shelf.ts'
 
 const batch = { namespace: 'concur', name: 'a', uid: 'uid' }
 const resources = [{ group: '', version: 'v1', plural: 'pods', kind: 'Pod', namespaced: true }]
 
 /** Targets named by their place in the plan. */
 async function stored(partSizes, pageSize) {
-  const store = localStore(memoryShelf())
+  const store = localStore(memoryBlobStore())
   const parts = []
   let total = 0
   for (const targets of partSizes) {
     const data = pack(Array.from({ length: targets }, () => [0, 'shop', String(total++), 'uid', '1']))
     await putPlanRecord(store, batch, data)
-    parts.push({ targets, digest: digestOf(data) })
+    parts.push({ targets, digest: computeDigest(data) })
   }
   const { runs, pages } = cutPages([total], pageSize)
   return { store, total, pages, header: { resources, parts, pages: runs } }

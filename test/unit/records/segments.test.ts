@@ -6,8 +6,8 @@ import { MAX_RECORD_BYTES } from '../../../src/api/limits.ts'
 import { takeOver } from '../../../src/records/checkpoint.ts'
 import { pack } from '../../../src/records/codec.ts'
 import { adoptLaterIntents, appendSegments, fitsInSegment, openSegments } from '../../../src/records/segments.ts'
+import { memoryBlobStore } from '../../../src/store/blob-store.ts'
 import { localStore } from '../../../src/store/local-store.ts'
-import { memoryShelf } from '../../../src/store/shelf.ts'
 
 const test = suite('segments')
 const fresh = () => takeOver(undefined, { round: 1, attempt: 0 }, 'writer')
@@ -20,7 +20,7 @@ async function readSegments(segments, checkpoint, kind) {
 }
 
 function place(secret = false) {
-  const local = localStore(memoryShelf())
+  const local = localStore(memoryBlobStore())
   const puts = []
   const putRecord = (batch, id, data, options) => {
     puts.push({ bytes: data.length, secret: options.secret })

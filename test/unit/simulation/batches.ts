@@ -3,7 +3,7 @@ import { PlanBuilder } from '../../../src/plan/builder.ts'
 import { cutPages } from '../../../src/plan/pages.ts'
 import { uploadPlan } from '../../../src/plan/upload.ts'
 import { takeOver } from '../../../src/records/checkpoint.ts'
-import { digestOf, pack } from '../../../src/records/codec.ts'
+import { computeDigest, pack } from '../../../src/records/codec.ts'
 import { WIDGETS } from './api.ts'
 
 const ACTIONS = {
@@ -49,7 +49,7 @@ export function submit(world, name, action, size) {
   const { resources, partList, parts } = builder
   const header = { resources, written: [0], sources: [], pages: runs, parts: partList, storage: [] }
   const packedHeader = pack({ ...header, secretParts: false, secretIntents: false })
-  const digest = digestOf(packedHeader)
+  const digest = computeDigest(packedHeader)
 
   const indexes = targets.map((_, index) => index)
   const sizes = runs.flatMap(([length, repeats]) => Array(repeats).fill(length))

@@ -1,5 +1,5 @@
 import { startLeader } from './leaders.ts'
-import { LONGEST_DELAY_MS } from './network.ts'
+import { MAX_DELAY_MS } from './network.ts'
 
 /** The odds of each fault at each chance that it has. A schedule draws some of them, at some strength. */
 export const FAULTS = {
@@ -31,7 +31,7 @@ const anyPatcher = (world) => [anyContainer(world)].find((container) => /^(patch
 const anyRecord = ({ dice, storage }) =>
   dice.pick([...storage.records.values()].filter(({ id }) => id !== 'plan').slice(-dice.pick([2, 20])))
 const theWorld = (world) => world
-const aWhile = ({ clock, dice }) => clock.now + dice.between(200, LONGEST_DELAY_MS)
+const aWhile = ({ clock, dice }) => clock.now + dice.between(200, MAX_DELAY_MS)
 const steering = (change) => [anyBatch, (world, batch) => world.storage.steer(batch.metadata, change(world, batch))]
 
 /** What happens at a random moment: how its victim is chosen, and what is done to it. */

@@ -1,7 +1,7 @@
 import { ApiError } from '../../../src/kube/errors.ts'
 
 /** The longest that one fault holds back an event or a write. */
-export const LONGEST_DELAY_MS = 4000
+export const MAX_DELAY_MS = 4000
 
 export const refusal = (code, reason, name?, details?) =>
   new ApiError({ code, reason, message: `${reason} ${name ?? ''}`, details: { name, ...details } })
@@ -39,7 +39,7 @@ export function networkOf(world) {
         if (isWrite && strikes('crash before a write')) return caller.crash()
         if (isWrite && strikes('write that lands after its timeout')) {
           log(`${caller.name}: ${what} times out, and will land later`)
-          clock.after(dice.between(10, LONGEST_DELAY_MS), () => {
+          clock.after(dice.between(10, MAX_DELAY_MS), () => {
             world.landingLate = true
             attempt()
             world.landingLate = false
@@ -59,12 +59,12 @@ export function networkOf(world) {
   /** One connection: events keep their order, but come late or twice, and in no order with those of another. */
   function channel(signal) {
     const owner = clock.running
-    const lag = strikes('lagging watch') ? dice.between(200, LONGEST_DELAY_MS / 2) : 0
+    const lag = strikes('lagging watch') ? dice.between(200, MAX_DELAY_MS / 2) : 0
     let last = 0
     return (deliver, repeatable = true) => {
       if (owner.dead || signal.aborted) return
       const delay = strikes('stale event')
-        ? dice.between(200, LONGEST_DELAY_MS)
+        ? dice.between(200, MAX_DELAY_MS)
         : dice.between(1, 20) + (world.calm ? 0 : lag)
       last = Math.max(last, world.downUntil, clock.now + delay)
       const send = () => clock.at(last, owner, () => signal.aborted || deliver())

@@ -11,9 +11,9 @@ import { storageOf } from './store.ts'
 import { hasEnded, witnessOf } from './witness.ts'
 
 const STORM_MS = 4500
-const LONGEST_RECOVERY_MS = 120_000
+const MAX_RECOVERY_MS = 120_000
 /** The first settles what was in doubt when the faults stopped. A held slot can hide one failure behind another. */
-const MOST_RETRIES = 8
+const MAX_RETRIES = 8
 
 export const EVERYTHING_THAT_HAPPENS = [
   ...Object.keys(FAULTS),
@@ -125,14 +125,14 @@ async function recover(world) {
   const { clock, storage, jobs, witness } = world
   const all = (test) => [...storage.batches.values()].every(test)
   const reach = async (promise, done, detail) => {
-    const reached = await clock.runUntil(() => world.breach || done(), LONGEST_RECOVERY_MS)
+    const reached = await clock.runUntil(() => world.breach || done(), MAX_RECOVERY_MS)
     if (!reached) witness.breach(promise, detail())
   }
   const statuses = () => JSON.stringify([...storage.batches.values()].map(({ status }) => status))
   world.calm = true
   world.log('the faults stop')
   for (let retries = 0; !world.breach && !all(isFinal); retries++) {
-    if (retries > MOST_RETRIES) return witness.breach('a retry finishes the work', statuses())
+    if (retries > MAX_RETRIES) return witness.breach('a retry finishes the work', statuses())
     urgeOn(world)
     await reach('every batch ends', () => all(isAtRest), statuses)
     // Only now, so that the batch has had to end with its defective targets in it.

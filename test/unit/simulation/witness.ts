@@ -1,9 +1,9 @@
 import { gunzipSync } from 'node:zlib'
-import { LONGEST_DELAY_MS } from './network.ts'
+import { MAX_DELAY_MS } from './network.ts'
 
 const ENDED = ['Succeeded', 'Failed', 'Halted', 'Cancelled']
 /** How old a spec a leader may be acting on: a stale event, a freeze and a late write, one after another. */
-const STALENESS_MS = 3 * LONGEST_DELAY_MS
+const STALENESS_MS = 3 * MAX_DELAY_MS
 
 export const hasEnded = ({ metadata, status }) =>
   ENDED.includes(status.phase) && status.observedGeneration === metadata.generation

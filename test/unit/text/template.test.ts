@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import fc from 'fast-check'
 import { suite } from 'uvu'
 import { isObject } from '../../../src/text/json.ts'
-import { fill, placeholdersOf, splitTemplate, valuesOf } from '../../../src/text/template.ts'
+import { fill, findPlaceholders, placeholderValues, splitTemplate } from '../../../src/text/template.ts'
 import { awkwardText, jsonOf, seeded } from './arbitrary-json.ts'
 import { refusal } from './refusal.ts'
 
@@ -10,7 +10,7 @@ const test = suite('templates')
 
 test('placeholders are found and filled in strings and keys', () => {
   const template = { '{{name}}': ['{{labels.a.io/b}}-{{name}}', 1] }
-  assert.deepEqual(placeholdersOf(template), ['name', 'labels.a.io/b'])
+  assert.deepEqual(findPlaceholders(template), ['name', 'labels.a.io/b'])
   assert.deepEqual(fill(template, { name: 'n', 'labels.a.io/b': 'v' }), { n: ['v-n', 1] })
   assert.deepEqual(splitTemplate('a{{name}}{{namespace}}'), [
     { text: 'a' },
@@ -21,7 +21,7 @@ test('placeholders are found and filled in strings and keys', () => {
 
 test("other tools' braces pass through", () => {
   const text = '{{ .Values.x }} {{.name}} {{ name }} {{inputs.parameters.x}} {{names}} {{labels.}}'
-  assert.deepEqual([placeholdersOf(text), fill(text, { name: 'n' })], [[], text])
+  assert.deepEqual([findPlaceholders(text), fill(text, { name: 'n' })], [[], text])
 })
 
 test('a value is never read as a template or a replacement pattern', () => {
@@ -46,12 +46,15 @@ test('filling never changes the structure', () => {
 
 test('a placeholder with no value names itself and the object', () => {
   const metadata = { name: 'web', namespace: 'shop', labels: { 'a.io/b': '' } }
-  assert.deepEqual(valuesOf(metadata, ['namespace', 'labels.a.io/b']), { namespace: 'shop', 'labels.a.io/b': '' })
+  assert.deepEqual(placeholderValues(metadata, ['namespace', 'labels.a.io/b']), {
+    namespace: 'shop',
+    'labels.a.io/b': '',
+  })
   assert.throws(
-    () => valuesOf(metadata, ['labels.constructor']),
+    () => placeholderValues(metadata, ['labels.constructor']),
     refusal(/{{labels.constructor}} has no value for shop\/web/),
   )
-  assert.throws(() => valuesOf({ name: 'node', namespace: '' }, ['namespace']), refusal(/cluster-scoped/))
+  assert.throws(() => placeholderValues({ name: 'node', namespace: '' }, ['namespace']), refusal(/cluster-scoped/))
   assert.throws(() => fill('{{name}}', {}), refusal(/{{name}} has no value/))
 })
 

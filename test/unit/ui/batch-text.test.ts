@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { suite } from 'uvu'
-import { commandsFor, listRows, rehearsalLines, resultLines, statusLines } from '../../../src/ui/batch-text.ts'
+import { commandsFor, dryRunLines, listRows, resultLines, statusLines } from '../../../src/ui/batch-text.ts'
 import { eventPrinter } from '../../../src/ui/plain.ts'
 import { sampleBatch } from './samples.ts'
 import { stage } from './stage.ts'
@@ -26,7 +26,7 @@ test("the server's warnings are in the dry run, the status, and every ending", (
     resultLines({ ending, batch }, commandsFor(false, ''), false),
   )
 
-  for (const lines of [rehearsalLines(batch, []), statusLines(batch, Date.now()), ...endings])
+  for (const lines of [dryRunLines(batch, []), statusLines(batch, Date.now()), ...endings])
     assert.match(lines.join('\n'), /^Warning from the server, for 3 objects: v1 is deprecated\n +a\/b, \.\.\.$/m)
 })
 

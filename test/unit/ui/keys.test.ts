@@ -1,6 +1,6 @@
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
-import { keysOf } from '../../../src/ui/tui/keys.ts'
+import { parseKeys } from '../../../src/ui/tui/keys.ts'
 import { Vigil } from '../../../src/ui/tui/vigil.ts'
 import { sampleBatch } from './samples.ts'
 import { stage } from './stage.ts'
@@ -8,7 +8,7 @@ import { stage } from './stage.ts'
 const FAILED = { phase: 'Failed', failedPages: [1] } as const
 
 test('keys that come together are taken one by one', () => {
-  assert.equal(keysOf('a+\t\x7f\r\x03', {}), ['a', '+', 'tab', 'backspace', 'enter', 'ctrl-c'])
+  assert.equal(parseKeys('a+\t\x7f\r\x03', {}), ['a', '+', 'tab', 'backspace', 'enter', 'ctrl-c'])
 })
 
 test('quick presses of + and - all count, and the cap stays above 0', async () => {

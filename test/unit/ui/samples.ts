@@ -3,8 +3,8 @@ import type { Batch } from '../../../src/api/batch.ts'
 import { noCounts } from '../../../src/api/counts.ts'
 import type { Phase, Task } from '../../../src/api/status.ts'
 import type { Session } from '../../../src/client/session.ts'
+import { memoryBlobStore } from '../../../src/store/blob-store.ts'
 import { localStore } from '../../../src/store/local-store.ts'
-import { memoryShelf } from '../../../src/store/shelf.ts'
 
 export interface Sample {
   name?: string
@@ -87,7 +87,7 @@ export function sampleBatch(sample: Sample = {}): Batch {
 
 /** These batches in a store in memory, and no cluster. */
 export async function sampleSession(samples: Sample[]): Promise<{ session: Session; batches: Batch[] }> {
-  const store = localStore(memoryShelf())
+  const store = localStore(memoryBlobStore())
   const batches = []
   for (const { metadata, spec, status } of samples.map(sampleBatch)) {
     batches.push(await store.writeStatus((await store.createBatch({ metadata, spec })).metadata, status))

@@ -4,7 +4,7 @@ import stringWidth from 'string-width'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { paintBlock } from '../../../src/ui/tui/block.ts'
-import { barChart, percentOf, progressBar } from '../../../src/ui/tui/charts.ts'
+import { barChart, formatPercent, progressBar } from '../../../src/ui/tui/charts.ts'
 import { paint, plainText, wrap } from '../../../src/ui/tui/line.ts'
 import { pageMap } from '../../../src/ui/tui/page-map.ts'
 import { formView } from '../../../src/ui/tui/views/form.ts'
@@ -36,7 +36,7 @@ test('wrapping loses nothing but spaces', () => {
 })
 
 test('progress is never rounded up to done, nor a failure down to none', () => {
-  assert.is(percentOf({ total: 1_000_000, pending: 1 }), '99%')
+  assert.is(formatPercent({ total: 1_000_000, pending: 1 }), '99%')
   assert.is(plainText(progressBar({ total: 1_000_000, pending: 1, failed: 0 }, 5)), '████░')
   assert.is(plainText(progressBar({ total: 1_000_000, pending: 0, failed: 1 }, 5)), '████✗')
 })

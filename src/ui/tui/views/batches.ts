@@ -6,7 +6,7 @@ import { formatAge } from '../../../text/duration.ts'
 import { briefRequest, rateText } from '../../batch-text.ts'
 import type { BatchKeys } from '../batch-keys.ts'
 import type { Board, Tracked } from '../board.ts'
-import { percentOf, progressBar } from '../charts.ts'
+import { formatPercent, progressBar } from '../charts.ts'
 import { faint, joined, type Line, plainText, spread, strong, toned } from '../line.ts'
 import { List } from '../list.ts'
 import { phaseLine, progressLines, rateLine, reasonLines, requestLine } from '../summary.ts'
@@ -29,7 +29,7 @@ const GAUGE = 10
 const bar =
   (width: number) =>
   ({ batch: { status } }: Tracked): Line =>
-    status.targets ? [...progressBar(status.targets, width, '━─'), percentOf(status.targets).padStart(5)] : []
+    status.targets ? [...progressBar(status.targets, width, '━─'), formatPercent(status.targets).padStart(5)] : []
 
 function columnsFor(width: number): Column<Tracked>[] {
   const cells = width >= 150 ? 30 : width >= 70 ? 8 : 0

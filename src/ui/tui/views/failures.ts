@@ -7,12 +7,12 @@ import { errorText } from '../error-text.ts'
 import { faint, strong, toned } from '../line.ts'
 import { List } from '../list.ts'
 import type { Shell } from '../shell.ts'
-import { badgeOf } from '../summary.ts'
+import { phaseBadge } from '../summary.ts'
 import type { Column } from '../table.ts'
 import type { Binding, View } from '../view.ts'
 import { drawReader } from './reader.ts'
 
-const MOST_FAILURES = 5000
+const MAX_FAILURES = 5000
 const REREAD_MS = 2000
 
 const COLUMNS: Column<Failure>[] = [
@@ -39,7 +39,7 @@ export function failuresView(shell: Shell, { store }: Session, tracked: Tracked,
     reading = true
     try {
       const found: Failure[] = []
-      for await (const failure of readFailures(store, batch)) if (found.push(failure) >= MOST_FAILURES) break
+      for await (const failure of readFailures(store, batch)) if (found.push(failure) >= MAX_FAILURES) break
       failures = found
       readFor = state
       empty = 'No target has failed in this round.'
@@ -54,14 +54,14 @@ export function failuresView(shell: Shell, { store }: Session, tracked: Tracked,
   void refresh()
   return {
     title: () => 'failures',
-    badge: () => badgeOf(tracked.batch, Date.now()),
+    badge: () => phaseBadge(tracked.batch, Date.now()),
     bindings: () => list.bindings(retry()),
     field: () => list.field(),
     hint: () => list.hint(),
     close: () => clearInterval(clock),
     draw(size) {
       const failed = tracked.batch.status.targets?.failed ?? 0
-      const capped = failed > MOST_FAILURES ? `; the first ${formatCount(MOST_FAILURES)} are here` : ''
+      const capped = failed > MAX_FAILURES ? `; the first ${formatCount(MAX_FAILURES)} are here` : ''
       const title = [strong('Failures'), ` ${formatCount(failed)}`, faint(capped)]
       const detail = (failure: Failure): { title: string; text: string } => ({
         title: `${qualifiedName(failure)} (${failure.resource})`,

@@ -1,7 +1,7 @@
 import { holdsSlot } from '../../../actions/policy.ts'
 import { type Batch, isOver, tasksInSlots } from '../../../api/batch.ts'
 import type { Cause } from '../../../api/causes.ts'
-import { totalOf } from '../../../api/counts.ts'
+import { sumCounts } from '../../../api/counts.ts'
 import { taskId } from '../../../api/names.ts'
 import type { Task } from '../../../api/status.ts'
 import { formatCount } from '../../../text/count.ts'
@@ -12,11 +12,11 @@ import { progressBar } from '../charts.ts'
 import { faint, joined, type Line, strong, toned, wrap } from '../line.ts'
 import { List } from '../list.ts'
 import { MAP_LEGEND, pageMap } from '../page-map.ts'
-import { badgeOf, progressLines, rateChart, rateFigures, rateLine, reasonLines, requestLine } from '../summary.ts'
+import { phaseBadge, progressLines, rateChart, rateFigures, rateLine, reasonLines, requestLine } from '../summary.ts'
 import type { Column } from '../table.ts'
 import { type Block, inside, type Layout, plainRows, type Size, type View } from '../view.ts'
 
-const LEAST_PANEL = 4
+const MIN_PANEL = 4
 const CHART_FROM = 30
 const SIDE_BY_SIDE_FROM = 76
 const SLOT_BAR = 12
@@ -30,7 +30,7 @@ export function liveView(tracked: Tracked, keys: BatchKeys, hint?: () => Line | 
   })
   return {
     title: () => tracked.batch.metadata.name,
-    badge: () => badgeOf(tracked.batch, Date.now()),
+    badge: () => phaseBadge(tracked.batch, Date.now()),
     field: () => slots.field(),
     hint: () => slots.hint() ?? hint?.(),
     bindings() {
@@ -58,14 +58,14 @@ function drawLive(tracked: Tracked, slots: List<Task>, { width, height }: Size):
   const causes = [...failed, ...warnings.map((cause) => ({ ...cause, isWarning: true }))].filter((cause) =>
     slots.matches(`${cause.reason} ${cause.message} ${cause.examples.join(' ')}`),
   )
-  if (room < 2 * LEAST_PANEL) {
+  if (room < 2 * MIN_PANEL) {
     const brief = causeLines(causes, { width: text, height: Math.min(room, causes.length) })
     const left = room - brief.length
     const busy = left > 0 ? slots.draw(slotColumns(batch), { width: text, height: left }, '').lines : []
     return [plainRows([...top, ...brief, ...busy], width, height)]
   }
 
-  const most = isOver(batch) ? room - LEAST_PANEL : Math.max(LEAST_PANEL, Math.floor(room * 0.45))
+  const most = isOver(batch) ? room - MIN_PANEL : Math.max(MIN_PANEL, Math.floor(room * 0.45))
   const lines = causeLines(causes, inside({ width, height: most }))
   const title = warnings.length
     ? [strong(failed.length ? 'Failures and warnings' : 'Warnings')]
@@ -91,7 +91,7 @@ function workPanels(batch: Batch, slots: List<Task>, size: Size): Layout {
     const right = Math.max(LEGEND_WIDTH, Math.floor(width * 0.45))
     return [[slotsPanel(batch, slots, { width: width - right, height }), pagesPanel(batch, { width: right, height })]]
   }
-  if (height < 2 * LEAST_PANEL) return [[slotsPanel(batch, slots, size)]]
+  if (height < 2 * MIN_PANEL) return [[slotsPanel(batch, slots, size)]]
   const below = Math.max(3, Math.floor(height / 3))
   return [[slotsPanel(batch, slots, { width, height: height - below })], [pagesPanel(batch, { width, height: below })]]
 }
@@ -117,7 +117,7 @@ function slotColumns({ spec, status }: Batch): Column<Task>[] {
   const counted = (status.targets?.total ?? 0) > (status.pages?.total ?? 0)
   const named = holdsSlot(spec) || !counted
   const placed = !named && spec.split === 'namespace'
-  const done = ({ counts }: Task): number => (counts ? totalOf(counts) : 0)
+  const done = ({ counts }: Task): number => (counts ? sumCounts(counts) : 0)
   const bar = (task: Task): Line => {
     const { size: total, counts } = task
     return total ? progressBar({ total, failed: counts?.failed ?? 0, pending: total - done(task) }, SLOT_BAR, '━─') : []

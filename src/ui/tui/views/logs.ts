@@ -15,8 +15,8 @@ interface Entry {
   text: string
 }
 
-const MOST_LINES = 5000
-const LONGEST_LINE = 2000
+const MAX_LINES = 5000
+const MAX_LINE_LENGTH = 2000
 const LINES_FROM_EACH_JOB = 500
 
 const COLUMNS: Column<Entry>[] = [
@@ -31,8 +31,8 @@ export function logsView(shell: Shell, { kube }: Session, batch: Batch, task?: s
   const closed = new AbortController()
   const onLine = (title: string, line: string): void => {
     if (!line) return
-    entries.push({ title, text: clip(line.replaceAll('\t', '    '), LONGEST_LINE) })
-    if (entries.length > MOST_LINES * 1.1) entries.splice(0, entries.length - MOST_LINES)
+    entries.push({ title, text: clip(line.replaceAll('\t', '    '), MAX_LINE_LENGTH) })
+    if (entries.length > MAX_LINES * 1.1) entries.splice(0, entries.length - MAX_LINES)
     shell.onChange()
   }
   const options = { task, tailLines: LINES_FROM_EACH_JOB, signal: closed.signal, onLine }

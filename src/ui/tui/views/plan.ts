@@ -1,5 +1,5 @@
 import type { Batch } from '../../../api/batch.ts'
-import type { Proposal } from '../../../client/prepare.ts'
+import type { PlanPreview } from '../../../client/prepare.ts'
 import type { Session } from '../../../client/session.ts'
 import { plural } from '../../../text/count.ts'
 import { planLines } from '../../plan-text.ts'
@@ -23,7 +23,7 @@ const LABEL_WIDTH = 12
 export function planView({ shell, session, command, launch, onStarted }: Approval): View {
   const closed = new AbortController()
   let state: Line = ['Planning…']
-  let proposal: Proposal | undefined
+  let proposal: PlanPreview | undefined
   let failure: string | undefined
   let answer: ((yes: boolean) => void) | undefined
   let submitting = false

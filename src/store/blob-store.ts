@@ -13,7 +13,7 @@ import { join } from 'node:path'
 import { Spool } from '../records/spool.ts'
 
 /** Files in boxes: one box for each batch. */
-export interface Shelf {
+export interface BlobStore {
   boxes(): string[]
   read(box: string, file: string): Buffer | undefined
   write(box: string, file: string, data: Buffer): void
@@ -21,7 +21,7 @@ export interface Shelf {
 }
 
 /** Lasts as long as the process, and leaves nothing behind. */
-export function memoryShelf(): Shelf {
+export function memoryBlobStore(): BlobStore {
   const spool = new Spool()
   const boxes = new Map<string, Map<string, Buffer | number>>()
   return {
@@ -40,7 +40,7 @@ export function memoryShelf(): Shelf {
 }
 
 /** Readable by its user alone, since it holds patches and earlier values. */
-export function folderShelf(folder: string): Shelf {
+export function directoryBlobStore(folder: string): BlobStore {
   return {
     boxes: () => unlessMissing(() => readdirSync(folder)) ?? [],
     read: (box, file) => unlessMissing(() => readFileSync(join(folder, box, file))),

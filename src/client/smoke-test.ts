@@ -1,15 +1,15 @@
 import { NODE } from '../api/pod.ts'
 import type { PodSettings } from '../api/pod-settings.ts'
-import { conditionOf, headline, type Trouble } from '../api/status.ts'
+import { findCondition, headline, type Problem } from '../api/status.ts'
 import { formatDuration } from '../text/duration.ts'
-import { checkWish, draftOf, type Wish } from './draft.ts'
+import { applyDefaults, type BatchRequest, checkBatchRequest } from './draft.ts'
 import { awaitResult } from './events.ts'
 import { prepare } from './prepare.ts'
 import { removeBatch } from './remove.ts'
 import type { Session } from './session.ts'
 import { submit } from './submit.ts'
 
-export interface Trial {
+export interface SmokeTest {
   namespace: string
   image: string
   podSettings?: PodSettings
@@ -21,9 +21,9 @@ export interface Trial {
 const TTL_SECONDS = 60
 
 /** Runs a batch of one Job that does nothing, and removes it. Resolves to what stopped it, if anything did. */
-export async function tryJob(session: Session, trial: Trial): Promise<Trouble | undefined> {
+export async function runSmokeTest(session: Session, trial: SmokeTest): Promise<Problem | undefined> {
   const { namespace, image, podSettings, timeoutMs, signal } = trial
-  const wish: Wish = {
+  const wish: BatchRequest = {
     batchNamespace: namespace,
     spec: {
       action: { run: { image, command: [NODE, '--check', '/app/worker.mjs'] } },
@@ -31,18 +31,18 @@ export async function tryJob(session: Session, trial: Trial): Promise<Trouble | 
       ttlSecondsAfterFinished: TTL_SECONDS,
     },
   }
-  const draft = await draftOf(session, wish, await checkWish(wish))
+  const draft = await applyDefaults(session, wish, await checkBatchRequest(wish))
   const submitted = await submit(session, await prepare(session, draft, 'submit'))
   try {
     const blocked = new AbortController()
     const { ending, batch } = await awaitResult(session.store, submitted, {
       timeoutMs,
       signal: AbortSignal.any([signal, blocked.signal]),
-      onEvent: (event) => event.type === 'progress' && conditionOf(event.batch.status, 'Blocked') && blocked.abort(),
+      onEvent: (event) => event.type === 'progress' && findCondition(event.batch.status, 'Blocked') && blocked.abort(),
     })
     const { phase, failures } = batch.status
     if (phase === 'Succeeded') return undefined
-    const cause = conditionOf(batch.status, 'Blocked') ?? failures?.[0] ?? conditionOf(batch.status, 'Failed')
+    const cause = findCondition(batch.status, 'Blocked') ?? failures?.[0] ?? findCondition(batch.status, 'Failed')
     if (cause) return cause
     if (ending !== 'timeout') return { reason: 'Stopped', message: ending }
     const state = headline(batch.status)?.message ?? 'the coordinator has not taken it up'

@@ -3,7 +3,7 @@ import { formatPath } from '../match/field-path.ts'
 import type { Verdict } from '../match/rollout.ts'
 import type { Identity } from '../records/plan.ts'
 import { firstFew } from '../text/count.ts'
-import type { Judge, Live, Pods } from './context.ts'
+import type { LiveObject, Pods, StatusCheck } from './context.ts'
 
 const MAX_NAMED_FIELDS = 5
 
@@ -14,11 +14,14 @@ export const DELETED: Verdict = {
 }
 
 /** Judges the object with this UID. Its absence, or another in its place, is a failure. */
-export function whileItExists(target: Pick<Identity, 'uid'>, judge: (object: Live, pods: Pods) => Verdict): Judge {
+export function whileItExists(
+  target: Pick<Identity, 'uid'>,
+  judge: (object: LiveObject, pods: Pods) => Verdict,
+): StatusCheck {
   return (object, pods) => (object?.metadata.uid === target.uid ? judge(object, pods) : DELETED)
 }
 
-export function untilGone(target: Pick<Identity, 'uid'>): Judge {
+export function untilGone(target: Pick<Identity, 'uid'>): StatusCheck {
   return (object) => {
     if (object?.metadata.uid !== target.uid) return { state: 'done', message: 'gone' }
     const finalizers = object.metadata.finalizers ?? []
@@ -30,7 +33,7 @@ export function untilGone(target: Pick<Identity, 'uid'>): Judge {
 }
 
 /** An object is done only if it still holds what the batch wrote. `findLost` gives the requested changes that it lacks. */
-export function whileItHolds(judge: Judge, findLost: (object: Live) => Change[]): Judge {
+export function whileItHolds(judge: StatusCheck, findLost: (object: LiveObject) => Change[]): StatusCheck {
   return (object, pods) => {
     const verdict = judge(object, pods)
     const lost = verdict.state === 'done' && object ? findLost(object) : []

@@ -2,11 +2,11 @@ import type { Batch } from '../api/batch.ts'
 import { qualifiedName } from '../api/causes.ts'
 import { isType, SECRETS } from '../api/resources.ts'
 import { type Change, describeChange } from '../match/changes.ts'
+import { memoryBlobStore } from '../store/blob-store.ts'
 import { localStore } from '../store/local-store.ts'
-import { memoryShelf } from '../store/shelf.ts'
 import { clip } from '../text/safe.ts'
 import type { Preview } from '../worker/context.ts'
-import type { Proposal } from './prepare.ts'
+import type { PlanPreview } from './prepare.ts'
 import type { Session } from './session.ts'
 import { submit } from './submit.ts'
 
@@ -17,7 +17,7 @@ export interface Effect {
   examples: string[]
 }
 
-export interface Rehearsal {
+export interface ServerDryRun {
   session: Session
   batch: Batch
   preview: Preview
@@ -25,14 +25,14 @@ export interface Rehearsal {
   effects(): Effect[]
 }
 
-const MOST_EFFECTS = 200
-const MOST_LINES = 12
+const MAX_EFFECTS = 200
+const MAX_LINES = 12
 const MAX_LINE_LENGTH = 1000
-const MOST_EXAMPLES = 3
+const MAX_EXAMPLES = 3
 
 /** A server-side dry run is a batch in this process and in memory, so that it leaves no trace anywhere. */
-export async function rehearse({ kube }: Session, proposal: Proposal): Promise<Rehearsal> {
-  const session = { kube, store: localStore(memoryShelf()), inProcess: true }
+export async function startServerDryRun({ kube }: Session, proposal: PlanPreview): Promise<ServerDryRun> {
+  const session = { kube, store: localStore(memoryBlobStore()), inProcess: true }
   // Its purpose is to show every refusal, so nothing stops it early.
   const spec = { ...proposal.draft.spec, maxFailures: '100%' }
   const plan = { ...proposal.plan, summary: { ...proposal.plan.summary, canaryPages: 0 }, status: undefined }
@@ -44,12 +44,12 @@ export async function rehearse({ kube }: Session, proposal: Proposal): Promise<R
       describeChange(change, { hideValues: isType(target.resource, SECRETS) && !isLabel(change) })
     const all = typeof effect === 'string' ? [effect] : effect.map(describe)
     if (!all.length) return
-    const own = all.slice(0, MOST_LINES).map((line) => clip(line, MAX_LINE_LENGTH))
-    if (all.length > MOST_LINES) own.push(`and ${all.length - MOST_LINES} more fields`)
-    const lines = groups.size < MOST_EFFECTS || groups.has(own.join('\n')) ? own : ['other changes']
+    const own = all.slice(0, MAX_LINES).map((line) => clip(line, MAX_LINE_LENGTH))
+    if (all.length > MAX_LINES) own.push(`and ${all.length - MAX_LINES} more fields`)
+    const lines = groups.size < MAX_EFFECTS || groups.has(own.join('\n')) ? own : ['other changes']
     const group = groups.get(lines.join('\n')) ?? { lines: lines.map(detach), count: 0, examples: [] }
     groups.set(lines.join('\n'), group)
-    if (group.count++ < MOST_EXAMPLES) group.examples.push(qualifiedName(target))
+    if (group.count++ < MAX_EXAMPLES) group.examples.push(qualifiedName(target))
   }
   return { session, batch, preview, effects: () => [...groups.values()].sort((a, b) => b.count - a.count) }
 }

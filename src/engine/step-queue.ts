@@ -3,9 +3,9 @@ import { ApiError, isConflict, isGone, isTransient } from '../kube/errors.ts'
 import { backoffMs } from '../kube/waiting.ts'
 import { RecordError } from '../records/codec.ts'
 import type { StepFailure } from './snapshot.ts'
-import { keyOf, type Step } from './steps.ts'
+import { type Step, stepKey } from './steps.ts'
 
-interface Pursuit {
+interface QueuedStep {
   running: boolean
   notBefore: number
   errors: number
@@ -18,8 +18,8 @@ const AFTER_CONFLICT_MS = 20
 const ERRORS_BEFORE_BLOCKED = 3
 
 /** Keeps each step from running twice at once, and from being repeated too soon. */
-export class Pursuits {
-  readonly #all = new Map<string, Pursuit>()
+export class StepQueue {
+  readonly #all = new Map<string, QueuedStep>()
 
   get failures(): StepFailure[] {
     return [...this.#all.values()].flatMap(({ failure }) => failure ?? [])
@@ -27,7 +27,7 @@ export class Pursuits {
 
   /** Of the steps that are wanted now, those to start. Forgets the others' history. */
   due(steps: Step[], now: number): Step[] {
-    const wanted = new Map(steps.map((step) => [keyOf(step), step]))
+    const wanted = new Map(steps.map((step) => [stepKey(step), step]))
     for (const [key, { running }] of this.#all) if (!running && !wanted.has(key)) this.#all.delete(key)
     return [...wanted].flatMap(([key, step]) => {
       const pursuit = this.#all.get(key) ?? { running: false, notBefore: 0, errors: 0 }
@@ -38,12 +38,12 @@ export class Pursuits {
   }
 
   succeeded(step: Step, shown: boolean, now: number): void {
-    this.#all.set(keyOf(step), { running: false, notBefore: shown ? 0 : now + ECHO_MS, errors: 0 })
+    this.#all.set(stepKey(step), { running: false, notBefore: shown ? 0 : now + ECHO_MS, errors: 0 })
   }
 
   /** Returns how long until the step may be tried again. */
   failed(step: Step, error: unknown, now: number): number {
-    const errors = (this.#all.get(keyOf(step))?.errors ?? 0) + 1
+    const errors = (this.#all.get(stepKey(step))?.errors ?? 0) + 1
     const stale = isStale(step, error)
     const wait = stale
       ? Math.min(ECHO_MS, AFTER_CONFLICT_MS * errors)
@@ -55,7 +55,7 @@ export class Pursuits {
     const failure = lasting
       ? { kind: step.kind, batch: step.batch && batchKey(step.batch), message: (error as Error).message, badRecord }
       : undefined
-    this.#all.set(keyOf(step), { running: false, notBefore: now + wait, errors, failure })
+    this.#all.set(stepKey(step), { running: false, notBefore: now + wait, errors, failure })
     return wait
   }
 }

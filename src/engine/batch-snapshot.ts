@@ -1,5 +1,5 @@
 import type { Batch } from '../api/batch.ts'
-import { type Attempt, pageOf, refOf, taskId } from '../api/names.ts'
+import { type Attempt, pageNumber, taskId, toBatchRef } from '../api/names.ts'
 import { hasPage } from '../api/page-set.ts'
 import type { Task, Work } from '../api/status.ts'
 import type { Slot } from '../records/ledger.ts'
@@ -7,7 +7,7 @@ import type { Grant, Job } from './launcher.ts'
 import type { Snapshot, StepFailure } from './snapshot.ts'
 
 /** The part of the snapshot that concerns one batch. */
-export interface Situation extends Pick<Snapshot, 'now' | 'limits' | 'reports' | 'finals' | 'over'> {
+export interface BatchSnapshot extends Pick<Snapshot, 'now' | 'limits' | 'reports' | 'finals' | 'over'> {
   batch: Batch
   jobs: Job[]
   slots: Slot[]
@@ -31,12 +31,16 @@ export function isSameAttempt(a: Numbered, b: Numbered): boolean {
   return a.task === b.task && a.round === b.round && a.attempt === b.attempt
 }
 
-export function attemptOf(batch: Batch, work: Work, task: Task): Attempt {
-  return { batch: refOf(batch.metadata), task: taskId(task), round: work.round, attempt: task.attempt }
+export function currentAttempt(batch: Batch, work: Work, task: Task): Attempt {
+  return { batch: toBatchRef(batch.metadata), task: taskId(task), round: work.round, attempt: task.attempt }
 }
 
 /** `working` is the Job that the status names: a leader that sees neither it nor its slot may just be behind. */
-export function launchOf({ jobs, slots, over }: Situation, attempt: Attempt, working?: string): Launch | undefined {
+export function findLaunch(
+  { jobs, slots, over }: BatchSnapshot,
+  attempt: Attempt,
+  working?: string,
+): Launch | undefined {
   const uid =
     working ??
     slots.find((slot) => isSameAttempt(slot, attempt))?.job ??
@@ -61,7 +65,7 @@ export function isPast(work: Work | undefined, { task, round, attempt }: Attempt
   if (!work || round !== work.round) return round < (work?.round ?? 0)
   const present = work.tasks.find((one) => taskId(one) === task)
   if (present) return attempt < present.attempt
-  const page = pageOf(task)
+  const page = pageNumber(task)
   if (page !== undefined) return Boolean(work.plan) && !hasPage(work.waiting, page)
   return Boolean(work.error ?? (task === 'plan' ? work.plan : work.finished))
 }

@@ -1,10 +1,10 @@
 import { lastRestart, mustBecomeReady, type PodProblem, RESTARTED_AT, worstProblem } from '../match/pods.ts'
 import { isObserved, rolloutVerdict, scaleVerdict, type Verdict } from '../match/rollout.ts'
 import type { Identity } from '../records/plan.ts'
-import type { Judge, Live, Pods } from './context.ts'
-import { whileItExists } from './judges.ts'
+import type { LiveObject, Pods, StatusCheck } from './context.ts'
+import { whileItExists } from './status-checks.ts'
 
-export function untilRestarted(target: Identity, restartedAt: string, failFast = false): Judge {
+export function untilRestarted(target: Identity, restartedAt: string, failFast = false): StatusCheck {
   const { kind } = target.resource
   return whileItExists(target, (workload, pods) => {
     const present = lastRestart(workload)
@@ -19,7 +19,7 @@ export function untilRestarted(target: Identity, restartedAt: string, failFast =
 export function untilScaled(
   target: Identity,
   { replicas, scalesUp, failFast = false }: { replicas: number; scalesUp: boolean; failFast?: boolean },
-): Judge {
+): StatusCheck {
   const { kind } = target.resource
   return whileItExists(target, (workload, pods) => {
     const verdict = scaleVerdict(kind, workload, replicas)
@@ -39,7 +39,7 @@ export function untilScaled(
   })
 }
 
-function findBlockingProblem(kind: string, workload: Live, pods: Pods): PodProblem | undefined {
+function findBlockingProblem(kind: string, workload: LiveObject, pods: Pods): PodProblem | undefined {
   if (!Array.isArray(pods) || !isObserved(workload)) return undefined
   return worstProblem(
     pods.map((pod) => (pod.problem && mustBecomeReady(kind, workload, pod) ? pod.problem : undefined)),
