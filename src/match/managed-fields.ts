@@ -1,5 +1,4 @@
 import type { ManagedFieldsEntry } from '../kube/objects.ts'
-import type { Detail } from '../records/plan.ts'
 
 type Fields = Record<string, unknown>
 
@@ -10,7 +9,7 @@ const ownerOf = ({ manager, operation, subresource }: ManagedFieldsEntry): strin
 export function staleEntries(
   entries: ManagedFieldsEntry[] | undefined,
   apiVersion: string,
-): Pick<Detail, 'stale' | 'merge'> | undefined {
+): { stale?: [index: number, apiVersion: string][]; merge?: true } | undefined {
   const stale = (entries ?? []).flatMap((entry, index): [number, string][] =>
     entry.apiVersion && entry.apiVersion !== apiVersion ? [[index, entry.apiVersion]] : [],
   )

@@ -3,6 +3,7 @@ import fc from 'fast-check'
 import { suite } from 'uvu'
 import { specSchema } from '../../../src/actions/batch-schema.ts'
 import { failureBudget, holdsSlot, presentBudget, targetTimeout } from '../../../src/actions/policy.ts'
+import { findAction } from '../../../src/actions/registry.ts'
 import { jobName } from '../../../src/api/names.ts'
 
 const test = suite('traits and names')
