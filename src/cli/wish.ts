@@ -2,12 +2,12 @@ import { MAX_CHUNK_SIZE, MAX_CONCURRENCY, MAX_PAGE_SIZE, MAX_PARALLEL } from '..
 import type { PodSettings } from '../api/pod-settings.ts'
 import type { SpecInput, Targets } from '../api/spec.ts'
 import type { BatchRequest } from '../client/draft.ts'
+import { readPodSettings } from '../client/pod-settings.ts'
 import type { Pace } from '../client/steer.ts'
 import { InputError } from '../text/input-error.ts'
 import { checkDnsLabel, checkDnsSubdomain } from '../text/names.ts'
 import { quoted } from '../text/safe.ts'
 import type { Flags } from './invocation.ts'
-import { readPodSettings } from './pod-settings.ts'
 
 /** The part of a wish that a command makes from its own words and flags. */
 export interface Request extends Pick<BatchRequest, 'input' | 'manifests'> {

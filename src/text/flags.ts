@@ -3,6 +3,9 @@ import { parseDuration } from './duration.ts'
 import { InputError, withPlace } from './input-error.ts'
 import { quoted } from './safe.ts'
 
+/** What shell completion can offer for a value. */
+export type Completion = 'files' | 'resources' | 'groups' | 'namespaces' | 'batches' | 'contexts' | 'clusters' | 'users'
+
 export interface FlagHelp {
   describe: string
   short?: string
@@ -10,8 +13,11 @@ export interface FlagHelp {
   value?: string
   /** Given twice it is an error, where other flags take the last: losing a filter would widen the selection. */
   once?: boolean
-  /** How the dashboard's form asks for it, if it does. */
-  form?: { label: string; placeholder: string }
+  /** Its value when it is given with none, as pflag's NoOptDefVal. */
+  bareValue?: string
+  complete?: Completion
+  /** How the dashboard's form asks for it, if it does. `help` stands in for a `describe` that is too long there. */
+  form?: { label: string; placeholder: string; help?: string }
 }
 
 export interface Flag<T = unknown> extends FlagHelp {
@@ -42,7 +48,7 @@ export function listFlag(help: FlagHelp): Flag<string[] | undefined> {
 }
 
 /** A flag with one value, which `parse` checks. */
-export function parsedFlag<T>(help: FlagHelp, parse: (text: string, name: string) => T): Flag<T | undefined> {
+export function parsedFlag<T>(parse: (text: string, name: string) => T, help: FlagHelp): Flag<T | undefined> {
   function read(given: string[], name: string): T | undefined {
     const text = refuseEmpty(given, name).at(-1)
     if (help.once && new Set(given).size > 1)
@@ -53,7 +59,7 @@ export function parsedFlag<T>(help: FlagHelp, parse: (text: string, name: string
 }
 
 export function textFlag(help: FlagHelp): Flag<string | undefined> {
-  return parsedFlag(help, (text) => text)
+  return parsedFlag((text) => text, help)
 }
 
 export function choiceFlag<const Choice extends string>(
@@ -65,27 +71,37 @@ export function choiceFlag<const Choice extends string>(
     if (!choice) throw new InputError(`--${name} takes ${choices.join(', ')}, not ${quoted(text)}`)
     return choice
   }
-  return { ...parsedFlag(help, parse), choices }
+  return { ...parsedFlag(parse, help), choices }
 }
 
 export function integerFlag(
   [min, max = MAX_INT32]: [min: number, max?: number],
   help: FlagHelp,
 ): Flag<number | undefined> {
-  return parsedFlag({ value: 'N', ...help }, (text, name) => {
+  function parse(text: string, name: string): number {
     if (/^-?\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text)
     throw new InputError(
       `--${name} takes a whole number from ${min}${max < MAX_INT32 ? ` to ${max}` : ''}, not ${quoted(text)}`,
     )
-  })
+  }
+  return parsedFlag(parse, { value: 'N', ...help })
+}
+
+export function millisecondsFlag(help: FlagHelp): Flag<number | undefined> {
+  return parsedFlag(parseMilliseconds, { value: 'DURATION', ...help })
 }
 
 /** Gives the text as it was written, once it is known to be a duration. */
 export function durationFlag(help: FlagHelp): Flag<string | undefined> {
-  return parsedFlag({ value: 'DURATION', ...help }, (text, name) => {
-    withPlace(`--${name}`, () => parseDuration(text))
+  function check(text: string, name: string): string {
+    parseMilliseconds(text, name)
     return text
-  })
+  }
+  return parsedFlag(check, { value: 'DURATION', ...help })
+}
+
+export function parseMilliseconds(text: string, name: string): number {
+  return withPlace(`--${name}`, () => parseDuration(text))
 }
 
 function refuseEmpty(given: string[], name: string): string[] {

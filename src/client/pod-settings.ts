@@ -2,31 +2,41 @@ import { firstIssue } from '../api/fields.ts'
 import { type PodSettings, podSettingsSchema } from '../api/pod-settings.ts'
 import { parseOneDocument } from '../text/documents.ts'
 import { readText } from '../text/files.ts'
+import { textFlag } from '../text/flags.ts'
 import { InputError, withPlace } from '../text/input-error.ts'
 import { definedEntries, isObject, type Json } from '../text/json.ts'
 import { checkAnnotationKey, checkLabelKey, checkLabelValue } from '../text/names.ts'
 
-export async function readPodSettings(file: string): Promise<PodSettings> {
+export const POD_SETTINGS_FLAG = textFlag({
+  value: 'FILE',
+  complete: 'files',
+  describe: "Resources, placement, pull secrets, labels and annotations for the Jobs' pods",
+})
+
+export async function readPodSettings(file: string | undefined): Promise<PodSettings | undefined> {
+  if (file === undefined) return undefined
   const written = parseOneDocument(await readText(file), file)
-  return withPlace(file, () => checked(normalised(written)))
+  return withPlace(file, () => checkPodSettings(dropEmptySections(written)))
 }
 
 /** As in a manifest, a section with nothing under it is absent. */
-function normalised(settings: Json): Json {
+function dropEmptySections(settings: Json): Json {
   if (!isObject(settings)) return settings
   const sections = definedEntries(settings).filter(([, section]) => section !== null)
-  return Object.fromEntries(sections.map(([key, section]) => [key, key === 'resources' ? asText(section) : section]))
+  return Object.fromEntries(
+    sections.map(([key, section]) => [key, key === 'resources' ? numbersToText(section) : section]),
+  )
 }
 
 /** `cpu: 0.5` is a quantity, which a CRD can hold only as text. */
-function asText(value: Json): Json {
+function numbersToText(value: Json): Json {
   if (typeof value === 'number') return String(value)
   return isObject(value)
-    ? Object.fromEntries(definedEntries(value).map(([key, member]) => [key, asText(member)]))
+    ? Object.fromEntries(definedEntries(value).map(([key, member]) => [key, numbersToText(member)]))
     : value
 }
 
-function checked(value: Json): PodSettings {
+function checkPodSettings(value: Json): PodSettings {
   const parsed = podSettingsSchema.safeParse(value, { reportInput: false })
   if (!parsed.success) {
     throw new InputError(
