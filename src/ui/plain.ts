@@ -1,19 +1,22 @@
-import { findCondition } from '../api/status.ts'
+import { type Batch, isThrottled } from '../api/batch.ts'
+import { findCondition, headline } from '../api/status.ts'
 import { awaitResult, type BatchEvent } from '../client/events.ts'
-import { plural } from '../text/count.ts'
-import { progressText } from './batch-text.ts'
+import type { Speed } from '../client/speed.ts'
+import { formatCount, plural } from '../text/count.ts'
+import { formatDuration } from '../text/duration.ts'
+import { formatPercent, rateText } from './phrases.ts'
 import type { Presenter } from './presenter.ts'
 import { writeLines } from './terminal.ts'
 
 const FIRST_INTERVAL_MS = 2000
 const MAX_INTERVAL_MS = 60_000
 
-/** Lines on standard error that read well in a CI log. */
+/** Prints progress as lines on standard error, which suit a CI log. */
 export function plainPresenter(stderr: NodeJS.WritableStream): Presenter {
   const say = (line: string): void => writeLines(stderr, [line])
   return {
     planning(work) {
-      const isDue = slowingClock()
+      const isDue = progressThrottle()
       let lastNote: string | undefined
       return work({
         onProgress: (targets) => isDue() && say(`Planning: ${plural(targets, 'target')} so far`),
@@ -28,8 +31,8 @@ export function plainPresenter(stderr: NodeJS.WritableStream): Presenter {
   }
 }
 
-/** Says when the next line is due: often at first, and once a minute in a long run. */
-function slowingClock(): () => boolean {
+/** Returns a function that says whether a progress line is due: often at first, and once a minute in a long run. */
+function progressThrottle(): () => boolean {
   const started = Date.now()
   let last = started
   return () => {
@@ -41,7 +44,7 @@ function slowingClock(): () => boolean {
 }
 
 export function eventPrinter(say: (line: string) => void): (event: BatchEvent) => void {
-  const isDue = slowingClock()
+  const isDue = progressThrottle()
   const last: { phase?: string; counts?: string; blocked?: string; stalls?: string[]; lost?: boolean } = {}
   return (event) => {
     if (event.type === 'connection') {
@@ -54,7 +57,7 @@ export function eventPrinter(say: (line: string) => void): (event: BatchEvent) =
     const blocked = findCondition(status, 'Blocked')
     if (blocked?.reason !== last.blocked)
       say(blocked ? `Blocked: ${blocked.reason}: ${blocked.message}` : 'No longer blocked')
-    // The condition names one cause, but each object that is awaited may be stalled by its own.
+    // The Blocked condition names only one cause, and each awaited object may be stalled for a different one.
     const stalls = (status.work?.tasks ?? []).flatMap(({ awaiting, subject, blocked: cause }) =>
       awaiting && cause ? [{ key: `${subject} ${cause.reason}`, ...cause }] : [],
     )
@@ -71,4 +74,20 @@ export function eventPrinter(say: (line: string) => void): (event: BatchEvent) =
     say(`${status.phase ?? 'Pending'}: ${progressText(event.batch, event)}`)
     Object.assign(last, { phase: status.phase, counts })
   }
+}
+
+function progressText(batch: Batch, { rate, leftMs }: Speed): string {
+  const { status } = batch
+  if (!status.targets) return headline(status)?.message ?? 'waiting for the coordinator'
+  const { total, pending, failed } = status.targets
+  return [
+    `${formatCount(total - pending)}/${formatCount(total)} (${formatPercent(status.targets)})`,
+    failed && `${formatCount(failed)} failed`,
+    `${status.pages?.running ?? 0} running`,
+    rate && rateText(rate),
+    leftMs && `${formatDuration(Math.ceil(leftMs / 1000) * 1000)} left`,
+    isThrottled(batch) && 'slowed down for the server',
+  ]
+    .filter(Boolean)
+    .join(', ')
 }

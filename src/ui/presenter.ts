@@ -3,6 +3,7 @@ import type { Batch } from '../api/batch.ts'
 import type { Result } from '../client/events.ts'
 import type { PlanPreview } from '../client/prepare.ts'
 import type { Session } from '../client/session.ts'
+import { plural } from '../text/count.ts'
 
 export interface Attachment {
   session: Session
@@ -12,11 +13,16 @@ export interface Attachment {
   timeoutMs?: number
 }
 
-/** How an action is shown while it runs: as plain lines, or as a live view. The ending is printed by the caller. */
+/** Shows a batch while it runs: as plain lines, or as a live view. The caller prints the result. */
 export interface Presenter {
   /** Shows progress while `work` lists the targets. */
   planning(work: (planning: PlanProgress) => Promise<PlanPreview>): Promise<PlanPreview>
   attach(attachment: Attachment): Promise<Result>
+}
+
+/** Reports the planner's progress as phrases, for a screen that shows only the latest. */
+export function describePlanning(onState: (text: string) => void): PlanProgress {
+  return { onProgress: (targets) => onState(`${plural(targets, 'target')} so far`), onNote: onState }
 }
 
 /** The dashboard, as the surroundings of a command that it runs. */

@@ -8,7 +8,7 @@ export interface Streams {
   env: NodeJS.ProcessEnv
 }
 
-/** Whether there is someone to ask. */
+/** Whether there is a terminal on which to ask a question. */
 export function canAsk({ stdin, stderr }: Streams): boolean {
   return Boolean(stdin.isTTY && stderr.isTTY)
 }
@@ -20,7 +20,7 @@ export function canDraw(streams: Streams): boolean {
   return canAsk(streams) && Boolean(stdout.isTTY) && env.TERM !== 'dumb' && !inCi && !isInBackground()
 }
 
-/** As after `&`, or under `timeout` in a script. The kernel stops such a process if it takes the keyboard. */
+/** True after `&`, or under `timeout` in a script. The kernel stops a background process that enters raw mode. */
 function isInBackground(): boolean {
   try {
     const [group, foreground = 0] = processGroups().map(Number)
@@ -30,10 +30,10 @@ function isInBackground(): boolean {
   }
 }
 
-/** This process's group, and the one that has its terminal. */
+/** This process's group, and its terminal's foreground group. */
 function processGroups(): string[] {
   if (process.platform !== 'linux') {
-    // Loading it would slow every start.
+    // A static import of child_process would slow every start.
     const { execFileSync } = process.getBuiltinModule('node:child_process')
     const ps = ['-o', 'pgid=', '-o', 'tpgid=', '-p', String(process.pid)]
     return execFileSync('ps', ps, { encoding: 'utf8', stdio: ['ignore', 'pipe', 'ignore'] })
@@ -46,12 +46,12 @@ function processGroups(): string[] {
   return [group, foreground]
 }
 
-/** Every line goes through here, since any of them may hold a user's or a server's text. */
+/** Writes lines with control characters escaped, since any line may hold a user's or a server's text. */
 export function writeLines(stream: NodeJS.WritableStream, lines: string[]): void {
   if (lines.length) stream.write(`${lines.map(safeLine).join('\n')}\n`)
 }
 
-/** Waits while the reader is behind, so that a long output takes no memory. */
+/** Writes, and waits for the stream to take the text, so that a long output does not pile up in memory. */
 export async function writePaced(stream: NodeJS.WritableStream, text: string): Promise<void> {
   await new Promise((resolve) => stream.write(text, resolve))
 }

@@ -3,7 +3,7 @@ import type { Size } from './view.ts'
 
 const LEVELS = '▁▂▃▄▅▆▇█'
 
-/** Full only when nothing is pending, and one failure in a million still shows. */
+/** The bar is full only when nothing is pending, and one failure in a million still takes a cell. */
 export function progressBar(
   { total, failed, pending }: { total: number; failed: number; pending: number },
   width: number,
@@ -19,11 +19,7 @@ export function progressBar(
   ]
 }
 
-export function formatPercent({ total, pending }: { total: number; pending: number }): string {
-  return `${total ? Math.floor(((total - pending) * 100) / total) : 100}%`
-}
-
-/** The latest values that fit, scaled from zero. One row tall, it is a sparkline. */
+/** Charts the latest values that fit, scaled from zero. A chart of one row is a sparkline. */
 export function barChart(values: number[], { width, height }: Size, tone: Tone): Line[] {
   const shown = values.slice(Math.max(0, values.length - width))
   const top = Math.max(0, ...shown) || 1

@@ -1,22 +1,22 @@
 import { type Batch, isOver } from '../../api/batch.ts'
 import { followBatches } from '../../client/events.ts'
 import type { Session } from '../../client/session.ts'
-import type { Commands } from '../batch-text.ts'
+import type { Commands } from '../commands.ts'
 import type { Host } from '../presenter.ts'
 import { type Streams, writeLines } from '../terminal.ts'
+import { BatchCache } from './batch-cache.ts'
 import { BatchKeys } from './batch-keys.ts'
-import { Board } from './board.ts'
-import { showing } from './mount.tsx'
+import { pollClusterInfo } from './cluster-info.ts'
+import { withTerminal } from './mount.tsx'
 import { type Creation, startMigration, startNewBatch } from './new-batch.ts'
 import { Shell } from './shell.ts'
-import { Surroundings } from './surroundings.ts'
 import { batchesView } from './views/batches.ts'
 import { liveView } from './views/live.ts'
 
 export interface Dashboard {
   streams: Streams
   session: Session
-  /** Every namespace when absent. */
+  /** The namespace whose batches are listed. Without it, all are. */
   namespace?: string
   signal: AbortSignal
   commands: Commands
@@ -25,50 +25,51 @@ export interface Dashboard {
   launch(words: string[], host: Host): Promise<void>
 }
 
-/** Resolves to whether it was interrupted, rather than left by `q`. */
+/** Shows the dashboard until the user leaves. Resolves to true after an interrupt, and to false after `q`. */
 export async function showDashboard(dashboard: Dashboard): Promise<boolean> {
   const { streams, session, namespace, commands } = dashboard
-  const board = new Board()
+  const cache = new BatchCache()
   const quit = { label: 'quit', help: 'Leave; every batch goes on in the cluster' }
-  const shell = new Shell({ context: session.kube.context, quit, alert: () => board.trouble })
+  const shell = new Shell({ context: session.kube.context, quit, alert: () => cache.connectionAlert })
   const keys = new BatchKeys(shell, session)
   const interrupted = AbortSignal.any([dashboard.signal, shell.interrupted])
   const signal = AbortSignal.any([interrupted, shell.left])
-  const surroundings = new Surroundings(session, signal, () => shell.onChange())
+  const redraw = (): void => shell.onChange()
+  const cluster = pollClusterInfo(session, signal, redraw)
   const started: (() => string[])[] = []
   const creation: Creation = {
     ...dashboard,
     shell,
-    surroundings,
+    cluster,
     onStarted(batch, command) {
-      const tracked = board.track(batch)
+      const cached = cache.track(batch)
       started.push(() => [
         `Started ${batch.metadata.name}. In a script: ${command}`,
-        `To ${isOver(tracked.batch) ? 'see its result' : 'follow it'}: ${commands('watch', batch)}`,
+        `To ${isOver(cached.batch) ? 'see its result' : 'follow it'}: ${commands('watch', batch)}`,
       ])
       shell.back(1)
-      shell.open(liveView(tracked, keys))
+      shell.open(liveView(cached, keys))
     },
   }
   shell.open(
     batchesView({
-      board,
+      cache,
       keys,
-      surroundings,
+      cluster,
       namespace,
-      onOpen: (tracked) => shell.open(liveView(tracked, keys)),
+      onOpen: (cached) => shell.open(liveView(cached, keys)),
       onNew: () => startNewBatch(creation),
       onMigrate: () => startMigration(creation),
     }),
   )
 
-  await showing(streams, shell, async () => {
+  await withTerminal(streams, shell, async () => {
     await followBatches(session.store, {
       namespace,
       signal,
       onEvent(event) {
-        if (event.type === 'progress' && endsMigration(board, event.batch)) surroundings.recheckCrds()
-        if (board.take(event)) shell.onChange()
+        if (event.type === 'progress' && endsMigration(cache, event.batch)) cluster.readCrds().then(redraw, redraw)
+        if (cache.update(event)) redraw()
       },
     })
     await shell.finish(interrupted)
@@ -80,7 +81,7 @@ export async function showDashboard(dashboard: Dashboard): Promise<boolean> {
   return interrupted.aborted
 }
 
-function endsMigration(board: Board, batch: Batch): boolean {
-  const before = board.batches.get(batch.metadata.uid)?.batch
+function endsMigration(cache: BatchCache, batch: Batch): boolean {
+  const before = cache.batches.get(batch.metadata.uid)?.batch
   return Boolean(batch.status.migrations && isOver(batch) && before && !isOver(before))
 }

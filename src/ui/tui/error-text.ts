@@ -1,4 +1,4 @@
 export function errorText(error: unknown): string {
-  const { message, hint } = error as Error & { hint?: string }
-  return hint ? `${message}. ${hint}` : message
+  if (!(error instanceof Error)) return String(error)
+  return 'hint' in error && error.hint ? `${error.message}. ${error.hint}` : error.message
 }

@@ -30,7 +30,7 @@ export function Frame({ layout }: { layout: Layout }): ReactElement {
   )
 }
 
-/** While this stays the same, so does what `Frame` renders. */
+/** The blocks' sizes as a string. `Frame` needs rendering again only when it changes. */
 export function geometryKey(layout: Layout): string {
   return layout.map((row) => row.map(({ width, height }) => `${width}x${height}`).join()).join(';')
 }

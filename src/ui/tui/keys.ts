@@ -18,7 +18,7 @@ const NAMED: [keyof Key, string][] = [
 const CONTROLS: Record<string, string> = { '\r': 'enter', '\n': 'enter', '\t': 'tab', '\x7f': 'backspace' }
 const PASTE_MARKS: Record<string, string> = { '[200~': 'paste-start', '[201~': 'paste-end' }
 
-/** Keys that were typed quickly come as one input. */
+/** Turns one of Ink's inputs into key names. Keys that were typed quickly arrive as one input. */
 export function parseKeys(input: string, key: Key): string[] {
   const name = PASTE_MARKS[input] ?? NAMED.find(([flag]) => key[flag])?.[1]
   if (name) return [name]

@@ -25,18 +25,18 @@ export const toned = (tone: Tone, text: string): Span => ({ text, tone })
 export const faint = (text: string): Span => toned('faint', text)
 export const strong = (text: string): Span => toned('strong', text)
 
-const textOf = (span: Span): string => (typeof span === 'string' ? span : span.text)
+const spanText = (span: Span): string => (typeof span === 'string' ? span : span.text)
 const measure = (text: string): number => (NARROW.test(text) ? text.length : stringWidth(text))
 
 export function plainText(line: Line): string {
-  return line.map(textOf).join('')
+  return line.map(spanText).join('')
 }
 
 export function lineWidth(line: Line): number {
   return measure(safeLine(plainText(line)))
 }
 
-/** The longest start of a safe text that fits. */
+/** The longest prefix that fits, of a text that has been through `safeLine`. */
 function head(text: string, width: number): string {
   if (NARROW.test(text)) return text.slice(0, Math.max(0, width))
   graphemes ??= new Intl.Segmenter()
@@ -50,13 +50,13 @@ function head(text: string, width: number): string {
   return taken
 }
 
-/** Exactly `width` cells: cut with an ellipsis, or padded. */
+/** Makes a line exactly `width` cells wide: cut with an ellipsis, or padded. */
 export function fit(line: Line, width: number): Line {
   const fitted: Line = []
   const cut = lineWidth(line) > width
   let room = Math.max(0, cut ? width - 1 : width)
   for (const span of line) {
-    const whole = safeLine(textOf(span))
+    const whole = safeLine(spanText(span))
     const text = cut ? head(whole, room) : whole
     fitted.push(typeof span === 'string' ? text : { ...span, text })
     room -= measure(text)
@@ -68,12 +68,12 @@ export function fit(line: Line, width: number): Line {
 export function paint(line: Line, width: number): string {
   const styled = (span: Span): string =>
     typeof span === 'string' || !span.text
-      ? textOf(span)
+      ? spanText(span)
       : `\x1b[${TONES[span.tone][0]}m${span.text}\x1b[${TONES[span.tone][1]}m`
   return fit(line, width).map(styled).join('')
 }
 
-/** One part at each edge. The left gives way. */
+/** Puts one part at each edge, and cuts the left one if both do not fit. */
 export function spread(left: Line, right: Line, width: number): Line {
   return [...fit(left, Math.max(0, width - lineWidth(right) - 1)), ' ', ...right]
 }
@@ -82,11 +82,11 @@ export function joined(parts: (Line | false | undefined | 0 | '')[], separator: 
   return parts.flatMap((part) => (part ? [separator, ...part] : [])).slice(1)
 }
 
-/** Breaks at spaces where it can. What is past `most` lines is left on the last, for `fit` to cut. */
-export function wrap(text: string, width: number, most = 1000): string[] {
+/** Wraps at spaces where possible. Text beyond `maxLines` lines stays on the last line, for `fit` to cut. */
+export function wrap(text: string, width: number, maxLines = 1000): string[] {
   const lines: string[] = []
   let rest = safeLine(text)
-  while (lines.length < most - 1) {
+  while (lines.length < maxLines - 1) {
     const fits = head(rest, width)
     if (!fits || fits === rest) break
     const space = rest.lastIndexOf(' ', fits.length)
@@ -97,6 +97,6 @@ export function wrap(text: string, width: number, most = 1000): string[] {
   return [...lines, rest]
 }
 
-export function wrapped(tone: Tone | undefined, text: string, width: number, most?: number): Line[] {
-  return wrap(text, width, most).map((part) => [tone ? toned(tone, part) : part])
+export function wrapped(tone: Tone | undefined, text: string, width: number, maxLines?: number): Line[] {
+  return wrap(text, width, maxLines).map((part) => [tone ? toned(tone, part) : part])
 }

@@ -5,15 +5,15 @@ import type { Binding, Size, TextField } from './view.ts'
 
 export interface ListSource<T> {
   items(): T[]
-  /** What the filter searches. */
+  /** The text that the filter searches. */
   text(item: T): string
-  /** Keeps the choice on an item while others come and go. The item itself by default. */
+  /** Identifies an item, so that the cursor stays on it while others come and go. The default is the item itself. */
   id?(item: T): unknown
-  /** Stay on the last item until the operator moves up. */
+  /** Keep the cursor on the last item until the user moves up, like `tail -f`. */
   tail?: boolean
 }
 
-/** A place in a changing list, and its filter. */
+/** A cursor and a filter over a list that changes. */
 export class List<T> {
   readonly filter: TextField = { text: '' }
   filtering = false
@@ -37,18 +37,18 @@ export class List<T> {
   }
 
   get chosen(): T | undefined {
-    return this.#settle()[this.#index]
+    return this.#refresh()[this.#index]
   }
 
   move(by: number): void {
-    const items = this.#settle()
+    const items = this.#refresh()
     this.#index = Math.max(0, Math.min(items.length - 1, this.#index + by))
     const atTail = this.#source.tail && this.#index === items.length - 1
-    this.#chosen = atTail ? undefined : this.#idOf(items[this.#index])
+    this.#chosen = atTail ? undefined : this.#identify(items[this.#index])
   }
 
   draw(columns: Column<T>[], { width, height }: Size, empty: string): { lines: Line[]; position: Line } {
-    const items = this.#settle()
+    const items = this.#refresh()
     if (!items.length)
       return { lines: [[faint(this.filter.text ? 'Nothing matches the filter.' : empty)]], position: [] }
     const headed = height > 2 && columns.some(({ title }) => title)
@@ -59,7 +59,7 @@ export class List<T> {
     return { lines: lines.slice(headed ? 0 : 1), position: items.length > this.#page ? [faint(place)] : [] }
   }
 
-  /** Those that leave every character free for typing. */
+  /** The movement keys that are not characters, for use while text is being typed. */
   arrows(): Binding[] {
     return this.#moves().map((binding) => ({ ...binding, keys: binding.keys.filter((key) => key.length > 1) }))
   }
@@ -104,12 +104,12 @@ export class List<T> {
     ]
   }
 
-  #idOf(item: T | undefined): unknown {
+  #identify(item: T | undefined): unknown {
     return item !== undefined && this.#source.id ? this.#source.id(item) : item
   }
 
-  /** The items that pass the filter, with the index brought up to date. */
-  #settle(): T[] {
+  /** Returns the items that pass the filter, and moves the index to where the chosen item now is. */
+  #refresh(): T[] {
     const { items, text, tail } = this.#source
     const passing = this.filter.text ? items().filter((item) => this.matches(text(item))) : items()
     if (this.#filteredBy !== this.filter.text) {
@@ -118,10 +118,10 @@ export class List<T> {
       this.#index = 0
     }
     const last = Math.max(0, passing.length - 1)
-    const found = this.#chosen === undefined ? -1 : passing.findIndex((item) => this.#idOf(item) === this.#chosen)
+    const found = this.#chosen === undefined ? -1 : passing.findIndex((item) => this.#identify(item) === this.#chosen)
     this.#index = found >= 0 ? found : tail ? last : Math.min(this.#index, last)
-    // A row that comes in above must not slip under the cursor just before a key.
-    if (!tail) this.#chosen = this.#idOf(passing[this.#index])
+    // Pin the cursor to its item, or a row that arrives above it would receive the next key.
+    if (!tail) this.#chosen = this.#identify(passing[this.#index])
     return passing
   }
 }

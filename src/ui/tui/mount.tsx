@@ -9,8 +9,8 @@ import type { Shell } from './shell.ts'
 import type { Layout } from './view.ts'
 
 const TICK_MS = 1000
-/** News from the cluster is drawn at most this often. A key is answered at once. */
-const NEWS_MS = 100
+/** Changes from the cluster are drawn at most this often. A key press is drawn at once. */
+const REDRAW_MS = 100
 
 function Root({ layout, onKey }: { layout: Layout; onKey(key: string): void }): ReactElement {
   useInput((input, key) => parseKeys(input, key).forEach(onKey))
@@ -18,7 +18,7 @@ function Root({ layout, onKey }: { layout: Layout; onKey(key: string): void }): 
 }
 
 /** Shows the shell while `work` runs, and gives the terminal back however that ends. */
-export async function showing<T>(streams: Streams, shell: Shell, work: () => Promise<T>): Promise<T> {
+export async function withTerminal<T>(streams: Streams, shell: Shell, work: () => Promise<T>): Promise<T> {
   const { stdin, stdout } = streams
   const screen = new Screen(streams)
   const canvas = Object.assign(new EventEmitter(), {
@@ -59,7 +59,7 @@ export async function showing<T>(streams: Streams, shell: Shell, work: () => Pro
     drawWithin(0)
   }
 
-  /** Raw mode keeps Ctrl-Z from the kernel, which would stop the whole process group: 0. */
+  /** In raw mode the kernel does not act on Ctrl-Z, so this sends SIGTSTP. A `pid` of 0 is the whole process group. */
   function suspend(pid: number): void {
     if (process.platform === 'win32') return
     screen.close()
@@ -77,15 +77,15 @@ export async function showing<T>(streams: Streams, shell: Shell, work: () => Pro
   const ink = render(<Root layout={[]} onKey={onKey} />, {
     stdin,
     stdout: canvas as unknown as NodeJS.WriteStream,
-    // This hands each whole frame to the canvas.
+    // In debug mode, Ink writes each frame whole, with no cursor movements.
     debug: true,
     exitOnCtrlC: false,
     patchConsole: false,
     isScreenReaderEnabled: false,
   })
   const crashed = ink.waitUntilExit().then(() => new Promise<never>(() => {}))
-  const clock = setInterval(draw, TICK_MS)
-  shell.onChange = () => drawWithin(NEWS_MS)
+  const timer = setInterval(draw, TICK_MS)
+  shell.onChange = () => drawWithin(REDRAW_MS)
   process.on('exit', onExit).on('SIGTSTP', onStop)
   stdout.on('resize', redraw)
   stdin.on('error', onHangUp)
@@ -95,7 +95,7 @@ export async function showing<T>(streams: Streams, shell: Shell, work: () => Pro
   } finally {
     shell.onChange = () => {}
     shell.back(0)
-    clearInterval(clock)
+    clearInterval(timer)
     clearTimeout(due?.timer)
     stdout.off('resize', redraw)
     process.off('exit', onExit).off('SIGTSTP', onStop)

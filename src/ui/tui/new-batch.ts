@@ -5,9 +5,9 @@ import type { ApiResource } from '../../kube/discovery.ts'
 import { resourceName } from '../../kube/paths.ts'
 import { shellWord } from '../../text/shell.ts'
 import type { Host } from '../presenter.ts'
+import type { ClusterInfo } from './cluster-info.ts'
 import { MIGRATE, RECIPES, type Recipe } from './recipes.ts'
 import type { Shell } from './shell.ts'
-import type { Surroundings } from './surroundings.ts'
 import { formView } from './views/form.ts'
 import { type Choice, pickerView } from './views/picker.ts'
 import { planView } from './views/plan.ts'
@@ -15,7 +15,7 @@ import { planView } from './views/plan.ts'
 export interface Creation {
   shell: Shell
   session: Session
-  surroundings: Surroundings
+  cluster: ClusterInfo
   placeWords: string[]
   launch(words: string[], host: Host): Promise<void>
   onStarted(batch: Batch, command: string): void
@@ -33,14 +33,14 @@ export function startNewBatch(creation: Creation): void {
       title: 'new',
       question: 'Which action?',
       choices,
-      onPick: (recipe) => askType(creation, recipe),
+      onPick: ([recipe]) => askType(creation, recipe),
     }),
   )
 }
 
 export function startMigration(creation: Creation): void {
-  const { shell, surroundings } = creation
-  const choices = surroundings
+  const { shell, cluster } = creation
+  const choices = cluster
     .readCrds()
     .then((crds) => crds.map((crd) => ({ name: crd.name, note: versionsOf(crd), value: crd.name })))
   shell.open(
@@ -50,15 +50,15 @@ export function startMigration(creation: Creation): void {
       empty: 'No CRD has an old stored version.',
       several: true,
       choices,
-      onPick: (_, names) => askPace(creation, MIGRATE, [names.join(',')]),
+      onPick: (names) => askPace(creation, MIGRATE, [names.join(',')]),
     }),
   )
 }
 
 function askType(creation: Creation, recipe: Recipe): void {
-  const { shell, session, surroundings } = creation
+  const { shell, session, cluster } = creation
   const old = (type: ApiResource): UnmigratedCrd | undefined =>
-    recipe === MIGRATE ? surroundings.unmigrated.find(({ name }) => name === resourceName(type)) : undefined
+    recipe === MIGRATE ? cluster.unmigrated.find(({ name }) => name === resourceName(type)) : undefined
   const choiceOf = (type: ApiResource): Choice<ApiResource> => {
     const crd = old(type)
     return {
@@ -80,7 +80,7 @@ function askType(creation: Creation, recipe: Recipe): void {
       question: 'Which resource types?',
       several: true,
       choices,
-      onPick(_, types) {
+      onPick(types) {
         const names = types.map(resourceName).join(',')
         if (types.some(({ namespaced }) => namespaced)) askNamespaces(creation, recipe, names)
         else askPace(creation, recipe, [names])
@@ -105,7 +105,7 @@ function askNamespaces(creation: Creation, recipe: Recipe, types: string): void 
       question: 'In which namespaces?',
       several: true,
       choices,
-      onPick: (_, names) =>
+      onPick: (names) =>
         askPace(creation, recipe, [types, ...(names.includes('') ? ['-A'] : names.flatMap((name) => ['-n', name]))]),
     }),
   )

@@ -1,15 +1,14 @@
-import { plural } from '../../text/count.ts'
-import type { Presenter } from '../presenter.ts'
+import { describePlanning, type Presenter } from '../presenter.ts'
 import type { Streams } from '../terminal.ts'
+import { BatchCache } from './batch-cache.ts'
 import { BatchKeys } from './batch-keys.ts'
-import { Board } from './board.ts'
+import { exitPolicy } from './exit-policy.ts'
 import { lastFrame } from './last-frame.ts'
 import { paint, toned } from './line.ts'
-import { showing } from './mount.tsx'
+import { withTerminal } from './mount.tsx'
 import { inTerminalColours, terminalSize } from './screen.ts'
 import { Shell } from './shell.ts'
 import { liveView } from './views/live.ts'
-import { Vigil } from './vigil.ts'
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏'
 const SPIN_MS = 100
@@ -24,24 +23,20 @@ export function livePresenter(streams: Streams): Presenter {
     async planning(work) {
       let state: string | undefined
       let turn = 0
+      const onState = (text: string): void => {
+        state = text
+      }
       stderr.write('Planning… ')
-      const clock = setInterval(() => {
+      const timer = setInterval(() => {
         // Until the server has answered, a credential plugin may be prompting on this line.
         if (!state) return
         const line = [toned('accent', SPINNER.charAt(turn++ % SPINNER.length)), ` Planning: ${state}`]
         stderr.write(CLEAR_LINE + inTerminalColours(paint(line, terminalSize(stderr).width - 1).trimEnd(), env))
       }, SPIN_MS)
       try {
-        return await work({
-          onProgress(targets) {
-            state = `${plural(targets, 'target')} so far`
-          },
-          onNote(note) {
-            state = note
-          },
-        })
+        return await work(describePlanning(onState))
       } finally {
-        clearInterval(clock)
+        clearInterval(timer)
         stderr.write(CLEAR_LINE)
       }
     },
@@ -49,14 +44,14 @@ export function livePresenter(streams: Streams): Presenter {
     async attach(attachment) {
       const { session, batch } = attachment
       const { context } = session.kube
-      const board = new Board()
-      const tracked = board.track(batch)
-      const shell = new Shell({ context, quit: session.inProcess ? STOP : DETACH, alert: () => board.trouble })
+      const cache = new BatchCache()
+      const cached = cache.track(batch)
+      const shell = new Shell({ context, quit: session.inProcess ? STOP : DETACH, alert: () => cache.connectionAlert })
       const keys = new BatchKeys(shell, session)
-      const vigil = new Vigil(attachment, { shell, board })
-      shell.open(liveView(tracked, keys, () => vigil.hint()))
-      const result = await showing(streams, shell, () => vigil.keep())
-      stdout.write(`\n${inTerminalColours(lastFrame(context, tracked, terminalSize(stdout).width), env)}`)
+      const exit = exitPolicy(attachment, shell, cache)
+      shell.open(liveView(cached, keys, exit.countdown))
+      const result = await withTerminal(streams, shell, exit.run)
+      stdout.write(`\n${inTerminalColours(lastFrame(context, cached, terminalSize(stdout).width), env)}`)
       return result
     },
   }

@@ -7,7 +7,7 @@ const LEAVE = '\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?1049l'
 // biome-ignore lint/suspicious/noControlCharactersInRegex: it matches our own colour codes
 const COLOUR = /\x1b\[(38;5;\d+|39)m/g
 
-/** A pseudo-terminal that nobody has sized says 0x0. */
+/** Falls back to 80x24, because a pseudo-terminal that nobody has sized reports 0x0. */
 export function terminalSize({ columns, rows }: NodeJS.WriteStream): Size {
   return { width: columns || 80, height: rows || 24 }
 }
@@ -45,7 +45,7 @@ export class Screen {
     if (!this.#streams.stdin.destroyed) this.#streams.stdin.setRawMode(false)
   }
 
-  /** After this, the next frame is written whole. */
+  /** Makes `show` write the next frame whole. */
   forget(): void {
     this.#shown = []
   }

@@ -7,20 +7,20 @@ import { helpView } from './views/help.ts'
 
 export interface ShellOptions {
   context: string
-  /** What `q` does here. */
+  /** The label and help of `q`. */
   quit: Pick<Binding, 'label' | 'help'>
-  /** A line that matters more than the view's hint, such as a lost connection. */
+  /** A warning that replaces the view's hint, such as a lost connection. */
   alert?(): string | undefined
 }
 
 const NOTICE_MS = 4000
 const ERROR_MS = 12_000
-/** What `script` and the like send when their own input ends. */
+/** The keys that `script` and similar programs send when their own input ends. No person pressed them. */
 const END_OF_INPUT = ['ctrl-d', 'ctrl-`']
 
 /** What every screen shares: the stack of views, the header, the keys, notices and questions. */
 export class Shell {
-  /** A person has pressed a key. */
+  /** Whether a person has pressed any key. */
   attended = false
   onChange = (): void => {}
   readonly #options: ShellOptions
@@ -62,7 +62,7 @@ export class Shell {
     this.onChange()
   }
 
-  complain(error: unknown): void {
+  showError(error: unknown): void {
     this.say(`✗ ${errorText(error)}`, 'bad')
   }
 
@@ -70,7 +70,7 @@ export class Shell {
     this.#question = { text, onYes }
   }
 
-  /** A change that is on its way, and must not be lost to a quick `q`. */
+  /** Registers a request in flight for `finish` to wait on, so that a quick `q` does not lose it. */
   hold(change: Promise<unknown>): void {
     this.#unfinished = this.#unfinished.then(() => change)
   }
@@ -114,12 +114,12 @@ export class Shell {
     ]
   }
 
-  #message(view: View, width: number, most: number): Line[] {
-    if (this.#question) return wrapped('warn', `${this.#question.text} [y/N]`, width, most)
+  #message(view: View, width: number, maxLines: number): Line[] {
+    if (this.#question) return wrapped('warn', `${this.#question.text} [y/N]`, width, maxLines)
     const notice = this.#notice
-    if (notice && Date.now() < notice.until) return wrapped(notice.tone, notice.text, width, most)
+    if (notice && Date.now() < notice.until) return wrapped(notice.tone, notice.text, width, maxLines)
     const alert = this.#options.alert?.()
-    return alert ? wrapped('warn', `! ${alert}`, width, most) : [view.hint?.() ?? []]
+    return alert ? wrapped('warn', `! ${alert}`, width, maxLines) : [view.hint?.() ?? []]
   }
 
   #bindings(): Binding[] {
@@ -144,7 +144,7 @@ const ANSWERS = [
   { keys: ['n'], label: 'no' },
 ]
 
-/** On a narrow screen the context is the last thing to go: it says which cluster a key will act on. */
+/** A narrow header drops titles first and keeps the context, which says what cluster a key will act on. */
 export function header(context: string, titles: string[], badge: Line, width: number): Line {
   const right = [...badge, ' ']
   const trail = (shown: string[]): Line => joined([[strong(context)], ...shown.map((text) => [text])], faint(' › '))
@@ -154,7 +154,7 @@ export function header(context: string, titles: string[], badge: Line, width: nu
   return spread(left ?? [' ', ...trail(titles.slice(-1))], right, width)
 }
 
-/** Where they do not all fit, the last two stay: they lead to the rest, and out. */
+/** When the keys do not all fit, the bar keeps the last two: help and quit. */
 function keyBar(bindings: Pick<Binding, 'keys' | 'label' | 'shown'>[], width: number): Line {
   const items = bindings.flatMap(({ keys, shown, label }) =>
     label ? [[toned('accent', shown ?? keys[0] ?? ''), ` ${label}`]] : [],

@@ -1,16 +1,15 @@
-import { findAction } from '../../actions/registry.ts'
 import { type Batch, isCurrent, isOver, isThrottled } from '../../api/batch.ts'
-import { OUTCOMES } from '../../api/counts.ts'
 import { findCondition, headline, type Phase } from '../../api/status.ts'
 import { formatCount } from '../../text/count.ts'
 import { formatAge } from '../../text/duration.ts'
-import { briefRequest, rateText } from '../batch-text.ts'
-import type { Tracked } from './board.ts'
-import { barChart, formatPercent, progressBar } from './charts.ts'
+import { briefRequest, formatPercent, outcomeCounts, rateText } from '../phrases.ts'
+import type { CachedBatch } from './batch-cache.ts'
+import { barChart, progressBar } from './charts.ts'
 import { faint, joined, type Line, lineWidth, spread, strong, type Tone, toned, wrapped } from './line.ts'
 import type { Size } from './view.ts'
 
-const PHASES: Record<Phase, [glyph: string, tone: Tone]> = {
+const PHASES: Record<Phase | 'Blocked', [glyph: string, tone: Tone]> = {
+  Blocked: ['!', 'warn'],
   Pending: ['○', 'faint'],
   Planning: ['○', 'accent'],
   Running: ['●', 'accent'],
@@ -20,18 +19,22 @@ const PHASES: Record<Phase, [glyph: string, tone: Tone]> = {
   Failed: ['✗', 'bad'],
   Cancelled: ['×', 'faint'],
 }
-/** The rest of the screen already says these. */
-const PLAIN_TO_SEE = ['Progressing', 'Succeeded']
+/** Reasons that the phase and the progress bar already show. */
+const OBVIOUS_REASONS = ['Progressing', 'Succeeded']
 
-export function phaseLine({ status }: Batch): Line {
-  if (findCondition(status, 'Blocked')) return [toned('warn', '! Blocked')]
-  const phase = status.phase ?? 'Pending'
-  return [toned(PHASES[phase][1], `${PHASES[phase][0]} ${phase}`)]
+/** The phase as the screens show it, where Blocked counts as one. */
+export function shownPhase({ status }: Batch): Phase | 'Blocked' {
+  return findCondition(status, 'Blocked') ? 'Blocked' : (status.phase ?? 'Pending')
 }
 
-export function phaseBadge(batch: Batch, now: number): Line {
-  const end = Date.parse(batch.status.completionTime ?? '') || now
-  return [...phaseLine(batch), faint(` ${formatAge(Math.max(0, end - Date.parse(batch.metadata.creationTimestamp)))}`)]
+export function phaseLine(phase: Phase | 'Blocked'): Line {
+  const [glyph, tone] = PHASES[phase]
+  return [toned(tone, `${glyph} ${phase}`)]
+}
+
+export function phaseBadge(batch: Batch): Line {
+  const end = Date.parse(batch.status.completionTime ?? '') || Date.now()
+  return [...phaseLine(shownPhase(batch)), faint(` ${formatAge(end - Date.parse(batch.metadata.creationTimestamp))}`)]
 }
 
 export function requestLine({ spec }: Batch, width: number): Line {
@@ -40,24 +43,20 @@ export function requestLine({ spec }: Batch, width: number): Line {
   return spread(request, joined([[faint('cap '), strong(String(spec.maxParallel))], qps]), width)
 }
 
-export function progressLines({ spec, status: { targets } }: Batch, width: number): Line[] {
+export function progressLines(batch: Batch, width: number): Line[] {
+  const { targets } = batch.status
   if (!targets) return [[faint('░'.repeat(Math.max(0, width)))], [faint('not planned yet')]]
   const total = formatCount(targets.total)
   const done = formatCount(targets.total - targets.pending).padStart(total.length)
   const figures = [strong(formatPercent(targets).padStart(5)), `  ${done}/${total}`]
-  const counts = [...OUTCOMES, 'pending' as const]
-    .filter((outcome) => outcome === 'changed' || targets[outcome])
-    .sort((a, b) => Number(b === 'failed') - Number(a === 'failed'))
-    .map((outcome): Line => {
-      const count = formatCount(targets[outcome])
-      return outcome === 'failed'
-        ? [toned('bad', `✗ ${count} failed`)]
-        : [count, faint(` ${outcome === 'changed' ? findAction(spec).policy.changedWord : outcome}`)]
-    })
+  const counts = outcomeCounts(batch)
+    .filter(({ outcome }) => outcome !== 'failed')
+    .map(({ count, word }) => [formatCount(count), faint(` ${word}`)])
+  if (targets.failed) counts.unshift([toned('bad', `✗ ${formatCount(targets.failed)} failed`)])
   return [[...progressBar(targets, Math.max(1, width - lineWidth(figures))), ...figures], joined(counts)]
 }
 
-export function rateFigures({ batch, rate, leftMs }: Tracked, width: number): Line {
+export function rateFigures({ batch, rate, leftMs }: CachedBatch, width: number): Line {
   return joined([
     rate ? [strong(rateText(rate))] : [faint(batch.status.phase === 'Running' ? 'measuring…' : 'not running')],
     leftMs && [`${formatAge(Math.max(1000, leftMs))} left`],
@@ -65,23 +64,25 @@ export function rateFigures({ batch, rate, leftMs }: Tracked, width: number): Li
   ])
 }
 
-export function rateChart({ batch, rates }: Tracked, size: Size): Line[] {
+export function rateChart({ batch, rates }: CachedBatch, size: Size): Line[] {
   return barChart(rates, size, isThrottled(batch) ? 'warn' : 'accent')
 }
 
-export function rateLine(tracked: Tracked, width: number): Line {
-  const figures = rateFigures(tracked, width)
+export function rateLine(cached: CachedBatch, width: number): Line {
+  const figures = rateFigures(cached, width)
   const room = Math.min(Math.floor(width / 3), width - lineWidth(figures) - 1)
-  return room > 0 ? [...rateChart(tracked, { width: room, height: 1 }).flat(), ' ', ...figures] : figures
+  return room > 0 ? [...rateChart(cached, { width: room, height: 1 }).flat(), ' ', ...figures] : figures
 }
 
-/** Why the batch is not simply working, if it is not. */
-export function reasonLines({ batch, removed }: Tracked, width: number, most: number): Line[] {
-  if (removed) return wrapped('bad', '✗ This batch has been deleted.', width, most)
-  if (!isCurrent(batch)) return wrapped('faint', 'Waiting for the coordinator…', width, most)
+/** Says why the batch is waiting, blocked or stopped. Empty while it makes progress. */
+export function reasonLines({ batch, removed }: CachedBatch, width: number, maxLines: number): Line[] {
+  if (removed) return wrapped('bad', '✗ This batch has been deleted.', width, maxLines)
+  if (!isCurrent(batch)) return wrapped('faint', 'Waiting for the coordinator…', width, maxLines)
   const { type, reason, message } = headline(batch.status) ?? {}
-  if (!reason || !message || PLAIN_TO_SEE.includes(reason)) return []
-  if (type === 'Blocked') return wrapped('warn', `! ${reason}: ${message}`, width, most)
+  if (!reason || !message || OBVIOUS_REASONS.includes(reason)) return []
+  if (type === 'Blocked') return wrapped('warn', `! ${reason}: ${message}`, width, maxLines)
   const sentence = message.charAt(0).toUpperCase() + message.slice(1)
-  return isOver(batch) ? wrapped('bad', `✗ ${sentence}`, width, most) : wrapped(undefined, sentence, width, most)
+  return isOver(batch)
+    ? wrapped('bad', `✗ ${sentence}`, width, maxLines)
+    : wrapped(undefined, sentence, width, maxLines)
 }

@@ -3,10 +3,10 @@ import { faint, fit, joined, type Line, lineWidth, plainText, toned } from './li
 export interface Column<T> {
   title: string
   cell(item: T): Line
-  /** Fixed; or else as wide as its content, giving way when there is no room. */
+  /** A fixed width. Without it, the column fits its content, and shrinks when there is no room. */
   width?: number
   right?: boolean
-  /** Left out of a table narrower than this. */
+  /** The column is left out of a table narrower than this. */
   from?: number
 }
 

@@ -18,24 +18,24 @@ export type Layout = Block[][]
 export interface Binding {
   /** Characters, or names such as "enter" and "ctrl-d". */
   keys: string[]
-  /** In the bar at the bottom. Without it, the key is only in the help. */
+  /** The key's word in the bottom bar. Without it, the key is only in the help. */
   label?: string
-  /** The keys as they are shown, if not the first. */
+  /** How the keys are shown. The default is the first of them. */
   shown?: string
   help: string
   run(key: string): void
 }
 
-/** One screen. It holds what the operator has chosen or typed, and draws what the client reports. */
+/** One screen. It holds what the user has chosen or typed, and draws what the client reports. */
 export interface View {
   title(): string
-  /** At the right of the header. */
+  /** The text at the right of the header. */
   badge?(): Line
   draw(size: Size): Layout
   bindings(): Binding[]
-  /** Present while the view takes text, which its own bindings come before. */
+  /** The field being typed in, if any. It receives the keys that have no binding. */
   field?(): TextField | undefined
-  /** Above the keys, when there is no notice. */
+  /** The line above the key bar, shown when there is no notice. */
   hint?(): Line | undefined
   close?(): void
 }

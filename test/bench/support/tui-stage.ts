@@ -1,5 +1,5 @@
 // The real screens over made-up batches: tui-stage.ts dashboard|live SAMPLES_AS_JSON
-import { commandsFor } from '../../../src/ui/batch-text.ts'
+import { commandsFor } from '../../../src/ui/commands.ts'
 import { showDashboard } from '../../../src/ui/tui/dashboard.ts'
 import { livePresenter } from '../../../src/ui/tui/presenter.ts'
 import { sampleSession } from '../../unit/ui/samples.ts'

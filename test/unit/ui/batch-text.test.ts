@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict'
 import { suite } from 'uvu'
-import { commandsFor, dryRunLines, listRows, resultLines, statusLines } from '../../../src/ui/batch-text.ts'
+import { commandsFor } from '../../../src/ui/commands.ts'
 import { eventPrinter } from '../../../src/ui/plain.ts'
+import { dryRunLines, resultLines } from '../../../src/ui/result-text.ts'
+import { listRows, statusLines } from '../../../src/ui/status-text.ts'
+import { openScreen } from './harness.ts'
 import { sampleBatch } from './samples.ts'
-import { stage } from './stage.ts'
 
 const test = suite("a batch's text")
 
@@ -31,7 +33,7 @@ test("the server's warnings are in the dry run, the status, and every ending", (
 })
 
 test("the live view shows the server's warnings beside the failures", async () => {
-  const { batches, text } = await stage('live', [{ failedPages: [1] }])
+  const { batches, text } = await openScreen('live', [{ failedPages: [1] }])
   batches[0].status.warnings = [{ reason: 'Warning', message: 'v1 is deprecated', count: 3, examples: ['a/b'] }]
 
   assert.match(text(100, 40), /Failures and warnings[\s\S]*✗[\s\S]*! +3 v1 is deprecated/)

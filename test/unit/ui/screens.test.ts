@@ -3,14 +3,15 @@ import fc from 'fast-check'
 import stringWidth from 'string-width'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
+import { formatPercent } from '../../../src/ui/batch-text.ts'
 import { paintBlock } from '../../../src/ui/tui/block.ts'
-import { barChart, formatPercent, progressBar } from '../../../src/ui/tui/charts.ts'
+import { barChart, progressBar } from '../../../src/ui/tui/charts.ts'
 import { paint, plainText, wrap } from '../../../src/ui/tui/line.ts'
 import { pageMap } from '../../../src/ui/tui/page-map.ts'
 import { formView } from '../../../src/ui/tui/views/form.ts'
 import { pickerView } from '../../../src/ui/tui/views/picker.ts'
+import { openScreen } from './harness.ts'
 import { sampleBatch } from './samples.ts'
-import { stage } from './stage.ts'
 
 const SEED = { seed: 6, numRuns: 200 }
 const UNRULY = 'a\x1b[2J\r\n漢字 \u202e'.repeat(30)
@@ -68,7 +69,11 @@ test('every screen fills any terminal exactly', async () => {
     { ...troubled, task: { subject: UNRULY } },
     { name: 'over', phase: 'Failed', failedPages: [2] },
   ]
-  const stages = [await stage('dashboard', samples), await stage('dashboard', []), await stage('live', [samples[1]])]
+  const screens = [
+    await openScreen('dashboard', samples),
+    await openScreen('dashboard', []),
+    await openScreen('live', [samples[1]]),
+  ]
   const overlays = [
     () => {},
     (shell) => shell.press('?'),
@@ -78,12 +83,12 @@ test('every screen fills any terminal exactly', async () => {
     (shell) => shell.open(formView({ fields: [{ label: 'l', text: UNRULY }], command: () => UNRULY })),
   ]
   for (const overlay of overlays) {
-    stages.push(await stage('live', samples))
-    overlay(stages.at(-1).shell)
+    screens.push(await openScreen('live', samples))
+    overlay(screens.at(-1).shell)
   }
   const sizes = [fc.integer({ min: 12, max: 220 }), fc.integer({ min: 6, max: 60 })] as const
-  const property = fc.property(fc.nat(stages.length - 1), ...sizes, (index, width, height) => {
-    const painted = stages[index].shell
+  const property = fc.property(fc.nat(screens.length - 1), ...sizes, (index, width, height) => {
+    const painted = screens[index].shell
       .draw({ width, height })
       .map((blocks) => blocks.filter((one) => one.height).map(paintBlock))
     const rows = painted.flatMap((panes) => (panes[0] ?? []).map((_, row) => panes.map((pane) => pane[row]).join('')))
@@ -93,13 +98,13 @@ test('every screen fills any terminal exactly', async () => {
   try {
     fc.assert(property, { ...SEED, numRuns: 120 })
   } finally {
-    for (const { shell } of stages) shell.back(0)
+    for (const { shell } of screens) shell.back(0)
   }
 })
 
 test('the live view tells everything in words and shapes at 80x24', async () => {
   const blocked = '0/3 nodes are available'
-  const { text } = await stage('live', [{ failedPages: [2], blocked, task: { throttled: true } }])
+  const { text } = await openScreen('live', [{ failedPages: [2], blocked, task: { throttled: true } }])
   const screen = text()
   for (const part of [
     'prod-eu › kueue-v1beta2',
@@ -117,12 +122,12 @@ test('the live view tells everything in words and shapes at 80x24', async () => 
 })
 
 test('at 40x10 it still has the context, the progress, the failures and the way out', async () => {
-  const { text } = await stage('live', [{ failedPages: [2] }])
+  const { text } = await openScreen('live', [{ failedPages: [2] }])
   assert.match(text(40, 10), /prod-eu[\s\S]*67%[\s\S]*Forbidden[\s\S]*page-15[\s\S]*\? help {2}q detach$/)
 })
 
 test('the dashboard puts unfinished batches first, and counts the slots of all', async () => {
-  const { text } = await stage('dashboard', [
+  const { text } = await openScreen('dashboard', [
     { name: 'one' },
     { name: 'two', running: 3 },
     { name: 'zed', phase: 'Succeeded' },
@@ -131,10 +136,10 @@ test('the dashboard puts unfinished batches first, and counts the slots of all',
 })
 
 test('a lost connection is shown until it is back', async () => {
-  const { text, board } = await stage('live', [{}])
-  board.take({ type: 'connection', lost: new Error('connection refused') })
+  const { text, cache } = await openScreen('live', [{}])
+  cache.update({ type: 'connection', lost: new Error('connection refused') })
   assert.match(text(), /Connection lost[\s\S]*refused/)
-  board.take({ type: 'connection', lost: undefined })
+  cache.update({ type: 'connection', lost: undefined })
   assert.not.match(text(), 'Connection lost')
 })
 

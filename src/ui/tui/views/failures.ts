@@ -2,7 +2,7 @@ import { type Failure, qualifiedName } from '../../../api/causes.ts'
 import type { Session } from '../../../client/session.ts'
 import { readFailures } from '../../../records/failures.ts'
 import { formatCount } from '../../../text/count.ts'
-import type { Tracked } from '../board.ts'
+import type { CachedBatch } from '../batch-cache.ts'
 import { errorText } from '../error-text.ts'
 import { faint, strong, toned } from '../line.ts'
 import { List } from '../list.ts'
@@ -10,7 +10,7 @@ import type { Shell } from '../shell.ts'
 import { phaseBadge } from '../summary.ts'
 import type { Column } from '../table.ts'
 import type { Binding, View } from '../view.ts'
-import { drawReader } from './reader.ts'
+import { drawListWithDetail } from './list-detail.ts'
 
 const MAX_FAILURES = 5000
 const REREAD_MS = 2000
@@ -21,7 +21,7 @@ const COLUMNS: Column<Failure>[] = [
   { title: 'MESSAGE', from: 60, cell: ({ message }) => [message.slice(0, 400)] },
 ]
 
-export function failuresView(shell: Shell, { store }: Session, tracked: Tracked, retry: () => Binding[]): View {
+export function failuresView(shell: Shell, { store }: Session, cached: CachedBatch, retry: () => Binding[]): View {
   let failures: Failure[] = []
   let empty = 'Reading the failures…'
   let readFor: string | undefined
@@ -33,7 +33,7 @@ export function failuresView(shell: Shell, { store }: Session, tracked: Tracked,
   })
 
   async function refresh(): Promise<void> {
-    const { batch } = tracked
+    const { batch } = cached
     const state = [batch.status.work?.round, batch.status.targets?.failed, batch.status.phase].join()
     if (reading || state === readFor) return
     reading = true
@@ -50,24 +50,24 @@ export function failuresView(shell: Shell, { store }: Session, tracked: Tracked,
     shell.onChange()
   }
 
-  const clock = setInterval(refresh, REREAD_MS)
+  const timer = setInterval(refresh, REREAD_MS)
   void refresh()
   return {
     title: () => 'failures',
-    badge: () => phaseBadge(tracked.batch, Date.now()),
+    badge: () => phaseBadge(cached.batch),
     bindings: () => list.bindings(retry()),
     field: () => list.field(),
     hint: () => list.hint(),
-    close: () => clearInterval(clock),
+    close: () => clearInterval(timer),
     draw(size) {
-      const failed = tracked.batch.status.targets?.failed ?? 0
+      const failed = cached.batch.status.targets?.failed ?? 0
       const capped = failed > MAX_FAILURES ? `; the first ${formatCount(MAX_FAILURES)} are here` : ''
       const title = [strong('Failures'), ` ${formatCount(failed)}`, faint(capped)]
       const detail = (failure: Failure): { title: string; text: string } => ({
         title: `${qualifiedName(failure)} (${failure.resource})`,
         text: `${failure.reason}: ${failure.message}`,
       })
-      return drawReader({ list, title, columns: COLUMNS, empty, detail }, size)
+      return drawListWithDetail({ list, title, columns: COLUMNS, empty, detail }, size)
     },
   }
 }

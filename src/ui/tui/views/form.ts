@@ -3,7 +3,7 @@ import { inside, type TextField, type View } from '../view.ts'
 
 export interface FormField extends TextField {
   label: string
-  /** Shown while it is empty. */
+  /** The text shown while the field is empty. */
   placeholder: string
   help: string
 }

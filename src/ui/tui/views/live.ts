@@ -6,8 +6,8 @@ import { taskId } from '../../../api/names.ts'
 import type { Task } from '../../../api/status.ts'
 import { formatCount } from '../../../text/count.ts'
 import { formatAge } from '../../../text/duration.ts'
+import type { CachedBatch } from '../batch-cache.ts'
 import type { BatchKeys } from '../batch-keys.ts'
-import type { Tracked } from '../board.ts'
 import { progressBar } from '../charts.ts'
 import { faint, joined, type Line, strong, toned, wrap } from '../line.ts'
 import { List } from '../list.ts'
@@ -22,34 +22,34 @@ const SIDE_BY_SIDE_FROM = 76
 const SLOT_BAR = 12
 const LEGEND_WIDTH = 37
 
-export function liveView(tracked: Tracked, keys: BatchKeys, hint?: () => Line | undefined): View {
+export function liveView(cached: CachedBatch, keys: BatchKeys, hint?: () => Line | undefined): View {
   const slots = new List<Task>({
-    items: () => tasksInSlots(tracked.batch),
+    items: () => tasksInSlots(cached.batch),
     id: taskId,
     text: (task) => `${taskId(task)} ${task.state} ${task.subject ?? ''} ${task.blocked?.reason ?? ''}`,
   })
   return {
-    title: () => tracked.batch.metadata.name,
-    badge: () => phaseBadge(tracked.batch, Date.now()),
+    title: () => cached.batch.metadata.name,
+    badge: () => phaseBadge(cached.batch),
     field: () => slots.field(),
     hint: () => slots.hint() ?? hint?.(),
     bindings() {
-      const run = (): void => keys.openLogs(tracked, slots.chosen && taskId(slots.chosen))
-      return slots.bindings([...keys.for(tracked), { keys: ['enter'], help: "Follow the log of this slot's Job", run }])
+      const run = (): void => keys.openLogs(cached, slots.chosen && taskId(slots.chosen))
+      return slots.bindings([...keys.for(cached), { keys: ['enter'], help: "Follow the log of this slot's Job", run }])
     },
-    draw: (size) => drawLive(tracked, slots, size),
+    draw: (size) => drawLive(cached, slots, size),
   }
 }
 
-function drawLive(tracked: Tracked, slots: List<Task>, { width, height }: Size): Layout {
-  const { batch } = tracked
+function drawLive(cached: CachedBatch, slots: List<Task>, { width, height }: Size): Layout {
+  const { batch } = cached
   const text = width - 2
   const charted = height >= CHART_FROM && !isOver(batch)
   const summary = [
     requestLine(batch, text),
     ...progressLines(batch, text),
-    ...(isOver(batch) || charted ? [] : [rateLine(tracked, text)]),
-    ...reasonLines(tracked, text, height < 12 ? 2 : 4),
+    ...(isOver(batch) || charted ? [] : [rateLine(cached, text)]),
+    ...reasonLines(cached, text, height < 12 ? 2 : 4),
   ]
   const top = height >= 18 ? [[], ...summary, []] : summary
   const chart = { width, height: charted ? Math.floor(height / 5) : 0 }
@@ -65,16 +65,16 @@ function drawLive(tracked: Tracked, slots: List<Task>, { width, height }: Size):
     return [plainRows([...top, ...brief, ...busy], width, height)]
   }
 
-  const most = isOver(batch) ? room - MIN_PANEL : Math.max(MIN_PANEL, Math.floor(room * 0.45))
-  const lines = causeLines(causes, inside({ width, height: most }))
+  const maxHeight = isOver(batch) ? room - MIN_PANEL : Math.max(MIN_PANEL, Math.floor(room * 0.45))
+  const lines = causeLines(causes, inside({ width, height: maxHeight }))
   const title = warnings.length
     ? [strong(failed.length ? 'Failures and warnings' : 'Warnings')]
     : [strong('Failures'), ' by cause']
   const failures = { width, height: lines.length && lines.length + 2, title, lines }
   const rate = {
     ...chart,
-    title: [strong('Rate '), ...rateFigures(tracked, text)],
-    lines: rateChart(tracked, inside(chart)),
+    title: [strong('Rate '), ...rateFigures(cached, text)],
+    lines: rateChart(cached, inside(chart)),
   }
   return [
     plainRows(top, width),
@@ -103,7 +103,7 @@ function slotsPanel(batch: Batch, slots: List<Task>, size: Size): Block {
 }
 
 export function pagesPanel({ status: { work, pages } }: Batch, size: Size): Block {
-  const { lines, pagesPerCell } = work ? pageMap(work, inside(size)) : { lines: [], pagesPerCell: 1 }
+  const { lines, pagesPerCell } = pageMap(work, inside(size))
   const title = joined([
     [strong('Pages'), pages ? ` ${formatCount(pages.succeeded)} of ${formatCount(pages.total)}` : ''],
     pagesPerCell > 1 && [faint(`${pagesPerCell} a cell`)],
@@ -111,7 +111,7 @@ export function pagesPanel({ status: { work, pages } }: Batch, size: Size): Bloc
   return { ...size, title, lines, footer: MAP_LEGEND }
 }
 
-/** They follow from the batch, not from the present slots, so that they stay put as Jobs come and go. */
+/** The columns depend on the batch and not on its present tasks, so that they stay put as Jobs come and go. */
 function slotColumns({ spec, status }: Batch): Column<Task>[] {
   const now = Date.now()
   const counted = (status.targets?.total ?? 0) > (status.pages?.total ?? 0)
@@ -122,33 +122,29 @@ function slotColumns({ spec, status }: Batch): Column<Task>[] {
     const { size: total, counts } = task
     return total ? progressBar({ total, failed: counts?.failed ?? 0, pending: total - done(task) }, SLOT_BAR, '━─') : []
   }
+  const count = (task: Task): Line => (task.size ? [`${done(task)}/${task.size}`] : [])
   const progress: Column<Task>[] = [
     { title: '', width: SLOT_BAR, from: named || placed ? 85 : 50, cell: bar },
-    {
-      title: 'DONE',
-      right: true,
-      from: named ? 60 : 0,
-      cell: (task) => (task.size ? [`${done(task)}/${task.size}`] : []),
-    },
+    { title: 'DONE', right: true, from: named ? 60 : 0, cell: count },
   ]
   return [
     { title: 'JOB', from: named ? 50 : 0, cell: (task) => [taskId(task)] },
     ...(named ? [{ title: 'TARGET', cell: (task: Task) => [task.subject ?? taskId(task)] }] : []),
     ...(placed ? [{ title: 'NAMESPACE', from: 50, cell: (task: Task) => [task.subject ?? ''] }] : []),
-    { title: 'STATE', cell: stateOf },
+    { title: 'STATE', cell: stateCell },
     ...(counted ? progress : []),
-    { title: 'AGE', right: true, cell: ({ since }) => [since ? formatAge(Math.max(0, now - Date.parse(since))) : '-'] },
+    { title: 'AGE', right: true, cell: ({ since }) => [since ? formatAge(now - Date.parse(since)) : '-'] },
   ]
 }
 
-function stateOf({ state, blocked, throttled, awaiting }: Task): Line {
+function stateCell({ state, blocked, throttled, awaiting }: Task): Line {
   if (blocked) return [toned('warn', `! ${blocked.reason}`)]
   if (state === 'Held') return [toned('bad', '✗ Held')]
   if (state !== 'Working') return [faint(state)]
   return throttled ? [toned('warn', '▼ Slowed')] : [toned('accent', awaiting ? 'Awaiting' : state)]
 }
 
-/** With examples and whole messages where there is room, and one line each where there is not. */
+/** Shows each cause with its examples and whole message where there is room, and in one line where there is not. */
 function causeLines(causes: (Cause & { isWarning?: boolean })[], { width, height }: Size): Line[] {
   const each = Math.max(1, Math.floor(height / (causes.length || 1)))
   const digits = Math.max(...causes.map(({ count }) => formatCount(count).length))

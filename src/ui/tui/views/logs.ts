@@ -8,7 +8,7 @@ import { List } from '../list.ts'
 import type { Shell } from '../shell.ts'
 import type { Column } from '../table.ts'
 import type { View } from '../view.ts'
-import { drawReader } from './reader.ts'
+import { drawListWithDetail } from './list-detail.ts'
 
 interface Entry {
   title: string
@@ -38,24 +38,15 @@ export function logsView(shell: Shell, { kube }: Session, batch: Batch, task?: s
   const options = { task, tailLines: LINES_FROM_EACH_JOB, signal: closed.signal, onLine }
   followLogs(kube, batch, options, new Promise(() => {})).catch((error: unknown) => {
     empty = `The logs cannot be read: ${errorText(error)}`
-    if (!closed.signal.aborted) shell.complain(error)
+    if (!closed.signal.aborted) shell.showError(error)
   })
+  const title = [strong('Logs'), ` of ${task ?? 'every Job'}`]
   return {
     title: () => 'logs',
     bindings: () => list.bindings([]),
     field: () => list.field(),
     hint: () => list.hint() ?? [faint(list.chosen === entries.at(-1) ? 'Following.' : 'G follows again.')],
     close: () => closed.abort(),
-    draw: (size) =>
-      drawReader(
-        {
-          list,
-          title: [strong('Logs'), ` of ${task ?? 'every Job'}`],
-          columns: COLUMNS,
-          empty,
-          detail: (entry) => entry,
-        },
-        size,
-      ),
+    draw: (size) => drawListWithDetail({ list, title, columns: COLUMNS, empty, detail: (entry) => entry }, size),
   }
 }

@@ -3,11 +3,11 @@ import { faint, strong, toned } from '../line.ts'
 import { List } from '../list.ts'
 import type { Shell } from '../shell.ts'
 import type { Column } from '../table.ts'
-import { inside, plainRows, type View } from '../view.ts'
+import { inside, type View } from '../view.ts'
 
 export interface Choice<T> {
   name: string
-  /** Other names, such as "cm", that put it first when one is typed whole. */
+  /** Other names, such as "cm", that put the choice first when one is typed whole. */
   aliases?: string[]
   note?: string
   value: T
@@ -18,12 +18,12 @@ export interface Picker<T> {
   question: string
   choices: Choice<T>[] | Promise<Choice<T>[]>
   empty?: string
-  /** Space marks several. */
+  /** Whether Space marks several choices. */
   several?: boolean
-  onPick(first: T, all: T[]): void
+  onPick(values: [T, ...T[]]): void
 }
 
-/** A list that narrows as the operator types. */
+/** A list that narrows as the user types. */
 export function pickerView<T>(shell: Shell, picker: Picker<T>): View {
   let choices = Array.isArray(picker.choices) ? picker.choices : []
   let empty = 'Reading…'
@@ -52,9 +52,8 @@ export function pickerView<T>(shell: Shell, picker: Picker<T>): View {
   }
 
   function pick(): void {
-    const picked = marked.size ? [...marked] : [list.chosen]
-    const values = picked.flatMap((choice) => (choice ? [choice.value] : []))
-    if (values.length) picker.onPick(values[0] as T, values)
+    const [first = list.chosen, ...others] = marked
+    if (first) picker.onPick([first.value, ...others.map(({ value }) => value)])
   }
 
   const box = (choice: Choice<T>): string => (picker.several ? (marked.has(choice) ? '[x] ' : '[ ] ') : '')
@@ -78,11 +77,7 @@ export function pickerView<T>(shell: Shell, picker: Picker<T>): View {
     ],
     draw(size) {
       const { lines, position } = list.draw(columns, inside(size), empty)
-      return [
-        size.height < 3
-          ? plainRows([], size.width)
-          : [{ ...size, title: [strong(picker.question)], lines, footer: position }],
-      ]
+      return size.height < 3 ? [] : [[{ ...size, title: [strong(picker.question)], lines, footer: position }]]
     },
   }
 }

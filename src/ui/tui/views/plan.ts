@@ -2,7 +2,8 @@ import type { Batch } from '../../../api/batch.ts'
 import type { PlanPreview } from '../../../client/prepare.ts'
 import type { Session } from '../../../client/session.ts'
 import { plural } from '../../../text/count.ts'
-import { planLines } from '../../plan-text.ts'
+import { fieldRows, LABEL_WIDTH } from '../../fields.ts'
+import { summarizePlan } from '../../plan-text.ts'
 import type { Host } from '../../presenter.ts'
 import { errorText } from '../error-text.ts'
 import { faint, type Line, strong, toned, wrap, wrapped } from '../line.ts'
@@ -17,13 +18,11 @@ export interface Approval {
   onStarted(batch: Batch): void
 }
 
-const LABEL_WIDTH = 12
-
 /** Hosts one action's command: shows its planning and its plan, and answers its question. */
 export function planView({ shell, session, command, launch, onStarted }: Approval): View {
   const closed = new AbortController()
   let state: Line = ['Planning…']
-  let proposal: PlanPreview | undefined
+  let preview: PlanPreview | undefined
   let failure: string | undefined
   let answer: ((yes: boolean) => void) | undefined
   let submitting = false
@@ -36,12 +35,12 @@ export function planView({ shell, session, command, launch, onStarted }: Approva
   const running = launch({
     session,
     async planning(work) {
-      proposal = await work({
+      preview = await work({
         signal: closed.signal,
         onProgress: (targets) => report([`Planning: ${plural(targets, 'target')} so far…`]),
         onNote: (note) => report([`Planning: ${note}…`]),
       })
-      return proposal
+      return preview
     },
     confirm: (question) =>
       new Promise((resolve) => {
@@ -88,13 +87,9 @@ export function planView({ shell, session, command, launch, onStarted }: Approva
     },
     draw(size) {
       const { width, height } = inside(size)
-      const plan = proposal ? planLines(proposal) : []
-      // Warnings come first, so that a small screen cannot hide them.
       const lines = [
         ...(failure ? [...wrapped('bad', `✗ ${failure}`, width), []] : []),
-        ...plan.filter(isWarning).flatMap((line) => wrapped('warn', `! ${line}`, width)),
-        ...plan.filter((line) => !isWarning(line)).flatMap((line) => fieldLines(line, width)),
-        ...(plan.length ? [[]] : []),
+        ...(preview ? drawPlan(preview, width) : []),
         [faint('The same, for a script:')],
         ...wrapped('accent', command, width),
       ]
@@ -106,11 +101,11 @@ export function planView({ shell, session, command, launch, onStarted }: Approva
   }
 }
 
-const isWarning = (line: string): boolean => line.startsWith('Warning:')
-
-function fieldLines(line: string, width: number): Line[] {
-  return wrap(line.slice(LABEL_WIDTH), width - LABEL_WIDTH).map((part, index) => [
-    faint(index ? ' '.repeat(LABEL_WIDTH) : line.slice(0, LABEL_WIDTH)),
-    part,
-  ])
+/** Warnings come first, so that a small screen cannot hide them. */
+function drawPlan(preview: PlanPreview, width: number): Line[] {
+  const { fields, warnings } = summarizePlan(preview)
+  const rows = fieldRows(fields).flatMap(({ label, text }) =>
+    wrap(text, width - LABEL_WIDTH).map((part, index) => [faint(index ? ' '.repeat(LABEL_WIDTH) : label), part]),
+  )
+  return [...warnings.flatMap((warning) => wrapped('warn', `! Warning: ${warning}`, width)), ...rows, []]
 }

@@ -3,7 +3,7 @@ import type { List } from '../list.ts'
 import type { Column } from '../table.ts'
 import { inside, type Layout, plainRows, type Size } from '../view.ts'
 
-export interface Reading<T> {
+interface ListWithDetail<T> {
   list: List<T>
   title: Line
   columns: Column<T>[]
@@ -12,7 +12,8 @@ export interface Reading<T> {
 }
 
 /** A list, with the whole text of the chosen row below it. */
-export function drawReader<T>({ list, title, columns, empty, detail }: Reading<T>, { width, height }: Size): Layout {
+export function drawListWithDetail<T>(content: ListWithDetail<T>, { width, height }: Size): Layout {
+  const { list, title, columns, empty, detail } = content
   const chosen = list.chosen
   const shown = chosen === undefined ? undefined : detail(chosen)
   if (height < 12) {

@@ -1,0 +1,84 @@
+// Phrases about a batch that several printers and screens share.
+import { describeRequest } from '../actions/policy.ts'
+import { findAction } from '../actions/registry.ts'
+import type { Batch } from '../api/batch.ts'
+import type { Cause } from '../api/causes.ts'
+import { OUTCOMES } from '../api/counts.ts'
+import type { BatchSpec } from '../api/spec.ts'
+import type { BatchStatus } from '../api/status.ts'
+import { formatCount, plural } from '../text/count.ts'
+import { clip } from '../text/safe.ts'
+
+const MAX_REQUEST_WIDTH = 48
+
+/** The outcomes worth showing, each with the action's word for it. "changed" is shown even at 0. */
+export function outcomeCounts({
+  spec,
+  status: { targets },
+}: Batch): { outcome: string; count: number; word: string }[] {
+  const { changedWord } = findAction(spec).policy
+  return [...OUTCOMES, 'pending' as const]
+    .map((outcome) => ({
+      outcome,
+      count: targets?.[outcome] ?? 0,
+      word: outcome === 'changed' ? changedWord : outcome,
+    }))
+    .filter(({ outcome, count }) => outcome === 'changed' || count)
+}
+
+export function countsText(batch: Batch, words: Record<string, string> = {}): string {
+  if (!batch.status.targets) return 'not planned yet'
+  const counts = outcomeCounts(batch).map(
+    ({ outcome, count, word }) => `${formatCount(count)} ${words[outcome] ?? word}`,
+  )
+  return counts.join(', ')
+}
+
+/** The request, short enough for a column. */
+export function briefRequest(spec: BatchSpec): string {
+  const { resources = [] } = spec.targets
+  const first = (count: number): string =>
+    describeRequest({ ...spec, targets: { ...spec.targets, resources: resources.slice(0, count) } })
+  let shown = resources.length
+  while (shown > 1 && first(shown).length > MAX_REQUEST_WIDTH) shown--
+  return clip(first(shown), MAX_REQUEST_WIDTH) + (shown < resources.length ? ` +${resources.length - shown} more` : '')
+}
+
+export function rateText(rate: number): string {
+  if (rate >= 10) return `${formatCount(Math.round(rate))}/s`
+  return rate >= 0.5 ? `${rate.toFixed(1)}/s` : `${(rate * 60).toFixed(1)}/min`
+}
+
+/** Rounded down, so that 100% means that nothing is pending. */
+export function formatPercent({ total, pending }: { total: number; pending: number }): string {
+  return `${total ? Math.floor(((total - pending) * 100) / total) : 100}%`
+}
+
+export function examplesLine({ count, examples }: Pick<Cause, 'count' | 'examples'>): string {
+  return `      ${examples.join(', ')}${count > examples.length ? ', ...' : ''}`
+}
+
+export function causeLines(causes: Cause[] = []): string[] {
+  return causes.flatMap((cause) => [
+    `  ${formatCount(cause.count)} x ${cause.reason}: ${cause.message}`,
+    examplesLine(cause),
+  ])
+}
+
+/** The API server's Warning headers, and the workers' own warnings. */
+export function warningLines({ warnings = [] }: BatchStatus): string[] {
+  return warnings.flatMap((cause) => [
+    `Warning${cause.reason === 'Warning' ? ' from the server' : ''}, for ${plural(cause.count, 'object')}: ${cause.message}`,
+    examplesLine(cause),
+  ])
+}
+
+export function migrationLines({ migrations = [] }: BatchStatus): string[] {
+  const warning = 'Warning: these clients still write an old version, and must stop before it is removed'
+  return migrations.flatMap(({ crd, storageVersion, trimmed, reason, oldVersionWriters }) => [
+    trimmed
+      ? `${crd}: ${reason ?? `storedVersions is now [${storageVersion}]`}, so older versions can be removed`
+      : `${crd}: storedVersions was not trimmed: ${reason}`,
+    ...(oldVersionWriters ? [`  ${warning}: ${oldVersionWriters.join(', ')}`] : []),
+  ])
+}

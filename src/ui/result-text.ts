@@ -1,0 +1,121 @@
+import { findAction } from '../actions/registry.ts'
+import { type Batch, isOver } from '../api/batch.ts'
+import { awaitedObjects, type BatchStatus, findCondition, headline } from '../api/status.ts'
+import type { Effect } from '../client/dry-run.ts'
+import type { Result } from '../client/events.ts'
+import { firstFew, plural } from '../text/count.ts'
+import { formatAge, formatDuration } from '../text/duration.ts'
+import type { Commands } from './commands.ts'
+import { causeLines, countsText, examplesLine, migrationLines, warningLines } from './phrases.ts'
+
+/** What came of a batch, and the commands that make sense next. */
+interface Report {
+  lines: string[]
+  next: (keyof typeof PURPOSES | false)[]
+}
+
+const PURPOSES = {
+  resume: 'go on',
+  watch: 'follow it',
+  failures: 'list the failures',
+  retry: 'try again',
+  undo: 'undo it',
+}
+const MAX_EFFECTS = 20
+const MAX_NAMED = 10
+
+export function resultLines(result: Result, command: Commands, inProcess: boolean): string[] {
+  const { batch } = result
+  const { lines, next } = result.ending === 'ended' ? reportFinished(batch) : reportUnfinished(result, inProcess)
+  const suggestions = next.flatMap((verb) => (verb ? [`To ${PURPOSES[verb]}: ${command(verb, batch)}`] : []))
+  return [...warningLines(batch.status), ...lines, ...suggestions]
+}
+
+function reportFinished(batch: Batch): Report {
+  const { metadata, spec, status } = batch
+  const { phase, targets } = status
+  const undo = Boolean(findAction(spec).undoOptions && targets?.changed) && 'undo'
+  if (phase === 'Succeeded') {
+    const why = targets?.total ? ' Nothing needed changing.' : ' The selection matched nothing: 0 targets.'
+    const summary = `Batch ${metadata.name} succeeded in ${elapsed(batch)}: ${countsText(batch)}.`
+    return { lines: [summary + (targets?.changed ? '' : why), ...migrationLines(status)], next: [undo] }
+  }
+  const { reason = '', message } = findCondition(status, 'Failed') ?? {}
+  const retriable = phase !== 'Cancelled' && !['SubmissionIncomplete', 'StorageChanged'].includes(reason)
+  const lines = [
+    `Batch ${metadata.name} ${phase === 'Cancelled' ? 'was' : `${phase?.toLowerCase()}:`} ${message}.`,
+    ...(targets ? [`Targets: ${countsText(batch)}.`] : []),
+    ...causeLines(status.failures),
+    ...migrationLines(status),
+  ]
+  return { lines, next: [Boolean(targets?.failed) && 'failures', retriable && 'retry', undo] }
+}
+
+function reportUnfinished({ ending, batch, error }: Result, inProcess: boolean): Report {
+  const {
+    metadata: { name },
+    status,
+  } = batch
+  if (ending === 'removed')
+    return { lines: [`Batch ${name} was deleted before it ended: ${countsText(batch)}.`], next: [] }
+  const progress = status.targets ? ` So far: ${countsText(batch)}.` : ''
+  if (ending === 'paused' || inProcess) {
+    const why = ending === 'paused' ? pauseDetail(status) : ending === 'timeout' && '--timeout has passed'
+    return { lines: [`Batch ${name} is paused${why ? `: ${why}` : ''}.${progress}`], next: ['resume'] }
+  }
+  const why: Partial<Record<typeof ending, string>> = {
+    timeout: 'Stopped waiting after --timeout. ',
+    lost: `The connection stayed lost: ${error?.message}. `,
+    interrupted: 'Interrupted. ',
+  }
+  const lines = [`${why[ending] ?? ''}Batch ${name} goes on in the cluster.${progress}`]
+  const blocked = findCondition(status, 'Blocked')
+  if (blocked) lines.push(`It is blocked: ${blocked.reason}: ${blocked.message}`)
+  return { lines, next: ['watch'] }
+}
+
+/** What there is to say beyond "paused": that a canary passed, or which objects were in progress. */
+function pauseDetail(status: BatchStatus): string | undefined {
+  if (headline(status)?.reason !== 'Paused') return headline(status)?.message
+  const names = awaitedObjects(status.work)
+  return names.length ? `left alone, and possibly still in progress: ${firstFew(names, MAX_NAMED)}` : undefined
+}
+
+function elapsed({ metadata, status }: Batch): string {
+  const from = status.work?.round === 1 ? metadata.creationTimestamp : (status.startTime ?? status.completionTime ?? '')
+  const ms = (Date.parse(status.completionTime ?? '') || Date.now()) - Date.parse(from)
+  return formatDuration(Math.max(1, Math.round(ms / 1000) || 0) * 1000)
+}
+
+/** Introduces the result of a batch that ended before this command, which may no longer describe the cluster. */
+export function historyLines({ metadata, status }: Batch, undo: Batch | undefined, now: number): string[] {
+  const time = status.completionTime ?? metadata.creationTimestamp
+  return [
+    `Batch ${metadata.name} ran earlier: it ended at ${time}, ${formatAge(Math.max(0, now - Date.parse(time)))} ago.`,
+    ...(undo ? [`Warning: it ${undoneText(undo)}.`] : []),
+  ]
+}
+
+export function undoneText(undo: Batch): string {
+  const how = !isOver(undo) ? 'is being' : undo.status.phase === 'Succeeded' ? 'was' : 'was partly'
+  return `${how} undone by batch ${undo.metadata.name}`
+}
+
+export function dryRunLines(batch: Batch, effects: Effect[]): string[] {
+  const { spec, status } = batch
+  const word = findAction(spec).policy.changedWord
+  const changed = word === 'changed' ? 'would change' : `would be ${word}`
+  const rest = effects.slice(MAX_EFFECTS).reduce((sum, { count }) => sum + count, 0)
+  const describe = (one: Effect): string[] => [
+    `${plural(one.count, 'object')}: ${one.lines.join(', ')}`,
+    examplesLine(one),
+  ]
+  return [
+    ...effects.slice(0, MAX_EFFECTS).flatMap(describe),
+    ...(rest ? [`${plural(rest, 'object')}: rarer changes`] : []),
+    ...warningLines(status),
+    ...(status.failures ? ['Refused:', ...causeLines(status.failures)] : []),
+    ...(status.work?.error ? [`Stopped: ${status.work.error.message}`] : []),
+    `Dry run: ${countsText(batch, { changed, failed: 'would fail' })}. Nothing was changed.`,
+  ]
+}

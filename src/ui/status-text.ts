@@ -1,0 +1,69 @@
+// What `status` and `list` print.
+import { describeRequest } from '../actions/policy.ts'
+import { type Batch, isCurrent, tasksInSlots } from '../api/batch.ts'
+import { taskId } from '../api/names.ts'
+import { findCondition, headline, type Task } from '../api/status.ts'
+import { formatCount } from '../text/count.ts'
+import { formatAge } from '../text/duration.ts'
+import { type Field, fieldLines } from './fields.ts'
+import { briefRequest, causeLines, countsText, migrationLines, warningLines } from './phrases.ts'
+
+export function statusLines(batch: Batch, now: number): string[] {
+  const { status } = batch
+  return [
+    ...fieldLines(statusFields(batch, now)),
+    ...(status.failures ? ['Failures:', ...causeLines(status.failures)] : []),
+    ...warningLines(status),
+    ...migrationLines(status),
+  ]
+}
+
+function statusFields(batch: Batch, now: number): Field[] {
+  const { metadata, spec, status } = batch
+  const { phase = 'Pending', pages, targets } = status
+  const { message } = findCondition(status, 'Reconciling') ?? headline(status) ?? {}
+  const blocked = findCondition(status, 'Blocked')
+  const pageCounts =
+    pages &&
+    `${formatCount(pages.total)}: ${formatCount(pages.succeeded)} succeeded, ${formatCount(pages.failed)} failed, ${pages.running} running`
+  const slot = (task: Task): string =>
+    [
+      taskId(task),
+      task.state,
+      task.subject,
+      task.since && formatAge(now - Date.parse(task.since)),
+      task.blocked?.reason,
+    ]
+      .filter(Boolean)
+      .join('  ')
+  return [
+    ['Batch', `${metadata.name}, in namespace ${metadata.namespace}`],
+    ['Action', describeRequest(spec) + (spec.round > 1 ? `, round ${spec.round}` : '')],
+    ['Phase', `${phase}: ${isCurrent(batch) ? message : 'the coordinator has yet to see the latest spec'}`],
+    ['Blocked', ...(blocked ? [`${blocked.reason}: ${blocked.message}`] : [])],
+    ['Targets', `${targets ? `${formatCount(targets.total)}: ` : ''}${countsText(batch)}`],
+    ['Pages', ...(pageCounts ? [pageCounts] : [])],
+    ['Pace', `max-parallel ${spec.maxParallel}, concurrency ${spec.concurrency}, qps ${spec.qps}`],
+    ['Age', formatAge(now - Date.parse(metadata.creationTimestamp))],
+    ['Slots', ...tasksInSlots(batch).map(slot)],
+  ]
+}
+
+export function listRows(
+  batches: Batch[],
+  { now, withNamespace }: { now: number; withNamespace: boolean },
+): string[][] {
+  const rows = batches.map(({ metadata, spec, status: { phase, targets, pages }, status }) => [
+    metadata.namespace,
+    metadata.name,
+    briefRequest(spec),
+    (phase ?? 'Pending') + (findCondition(status, 'Blocked') ? ',Blocked' : ''),
+    targets ? `${targets.total - targets.pending}/${targets.total}` : '-',
+    String(targets?.failed ?? 0),
+    `${pages?.running ?? 0}/${spec.maxParallel}`,
+    formatAge(now - Date.parse(metadata.creationTimestamp)),
+  ])
+  return [['NAMESPACE', 'NAME', 'ACTION', 'PHASE', 'DONE', 'FAILED', 'RUNNING', 'AGE'], ...rows].map((row) =>
+    row.slice(withNamespace ? 0 : 1),
+  )
+}
