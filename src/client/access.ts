@@ -15,9 +15,9 @@ import {
 import type { BatchSpec } from '../api/spec.ts'
 import type { Kube } from '../kube/client.ts'
 import { firstFew } from '../text/count.ts'
+import { whoAmI } from './cluster-info.ts'
 import { StartError } from './errors.ts'
 import type { Rights } from './rights.ts'
-import { whoAmI } from './session.ts'
 
 export interface Need {
   rule: Rule
@@ -27,7 +27,7 @@ export interface Need {
 
 const MAX_NAMED = 5
 
-async function isAllowed(
+export async function isAllowed(
   kube: Kube,
   { apiGroups: [group], resources: [path], verbs: [verb], resourceNames }: Rule,
   namespace?: string,

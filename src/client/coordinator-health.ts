@@ -7,7 +7,7 @@ import { listAll } from '../kube/list.ts'
 import { resourcePath } from '../kube/paths.ts'
 import { pause } from '../kube/waiting.ts'
 import { plural } from '../text/count.ts'
-import { type Coordinator, readCoordinator } from './session.ts'
+import { type Coordinator, readCoordinator } from './cluster-info.ts'
 
 /** Time for a hand-over of the Lease and the new leader's first renewal, several times over. */
 const STEADY_WITHIN_MS = 10_000

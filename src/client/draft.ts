@@ -3,7 +3,7 @@ import { specSchema } from '../actions/batch-schema.ts'
 import type { PlanRequest } from '../actions/planner.ts'
 import { findAction } from '../actions/registry.ts'
 import { firstIssue } from '../api/fields.ts'
-import { DEFAULT_BATCH_NAMESPACE, stem } from '../api/names.ts'
+import { stem } from '../api/names.ts'
 import { filtersNamespaces, selectsObjects } from '../api/selection.ts'
 import type { BatchSpec, SpecInput } from '../api/spec.ts'
 import { checkRequest } from '../plan/request.ts'
@@ -12,7 +12,6 @@ import type { Input } from '../records/store.ts'
 import { InputError } from '../text/input-error.ts'
 import type { Manifest } from '../text/manifests.ts'
 import { checkDnsLabel, checkDnsSubdomain } from '../text/names.ts'
-import { defaultBatchNamespace } from './access.ts'
 import type { Session } from './session.ts'
 
 /** A batch as the user asks for it. */
@@ -53,7 +52,7 @@ export async function checkBatchRequest(wish: BatchRequest): Promise<BatchSpec> 
 }
 
 export async function applyDefaults(
-  { kube, inProcess }: Session,
+  { kube, defaultBatchNamespace }: Session,
   wish: BatchRequest,
   checked: BatchSpec,
 ): Promise<DefaultedRequest> {
@@ -85,8 +84,7 @@ export async function applyDefaults(
     input,
     manifests: wish.manifests,
     defaultNamespace: kube.namespace,
-    batchNamespace:
-      wish.batchNamespace ?? (inProcess ? DEFAULT_BATCH_NAMESPACE : await defaultBatchNamespace(kube, 'create', own)),
+    batchNamespace: wish.batchNamespace ?? (await defaultBatchNamespace('create', own)),
     name,
     named: wish.name !== undefined,
     ownAccount: wish.spec.serviceAccountName === undefined,

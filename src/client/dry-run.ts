@@ -3,9 +3,9 @@ import { qualifiedName } from '../api/causes.ts'
 import { isType, SECRETS } from '../api/resources.ts'
 import { type Change, describeChange } from '../match/changes.ts'
 import { memoryBlobStore } from '../store/blob-store.ts'
-import { localStore } from '../store/local-store.ts'
 import { clip } from '../text/safe.ts'
 import type { Preview } from '../worker/context.ts'
+import { localSession } from './local-session.ts'
 import type { PlanPreview } from './prepare.ts'
 import type { Session } from './session.ts'
 import { submit } from './submit.ts'
@@ -32,11 +32,17 @@ const MAX_EXAMPLES = 3
 
 /** A server-side dry run is a batch in this process and in memory, so that it leaves no trace anywhere. */
 export async function startServerDryRun({ kube }: Session, proposal: PlanPreview): Promise<ServerDryRun> {
-  const session = { kube, store: localStore(memoryBlobStore()), inProcess: true }
+  const session = localSession(kube, memoryBlobStore())
   // Its purpose is to show every refusal, so nothing stops it early.
   const spec = { ...proposal.draft.spec, maxFailures: '100%' }
   const plan = { ...proposal.plan, summary: { ...proposal.plan.summary, canaryPages: 0 }, status: undefined }
   const batch = await submit(session, { ...proposal, plan, draft: { ...proposal.draft, spec } })
+  const { add, effects } = groupEffects()
+  return { session, batch, preview: add, effects }
+}
+
+/** Groups the targets of a dry run by what would change in them, in bounded memory. */
+export function groupEffects(): { add: Preview; effects(): Effect[] } {
   const groups = new Map<string, Effect>()
 
   const preview: Preview = (target, effect) => {
@@ -51,7 +57,7 @@ export async function startServerDryRun({ kube }: Session, proposal: PlanPreview
     groups.set(lines.join('\n'), group)
     if (group.count++ < MAX_EXAMPLES) group.examples.push(qualifiedName(target))
   }
-  return { session, batch, preview, effects: () => [...groups.values()].sort((a, b) => b.count - a.count) }
+  return { add: preview, effects: () => [...groups.values()].sort((a, b) => b.count - a.count) }
 }
 
 /** V8 keeps the whole of a string alive for as long as any slice of it. A copy lets the object's values go. */

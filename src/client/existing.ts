@@ -6,11 +6,11 @@ import { RecordError } from '../records/codec.ts'
 import { userInput } from '../records/input.ts'
 import { InputError } from '../text/input-error.ts'
 import { sameJson } from '../text/json.ts'
+import { MAX_SUBMISSION_MS } from './cluster-session.ts'
 import type { DefaultedRequest } from './draft.ts'
 import { hasOwnAccount } from './grant.ts'
-import { belongsHere } from './in-process.ts'
 import type { Session } from './session.ts'
-import { findRunner } from './state-folder.ts'
+import type { Pace } from './steer.ts'
 
 export interface Existing {
   /** The same request under the same name, to attach to. */
@@ -19,14 +19,17 @@ export interface Existing {
   abandoned?: Batch
 }
 
-/** A live plugin takes seconds from creating a Batch to completing it. */
-const SUBMISSION_MS = 20_000
+export interface PaceDifference {
+  field: keyof Pace
+  wanted: number | string
+  current?: number | string
+}
 
 /** Makes a pipeline step safe to run again, and keeps two copies of one request from running side by side. */
 export async function findExisting(
   session: Session,
   draft: DefaultedRequest,
-  patienceMs = SUBMISSION_MS,
+  patienceMs = MAX_SUBMISSION_MS,
 ): Promise<Existing> {
   const { store } = session
   if (!draft.named) {
@@ -44,11 +47,18 @@ export async function findExisting(
     )
   }
   if (!incomplete) return { batch }
-  const age = Date.now() - Date.parse(batch.metadata.creationTimestamp)
-  const mayComplete = session.inProcess ? findRunner(draft.name) : !batch.status.work?.error && age < SUBMISSION_MS
-  if (!mayComplete || patienceMs <= 0) return { abandoned: batch }
+  if (!session.isBeingSubmitted(batch) || patienceMs <= 0) return { abandoned: batch }
   await pause(500)
   return findExisting(session, draft, patienceMs - 500)
+}
+
+/** The pace that a request asks for, where the batch that already runs it has another and will keep it. */
+export function ignoredPace({ wish }: DefaultedRequest, { spec, status }: Batch): PaceDifference[] {
+  if (status.phase === 'Succeeded' || spec.cancelled) return []
+  return (['maxParallel', 'qps', 'maxFailures'] as const).flatMap((field) => {
+    const wanted = wish.spec[field]
+    return wanted === undefined || wanted === spec[field] ? [] : [{ field, wanted, current: spec[field] }]
+  })
 }
 
 /** The check before planning refuses this user too, and names all that they lack. */
@@ -58,7 +68,7 @@ async function refuseTwin(session: Session, draft: DefaultedRequest): Promise<vo
   const others = await session.store.listBatches(draft.batchNamespace).catch(leaveToRightsCheck)
   for (const batch of (others ?? []).filter(isWellFormed)) {
     if (isOver(batch) || !(await isSameRequest(session, batch, draft, false))) continue
-    if (session.inProcess && !(await belongsHere(session.kube, batch))) continue
+    if (await session.findClusterMismatch(batch)) continue
     const { name } = batch.metadata
     throw new InputError(
       `the same request is already under way, as batch ${name}`,

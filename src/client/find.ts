@@ -2,13 +2,14 @@ import { type Batch, isWellFormed, LATEST, wellFormed } from '../api/batch.ts'
 import { ANNOTATIONS } from '../api/names.ts'
 import { InputError } from '../text/input-error.ts'
 import { checkDnsSubdomain } from '../text/names.ts'
-import { type Session, whoAmI } from './session.ts'
+import type { Session } from './session.ts'
 
 export async function findBatch(session: Session, namespace: string, name: string): Promise<Batch> {
-  const place = session.inProcess ? 'in the state folder' : `in namespace ${namespace}`
-  const seeList = `See "kubectl concur list ${session.inProcess ? '--in-process' : `-n ${namespace}`}".`
+  const { storedWhere, locationFlags, hasJobs } = session.traits
+  const place = storedWhere(namespace)
+  const seeList = `See "kubectl concur list ${locationFlags(namespace).join(' ') || `-n ${namespace}`}".`
   if (name === LATEST) {
-    const me = session.inProcess ? undefined : await whoAmI(session.kube)
+    const me = await session.submitter()
     const mine = (await listBatches(session, namespace)).filter(
       ({ metadata }) => !me || metadata.annotations?.[ANNOTATIONS.submittedBy] === me,
     )
@@ -19,9 +20,7 @@ export async function findBatch(session: Session, namespace: string, name: strin
   checkDnsSubdomain(name, "the batch's name")
   const found = await session.store.getBatch(namespace, name)
   if (found) return wellFormed(found)
-  const elsewhere = session.inProcess
-    ? ''
-    : ' Add -n for another namespace, or --in-process for one that ran on this machine.'
+  const elsewhere = hasJobs ? ' Add -n for another namespace, or --in-process for one that ran on this machine.' : ''
   throw new InputError(`there is no batch ${name} ${place}`, seeList + elsewhere)
 }
 

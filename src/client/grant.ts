@@ -26,10 +26,10 @@ import { isConflict, isForbidden, isGone } from '../kube/errors.ts'
 import type { KubeObject } from '../kube/objects.ts'
 import { isTerminating } from '../kube/terminating.ts'
 import type { PlanHeader } from '../records/plan.ts'
+import { whoAmI } from './cluster-info.ts'
 import { StartError } from './errors.ts'
 import { withOptionalRights } from './optional-rights.ts'
 import { createsObjects, type Rights, reachOfPlan, workerRights } from './rights.ts'
-import { whoAmI } from './session.ts'
 
 /** Past this, one binding across the cluster costs far less than one in each namespace. */
 const MAX_BINDINGS = 100

@@ -18,10 +18,11 @@ import { firstFew } from '../text/count.ts'
 import { formatDuration } from '../text/duration.ts'
 import { InputError } from '../text/input-error.ts'
 import type { JsonObject } from '../text/json.ts'
+import { readCoordinator } from './cluster-info.ts'
 import { StartError } from './errors.ts'
 import { listBatches } from './find.ts'
-import { removeAllBelongings, removeBatch } from './remove.ts'
-import { readCoordinator, type Session } from './session.ts'
+import { removeAllBelongings } from './remove.ts'
+import type { Session } from './session.ts'
 import { OLDEST_MINOR, readKubernetes } from './versions.ts'
 
 export type Progress = (object: OwnObject, verb: string) => void
@@ -124,7 +125,7 @@ export async function uninstall(session: Session, timeoutMs: number, onProgress:
   // A batch may have started while the user was being asked.
   await countRemovable(session)
   const batches = (await store.listBatches().catch(ignoring(isNotFound))) ?? []
-  await pMap(batches, (batch) => removeBatch(session, batch, { wait: false }), { concurrency: 4 })
+  await pMap(batches, (batch) => session.remove(batch, { wait: false }), { concurrency: 4 })
   const left = await removeAllBelongings(kube, timeoutMs)
   if (left.length) {
     throw new StartError(

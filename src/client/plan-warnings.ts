@@ -1,6 +1,5 @@
 import pMap from 'p-map'
 import type { SideEffects } from '../actions/definition.ts'
-import type { Scope } from '../actions/planner.ts'
 import { holdsSlot } from '../actions/policy.ts'
 import { findAction } from '../actions/registry.ts'
 import { qualifiedName } from '../api/causes.ts'
@@ -11,12 +10,20 @@ import { ApiError } from '../kube/errors.ts'
 import { listChunks } from '../kube/list.ts'
 import type { KubeObject } from '../kube/objects.ts'
 import { type Resource, resourceName, resourcePath } from '../kube/paths.ts'
+import { ignoredNamespaceFlags } from '../plan/namespaces.ts'
 import type { Plan } from '../plan/plan.ts'
 import { type Target, unpackPart } from '../records/plan.ts'
 import { firstFew, formatCount, plural } from '../text/count.ts'
+import type { DefaultedRequest } from './draft.ts'
 
 /** Opens each warning of something that neither undo nor making the object again brings back. */
 export const DATA_LOSS = 'data will be lost'
+
+export interface PlanWarning {
+  message: string
+  /** Neither undo nor creating the object again brings back what is lost. */
+  dataLoss?: boolean
+}
 
 const MAX_NAMED = 8
 const SYSTEM_NAMESPACE = /^(kube-|openshift(-|$))|-system$/
@@ -43,19 +50,25 @@ interface StatefulSet extends KubeObject {
 }
 
 /** What the user should know before approving this plan: how far it reaches, what it cannot pace, and what is lost. */
-export async function planWarnings(kube: Kube, scope: Scope, plan: Plan): Promise<string[]> {
-  const { spec, input } = scope
+export async function planWarnings(
+  kube: Kube,
+  { spec, wish, input }: DefaultedRequest,
+  plan: Plan,
+): Promise<PlanWarning[]> {
   const effects = (await findAction(spec).sideEffects?.(input)) ?? {}
-  const lostAlong = effects.deletion ? [...plan.byResource.keys()].map((type) => DELETED_ALONG[type]) : []
+  const lostAlong = effects.deletion ? [...plan.byResource.keys()].flatMap((type) => DELETED_ALONG[type] ?? []) : []
   return [
+    ...ignoredNamespaceFlags(wish.spec.targets ?? {}, plan.header),
     systemNamespaces(plan),
-    ...lostAlong.map((loss) => loss && `${DATA_LOSS}: ${loss}`),
+    ...lostAlong.map(dataLoss),
     await deletedClaims(kube, spec, plan, effects),
     unpacedRollouts(spec, plan, effects),
     unpacedPods(spec, plan, effects),
     ...(plan.warnings ?? []),
-  ].filter((warning) => warning !== undefined)
+  ].flatMap((warning) => (typeof warning === 'string' ? { message: warning } : (warning ?? [])))
 }
+
+const dataLoss = (what: string): PlanWarning => ({ message: `${DATA_LOSS}: ${what}`, dataLoss: true })
 
 const isWorkload = ({ group, plural }: Resource): boolean => group === 'apps' && plural !== 'controllerrevisions'
 
@@ -101,7 +114,7 @@ async function deletedClaims(
   spec: BatchSpec,
   plan: Plan,
   { deletion, workloadChange }: SideEffects,
-): Promise<string | undefined> {
+): Promise<PlanWarning | string | undefined> {
   const cascades = deletion !== undefined && deletion.cascade !== 'orphan'
   const replicasAfter = new Map<string, number>()
   const namespaces = new Set<string | undefined>()
@@ -131,5 +144,7 @@ async function deletedClaims(
     return `cannot tell whether StatefulSets with ${policy}: Delete will lose their volume claims: ${error.message}`
   }
   if (!names.length) return undefined
-  return `${DATA_LOSS}: Kubernetes deletes the volume claims of the pods that go, in ${plural(names.length, 'StatefulSet')} with ${policy}: Delete: ${firstFew(names.sort(), MAX_NAMED)}`
+  return dataLoss(
+    `Kubernetes deletes the volume claims of the pods that go, in ${plural(names.length, 'StatefulSet')} with ${policy}: Delete: ${firstFew(names.sort(), MAX_NAMED)}`,
+  )
 }

@@ -19,7 +19,6 @@ import { listAll } from '../kube/list.ts'
 import type { KubeObject } from '../kube/objects.ts'
 import { type Resource, resourcePath } from '../kube/paths.ts'
 import { pause } from '../kube/waiting.ts'
-import { revokeRights } from './grant.ts'
 import type { Session } from './session.ts'
 
 const BELONGINGS = [
@@ -37,17 +36,12 @@ const PATIENCE_MS = 60_000
 
 type Place = { type: Resource; namespace?: string }
 
-/** Deletes a batch with its Jobs, records and rights. Resolves to the types of which some are still there. */
-export async function removeBatch(
-  { kube, store, inProcess }: Session,
-  batch: Pick<Batch, 'metadata'>,
-  { wait = true } = {},
-): Promise<string[]> {
-  await store.deleteBatch(batch.metadata)
-  if (inProcess) return []
-  await revokeRights(kube, batch)
-  if (!wait) return []
+export function removeBatch(session: Session, batch: Pick<Batch, 'metadata'>): Promise<string[]> {
+  return session.remove(batch)
+}
 
+/** Deletes the Jobs, records and RBAC objects of a batch. Resolves to the types of which some are still there. */
+export function removeBelongings(kube: Kube, batch: Pick<Batch, 'metadata'>): Promise<string[]> {
   const { namespace, uid } = batch.metadata
   const places = BELONGINGS.map((type) => ({ type, namespace: type.namespaced ? namespace : undefined }))
   return sweep(kube, [...places, { type: ROLE_BINDINGS }], `${LABELS.batchUid}=${uid}`, PATIENCE_MS)

@@ -89,6 +89,11 @@ function allowEscalation(rights: Rights, type: Resource): void {
   }
 }
 
+/** What planning needs on the selected types. */
+export function planningRights(scope: Scope): Rights {
+  return { ...withPlanning({ home: [], namespaced: [], namespaces: scope.namespaces, cluster: [] }, scope), home: [] }
+}
+
 /** Adds what planning needs. */
 export function withPlanning(rights: Rights, { spec, selected }: Pick<Scope, 'spec' | 'selected'>): Rights {
   const { targets } = spec

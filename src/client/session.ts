@@ -1,91 +1,82 @@
-import { BATCHES } from '../api/batch.ts'
-import { ANNOTATIONS, COORDINATOR, SYSTEM_NAMESPACE } from '../api/names.ts'
-import { ignoring } from '../api/requests.ts'
-import { CONFIG_MAPS, LEASES } from '../api/resources.ts'
-import { parseSettings, SETTINGS_NAME, type Settings } from '../api/settings.ts'
+import type { Reach } from '../actions/planner.ts'
+import type { Batch } from '../api/batch.ts'
 import type { Kube } from '../kube/client.ts'
-import { isForbidden, isNotFound } from '../kube/errors.ts'
-import type { KubeObject } from '../kube/objects.ts'
-import { resourcePath } from '../kube/paths.ts'
+import type { PlanHeader } from '../records/plan.ts'
 import type { Store } from '../records/store.ts'
 import { directoryBlobStore } from '../store/blob-store.ts'
-import { clusterStore } from '../store/cluster-store.ts'
-import { localStore } from '../store/local-store.ts'
-import { NotInstalledError } from './errors.ts'
+import type { Preview } from '../worker/context.ts'
+import type { Need } from './access.ts'
+import { clusterSession } from './cluster-session.ts'
+import type { DefaultedRequest } from './draft.ts'
+import type { LocalRun } from './in-process.ts'
+import { localSession } from './local-session.ts'
 import { stateFolder } from './state-folder.ts'
 
-/** A cluster, and where its batches are kept. */
+export { readCoordinator, readSettings } from './cluster-info.ts'
+
+/** A cluster, and all that differs between batches that run as Jobs in it and batches that run in this process. */
 export interface Session {
   kube: Kube
   store: Store
-  /** Batches run in this process, and are kept in the state folder. */
   inProcess: boolean
+  traits: SessionTraits
+  requireInstalled(): Promise<void>
+  /** Where batches are kept if the user names no namespace. `fallback` is for a user who may not `verb` them there. */
+  defaultBatchNamespace(verb: string, fallback: string | undefined): Promise<string>
+  /** The name on the user's batches, where the store holds those of other users too. */
+  submitter(): Promise<string | undefined>
+  /** The error for a batch that was planned against another cluster than this session's. */
+  findClusterMismatch(batch: Batch): Promise<Error | undefined>
+
+  /** Refuses a batch that could not be stored, before it is planned. */
+  requireBatchNamespace(namespace: string): Promise<void>
+  /** What the user must be allowed, beyond planning, to start a batch with this reach. */
+  permissionsToStart(request: DefaultedRequest, reach: Reach): Need[]
+  /** The cluster-wide cap on Jobs, where it applies and can be read. */
+  clusterCap(): Promise<number | undefined>
+  /** Why a batch might not run as it should, if it were submitted now. */
+  runnerWarning(): Promise<string | undefined>
+
+  /** What a new Batch holds besides the request and the plan. */
+  batchFields(request: DefaultedRequest): Promise<{ annotations: Record<string, string>; ttlSeconds?: number }>
+  /** Whether the process that began to submit this batch may still complete the submission. */
+  isBeingSubmitted(batch: Batch): boolean
+  grantRights(batch: Batch, header: PlanHeader): Promise<void>
+  /** Gives a batch whose rights were revoked what it needs for `round`. */
+  renewRights(batch: Batch, round: number): Promise<void>
+  /** Deletes a batch with its Jobs, records and rights. Resolves to the types of which some are still there. */
+  remove(batch: Pick<Batch, 'metadata'>, options?: { wait: boolean }): Promise<string[]>
+
+  /** Keeps other processes from running or changing the batch during `work`. Not re-entrant. */
+  withLock<T>(name: string, work: () => Promise<T>): Promise<T>
+  /** Whether anything is there to run the batch: the coordinator, or a process that holds its lock. */
+  hasRunner(name: string): boolean
+  /** Starts the engine for a batch, unless that is the coordinator's job. The caller holds the lock. */
+  startEngine(batch: Batch, preview?: Preview): LocalRun | undefined
 }
 
-export interface Coordinator {
-  release?: string
-  /** It has renewed its Lease of late. */
-  alive: boolean
-  /** Its leader has lasted from one write of the Lease to the next, which one that crashes at once never does. */
-  steady?: boolean
+/** What messages and screens need to know about where batches run. */
+export interface SessionTraits {
+  /** A batch goes on when this process exits. Otherwise it is paused. */
+  detachable: boolean
+  /** Pages run as Jobs, which have logs, a ServiceAccount and pod settings. */
+  hasJobs: boolean
+  /** What --max-parallel counts. */
+  slotNoun: 'Job' | 'page'
+  /** About how long a page takes to start. */
+  slotStartMs: number
+  /** For the plan: "in namespace x", or "run in this process". */
+  runsWhere(namespace: string): string
+  /** "in namespace x", or "in the state folder". */
+  storedWhere(namespace: string): string
+  /** The flags that a command needs to find the batches of a namespace. */
+  locationFlags(namespace: string): string[]
 }
-
-const SILENT_FOR_MS = 30_000
 
 export function openSession(kube: Kube, inProcess: boolean): Session {
-  return {
-    kube,
-    inProcess,
-    store: inProcess ? localStore(directoryBlobStore(stateFolder('batches'))) : clusterStore(kube),
-  }
+  return inProcess ? localSession(kube, directoryBlobStore(stateFolder('batches'))) : clusterSession(kube)
 }
 
-export async function requireInstalled({ kube, inProcess }: Session): Promise<void> {
-  if (inProcess) return
-  await kube.request({ path: `/apis/${BATCHES.group}/${BATCHES.version}` }).catch((error: unknown) => {
-    throw isNotFound(error) ? new NotInstalledError(kube.context) : error
-  })
-}
-
-function unlessHidden<T>(request: Promise<T>): Promise<T | undefined> {
-  return request.catch(ignoring(isNotFound, isForbidden))
-}
-
-export async function readSettings(kube: Kube): Promise<Settings | undefined> {
-  const path = resourcePath(CONFIG_MAPS, { namespace: SYSTEM_NAMESPACE, name: SETTINGS_NAME })
-  const configMap = await unlessHidden(kube.request<{ data?: Record<string, string> }>({ path }))
-  try {
-    return configMap && parseSettings(configMap)
-  } catch {
-    // Install must still be able to replace settings that someone has spoilt.
-    return undefined
-  }
-}
-
-export async function readCoordinator(kube: Kube): Promise<Coordinator> {
-  const answer = await unlessHidden(
-    kube.send({ path: resourcePath(LEASES, { namespace: SYSTEM_NAMESPACE, name: COORDINATOR }) }),
-  )
-  if (!answer) return { alive: false }
-  const { metadata, spec } = JSON.parse(answer.text) as KubeObject & {
-    spec: { holderIdentity?: string; acquireTime?: string; renewTime?: string }
-  }
-  const silence = Date.parse(answer.headers.date ?? '') - Date.parse(spec.renewTime ?? '')
-  return {
-    release: metadata.annotations?.[ANNOTATIONS.release],
-    alive: silence < SILENT_FOR_MS,
-    steady: Boolean(spec.holderIdentity) && spec.renewTime !== spec.acquireTime,
-  }
-}
-
-/** The name by which the server knows the caller. */
-export async function whoAmI(kube: Kube): Promise<string> {
-  const review = await unlessHidden(
-    kube.request<{ status?: { userInfo?: { username?: string } } }>({
-      method: 'POST',
-      path: '/apis/authentication.k8s.io/v1/selfsubjectreviews',
-      body: { apiVersion: 'authentication.k8s.io/v1', kind: 'SelfSubjectReview' },
-    }),
-  )
-  return review?.status?.userInfo?.username ?? 'unknown'
+export function requireInstalled(session: Session): Promise<void> {
+  return session.requireInstalled()
 }

@@ -34,6 +34,15 @@ export function findRunner(name: string): Holder | undefined {
   return holder && isAlive(holder) ? holder : undefined
 }
 
+export async function withLock<T>(name: string, work: () => Promise<T>): Promise<T> {
+  const unlock = lockBatch(name)
+  try {
+    return await work()
+  } finally {
+    unlock()
+  }
+}
+
 /** Takes the batch for this process, and returns the function that gives it up. A dead holder's lock is taken over. */
 export function lockBatch(name: string): () => void {
   const path = join(stateFolder('locks'), name)

@@ -1,12 +1,8 @@
 import { type Batch, isOver } from '../api/batch.ts'
 import type { Steering } from '../api/spec.ts'
 import { findCondition } from '../api/status.ts'
-import { readHeader } from '../records/plan.ts'
-import { putSurvivors } from '../records/survivors.ts'
 import { InputError } from '../text/input-error.ts'
-import { grantAgain, hasOwnAccount, mayActFor } from './grant.ts'
 import type { Session } from './session.ts'
-import { findSurvivors } from './survivors.ts'
 
 export type Pace = Pick<Steering, 'maxParallel' | 'qps' | 'maxFailures'>
 
@@ -54,12 +50,12 @@ export async function retryBatch(session: Session, batch: Batch): Promise<Batch>
   if (
     !isOver(batch) &&
     status.phase !== 'Paused' &&
-    !session.inProcess &&
+    session.traits.detachable &&
     !status.work?.tasks.some(({ state }) => state === 'Held')
   ) {
     throw new InputError(`batch ${metadata.name} is still running`, 'Wait for it to end, or pause it first.')
   }
-  await grant(session, batch, spec.round + 1)
+  await session.renewRights(batch, spec.round + 1)
   return session.store.steer(metadata, { round: spec.round + 1, paused: false })
 }
 
@@ -67,18 +63,7 @@ export async function retryBatch(session: Session, batch: Batch): Promise<Batch>
 async function restoreRights(session: Session, batch: Batch, changes: boolean): Promise<void> {
   const halted = isOver(batch) && batch.status.phase === 'Halted'
   if (halted ? changes : findCondition(batch.status, 'Blocked')?.reason === 'WorkerFailed')
-    await grant(session, batch, batch.spec.round)
-}
-
-/** A Batch that was applied with no plugin brought its own rights, which nobody revokes. */
-async function grant({ kube, store, inProcess }: Session, batch: Batch, round: number): Promise<void> {
-  const digest = batch.spec.plan?.digest
-  if (!digest || inProcess) return
-  const header = await readHeader(store, batch.metadata, digest)
-  await grantAgain(kube, batch, header)
-  if (batch.spec.targets.allNamespaces && hasOwnAccount(batch)) return
-  const survivors = (await mayActFor(kube, batch)) ? await findSurvivors(kube, header) : undefined
-  if (survivors?.size) await putSurvivors(store, batch.metadata, round, survivors)
+    await session.renewRights(batch, batch.spec.round)
 }
 
 function isFinal(batch: Batch): boolean {

@@ -7,11 +7,10 @@ import { takeOver } from '../records/checkpoint.ts'
 import { pack } from '../records/codec.ts'
 import type { NewBatch, Store } from '../records/store.ts'
 import { InputError } from '../text/input-error.ts'
-import { grantRights } from './grant.ts'
-import { clusterIdentity } from './in-process.ts'
+import { whoAmI } from './cluster-info.ts'
+import type { PlannedBatch } from './pipeline.ts'
 import type { PlanPreview } from './prepare.ts'
-import { removeBatch } from './remove.ts'
-import { type Session, whoAmI } from './session.ts'
+import type { Session } from './session.ts'
 
 export interface Submission {
   /** An earlier try at the same batch, to replace. */
@@ -20,38 +19,43 @@ export interface Submission {
   onCommit?(): void
 }
 
-const THIRTY_DAYS = 30 * 24 * 3600
-
-/** Stores the approved plan as a batch. Nothing runs until the last write, so dying half-way does no harm. */
-export async function submit(
+export function submit(
   session: Session,
   { draft, plan }: PlanPreview,
   { abandoned, onCommit }: Submission = {},
 ): Promise<Batch> {
-  const { kube, store, inProcess } = session
+  return submitBatch(session, { request: draft, plan, abandoned }, onCommit)
+}
+
+/** Stores the approved plan as a batch. Nothing runs until the last write, so dying half-way does no harm. */
+export async function submitBatch(
+  session: Session,
+  { request: draft, plan, abandoned }: Pick<PlannedBatch, 'request' | 'plan' | 'abandoned'>,
+  onCommit?: () => void,
+): Promise<Batch> {
+  const { kube, store } = session
   if (abandoned) await store.deleteBatch(abandoned.metadata)
+  const fields = await session.batchFields(draft)
   const annotations = {
     [ANNOTATIONS.submittedBy]: await whoAmI(kube),
     [ANNOTATIONS.submittedAt]: new Date().toISOString(),
-    ...(inProcess
-      ? { [ANNOTATIONS.cluster]: JSON.stringify(await clusterIdentity(kube)) }
-      : { [ANNOTATIONS.ownAccount]: String(draft.ownAccount) }),
+    ...fields.annotations,
   }
   const batch = await create(store, {
     metadata: { namespace: draft.batchNamespace, name: draft.name, annotations },
     spec: {
       ...draft.spec,
       plan: { digest: plan.summary.digest, parts: plan.parts.length },
-      ttlSecondsAfterFinished: inProcess ? undefined : (draft.spec.ttlSecondsAfterFinished ?? THIRTY_DAYS),
+      ttlSecondsAfterFinished: fields.ttlSeconds,
     },
   })
   try {
     if (draft.spec.inputSecret) await store.putInput(batch, plan.input).catch(unlessConflict)
     await uploadPlan(store, batch.metadata, plan)
-    if (!inProcess) await grantRights(kube, batch, plan.header)
+    await session.grantRights(batch, plan.header)
   } catch (error) {
     // If this fails too, the coordinator fails the batch and revokes its rights when the deadline passes.
-    await removeBatch(session, batch, { wait: false }).catch(() => undefined)
+    await session.remove(batch, { wait: false }).catch(() => undefined)
     throw error
   }
   const ready = {

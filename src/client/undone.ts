@@ -21,6 +21,11 @@ export function standingUndo({ metadata }: Batch, batches: Batch[]): Batch | und
   )
 }
 
+export function describeUndo(undo: Batch): string {
+  const how = !isOver(undo) ? 'is being' : undo.status.phase === 'Succeeded' ? 'was' : 'was partly'
+  return `${how} undone by batch ${undo.metadata.name}`
+}
+
 /** A target can fail after its write, as when its rollout times out. */
 function mayHaveWritten(batch: Batch): boolean {
   const { changed = 0, failed = 0 } = batch.status.targets ?? {}

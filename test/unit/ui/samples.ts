@@ -2,7 +2,9 @@ import { specSchema } from '../../../src/actions/batch-schema.ts'
 import type { Batch } from '../../../src/api/batch.ts'
 import { noCounts } from '../../../src/api/counts.ts'
 import type { Phase, Task } from '../../../src/api/status.ts'
+import { clusterSession } from '../../../src/client/cluster-session.ts'
 import type { Session } from '../../../src/client/session.ts'
+import type { Kube } from '../../../src/kube/client.ts'
 import { memoryBlobStore } from '../../../src/store/blob-store.ts'
 import { localStore } from '../../../src/store/local-store.ts'
 
@@ -94,5 +96,5 @@ export async function sampleSession(samples: Sample[]): Promise<{ session: Sessi
   }
   const refuse = () => Promise.reject(new Error('there is no cluster'))
   const kube = { context: 'prod-eu', namespace: 'default', request: refuse, send: refuse, stream: refuse }
-  return { session: { kube, store, inProcess: false } as unknown as Session, batches }
+  return { session: clusterSession(kube as unknown as Kube, store), batches }
 }

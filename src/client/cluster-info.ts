@@ -1,0 +1,69 @@
+import { ANNOTATIONS, COORDINATOR, SYSTEM_NAMESPACE } from '../api/names.ts'
+import { RELEASE } from '../api/release.ts'
+import { ignoring } from '../api/requests.ts'
+import { CONFIG_MAPS, LEASES } from '../api/resources.ts'
+import { parseSettings, SETTINGS_NAME, type Settings } from '../api/settings.ts'
+import type { Kube } from '../kube/client.ts'
+import { isForbidden, isNotFound } from '../kube/errors.ts'
+import type { KubeObject } from '../kube/objects.ts'
+import { resourcePath } from '../kube/paths.ts'
+
+export interface Coordinator {
+  release?: string
+  /** It has renewed its Lease of late. */
+  alive: boolean
+  /** Its leader has lasted from one write of the Lease to the next, which one that crashes at once never does. */
+  steady?: boolean
+}
+
+const SILENT_FOR_MS = 30_000
+
+function unlessHidden<T>(request: Promise<T>): Promise<T | undefined> {
+  return request.catch(ignoring(isNotFound, isForbidden))
+}
+
+export async function readSettings(kube: Kube): Promise<Settings | undefined> {
+  const path = resourcePath(CONFIG_MAPS, { namespace: SYSTEM_NAMESPACE, name: SETTINGS_NAME })
+  const configMap = await unlessHidden(kube.request<{ data?: Record<string, string> }>({ path }))
+  try {
+    return configMap && parseSettings(configMap)
+  } catch {
+    // Install must still be able to replace settings that someone has spoilt.
+    return undefined
+  }
+}
+
+export async function readCoordinator(kube: Kube): Promise<Coordinator> {
+  const answer = await unlessHidden(
+    kube.send({ path: resourcePath(LEASES, { namespace: SYSTEM_NAMESPACE, name: COORDINATOR }) }),
+  )
+  if (!answer) return { alive: false }
+  const { metadata, spec } = JSON.parse(answer.text) as KubeObject & {
+    spec: { holderIdentity?: string; acquireTime?: string; renewTime?: string }
+  }
+  const silence = Date.parse(answer.headers.date ?? '') - Date.parse(spec.renewTime ?? '')
+  return {
+    release: metadata.annotations?.[ANNOTATIONS.release],
+    alive: silence < SILENT_FOR_MS,
+    steady: Boolean(spec.holderIdentity) && spec.renewTime !== spec.acquireTime,
+  }
+}
+
+/** The name by which the server knows the caller. */
+export async function whoAmI(kube: Kube): Promise<string> {
+  const review = await unlessHidden(
+    kube.request<{ status?: { userInfo?: { username?: string } } }>({
+      method: 'POST',
+      path: '/apis/authentication.k8s.io/v1/selfsubjectreviews',
+      body: { apiVersion: 'authentication.k8s.io/v1', kind: 'SelfSubjectReview' },
+    }),
+  )
+  return review?.status?.userInfo?.username ?? 'unknown'
+}
+
+export async function coordinatorWarning(kube: Kube): Promise<string | undefined> {
+  const { alive, release } = await readCoordinator(kube)
+  if (!alive) return 'no coordinator is running, so batches will wait for one: see "kubectl concur check"'
+  if (release === RELEASE) return undefined
+  return `the coordinator is version ${release} and this plugin is ${RELEASE}: "kubectl concur install" makes them match`
+}

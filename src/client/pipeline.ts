@@ -1,0 +1,214 @@
+// The way of a request, with no terminal in it. The CLI and the TUI call these in order:
+// checkRequestOffline, admitRequest, planBatch, and then submitAndFollow or dryRunOnServer.
+
+import type { PlanProgress, Reach } from '../actions/planner.ts'
+import { userContainer } from '../actions/policy.ts'
+import { type Batch, isOver } from '../api/batch.ts'
+import type { OwnObject } from '../api/rbac.ts'
+import type { BatchSpec } from '../api/spec.ts'
+import { makePlan, type Plan } from '../plan/plan.ts'
+import { resolveRequest } from '../plan/scope.ts'
+import { memoryBlobStore } from '../store/blob-store.ts'
+import { InputError } from '../text/input-error.ts'
+import type { Preview } from '../worker/context.ts'
+import { keepHeapSmall } from '../worker/heap.ts'
+import { requireRights, toNeeds } from './access.ts'
+import { applyDefaults, type BatchRequest, checkBatchRequest, type DefaultedRequest } from './draft.ts'
+import { type Effect, groupEffects } from './dry-run.ts'
+import type { Result } from './events.ts'
+import { findExisting } from './existing.ts'
+import { exportBatch } from './export.ts'
+import { localSession } from './local-session.ts'
+import { type PlanWarning, planWarnings } from './plan-warnings.ts'
+import { createsObjects, planningRights, reachOfPlan } from './rights.ts'
+import type { Session, SessionTraits } from './session.ts'
+import { cancelBatch, resumeBatch } from './steer.ts'
+import { submitBatch } from './submit.ts'
+import { describeUndo, findUndo } from './undone.ts'
+
+export type DryRun = 'none' | 'client' | 'server'
+
+export interface CheckedRequest {
+  original: BatchRequest
+  spec: BatchSpec
+  dryRun: DryRun
+}
+
+export interface AdmittedRequest {
+  request: DefaultedRequest
+  dryRun: DryRun
+  /** The same request, stored under the same name. */
+  existing?: Batch
+  /** The same request, whose submission was never completed. Submitting replaces it. */
+  abandoned?: Batch
+}
+
+/** What the user is asked to approve. */
+export interface PlannedBatch extends AdmittedRequest {
+  plan: Plan
+  context: string
+  server: string
+  traits: SessionTraits
+  clusterCap?: number
+  warnings: PlanWarning[]
+}
+
+/** Shows a batch until there is a result, usually with `awaitResult`. `signal` aborts if this process cannot run it. */
+export type Follower = (following: { session: Session; batch: Batch; signal: AbortSignal }) => Promise<Result>
+
+/** The follower for --detach, which does not wait. */
+export const detach: Follower = async ({ batch }) => ({ ending: isOver(batch) ? 'ended' : 'detached', batch })
+
+/** Refuses what is wrong with a request before any cluster is contacted. */
+export async function checkRequestOffline(
+  original: BatchRequest,
+  { inProcess = false, dryRun = 'none' }: { inProcess?: boolean; dryRun?: DryRun } = {},
+): Promise<CheckedRequest> {
+  const spec = await checkBatchRequest(original)
+  if (userContainer(spec) && inProcess)
+    throw new InputError('run cannot be --in-process: its containers are Jobs in the cluster')
+  if (userContainer(spec) && dryRun === 'server')
+    throw new InputError('run sends no write that the server could try', 'Use --dry-run=client.')
+  const { serviceAccountName, podSettings, ttlSecondsAfterFinished } = original.spec
+  const jobFlags = { 'service-account': serviceAccountName, 'pod-settings': podSettings, ttl: ttlSecondsAfterFinished }
+  const [given] = Object.entries(jobFlags).find(([, value]) => value !== undefined) ?? []
+  if (inProcess && given) throw new InputError(`--${given} has no meaning with --in-process`)
+  return { original, spec, dryRun }
+}
+
+/** Fills in the defaults. If the result has `existing`, that batch is this request: `reattach` to it, and do not plan. */
+export async function admitRequest(session: Session, checked: CheckedRequest): Promise<AdmittedRequest> {
+  const { original, spec, dryRun } = checked
+  if (dryRun === 'none') await session.requireInstalled()
+  const request = await applyDefaults(session, original, spec)
+  if (dryRun !== 'none') return { request, dryRun }
+  const { batch: existing, abandoned } = await findExisting(session, request)
+  const undo = existing && (await findUndo(session, existing))
+  if (undo) {
+    const { metadata, status } = existing
+    throw new InputError(
+      `batch ${metadata.name} ran this request at ${status.completionTime ?? metadata.creationTimestamp}, and ${describeUndo(undo)}`,
+      'To do it again, choose another --name.',
+    )
+  }
+  return { request, dryRun, existing, abandoned }
+}
+
+/** The objects that `kubectl apply` needs to run the request without the plugin. */
+export async function exportRequest({ kube, store }: Session, { request }: AdmittedRequest): Promise<OwnObject[]> {
+  return exportBatch(request, await resolveRequest(kube, store, request))
+}
+
+/** Checks the user's permissions and lists the targets. Changes nothing. */
+export async function planBatch(
+  session: Session,
+  admitted: AdmittedRequest,
+  progress: PlanProgress = {},
+): Promise<PlannedBatch> {
+  keepHeapSmall()
+  const { kube, store, traits } = session
+  const { request, dryRun } = admitted
+  const { spec, batchNamespace } = request
+  const runner = { none: session, server: dryRunSession(session), client: undefined }[dryRun]
+  const scope = await resolveRequest(kube, store, { ...request, dryRun: dryRun !== 'none' })
+  await runner?.requireBatchNamespace(batchNamespace)
+  const checkPermissions = (reach: Reach): Promise<void> =>
+    requireRights(kube, [
+      ...toNeeds(planningRights(scope), batchNamespace),
+      ...(runner?.permissionsToStart(request, reach) ?? []),
+    ])
+  // Only the plan tells in which namespaces an action will create objects.
+  if (!createsObjects(spec)) await checkPermissions(scope.reach)
+  const plan = await makePlan(scope, progress)
+  if (createsObjects(spec)) await checkPermissions(reachOfPlan(spec, plan.header))
+
+  const clusterCap = await session.clusterCap()
+  const warnings = await planWarnings(kube, request, plan)
+  const runnerWarning = await runner?.runnerWarning()
+  if (runnerWarning) warnings.push({ message: runnerWarning })
+  return { ...admitted, plan, context: kube.context, server: kube.server, traits, clusterCap, warnings }
+}
+
+/** Starts an approved batch. After `onCommit` has been called, an error leaves open whether the batch runs. */
+export function submitAndFollow(
+  session: Session,
+  planned: PlannedBatch,
+  follower: Follower,
+  onCommit?: () => void,
+): Promise<Result> {
+  return session.withLock(planned.request.name, async () =>
+    followBatch(session, await submitBatch(session, planned, onCommit), follower),
+  )
+}
+
+/** Sends every write with dryRun=All, and groups the targets by what would change. */
+export async function dryRunOnServer(
+  parent: Session,
+  { request, plan }: PlannedBatch,
+  follower: Follower,
+): Promise<Result & { effects: Effect[] }> {
+  const session = dryRunSession(parent)
+  // A dry run is meant to show every refusal, so neither the failure budget nor a canary stops it early.
+  const batch = await submitBatch(session, {
+    request: { ...request, spec: { ...request.spec, maxFailures: '100%' } },
+    plan: { ...plan, summary: { ...plan.summary, canaryPages: 0 }, status: undefined },
+  })
+  const { add, effects } = groupEffects()
+  return { ...(await followBatch(session, batch, follower, add)), effects: effects() }
+}
+
+/** A server-side dry run is a batch in this process and in memory, so that it leaves no trace anywhere. */
+function dryRunSession({ kube }: Session): Session {
+  return localSession(kube, memoryBlobStore())
+}
+
+/** Changes a stored batch with `steer`, such as `resumeBatch`, `retryBatch` or `reattach`, and follows it. */
+export function steerAndFollow(
+  session: Session,
+  batch: Batch,
+  steer: (session: Session, batch: Batch) => Promise<Batch>,
+  follower: Follower,
+): Promise<Result> {
+  return session.withLock(batch.metadata.name, async () => {
+    await requireSameCluster(session, batch)
+    return followBatch(session, await steer(session, batch), follower)
+  })
+}
+
+export async function requireSameCluster(session: Session, batch: Batch): Promise<void> {
+  const error = await session.findClusterMismatch(batch)
+  if (error) throw error
+}
+
+/** An interrupt pauses a batch that cannot be detached, so running its request again resumes it, except after a canary. */
+export async function reattach(session: Session, batch: Batch): Promise<Batch> {
+  const afterCanary = batch.status.conditions?.some(({ reason }) => reason === 'CanaryPassed')
+  return session.traits.detachable || afterCanary ? batch : resumeBatch(session, batch)
+}
+
+/** Cancels a batch that this process is not running. Without a coordinator, it runs the engine to record the end. */
+export function cancelAndSettle(session: Session, batch: Batch): Promise<Batch> {
+  return session.withLock(batch.metadata.name, async () => {
+    const cancelled = await cancelBatch(session, batch)
+    return session.startEngine(cancelled)?.stop() ?? cancelled
+  })
+}
+
+/** Follows a batch. If it is this process that runs it, it runs for as long as the follower does, and is then paused. */
+export async function followBatch(
+  session: Session,
+  batch: Batch,
+  follower: Follower,
+  preview?: Preview,
+): Promise<Result> {
+  const engine = session.startEngine(batch, preview)
+  if (!engine) return follower({ session, batch, signal: new AbortController().signal })
+  const result = await follower({ session, batch, signal: engine.crashed }).catch(async (error: unknown) => {
+    await engine.stop()
+    throw error
+  })
+  const stopped = await engine.stop()
+  engine.crashed.throwIfAborted()
+  const ending = isOver(stopped) && result.ending !== 'interrupted' ? 'ended' : result.ending
+  return { ...result, batch: stopped, ending }
+}
