@@ -4,7 +4,7 @@ WORKDIR /source
 COPY package.json package-lock.json .npmrc ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY . .
-RUN npm run build && cp LICENSE dist/THIRD_PARTY_LICENSES dist/image/ && install -m 644 dist/kubectl-concur dist/image/kubectl-concur.mjs
+RUN npm run build && cp -r LICENSE dist/plugin dist/THIRD_PARTY_LICENSES dist/image/ && install -m 644 dist/kubectl-concur dist/image/kubectl-concur.mjs
 
 # "npm run image" makes the same layout with no Docker: see hack/lib/image.ts.
 FROM gcr.io/distroless/nodejs24-debian13:nonroot

@@ -5,7 +5,7 @@ import { buffer } from 'node:stream/consumers'
 import { pipeline } from 'node:stream/promises'
 import { type Pack, pack } from 'tar-stream'
 import { DEFAULT_IMAGE } from '../../src/api/release.ts'
-import { bundlePaths, licensesPath } from './bundle.ts'
+import { licensesPath, programFiles } from './bundle.ts'
 import { dist, replaceFile, root, sha256 } from './files.ts'
 
 export const imageName = 'localhost/concur:dev'
@@ -52,13 +52,14 @@ async function nodeLayer(): Promise<Buffer> {
 
 /** The plugin is there for Jobs and CronJobs that run it. */
 export function appFiles(): Files {
-  return {
-    'app/coordinator.mjs': readFileSync(bundlePaths.coordinator),
-    'app/worker.mjs': readFileSync(bundlePaths.worker),
-    'app/kubectl-concur.mjs': readFileSync(bundlePaths.plugin),
-    'app/LICENSE': readFileSync(join(root, 'LICENSE')),
-    'app/THIRD_PARTY_LICENSES': readFileSync(licensesPath),
+  const files = {
+    ...programFiles('coordinator', 'coordinator.mjs'),
+    ...programFiles('worker', 'worker.mjs'),
+    ...programFiles('plugin', 'kubectl-concur.mjs'),
+    LICENSE: readFileSync(join(root, 'LICENSE')),
+    THIRD_PARTY_LICENSES: readFileSync(licensesPath),
   }
+  return Object.fromEntries(Object.entries(files).map(([name, content]) => [`app/${name}`, content]))
 }
 
 function buildWithDocker(name: string, path: string): void {

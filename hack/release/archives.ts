@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { buffer } from 'node:stream/consumers'
 import { gzipSync } from 'node:zlib'
 import { pack } from 'tar-stream'
-import { bundlePaths, completerPath, licensesPath } from '../lib/bundle.ts'
+import { completerPath, licensesPath, programFiles } from '../lib/bundle.ts'
 import { root } from '../lib/files.ts'
 
 export const SYSTEMS = ['linux', 'darwin', 'windows']
@@ -21,7 +21,7 @@ export async function archiveFor(system: string): Promise<Buffer> {
     add('kubectl-concur', launcher('sh'), 0o755)
     add('kubectl_complete-concur', readFileSync(completerPath), 0o755)
   }
-  add('lib/concur.mjs', readFileSync(bundlePaths.plugin))
+  for (const [name, content] of Object.entries(programFiles('plugin', 'concur.mjs'))) add(`lib/${name}`, content)
   add('LICENSE', readFileSync(join(root, 'LICENSE')))
   add('THIRD_PARTY_LICENSES', readFileSync(licensesPath))
   tar.finalize()

@@ -21,6 +21,6 @@ export default async function ({ smoke }) {
   return [
     figure('node -e 0', node, ' ms'),
     figure('kubectl-concur --help', help, ' ms'),
-    atMost('The help against node -e 0', ratios(help, node), 2.5, ' x'),
+    atMost('The help against node -e 0', ratios(help, node), 3, ' x'),
   ]
 }

@@ -1,4 +1,5 @@
-import { join } from 'node:path'
+import { mkdirSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
 import * as assert from 'uvu/assert'
 import { appFiles, buildImage } from '../../hack/lib/image.ts'
 import manifest from '../../package.json' with { type: 'json' }
@@ -22,7 +23,12 @@ async function nextBuild() {
   const path = join(tempDir(), 'image.tar')
   await buildImage({ name: NEXT.image, path, files })
   await cluster('load', path)
-  const plugin = tempFile('concur.mjs', files['app/kubectl-concur.mjs'])
+  const directory = tempDir()
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(directory, name)), { recursive: true })
+    writeFileSync(join(directory, name), content)
+  }
+  const plugin = join(directory, 'app/kubectl-concur.mjs')
   return (args) => start(process.execPath, [plugin, ...args]).done
 }
 

@@ -1,3 +1,4 @@
+import { esbuildOptions } from '../../../hack/lib/bundle.ts'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { build } from 'esbuild'
@@ -7,16 +8,12 @@ import { tempDir } from '../../support/names.ts'
 export async function bundleProgram(): Promise<string> {
   const outfile = join(tempDir(), 'stage.mjs')
   await build({
+    ...esbuildOptions,
     entryPoints: [fileURLToPath(new URL('tui-stage.ts', import.meta.url))],
     outfile,
-    bundle: true,
-    platform: 'node',
-    format: 'esm',
-    define: { 'process.env.NODE_ENV': '"production"', 'process.env.DEV': '"false"' },
+    // In one file, the import of Ink's debugger is not left until it is needed.
+    external: [],
     alias: { 'react-devtools-core': 'react' },
-    banner: {
-      js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
-    },
   })
   return outfile
 }
