@@ -26,7 +26,9 @@ export const esbuildOptions = {
   // Ink imports its debugger only when DEV is set.
   external: ['react-devtools-core'],
   // CommonJS dependencies call require, which a module lacks.
-  banner: { js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);" },
+  banner: {
+    js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
+  },
 } satisfies BuildOptions
 
 const chunkDirectory = (program: Program): string => join(dirname(entryPaths[program]), program)
@@ -36,7 +38,9 @@ export function programFiles(program: Program, entryName: string): Record<string
   const chunks = readdirSync(chunkDirectory(program)).sort()
   return {
     [entryName]: readFileSync(entryPaths[program]),
-    ...Object.fromEntries(chunks.map((name) => [`${program}/${name}`, readFileSync(join(chunkDirectory(program), name))])),
+    ...Object.fromEntries(
+      chunks.map((name) => [`${program}/${name}`, readFileSync(join(chunkDirectory(program), name))]),
+    ),
   }
 }
 

@@ -3,7 +3,8 @@ import { readdirSync, readFileSync } from 'node:fs'
 import { join, relative, sep } from 'node:path'
 import { root } from '../lib/files.ts'
 
-const LAYERS = 'cli ui client install coordinator engine worker plan store actions target records api match kube text'.split(' ')
+const LAYERS =
+  'cli ui client install coordinator engine worker plan store actions target records api match kube text'.split(' ')
 
 const source = join(root, 'src')
 const layerIndex = (path: string): number => LAYERS.indexOf(relative(source, path).split(sep)[0] ?? '')
@@ -12,7 +13,9 @@ const files = readdirSync(source, { recursive: true, encoding: 'utf8' }).filter(
 const faults = files.flatMap((name) => {
   const file = join(source, name)
   if (layerIndex(file) < 0) return [`src/${name} is in no layer`]
-  const imports = [...readFileSync(file, 'utf8').matchAll(/(?:from |import\()'(\.[^']*\.tsx?)'/g)].map(([, path = '']) => path)
+  const imports = [...readFileSync(file, 'utf8').matchAll(/(?:from |import\()'(\.[^']*\.tsx?)'/g)].map(
+    ([, path = '']) => path,
+  )
   const upward = imports.filter((path) => layerIndex(join(file, '..', path)) < layerIndex(file))
   return upward.map((path) => `src/${name} imports ${path}, from a layer above its own`)
 })

@@ -50,6 +50,7 @@ export interface ActionRequest<Options = unknown> {
 
 export const EACH_FLAG = textFlag({
   value: 'RESOURCES',
+  complete: 'resources',
   once: true,
   describe: 'Do it once for each selected object of these types',
 })

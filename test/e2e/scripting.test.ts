@@ -167,7 +167,10 @@ test('a long output survives a reader that leaves early, and one that is slow', 
   const proxy = await startProxy((exchange) => {
     if (!exchange.path.includes(`${namespace}/configmaps`)) return
     if (exchange.method === 'POST') exchange.refuse(422, 'Invalid', 'no '.repeat(400))
-    else exchange.refuse(404, 'NotFound', 'not found', { details: { kind: 'configmaps', name: exchange.path.split('/').at(-1) } })
+    else
+      exchange.refuse(404, 'NotFound', 'not found', {
+        details: { kind: 'configmaps', name: exchange.path.split('/').at(-1) },
+      })
   })
   const flags = ['-n', namespace, '--in-process', '--qps', '0', '--max-failures', '100%', '--name', 'long', '--yes']
   const made = await concur(['create', '-f', '-', ...flags], {

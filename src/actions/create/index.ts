@@ -41,6 +41,7 @@ export const create = defineAction({
       filename: listFlag({
         short: 'f',
         value: 'PATH',
+        complete: 'files',
         describe: 'A file or folder of manifests; - for standard input',
       }),
       recursive: switchFlag({ short: 'R', describe: 'Read subfolders too' }),

@@ -27,7 +27,12 @@ export const migrate = defineAction({
     summary: "Store custom resources in their CRD's storage version, and trim storedVersions",
     example: 'migrate --group kueue.x-k8s.io --max-parallel 4',
     flags: {
-      group: textFlag({ value: 'GROUP', once: true, describe: 'Every resource type of this API group' }),
+      group: textFlag({
+        value: 'GROUP',
+        complete: 'groups',
+        once: true,
+        describe: 'Every resource type of this API group',
+      }),
       to: textFlag({ value: 'VERSION', describe: 'Refuse unless this is the storage version' }),
       settle: durationFlag({
         describe: 'How old the change of storage version must be before listing (default 60s)',

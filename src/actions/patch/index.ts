@@ -36,7 +36,12 @@ export const patch = defineAction({
         describe: 'The patch, in JSON or YAML',
         form: { label: 'Patch', placeholder: '{"spec":{"suspend":true}}' },
       }),
-      'patch-file': textFlag({ value: 'FILE', once: true, describe: 'A file that holds it; - for standard input' }),
+      'patch-file': textFlag({
+        value: 'FILE',
+        complete: 'files',
+        once: true,
+        describe: 'A file that holds it; - for standard input',
+      }),
       type: choiceFlag(TYPES, {
         value: 'TYPE',
         describe: 'The kind of patch (default strategic)',

@@ -1,7 +1,7 @@
-import { esbuildOptions } from '../../../hack/lib/bundle.ts'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { build } from 'esbuild'
+import { esbuildOptions } from '../../../hack/lib/bundle.ts'
 import { tempDir } from '../../support/names.ts'
 
 /** Bundled, with React's production build, as the plugin is. */
