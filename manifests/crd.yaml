@@ -85,6 +85,10 @@ spec:
                         description: Replace any annotation that has another value. If false, that target fails.
                         type: boolean
                     description: Set and remove annotations.
+                  cordon:
+                    type: object
+                    properties: {}
+                    description: "Mark nodes as unschedulable; their pods stay."
                   create:
                     type: object
                     properties:
@@ -254,6 +258,10 @@ spec:
                     required:
                     - replicas
                     description: Set the number of replicas.
+                  uncordon:
+                    type: object
+                    properties: {}
+                    description: Mark nodes as schedulable.
                   undo:
                     type: object
                     properties:
@@ -266,9 +274,11 @@ spec:
                         type: string
                         enum:
                         - annotate
+                        - cordon
                         - label
                         - patch
                         - scale
+                        - uncordon
                         description: "That batch's action."
                       subresource:
                         description: The subresource that it patched.
@@ -287,8 +297,8 @@ spec:
                     description: Put back the values that another batch changed.
                 description: "What to do to each target: exactly one key, named as the command."
                 x-kubernetes-validations:
-                - rule: "[has(self.annotate), has(self.create), has(self.delete), has(self.label), has(self.migrate), has(self.patch), has(self.restart), has(self.rewrite), has(self.run), has(self.scale), has(self.undo)].exists_one(given, given)"
-                  message: needs exactly one of annotate, create, delete, label, migrate, patch, restart, rewrite, run, scale, undo
+                - rule: "[has(self.annotate), has(self.cordon), has(self.create), has(self.delete), has(self.label), has(self.migrate), has(self.patch), has(self.restart), has(self.rewrite), has(self.run), has(self.scale), has(self.uncordon), has(self.undo)].exists_one(given, given)"
+                  message: needs exactly one of annotate, cordon, create, delete, label, migrate, patch, restart, rewrite, run, scale, uncordon, undo
               targets:
                 default: {}
                 description: The objects to act on.

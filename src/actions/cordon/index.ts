@@ -1,0 +1,58 @@
+import * as z from 'zod'
+import type { Resource } from '../../kube/paths.ts'
+import { type Change, change } from '../../match/changes.ts'
+import type { LiveObject } from '../../target/context.ts'
+import { applyEdit } from '../../target/edit.ts'
+import { fieldAt } from '../../text/json.ts'
+import { readResources } from '../command.ts'
+import { type ActionDefinition, defineAction, undoByRestoring } from '../definition.ts'
+
+const PATH = ['spec', 'unschedulable']
+
+export const cordon = defineCordon('cordon', true, 'Mark nodes as unschedulable; their pods stay')
+export const uncordon = defineCordon('uncordon', false, 'Mark nodes as schedulable')
+
+function defineCordon(name: string, unschedulable: boolean, summary: string): ActionDefinition {
+  const isNode = ({ group, plural }: Resource): boolean => group === '' && plural === 'nodes'
+
+  function propose(node: LiveObject): Change[] {
+    const present = fieldAt(node, ...PATH)
+    // The server stores false as no field at all.
+    return Boolean(present) === unschedulable ? [] : [change(PATH, present, unschedulable || undefined)]
+  }
+
+  return defineAction({
+    schema: z.object({}).describe(`${summary}.`),
+    selection: 'filtered types',
+
+    command: {
+      usage: 'RESOURCES',
+      summary,
+      example: `${name} nodes -l pool=general`,
+      flags: {},
+      form: { suits: isNode },
+      read: (line) => ({ options: {}, resources: readResources(line, 'nodes') }),
+    },
+
+    undo: undoByRestoring({ metadataOnly: false, secretValues: false }),
+
+    configure: () => ({
+      policy: {
+        capCounts: 'jobs',
+        defaultMaxFailures: 0,
+        defaultTargetTimeout: '10m',
+        defaultNamespaces: 'current',
+        skipsNothing: false,
+        secretIntents: false,
+        requestsPerTarget: 2,
+        changedWord: `${name}ed`,
+      },
+      rights: [{ verbs: ['get', 'patch'] }],
+      whyUnsupported: (type) => (isNode(type) ? undefined : `cannot be ${name}ed: only nodes can`),
+      executor: {
+        kind: 'worker',
+        start: () => ({ recordsIntents: true, apply: (target, context) => applyEdit(target, context, { propose }) }),
+      },
+    }),
+  })
+}
