@@ -34,12 +34,12 @@ export function failureBudget(spec: BatchSpec, total: number): number {
   return findAction(spec).policy.defaultMaxFailures
 }
 
-/** The budget in force: none until the canary has passed. */
+/** The failure budget in force: none until the canary has passed. */
 export function presentBudget(spec: BatchSpec, work: Work): number {
   return inCanary(work) ? 0 : failureBudget(spec, work.plan?.targets ?? 0)
 }
 
-/** In milliseconds; undefined for no limit. */
+/** How long one target may be awaited, in milliseconds. Undefined for no limit. */
 export function targetTimeout(spec: BatchSpec): number | undefined {
   return parseDuration(spec.targetTimeout ?? findAction(spec).policy.defaultTargetTimeout) || undefined
 }

@@ -3,7 +3,7 @@ import { DURATION_PATTERN } from '../text/duration.ts'
 
 export const count = (): z.ZodNumber => z.number().int().min(0)
 export const between = (min: number, max: number): z.ZodNumber => z.number().int().min(min).max(max)
-/** Bounded, so that the API server accepts no number that JavaScript cannot hold. */
+/** An amount is bounded, so that the API server accepts no number that JavaScript cannot hold. */
 export const amount = (): z.ZodNumber => between(0, 2 ** 31 - 1)
 export const text = (): z.ZodString => z.string().min(1)
 export const time = (): z.ZodString => z.string().meta({ format: 'date-time' })

@@ -53,7 +53,7 @@ export function toBatchRef({ namespace, name, uid }: BatchRef): BatchRef {
   return { namespace, name, uid }
 }
 
-/** With the namespace, so that a label that names another namespace's batch does not reach it. */
+/** A batch's key includes its namespace, so that a label forged in another namespace cannot pass for it. */
 export function batchKey(batch: BatchRef): string {
   return `${batch.namespace}/${batch.uid}`
 }

@@ -18,7 +18,7 @@ export function readNamespaces(
         path: resourcePath(NAMESPACES, { name }),
         metadataOnly: true,
       })
-      // Without the annotations, which may be 256 KiB each.
+      // The annotations are dropped, since they may be 256 KiB for each namespace.
       return { name, labels: metadata.labels, deletionTimestamp: metadata.deletionTimestamp }
     } catch (error) {
       if (isGone(error)) throw new InputError(`the namespace "${name}" does not exist`, 'See "kubectl get namespaces".')

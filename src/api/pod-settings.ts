@@ -15,7 +15,7 @@ const toleration = z.strictObject({
   tolerationSeconds: z.number().int().optional(),
 })
 
-/** Only fields that place and size a pod: none of them gives it a right. */
+/** Pod settings only place and size a pod: no field may give it a permission. */
 export const podSettingsSchema = z.strictObject({
   resources: z
     .strictObject({ requests: quantities.optional(), limits: quantities.optional() })

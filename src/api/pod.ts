@@ -4,7 +4,7 @@ export const PROBE_PORT = 8080
 
 const NOBODY = 65532
 
-/** Together, these meet the restricted Pod Security level. */
+/** The pod's and the container's security contexts together meet the restricted Pod Security level. */
 export const POD_SECURITY = {
   runAsNonRoot: true,
   runAsUser: NOBODY,

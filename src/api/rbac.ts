@@ -47,7 +47,7 @@ export function rule(
   }
 }
 
-/** A ClusterRole unless it has a namespace. */
+/** Builds a Role or, if the metadata has no namespace, a ClusterRole. */
 export function role(metadata: Metadata, rules: Rule[]): OwnObject {
   return { apiVersion: API_VERSION, kind: metadata.namespace ? 'Role' : 'ClusterRole', metadata, rules }
 }
@@ -66,7 +66,7 @@ export function serviceAccountSubject(namespace: string, name: string): Subject 
   return { kind: 'ServiceAccount', namespace, name }
 }
 
-/** Where a built-in object lives. Their plurals are regular. */
+/** The API paths of an object that concur writes. All of their kinds have regular plurals. */
 export function apiPaths({ apiVersion, kind, metadata: { namespace, name } }: OwnObject): {
   collection: string
   object: string

@@ -148,7 +148,7 @@ export function isAtWork({ state }: Task): boolean {
   return state === 'Starting' || state === 'Working'
 }
 
-/** Its Job was admitted, and its result is still to come. */
+/** Whether the task's Job was admitted, and its result is still to come. */
 export function isLaunched(task: Task): boolean {
   return isAtWork(task) || task.state === 'Ending'
 }

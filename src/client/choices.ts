@@ -1,6 +1,6 @@
-import type { Crd } from '../actions/migrate/finish.ts'
-import { findStorageVersion, hasOldVersions } from '../actions/migrate/finish.ts'
 import { BATCHES } from '../api/batch.ts'
+import type { Crd } from '../api/crd-versions.ts'
+import { findStorageVersion, hasOldVersions } from '../api/crd-versions.ts'
 import { CRDS, NAMESPACES } from '../api/resources.ts'
 import type { Kube } from '../kube/client.ts'
 import { type ApiResource, discover } from '../kube/discovery.ts'

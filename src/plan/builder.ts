@@ -9,7 +9,7 @@ import { formatCount, plural } from '../text/count.ts'
 import { InputError } from '../text/input-error.ts'
 
 const PART_TARGETS = 2000
-/** Before compression, so that a part fits in a record whatever it holds. */
+/** A part's size is limited before compression, so that it fits in a record whatever it holds. */
 const PART_BYTES = 950_000
 
 /** Takes targets one by one and keeps only compressed parts and counts. */
@@ -30,7 +30,7 @@ export class PlanBuilder {
   #rows: Row[] = []
   #bytes = 0
   #namespace?: string
-  /** Earlier values of objects, which may be secret. */
+  /** The parts may hold objects' earlier values, which may be secret. */
   #holdsValues = false
 
   constructor(spec: BatchSpec) {

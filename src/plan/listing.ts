@@ -22,7 +22,7 @@ export interface Listing {
   kube: Kube
   spec: BatchSpec
   type: Resource
-  /** Every version that would do, the likeliest to need no conversion first. */
+  /** The API versions to list in, starting with the likeliest to need no conversion. */
   versions: string[]
   namespaces: string[] | undefined
   signal?: AbortSignal
@@ -43,7 +43,7 @@ export async function* listSelected({
   const { selector, fieldSelector } = spec.targets
   const where = await compileWhere(spec.targets.where)
   const wanted = objectFilter(spec, type, where)
-  // Fields differ between versions. Metadata does not.
+  // A filter on fields needs one fixed version, since only metadata is the same in all.
   const usable = fieldSelector || where?.needsObject ? [type.version] : versions
 
   for (const namespace of (type.namespaced && namespaces) || [undefined]) {

@@ -40,7 +40,7 @@ export function ignoredNamespaceFlags(targets: Targets, { resources, sources, wr
   if (!targets.resources && !targets.group) return []
   const selected = sources.length ? sources : written
   const clusterScoped = resources.filter((type, index) => !type.namespaced && selected.includes(index))
-  // All but -n do choose among Namespace objects.
+  // Every namespace flag but -n also selects among Namespace objects.
   const others = clusterScoped.filter((type) => !isType(type, NAMESPACES))
   const ignoring = {
     '-n': targets.namespaces && clusterScoped,

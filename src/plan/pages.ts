@@ -7,7 +7,7 @@ import { InputError } from '../text/input-error.ts'
 
 /** A Job takes about two seconds to start, which smaller pages would not earn back. */
 const MIN_PAGE_SIZE = 100
-/** Under a ceiling on the rate, more Jobs cost no time, and they leave pages for a raised cap to take. */
+/** Under --qps, smaller pages cost no time, and they leave work for a cap that is raised later. */
 const MAX_PACED_PAGE_SIZE = 5000
 
 export interface Paging {
@@ -16,7 +16,7 @@ export interface Paging {
   canaryPages: number
 }
 
-/** Equal pages, a whole number of times the cap, so that no slot idles while a last page runs. */
+/** Pages are equal, and their number is a multiple of the cap, so that no slot idles while a last page runs. */
 export function choosePageSize(spec: BatchSpec, total: number): number {
   if (spec.pageSize) return spec.pageSize
   if (holdsSlot(spec) || userContainer(spec)) return 1

@@ -63,7 +63,7 @@ function toTargets(planner: Planner, resource: Resource, metadata: ObjectMeta): 
   return planner.targetsFor?.(identity, metadata) ?? [identity]
 }
 
-/** Those of the preferred versions that are served or, if there are none, all that are. */
+/** The preferred API versions that the server serves or, if it serves none of them, all that it does. */
 function servedVersions(discovery: Discovery, type: ApiResource, preferred: string[]): string[] {
   const served = discovery.resources.filter((other) => isType(other, type)).map(({ version }) => version)
   const usable = preferred.filter((version) => served.includes(version))

@@ -7,7 +7,7 @@ import type { Input } from '../records/store.ts'
 import { compileFilter } from '../target/filter.ts'
 import { InputError } from '../text/input-error.ts'
 
-/** Everything that can be found wrong with a request without asking the cluster. */
+/** Refuses a request for any fault that shows without asking the cluster. */
 export async function checkRequest(spec: BatchSpec, input: Input): Promise<void> {
   const { targets } = spec
   const { name, selection, executor } = findAction(spec)

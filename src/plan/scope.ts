@@ -11,7 +11,7 @@ import { selectedTypes } from './types.ts'
 /** A request that has been checked against the cluster, and can be planned. */
 export interface ResolvedRequest extends Scope {
   planner: Planner
-  /** As far as can be told before listing. */
+  /** What the batch touches, as far as can be told before listing. */
   reach: Reach
 }
 

@@ -21,7 +21,7 @@ export function selectedTypes(discovery: Discovery, spec: BatchSpec): ApiResourc
   return [...types.values()]
 }
 
-/** Events are served in two groups. */
+/** One name for types that are stored together: Events are served in two groups. */
 function storedAs(type: ApiResource): string {
   return resourceName(type).replace(/^events\.events\.k8s\.io$/, 'events')
 }

@@ -34,7 +34,7 @@ interface Creation {
   makesPrerequisites: boolean
 }
 
-/** Other controllers exist to change these: an autoscaler, and a queue that admits Jobs. */
+/** Fields that need not hold when a wait ends: an autoscaler, or a queue that admits Jobs, is meant to change them. */
 const STEERED = ['spec.replicas', 'spec.suspend']
 const PREREQUISITE_KINDS = [NAMESPACES, ROLES, CLUSTER_ROLES].map(({ kind }) => kind)
 const MAX_PREREQUISITE_TRIES = 10
@@ -50,7 +50,7 @@ export async function startCreating(
 
   async function cleanUp(target: Target, context: TargetContext): Promise<void> {
     const live = await unlessTargetGone(target, context.send({ path: objectPath(target), metadataOnly: true }))
-    if (!live || roundOf(live, batchUid) === undefined) return
+    if (!live || creationRound(live, batchUid) === undefined) return
     await deleteObject({ ...target, uid: live.metadata.uid }, context, { cascade: 'background', wait: false })
   }
 
@@ -76,7 +76,7 @@ export async function startCreating(
 }
 
 /** The round in which this batch made the object, if it did. */
-function roundOf(live: LiveObject, batchUid: string): number | undefined {
+function creationRound(live: LiveObject, batchUid: string): number | undefined {
   const [uid, round] = live.metadata.annotations?.[ANNOTATIONS.createdBy]?.split('/') ?? []
   return uid === batchUid ? Number(round) : undefined
 }
@@ -108,7 +108,8 @@ async function createAndWait(creation: Creation): Promise<Success> {
   )
   const existing = items?.[0]
   if (existing) {
-    const failedEarlier = (roundOf(existing, batchUid) ?? context.round) < context.round && awaited?.hasFailed(existing)
+    const failedEarlier =
+      (creationRound(existing, batchUid) ?? context.round) < context.round && awaited?.hasFailed(existing)
     if (!failedEarlier) return takeOver(creation, existing)
     await deleteObject({ ...target, uid: existing.metadata.uid }, context, { cascade: 'foreground', wait: true })
     return createAndWait(creation)
@@ -128,7 +129,7 @@ async function createAndWait(creation: Creation): Promise<Success> {
   return 'changed'
 }
 
-/** After a create that may have been sent, and with no object there now: making another could do the work twice. */
+/** Whether an unanswered create landed, and its object has been deleted since. Another create would do the work twice. */
 async function cameAndWent({ target, context, awaited }: Creation, absentAt: string): Promise<boolean> {
   const existed = await context.existedSince(target, absentAt)
   if (existed === undefined)
@@ -140,7 +141,7 @@ async function cameAndWent({ target, context, awaited }: Creation, absentAt: str
 
 async function takeOver(creation: Creation, existing: LiveObject): Promise<Success> {
   const { target, context, options, manifest, batchUid } = creation
-  if (roundOf(existing, batchUid) !== undefined) {
+  if (creationRound(existing, batchUid) !== undefined) {
     // What a controller has changed since the create is this batch's to judge only if it waits for the object.
     const owned = ownFieldSets(existing)
     const asked = owned.length && !creation.awaited ? (selectFields(manifest, owned) as JsonObject) : manifest

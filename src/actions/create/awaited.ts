@@ -10,7 +10,7 @@ export interface Awaited {
   hasFailed(object: LiveObject): boolean
 }
 
-/** What `--for` and `--fail-on` make of a created object. */
+/** Turns `--for` and `--fail-on` into a status check for created objects. */
 export async function awaitedBy(options: CreateOptions): Promise<Awaited | undefined> {
   if (options.for === undefined) {
     if (options.failOn !== undefined)

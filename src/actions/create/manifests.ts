@@ -27,7 +27,7 @@ const SERVER_OWNED = [
 /** In these maps an empty string is a value like any other. */
 const STRING_MAPS = ['labels', 'annotations', 'data']
 
-/** As the plugin stores them. JSON spares each worker the slow YAML parser. */
+/** The plugin stores manifests as JSON, which spares each worker the slow YAML parser. */
 export function manifestsInput(manifests: Manifest[]): Input {
   return { 'manifests.json': stringifyExact(manifests.map(({ value }) => value)) }
 }
@@ -77,7 +77,7 @@ export function requestedChanges(manifest: JsonObject): Change[] {
   return changesBetween(mapsOnly(requested), requested)
 }
 
-/** Compared with this, an object differs in each of its values, and not in whole maps. */
+/** An object's nested maps with no values. A diff against them names each value, and not whole maps. */
 function mapsOnly(object: JsonObject): JsonObject {
   return Object.fromEntries(
     definedEntries(object).flatMap(([key, child]) => (isObject(child) ? [[key, mapsOnly(child)]] : [])),

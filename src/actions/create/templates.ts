@@ -24,7 +24,7 @@ export interface Template {
 }
 
 const SUFFIX_LETTERS = 'bcdfghjklmnpqrstvwxz2456789'
-/** Longer than the server's five, which would collide within a large batch. */
+/** A generateName suffix is longer than the server's five letters, which would collide within a large batch. */
 const SUFFIX_LENGTH = 8
 const MAX_WARNINGS = 8
 const REMOVE_NAMESPACE = 'remove metadata.namespace from the manifest to make one in each namespace'
@@ -37,7 +37,7 @@ export function resolveTemplates(discovery: Discovery, manifests: Manifest[]): T
   })
 }
 
-/** What `kubectl get -o yaml` left in the manifests that does not do what the user may expect. */
+/** Warns of a namespace or an owner that `kubectl get -o yaml` left in a manifest. */
 export function templateWarnings(
   { templates, selected }: { templates: Template[]; selected: ApiResource[] },
   namespaces: string[],
@@ -124,7 +124,7 @@ export class Creations {
   }
 }
 
-/** Chosen when planning, so that a worker that takes over finds the object that the last one made. */
+/** A generated name is chosen when planning, so that a worker that takes over finds the object that the last one made. */
 function generated(prefix: string): string {
   const suffix = Array.from({ length: SUFFIX_LENGTH }, () => SUFFIX_LETTERS[randomInt(SUFFIX_LETTERS.length)])
   return prefix.slice(0, 63 - SUFFIX_LENGTH) + suffix.join('')

@@ -17,7 +17,7 @@ export function migrateObject(target: Target, context: TargetContext): Promise<S
   return storeAgain(target, context, relabelPatch(target, apiVersion), relabel)
 }
 
-/** With no entry left in another version, the server has no need to convert the object back and forth. */
+/** Relabels managedFields with no read. With no entry left in another version, the server has no need to convert the object back and forth. */
 function relabelPatch({ stale, resourceVersion }: Target, apiVersion: string): Write | undefined {
   if (!stale) return undefined
   const relabel = stale.flatMap(([index, present]) => {

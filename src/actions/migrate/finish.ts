@@ -1,3 +1,5 @@
+import type { Crd } from '../../api/crd-versions.ts'
+import { findStorageVersion, hasOldVersions } from '../../api/crd-versions.ts'
 import { MERGE_PATCH, unlessGone } from '../../api/requests.ts'
 import { CRDS } from '../../api/resources.ts'
 import { filtersNamespaces, filtersObjects } from '../../api/selection.ts'
@@ -13,25 +15,12 @@ import { untilNoConflict } from '../../target/live.ts'
 import type { Finish } from '../definition.ts'
 import type { MigrateOptions } from './plan.ts'
 
-export interface Crd extends KubeObject {
-  spec: { versions: { name: string; served: boolean; storage: boolean }[] }
-  status?: { storedVersions?: string[] }
-}
-
 export interface Finished {
   migrations: Migration[]
   error?: Problem
 }
 
 const MAX_WRITERS = 10
-
-export function findStorageVersion(crd: Crd): string | undefined {
-  return crd.spec.versions.find(({ storage }) => storage)?.name
-}
-
-export function hasOldVersions(crd: Crd): boolean {
-  return (crd.status?.storedVersions ?? []).some((version) => version !== findStorageVersion(crd))
-}
 
 /** Why a run over this selection can never trim, if it cannot. */
 export function trimBlocker(targets: Targets): string | undefined {
@@ -43,7 +32,7 @@ export function trimBlocker(targets: Targets): string | undefined {
     : undefined
 }
 
-/** The last step of a migration in which no target failed. The server does not check this edit, so we must. */
+/** Trims each CRD's storedVersions. The API server does not check that edit, so every guard is here. */
 export async function finishMigration(
   { kube, spec, header, signal }: Parameters<Finish['run']>[0],
   options: MigrateOptions,
@@ -102,7 +91,7 @@ async function trim(
   return { trimmed: true }
 }
 
-/** Every entry was relabelled, so one in another version has been written since. */
+/** The field managers that still write an old version: the migration left no managedFields entry in one. */
 async function oldVersionWriters(
   kube: Kube,
   resource: Resource,

@@ -15,7 +15,7 @@ export interface MigrateOptions {
 
 export async function planMigration(scope: Scope, options: MigrateOptions): Promise<Planner> {
   const { kube, spec, selected } = scope
-  // Before any waiting for another CRD to settle.
+  // --to is checked on every CRD before planning waits for any of them to settle.
   if (options.to) for (const type of selected) await readCrd(kube, type, options)
   // A dry run trims nothing, so it need not wait.
   const settle = scope.dryRun ? '0s' : options.settle

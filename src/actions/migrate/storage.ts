@@ -1,4 +1,6 @@
 import pMap from 'p-map'
+import type { Crd } from '../../api/crd-versions.ts'
+import { findStorageVersion, hasOldVersions } from '../../api/crd-versions.ts'
 import { CRDS } from '../../api/resources.ts'
 import type { Kube } from '../../kube/client.ts'
 import { ApiError, isGone } from '../../kube/errors.ts'
@@ -9,8 +11,6 @@ import { formatDuration, parseDuration } from '../../text/duration.ts'
 import { InputError } from '../../text/input-error.ts'
 import type { PlanProgress } from '../planner.ts'
 import { PlanError } from '../planner.ts'
-import type { Crd } from './finish.ts'
-import { findStorageVersion, hasOldVersions } from './finish.ts'
 import type { MigrateOptions } from './plan.ts'
 
 export interface Storage {
@@ -25,7 +25,7 @@ export interface Storage {
 
 interface CrdSnapshot {
   crd: Crd
-  /** By the server's clock, which also stamps the CRD. */
+  /** The time of the read, by the API server's clock, which also stamps the CRD. */
   now: number
 }
 

@@ -31,7 +31,7 @@ export async function storeAgain(
     )
     if (!written) return 'gone'
     context.preview('stored again')
-    // A dry run never gets a new resourceVersion, so it cannot tell.
+    // A dry run never gets a new resourceVersion, so it cannot tell whether the write was needed.
     return written.metadata.resourceVersion === before && !context.dryRun ? 'unchanged' : 'changed'
   }
 
