@@ -17,9 +17,9 @@ const MAX_BYTES = 512 * 1024
 const checkpointSchema = z.object({
   round: count(),
   attempt: count(),
-  /** Tells a worker its own write, whose reply was lost, from another's. */
+  /** A random ID of the worker. After a lost reply, it shows whether the stored write is the worker's own. */
   writer: z.string(),
-  /** Rises with each write, through attempts and rounds, so that an older copy shows against the status. */
+  /** Rises with each write, through attempts and rounds, so that the status can reveal an older copy. */
   revision: count().optional(),
   state: z.enum(['working', 'stopped', 'held', 'done']),
   /** One mark for each target of the page. */
@@ -35,6 +35,7 @@ const checkpointSchema = z.object({
   intents: z.array(z.tuple([z.string(), count()])),
   /** The digest of each such run of segments, by `KIND-WRITER`. */
   digests: z.record(z.string(), z.string()).optional(),
+  /** What the status calls the task: a target's name, or a namespace. */
   subject: z.string().optional(),
   /** The target that another controller may be working on, and when this round began to wait for it. */
   awaiting: z.object({ index: count(), since: count().optional() }).optional(),

@@ -34,12 +34,12 @@ export function unpack<T>(
   id: string,
   data: Buffer | undefined,
   schema: z.ZodType<T>,
-  mostBytes = MAX_UNPACKED_BYTES,
+  maxBytes = MAX_UNPACKED_BYTES,
 ): T {
   if (!data) throw lostRecord(id, 'is missing')
   let envelope: { version?: unknown; content?: unknown } | null
   try {
-    envelope = JSON.parse(gunzipSync(data, { maxOutputLength: mostBytes }).toString())
+    envelope = JSON.parse(gunzipSync(data, { maxOutputLength: maxBytes }).toString())
   } catch {
     // The parser's own message would quote the content, which may be secret.
     throw new RecordError(`the record ${id} is damaged`)

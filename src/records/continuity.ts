@@ -15,7 +15,7 @@ export function lostCheckpoint(task: string, how: 'is missing' | 'was replaced b
 }
 
 /**
- * Says so if a page's checkpoint is missing or older than the status shows it to have been. The status must have been
+ * Returns a message if a page's checkpoint is missing or older than the status shows it to have been. The status must have been
  * read first: it may lag behind the checkpoint, but is then never ahead of it.
  */
 export function checkpointFault(work: Work, page: number, checkpoint: Checkpoint | undefined): string | undefined {

@@ -41,22 +41,17 @@ export function checkInput(input: Input, name: string | undefined, digest: strin
 /** An input as a Secret's `data`. */
 export function encodeInput(input: Input): Record<string, string> {
   const largest = Math.max(0, ...Object.values(input).map((value) => Buffer.byteLength(value)))
+  const advice = 'Split it into several batches.'
   if (largest > MAX_UNPACKED_BYTES) {
-    throw new InputError(
-      `the input is ${Math.ceil(largest / 2 ** 20)} MiB, and a batch holds at most ${MAX_UNPACKED_BYTES / 2 ** 20} MiB`,
-      'Split it into several batches.',
-    )
+    const [size, limit] = [largest, MAX_UNPACKED_BYTES].map((bytes) => Math.ceil(bytes / 2 ** 20))
+    throw new InputError(`the input is ${size} MiB, and a batch holds at most ${limit} MiB`, advice)
   }
   const entries = Object.entries(input).map(([key, value]): [string, Buffer] =>
     value.length < PACK_FROM ? [key, Buffer.from(value)] : [key + PACKED, gzipSync(value)],
   )
   const packed = entries.reduce((sum, [, data]) => sum + data.length, 0)
-  if (packed > MAX_RECORD_BYTES) {
-    throw new InputError(
-      'the input does not fit in a Secret: the limit is 1 MB after compression',
-      'Split it into several batches.',
-    )
-  }
+  if (packed > MAX_RECORD_BYTES)
+    throw new InputError('the input does not fit in a Secret: the limit is 1 MB after compression', advice)
   return Object.fromEntries(entries.map(([key, data]) => [key, data.toString('base64')]))
 }
 

@@ -3,7 +3,7 @@ import { count, dnsLabel } from '../api/fields.ts'
 
 export const LEDGER_NAME = 'concur-ledger'
 
-/** What could not stand in a request's path or selector would hold its slot for ever. */
+/** A value that is invalid in a request's path or selector could never be looked up, and would hold its slot for ever. */
 const labelValue = (): z.ZodString => z.string().regex(/^[\w.-]{1,63}$/)
 
 const slotSchema = z.object({

@@ -7,6 +7,8 @@ import type { Store } from './store.ts'
 
 /** A page's targets. Only the part in use is unpacked, and a large page is read as it is needed, so take them in order. */
 export interface Page {
+  /** The position in the plan of the first target. */
+  start: number
   size: number
   at(index: number): Promise<Target>
 }
@@ -18,13 +20,8 @@ interface Part {
 }
 
 export async function openPage(store: Store, batch: BatchRef, header: PlanHeader, page: number): Promise<Page> {
-  const [start, end] = boundsOf(header, page)
-  const parts: Part[] = []
-  let offset = 0
-  for (const { targets, digest } of header.parts) {
-    if (offset < end && offset + targets > start) parts.push({ digest, first: offset - start })
-    offset += targets
-  }
+  const [start, end] = pageBounds(header, page)
+  const parts = findParts(header, start, end)
   const cache = new ReadCache<Buffer>()
   const read = ({ digest }: Part): Promise<Buffer> =>
     cache.get(digest, async () => {
@@ -36,6 +33,7 @@ export async function openPage(store: Store, batch: BatchRef, header: PlanHeader
 
   let open: { part: Part; targets: Target[] } | undefined
   return {
+    start,
     size: end - start,
     async at(index) {
       const part = parts.findLast(({ first }) => first <= index)
@@ -60,7 +58,30 @@ export async function readPage(store: Store, batch: BatchRef, header: PlanHeader
   return targets
 }
 
-function boundsOf(header: PlanHeader, page: number): [start: number, end: number] {
+/** The target at one position in the whole plan, if there is one. */
+export async function readTarget(
+  store: Store,
+  batch: BatchRef,
+  header: PlanHeader,
+  position: number,
+): Promise<Target | undefined> {
+  const [part] = findParts(header, position, position + 1)
+  if (!part) return undefined
+  const data = await getPlanRecord(store, batch, part.digest, header.secretParts)
+  return unpackPart(header, data, -part.first, 1 - part.first)[0]
+}
+
+function findParts(header: PlanHeader, start: number, end: number): Part[] {
+  const parts: Part[] = []
+  let offset = 0
+  for (const { targets, digest } of header.parts) {
+    if (offset < end && offset + targets > start) parts.push({ digest, first: offset - start })
+    offset += targets
+  }
+  return parts
+}
+
+function pageBounds(header: PlanHeader, page: number): [start: number, end: number] {
   let start = 0
   let before = page
   for (const [size, repeats] of header.pages) {

@@ -59,7 +59,7 @@ const headerSchema = z.object({
   namespaces: z.array(z.string()).optional(),
 })
 
-export type Detail = z.output<typeof detailSchema>
+export type TargetDetail = z.output<typeof detailSchema>
 export type Row = z.output<typeof partSchema>[number]
 export type StoragePlan = z.output<typeof storageSchema>
 /** Its digest covers the digest of each part, and so the whole plan. */
@@ -75,22 +75,22 @@ export interface Identity {
   resourceVersion: string
 }
 
-export interface Target extends Identity, Omit<Detail, 'source'> {
+export interface Target extends Identity, Omit<TargetDetail, 'source'> {
   source?: Identity
 }
 
 /** Records of a plan are named by their content, so that a second planner cannot overwrite the first's. */
-function idOf(digest: string): string {
+function planRecordId(digest: string): string {
   return `plan-${digest.slice(-24)}`
 }
 
 export async function putPlanRecord(store: Store, batch: BatchRef, data: Buffer, secret = false): Promise<void> {
-  await store.putRecord(batch, idOf(computeDigest(data)), data, { secret }).catch(ignoring(isConflict))
+  await store.putRecord(batch, planRecordId(computeDigest(data)), data, { secret }).catch(ignoring(isConflict))
 }
 
 export async function getPlanRecord(store: Store, batch: BatchRef, digest: string, secret = false): Promise<Buffer> {
-  const stored = await store.getRecord(batch, idOf(digest), { secret })
-  if (!stored) throw lostRecord(idOf(digest), 'is missing')
+  const stored = await store.getRecord(batch, planRecordId(digest), { secret })
+  if (!stored) throw lostRecord(planRecordId(digest), 'is missing')
   if (computeDigest(stored.data) !== digest) throw new RecordError('the stored plan is not the one that was approved')
   return stored.data
 }
@@ -104,11 +104,11 @@ export function unpackPart(header: PlanHeader, data: Buffer, start = 0, end?: nu
     .slice(start, end)
     .map((row) => {
       const { source, ...detail } = row[5] ?? {}
-      return { ...identityOf(header, row), ...detail, source: source && identityOf(header, source) }
+      return { ...toIdentity(header, row), ...detail, source: source && toIdentity(header, source) }
     })
 }
 
-function identityOf(header: PlanHeader, [index, namespace, name, uid, resourceVersion]: Row): Identity {
+function toIdentity(header: PlanHeader, [index, namespace, name, uid, resourceVersion]: Row): Identity {
   const resource = header.resources[index]
   if (!resource) throw new RecordError('the plan names a resource type that it does not define')
   return { resource, namespace, name, uid, resourceVersion }

@@ -10,10 +10,8 @@ export class ReadCache<T> {
     const hit = this.#cached.get(key)
     if (hit) return this.#keep(key, hit)
     const result = this.#reading.then(async () => this.#keep(key, this.#cached.get(key) ?? (await read())))
-    this.#reading = result.then(
-      () => undefined,
-      () => undefined,
-    )
+    // Only the order is kept: the value would outlive its place in the cache.
+    this.#reading = Promise.allSettled([result]).then(() => undefined)
     return result
   }
 

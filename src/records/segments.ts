@@ -1,3 +1,4 @@
+// A task's failures and intents are stored in append-only records, called segments, which its checkpoint lists.
 import * as z from 'zod'
 import type { BatchRef } from '../api/batch.ts'
 import type { Failure } from '../api/causes.ts'
@@ -53,16 +54,16 @@ const schemas: { [Kind in SegmentKind]: z.ZodType<Entry<Kind>[]> } = {
   intents: z.array(z.tuple([count(), intentSchema.nullable()])),
 }
 
-/** Before compression, so that even text that does not compress fits in a record. */
-const SEGMENT_BYTES = 900_000
+/** Measured before compression, so that even text that does not compress fits in a record. */
+const MAX_SEGMENT_BYTES = 900_000
 
-export interface Segments {
+export interface SegmentLocation {
   store: Store
   batch: BatchRef
   task: string
   /** Whether intents may hold secret data. Failures never do. */
   secret: boolean
-  /** A writer that has one keeps the digest of its segments in the checkpoint. */
+  /** With a salt, the digest of the written segments is kept in the checkpoint. */
   salt?: string
 }
 
@@ -73,12 +74,12 @@ export interface SegmentReader<Kind extends SegmentKind> {
 }
 
 export function fitsInSegment(value: unknown): boolean {
-  return Buffer.byteLength(JSON.stringify(value)) < SEGMENT_BYTES
+  return Buffer.byteLength(JSON.stringify(value)) < MAX_SEGMENT_BYTES
 }
 
 /** Stores the entries, then lists their segments in `checkpoint`, and resolves to that list. */
 export async function appendSegments<Kind extends SegmentKind>(
-  { store, batch, task, secret, salt }: Segments,
+  { store, batch, task, secret, salt }: SegmentLocation,
   checkpoint: Checkpoint,
   kind: Kind,
   entries: Entry<Kind>[],
@@ -87,7 +88,7 @@ export async function appendSegments<Kind extends SegmentKind>(
   const options = { secret: secret && kind === 'intents' }
   let number = new Map(checkpoint[kind]).get(writer) ?? 0
   let digest = checkpoint.digests?.[`${kind}-${writer}`]
-  for (const group of bySize(entries)) {
+  for (const group of groupBySize(entries)) {
     const data = pack(group, options.secret ? salt : undefined)
     // Only this writer uses the name, so a conflict means that an earlier try landed, and its reply was lost.
     await store.putRecord(batch, segmentId(task, kind, writer, number++), data, options).catch(ignoring(isConflict))
@@ -102,7 +103,7 @@ export async function appendSegments<Kind extends SegmentKind>(
  * writes. But if the checkpoint is an older copy, which the status had no time to show, they may have landed.
  */
 export async function adoptLaterIntents(
-  { store, batch, task, secret }: Segments,
+  { store, batch, task, secret }: SegmentLocation,
   checkpoint: Checkpoint,
 ): Promise<void> {
   const last = checkpoint.intents.at(-1)
@@ -113,19 +114,14 @@ export async function adoptLaterIntents(
     const stored = await store.getRecord(batch, segmentId(task, 'intents', writer, number), { secret })
     if (!stored) return
     const digest = checkpoint.digests?.[`intents-${writer}`]
-    listSegments(
-      checkpoint,
-      'intents',
-      writer,
-      number + 1,
-      digest || !number ? extendDigest(digest, stored.data) : undefined,
-    )
+    const extended = digest || !number ? extendDigest(digest, stored.data) : undefined
+    listSegments(checkpoint, 'intents', writer, number + 1, extended)
   }
 }
 
-/** Reads and checks every listed segment, but keeps only a few of them, and where each target's entry is. */
+/** Reads and checks every listed segment, but keeps only a few in memory, with an index of each target's entry. */
 export async function openSegments<Kind extends SegmentKind>(
-  { store, batch, task, secret }: Segments,
+  { store, batch, task, secret }: SegmentLocation,
   checkpoint: Checkpoint,
   kind: Kind,
 ): Promise<SegmentReader<Kind>> {
@@ -177,12 +173,12 @@ function segmentId(task: string, kind: SegmentKind, writer: string, number: numb
   return `${task}-${kind}-${writer}-${number}`
 }
 
-function* bySize<T>(entries: T[]): Generator<T[]> {
+function* groupBySize<T>(entries: T[]): Generator<T[]> {
   let group: T[] = []
   let bytes = 0
   for (const entry of entries) {
     const size = Buffer.byteLength(JSON.stringify(entry))
-    if (group.length && bytes + size > SEGMENT_BYTES) {
+    if (group.length && bytes + size > MAX_SEGMENT_BYTES) {
       yield group
       group = []
       bytes = 0

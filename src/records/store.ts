@@ -3,15 +3,15 @@ import type { SpecInput, Steering } from '../api/spec.ts'
 import type { BatchStatus } from '../api/status.ts'
 import type { Ledger } from './ledger.ts'
 
-export interface Stored {
+export interface StoredRecord {
   data: Buffer
   version: string
 }
 
 export interface RecordOptions {
-  /** It may hold secret data. */
+  /** The record may hold secret data. */
   secret?: boolean
-  /** The engine follows it as it changes. */
+  /** The engine watches the record. */
   live?: boolean
   /** Replace this version. Without it, the record must not exist. */
   version?: string
@@ -60,7 +60,7 @@ export interface Store {
   writeStatus(batch: BatchMeta, status: BatchStatus): Promise<Batch | MalformedBatch>
   deleteBatch(batch: BatchRef, version?: string): Promise<void>
 
-  getRecord(batch: BatchRef, id: string, options?: Pick<RecordOptions, 'secret'>): Promise<Stored | undefined>
+  getRecord(batch: BatchRef, id: string, options?: Pick<RecordOptions, 'secret'>): Promise<StoredRecord | undefined>
   /** Resolves to the new version. */
   putRecord(batch: BatchRef, id: string, data: Buffer, options?: RecordOptions): Promise<string>
   watchLiveRecords(watcher: LiveWatcher): Promise<void>

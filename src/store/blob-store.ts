@@ -12,57 +12,51 @@ import {
 import { join } from 'node:path'
 import { Spool } from '../records/spool.ts'
 
-/** Files in boxes: one box for each batch. */
+/** Named files, grouped by the name of their batch. */
 export interface BlobStore {
-  boxes(): string[]
-  read(box: string, file: string): Buffer | undefined
-  write(box: string, file: string, data: Buffer): void
-  remove(box: string): void
+  batches(): string[]
+  read(batch: string, file: string): Buffer | undefined
+  write(batch: string, file: string, data: Buffer): void
+  remove(batch: string): void
 }
 
 /** Lasts as long as the process, and leaves nothing behind. */
 export function memoryBlobStore(): BlobStore {
   const spool = new Spool()
-  const boxes = new Map<string, Map<string, Buffer | number>>()
+  const batches = new Map<string, Map<string, Buffer | number>>()
   return {
-    boxes: () => [...boxes.keys()],
-    read(box, file) {
-      const found = boxes.get(box)?.get(file)
+    batches: () => [...batches.keys()],
+    read(batch, file) {
+      const found = batches.get(batch)?.get(file)
       return typeof found === 'number' ? spool.at(found) : found
     },
-    write(box, file, data) {
-      const files = boxes.get(box) ?? new Map()
-      // A spool frees nothing, so it takes no second version. Only small records are replaced: the batch and checkpoints.
-      boxes.set(box, files.set(file, files.has(file) ? Buffer.from(data) : spool.push(data)))
+    write(batch, file, data) {
+      const files = batches.get(batch) ?? new Map()
+      // A spool frees nothing, so a replaced file stays out of it. Only small records are replaced: the batch and checkpoints.
+      batches.set(batch, files.set(file, files.has(file) ? Buffer.from(data) : spool.push(data)))
     },
-    remove: (box) => void boxes.delete(box),
+    remove: (batch) => void batches.delete(batch),
   }
 }
 
 /** Readable by its user alone, since it holds patches and earlier values. */
 export function directoryBlobStore(folder: string): BlobStore {
   return {
-    boxes: () => unlessMissing(() => readdirSync(folder)) ?? [],
-    read: (box, file) => unlessMissing(() => readFileSync(join(folder, box, file))),
-    write(box, file, data) {
-      if (mkdirSync(join(folder, box), { recursive: true, mode: 0o700 })) syncFolder(folder)
-      const draft = join(folder, box, `.${file}.draft`)
-      const descriptor = openSync(draft, 'w', 0o600)
-      try {
-        writeFileSync(descriptor, data)
-        // An earlier value must be on disk before the write that it guards is sent.
-        fsyncSync(descriptor)
-      } finally {
-        closeSync(descriptor)
-      }
-      renameSync(draft, join(folder, box, file))
-      syncFolder(join(folder, box))
+    batches: () => unlessMissing(() => readdirSync(folder)) ?? [],
+    read: (batch, file) => unlessMissing(() => readFileSync(join(folder, batch, file))),
+    write(batch, file, data) {
+      if (mkdirSync(join(folder, batch), { recursive: true, mode: 0o700 })) syncFolder(folder)
+      const temporary = join(folder, batch, `.${file}.draft`)
+      // An earlier value must be on disk before the write that it guards is sent.
+      writeFileSync(temporary, data, { mode: 0o600, flush: true })
+      renameSync(temporary, join(folder, batch, file))
+      syncFolder(join(folder, batch))
     },
-    remove: (box) => rmSync(join(folder, box), { recursive: true, force: true }),
+    remove: (batch) => rmSync(join(folder, batch), { recursive: true, force: true }),
   }
 }
 
-/** Until then, a power cut can lose a new name. Windows has no such call. */
+/** Until its folder is synced, a power cut can lose a new file. Windows has no such call. */
 function syncFolder(path: string): void {
   if (process.platform === 'win32') return
   const descriptor = openSync(path, 'r')

@@ -1,3 +1,4 @@
+import type { V1ObjectMeta } from '@kubernetes/client-node'
 import { parseBatch } from '../actions/batch-schema.ts'
 import { BATCH_TYPE, BATCHES, type Batch, type BatchRef, wellFormed } from '../api/batch.ts'
 import { batchLabels, LABELS, labelledBatch, MANAGED, ownedBy, SYSTEM_NAMESPACE } from '../api/names.ts'
@@ -7,7 +8,7 @@ import type { Kube, Request } from '../kube/client.ts'
 import { ApiError } from '../kube/errors.ts'
 import { listAll } from '../kube/list.ts'
 import type { KubeObject } from '../kube/objects.ts'
-import { resourcePath } from '../kube/paths.ts'
+import { type Resource, resourcePath } from '../kube/paths.ts'
 import { watchCollection } from '../kube/watch.ts'
 import { RecordError } from '../records/codec.ts'
 import { decodeInput, encodeInput, UID_KEY } from '../records/input.ts'
@@ -18,7 +19,7 @@ import { InputError } from '../text/input-error.ts'
 const LEDGER_KEY = 'ledger.json'
 const RECORD_KEY = 'record'
 
-interface Holder extends KubeObject {
+interface ConfigMapOrSecret extends KubeObject {
   data?: Record<string, string>
   binaryData?: Record<string, string>
 }
@@ -26,14 +27,16 @@ interface Holder extends KubeObject {
 const batchPath = ({ namespace, name }: { namespace?: string; name?: string }, subresource?: string): string =>
   resourcePath(BATCHES, { namespace, name, subresource })
 
-const recordPrefix = (batch: BatchRef): string => `${batch.name}-${batch.uid.slice(0, 8)}-`
+function recordName({ namespace, name, uid }: BatchRef, id: string): { namespace: string; name: string } {
+  return { namespace, name: `${name}-${uid.slice(0, 8)}-${id}` }
+}
 
 /** Batches as Batch resources, and records as ConfigMaps and Secrets that they own. */
 export function clusterStore(kube: Kube, options: Pick<Request, 'retries' | 'timeoutMs'> = {}): Store {
   const request = <T = KubeObject>(details: Request): Promise<T> => kube.request<T>({ ...options, ...details })
 
-  async function put(type: typeof SECRETS, metadata: Record<string, unknown>, content: object): Promise<string> {
-    const { namespace, name, resourceVersion } = metadata as Record<string, string | undefined>
+  async function put(type: Resource, metadata: V1ObjectMeta, content: object): Promise<string> {
+    const { namespace, name, resourceVersion } = metadata
     const written = await request({
       method: resourceVersion ? 'PUT' : 'POST',
       path: resourcePath(type, { namespace, name: resourceVersion && name }),
@@ -94,23 +97,15 @@ export function clusterStore(kube: Kube, options: Pick<Request, 'retries' | 'tim
     },
 
     async getRecord(batch, id, { secret } = {}) {
-      const path = resourcePath(secret ? SECRETS : CONFIG_MAPS, {
-        namespace: batch.namespace,
-        name: recordPrefix(batch) + id,
-      })
-      const holder = await unlessGone(request<Holder>({ path }))
-      return (
-        holder && {
-          data: contentOf(secret ? holder.data : holder.binaryData),
-          version: holder.metadata.resourceVersion,
-        }
-      )
+      const path = resourcePath(secret ? SECRETS : CONFIG_MAPS, recordName(batch, id))
+      const found = await unlessGone(request<ConfigMapOrSecret>({ path }))
+      if (!found) return undefined
+      return { data: decodeRecord(secret ? found.data : found.binaryData), version: found.metadata.resourceVersion }
     },
 
     putRecord(batch, id, data, { secret, live, version } = {}) {
       const metadata = {
-        namespace: batch.namespace,
-        name: recordPrefix(batch) + id,
+        ...recordName(batch, id),
         resourceVersion: version,
         labels: { ...batchLabels(batch), ...(live && { [LABELS.live]: 'true' }) },
         ownerReferences: ownedBy(batch),
@@ -122,13 +117,13 @@ export function clusterStore(kube: Kube, options: Pick<Request, 'retries' | 'tim
     },
 
     watchLiveRecords({ onRecord, ...watcher }) {
-      return watchCollection<Holder>(kube, {
+      return watchCollection<ConfigMapOrSecret>(kube, {
         ...watcher,
         path: resourcePath(CONFIG_MAPS),
         labelSelector: LABELS.live,
         onObject({ metadata, binaryData }) {
           const batch = labelledBatch(metadata)
-          if (batch) onRecord(batch, metadata.name.slice(recordPrefix(batch).length), contentOf(binaryData))
+          if (batch) onRecord(batch, metadata.name.slice(recordName(batch, '').name.length), decodeRecord(binaryData))
         },
         onDelete() {},
       })
@@ -136,7 +131,7 @@ export function clusterStore(kube: Kube, options: Pick<Request, 'retries' | 'tim
 
     async getInput({ metadata: { namespace }, spec: { inputSecret: name } }) {
       if (!name) return {}
-      const secret = await unlessGone(request<Holder>({ path: resourcePath(SECRETS, { namespace, name }) }))
+      const secret = await unlessGone(request<ConfigMapOrSecret>({ path: resourcePath(SECRETS, { namespace, name }) }))
       if (!secret) throw new RecordError(`the input Secret ${name} is missing`)
       return { ...decodeInput(secret.data ?? {}), [UID_KEY]: secret.metadata.uid }
     },
@@ -153,14 +148,12 @@ export function clusterStore(kube: Kube, options: Pick<Request, 'retries' | 'tim
 
     async writeLedger({ slots, version }) {
       const metadata = { namespace: SYSTEM_NAMESPACE, name: LEDGER_NAME, resourceVersion: version, labels: MANAGED }
-      return {
-        slots,
-        version: await put(CONFIG_MAPS, metadata, { data: { [LEDGER_KEY]: JSON.stringify({ version: 1, slots }) } }),
-      }
+      const data = { [LEDGER_KEY]: JSON.stringify({ version: 1, slots }) }
+      return { slots, version: await put(CONFIG_MAPS, metadata, { data }) }
     },
 
     watchLedger({ onLedger, ...watcher }) {
-      return watchCollection<Holder>(kube, {
+      return watchCollection<ConfigMapOrSecret>(kube, {
         ...watcher,
         path: resourcePath(CONFIG_MAPS, { namespace: SYSTEM_NAMESPACE }),
         fieldSelector: `metadata.name=${LEDGER_NAME}`,
@@ -171,7 +164,7 @@ export function clusterStore(kube: Kube, options: Pick<Request, 'retries' | 'tim
   }
 }
 
-function contentOf(data: Record<string, string> | undefined): Buffer {
+function decodeRecord(data: Record<string, string> | undefined): Buffer {
   return Buffer.from(data?.[RECORD_KEY] ?? '', 'base64')
 }
 

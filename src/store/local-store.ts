@@ -29,9 +29,9 @@ export function localStore(blobs: BlobStore): Store {
     return data && parseBatch(unpack(`of batch ${name}`, data, storedBatch))
   }
 
-  /** One that is damaged, or from a later release, says so when it is named, and must not stop the others. */
+  /** Skips a batch that is damaged or from a later release. Its error is shown when it is asked for by name. */
   function loadAll(): (Batch | MalformedBatch)[] {
-    return blobs.boxes().flatMap((name) => {
+    return blobs.batches().flatMap((name) => {
       try {
         return load(name) ?? []
       } catch (error) {
@@ -44,12 +44,8 @@ export function localStore(blobs: BlobStore): Store {
   function latest(ref: BatchRef, version?: string): Batch {
     const batch = load(ref.name)
     if (batch?.metadata.uid !== ref.uid) {
-      throw new ApiError({
-        code: 404,
-        reason: 'NotFound',
-        message: `batch ${ref.name} is gone`,
-        details: { name: ref.name },
-      })
+      const { name } = ref
+      throw new ApiError({ code: 404, reason: 'NotFound', message: `batch ${name} is gone`, details: { name } })
     }
     if (version && version !== batch.metadata.resourceVersion) throw conflict(`batch ${ref.name} has changed`)
     return wellFormed(batch)
@@ -102,11 +98,8 @@ export function localStore(blobs: BlobStore): Store {
 
     async steer(ref, change, version) {
       const { metadata, spec, status } = latest(ref, version)
-      return save({
-        metadata: { ...metadata, generation: metadata.generation + 1 },
-        spec: { ...spec, ...change },
-        status,
-      })
+      const generation = metadata.generation + 1
+      return save({ metadata: { ...metadata, generation }, spec: { ...spec, ...change }, status })
     },
     writeStatus: async (metadata, status) => save({ ...latest(metadata, metadata.resourceVersion), status }),
 

@@ -1,5 +1,6 @@
 import type { Outcome } from '../api/counts.ts'
 import type { Request } from '../kube/client.ts'
+import type { ApiError } from '../kube/errors.ts'
 import type { KubeObject } from '../kube/objects.ts'
 import type { TypeSchema } from '../kube/openapi.ts'
 import { type Resource, resourcePath } from '../kube/paths.ts'
@@ -16,33 +17,60 @@ export type Success = Exclude<Outcome, 'failed'>
 /** A workload's pods. Undefined until they have been listed. */
 export type Pods = PodSummary[] | 'forbidden' | undefined
 
-/** Judges an object as it now is; undefined when there is none. */
+/** Says whether an awaited object is done. `object` is undefined when it does not exist. */
 export type StatusCheck = (object: LiveObject | undefined, pods?: Pods) => Verdict
 
 export interface Filter {
-  /** Whether judging an object takes more than its metadata. */
+  /** Whether `matches` needs more of an object than its metadata. */
   needsObject: boolean
   matches(target: Identity, live: LiveObject, context: TargetContext): Promise<boolean>
 }
 
-/** What the worker lends an action for one target. */
+/** A set of objects. An empty namespace stands for all of them. The action's `otherRights` must allow reading it. */
+export interface ObjectQuery extends Pick<Identity, 'resource' | 'namespace'> {
+  labelSelector?: string
+  fieldSelector?: string
+  metadataOnly?: boolean
+}
+
+export interface ObjectList {
+  items: LiveObject[]
+  metadata: { resourceVersion: string }
+}
+
+export interface SetWatch<T> {
+  /** What to keep of an object, so that a large set takes little memory. Undefined leaves the object out. */
+  summarize(object: LiveObject): T | undefined
+  /** Ends the watch by returning true. `summaries` is by UID, and undefined if `trouble` has prevented the first list. */
+  until(summaries: ReadonlyMap<string, T> | undefined, trouble: ApiError | undefined): boolean
+  /** Ends the watch without an error, as at a deadline. */
+  signal?: AbortSignal
+}
+
+/** What an action can do for one target. A wait throws Stopped when the worker must stop, and a dry run skips it. */
 export interface TargetContext {
   round: number
   dryRun: boolean
   /** The selection's filter on objects, if it has one. */
   filter?: Filter
-  /** What was last remembered for this target. Its write may have happened. */
+  /** The intent that was last recorded for this target. Its write may have happened. */
   readonly intent: Intent | undefined
-  /** One paced request, sent once. After a passing error, the worker calls `apply` again. */
+  /** One paced request, sent once. After a transient error, the worker calls `apply` again. */
   send<T = LiveObject>(request: Request): Promise<T>
+  /** One paced list. It fails the target rather than read more than 16 MiB. */
+  list(query: ObjectQuery): Promise<ObjectList>
   /** Resolves once the intent is stored. */
   recordIntent(intent: Omit<Intent, 'round'>): Promise<void>
-  /** Replaces the intent with what its write came to. It is stored along with the target's outcome. */
+  /** Replaces the intent with what the server stored. It is stored along with the target's outcome. */
   amendIntent(intent: Omit<Intent, 'round'>): void
   /** Withdraws the intent: its write did not happen. */
   withdrawIntent(): void
-  /** Watches until the judge says done, and throws if it says failed or time runs out. */
-  observe(target: Identity, judge: StatusCheck, options?: { withPods: boolean }): Promise<void>
+  /** Watches one object until `check` says done. Throws if it says failed, or at the batch's target timeout. */
+  observe(target: Identity, check: StatusCheck, options?: { withPods: boolean }): Promise<void>
+  /** Lists and watches a set, and calls `until` after each change. It retries every error, and has no timeout. */
+  watch<T>(query: ObjectQuery, options: SetWatch<T>): Promise<void>
+  /** `time` is in milliseconds since the epoch. */
+  sleepUntil(time: number): Promise<void>
   /** Whether the object existed at any time since that version. Undefined when the server no longer knows. */
   existedSince(target: Identity, resourceVersion: string): Promise<boolean | undefined>
   /** The type's OpenAPI schema, if the server publishes one. Read once for each worker. */
@@ -58,14 +86,14 @@ export interface Handler {
   cleanUp?(target: Target, context: TargetContext): Promise<void>
   /** The user's values that go to this target. They may be secret, so they are hidden in the server's messages. */
   inputValues?(target: Target): Json | undefined
-  /** It reads and remembers before it writes, so it gains from having many targets under way. */
+  /** `apply` records an intent before it writes, so more targets are started at once, to store theirs together. */
   recordsIntents?: boolean
 }
 
 /** A target failed for a reason of the action's own. */
 export class TargetFailure extends Error {
   readonly reason: string
-  /** Nothing that the action started is still under way. */
+  /** Nothing that the action started is still in progress. */
   readonly ended: boolean
 
   constructor(reason: string, message: string, { ended = true } = {}) {
@@ -82,10 +110,10 @@ export function objectPath({ resource, namespace, name }: Identity, subresource?
   return resourcePath(resource, { namespace: namespace || undefined, name, subresource })
 }
 
-export function collectionPath({ resource, namespace }: Identity): string {
+export function collectionPath({ resource, namespace }: Pick<Identity, 'resource' | 'namespace'>): string {
   return resourcePath(resource, { namespace: namespace || undefined })
 }
 
-export function nameSelector({ name }: Identity): string {
+export function nameSelector({ name }: Pick<Identity, 'name'>): string {
   return `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`
 }

@@ -6,8 +6,7 @@ import { itemsByName } from '../match/lists.ts'
 import { rebase } from '../match/rebase.ts'
 import type { Intent } from '../records/segments.ts'
 import { sameJson } from '../text/json.ts'
-import type { LiveObject } from './context.ts'
-import { TargetFailure } from './context.ts'
+import { type LiveObject, TargetFailure } from './context.ts'
 
 /** A write that landed, at least in part. */
 export interface EarlierWrite {

@@ -1,4 +1,4 @@
-// The one path by which every action edits an object: read, record the intent, write, and judge the reply.
+// The one path by which every action edits an object: read, record the intent, write, and check the reply.
 import { JSON_PATCH } from '../api/requests.ts'
 import { storedChanges } from '../match/applied.ts'
 import { type Change, toJsonPatch } from '../match/changes.ts'
@@ -6,8 +6,7 @@ import { conditionalOperations } from '../match/guards.ts'
 import type { Target } from '../records/plan.ts'
 import type { Intent } from '../records/segments.ts'
 import { isObject, type JsonObject, sameJson, stringifyExact } from '../text/json.ts'
-import type { LiveObject, Success, TargetContext } from './context.ts'
-import { objectPath } from './context.ts'
+import { type LiveObject, objectPath, type Success, type TargetContext } from './context.ts'
 import { findEarlierWrite } from './earlier-write.ts'
 import { hadNoEffect, type ReadOptions, readLive, stillSelected, unlessTargetGone, untilNoConflict } from './live.ts'
 import { findUnapplied, notApplied } from './not-applied.ts'
@@ -18,7 +17,7 @@ export interface Patch {
 }
 
 export interface Edit extends ReadOptions {
-  /** What the batch asks for in this object. Only these fields decide conflicts, doubt and undo. */
+  /** What the batch asks for in this object. Only these fields count for conflicts, for recovery from a lost reply, and for undo. */
   propose(live: LiveObject): Change[] | Promise<Change[]>
   /** The user's own patch, which the server applies and validates. Without one, the changes are sent as a JSON patch. */
   patch?: Patch
@@ -31,8 +30,8 @@ interface Progress {
 }
 
 /**
- * Edits a target exactly once. The earlier values are stored before the write, so whoever comes after a lost reply or
- * a dead worker can tell from the fields whether it landed.
+ * Edits a target exactly once. The earlier values are stored before the write, so that after a lost reply or a
+ * worker's death, the next try can tell from the fields whether the write landed.
  */
 export async function applyEdit(target: Target, context: TargetContext, edit: Edit): Promise<Success> {
   const progress = { mayHaveWritten: context.intent !== undefined }
@@ -66,7 +65,7 @@ async function readAndWrite(
   if (!requested.length) return 'unchanged'
 
   const next = { changes: combine(earlier?.stored, requested), unapplied: earlier && requested }
-  // Storing takes a while, and a busy object must not have to wait for that on every try.
+  // Storing an intent is slow, and an object that changes often would conflict again if every try waited for it.
   if (!isRecorded(next, context)) await context.recordIntent(next)
   const request = {
     method: 'PATCH',
@@ -108,7 +107,7 @@ function conditionalPatch(
   return { contentType: JSON_PATCH, body: conditionalOperations(object, changes, operations, guarded) }
 }
 
-/** Two writes as one, so that undo goes back to before the first. */
+/** Merges the changes of two writes, so that undo goes back to before the first. */
 function combine(first: Change[] = [], second: Change[]): Change[] {
   const inFirst = ({ path }: Change): Change | undefined => first.find((one) => sameJson(one.path, path))
   const later = second.map((one) => ({ ...one, before: (inFirst(one) ?? one).before }))

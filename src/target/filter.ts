@@ -2,8 +2,7 @@ import { isType, NAMESPACES } from '../api/resources.ts'
 import { filtersObjects } from '../api/selection.ts'
 import type { Targets } from '../api/spec.ts'
 import { labelMatcher } from '../match/selector.ts'
-import type { Filter, LiveObject } from './context.ts'
-import { collectionPath, nameSelector } from './context.ts'
+import { type Filter, type LiveObject, nameSelector } from './context.ts'
 
 export interface Where {
   needsObject: boolean
@@ -17,7 +16,7 @@ export async function compileWhere(expression: string | undefined): Promise<Wher
   return { holds: celPredicate(expression), needsObject: !readsOnlyMetadata(expression) }
 }
 
-/** Judges again a target that has changed since planning. */
+/** The filter checks whether a target that has changed since planning is still selected. */
 export async function compileFilter(targets: Targets): Promise<Filter | undefined> {
   const { selector, fieldSelector, namespaceSelector } = targets
   if (!filtersObjects(targets) && !namespaceSelector) return undefined
@@ -32,13 +31,10 @@ export async function compileFilter(targets: Targets): Promise<Filter | undefine
       if (isType(target.resource, NAMESPACES) && namespaceMatches?.(live.metadata.labels) === false) return false
       if (!fieldSelector) return true
       // Only the server knows what each type's selectable fields stand for.
-      const query = { fieldSelector: `${nameSelector(target)},${fieldSelector}` }
-      const { items } = await context.send<{ items: LiveObject[] | null }>({
-        path: collectionPath(target),
-        query,
-        metadataOnly: true,
-      })
-      return items?.[0]?.metadata.uid === target.uid
+      const { resource, namespace } = target
+      const query = { resource, namespace, fieldSelector: `${nameSelector(target)},${fieldSelector}` }
+      const { items } = await context.list({ ...query, metadataOnly: true })
+      return items[0]?.metadata.uid === target.uid
     },
   }
 }

@@ -1,7 +1,6 @@
 import { ApiError, isConflict } from '../kube/errors.ts'
 import type { Identity } from '../records/plan.ts'
-import type { LiveObject, TargetContext } from './context.ts'
-import { objectPath, Stopped } from './context.ts'
+import { type LiveObject, objectPath, Stopped, type TargetContext } from './context.ts'
 
 const MAX_CONFLICTS = 20
 
@@ -10,7 +9,7 @@ export interface ReadOptions {
   metadataOnly?: boolean
 }
 
-/** The planned object as it is now. Another object under its name is not it. */
+/** Reads the planned object. Resolves to undefined if it is gone, or another object has taken its name. */
 export async function readLive(
   target: Identity,
   context: TargetContext,
@@ -23,7 +22,7 @@ export async function readLive(
   return live?.metadata.uid === target.uid ? live : undefined
 }
 
-/** Whether the selection still takes the object, given what `readLive` returned for these options. */
+/** Whether the selection still matches the object, given what `readLive` returned for these options. */
 export async function stillSelected(
   target: Identity,
   live: LiveObject,
@@ -32,8 +31,8 @@ export async function stillSelected(
 ): Promise<boolean> {
   const { filter } = context
   if (!filter || live.metadata.resourceVersion === target.resourceVersion) return true
-  const enough = read.subresource !== 'scale' && !(read.metadataOnly && filter.needsObject)
-  const object = enough ? live : await readLive(target, context, { metadataOnly: !filter.needsObject })
+  const canReuse = read.subresource !== 'scale' && !(read.metadataOnly && filter.needsObject)
+  const object = canReuse ? live : await readLive(target, context, { metadataOnly: !filter.needsObject })
   return object !== undefined && filter.matches(target, object, context)
 }
 
@@ -60,9 +59,9 @@ export function unlessTargetGone<T>({ resource, name }: Identity, request: Promi
 }
 
 /**
- * Runs a read followed by a write, until no one else gets in between. The write is conditional on that read's
- * resourceVersion, at which a busy object never stays for long. So every second try is `guarded`: it may test just the
- * fields that matter. Going back to the resourceVersion tells a failed test from a refusal, which has the same code.
+ * Repeats a read and a write until there is no conflict. The write is conditional on the resourceVersion that was read,
+ * which keeps failing for an object that changes often. So every second try is `guarded`: it may test only the fields
+ * that matter. A failed test and a refusal are both a 422, and the next unguarded try tells them apart.
  */
 export async function untilNoConflict<T>(readAndWrite: (guarded: boolean) => Promise<T>): Promise<T> {
   for (let conflicts = 0; ; conflicts++) {
@@ -70,8 +69,8 @@ export async function untilNoConflict<T>(readAndWrite: (guarded: boolean) => Pro
     try {
       return await readAndWrite(guarded)
     } catch (error) {
-      const overtaken = isConflict(error) || (guarded && isFailedTest(error))
-      if (!overtaken || conflicts === MAX_CONFLICTS) throw error
+      const lostRace = isConflict(error) || (guarded && isFailedTest(error))
+      if (!lostRace || conflicts === MAX_CONFLICTS) throw error
     }
   }
 }

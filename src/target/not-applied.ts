@@ -4,8 +4,7 @@ import { formatPath } from '../match/field-path.ts'
 import { isBuiltIn } from '../match/normalised.ts'
 import type { Identity } from '../records/plan.ts'
 import { firstFew } from '../text/count.ts'
-import type { LiveObject, TargetContext } from './context.ts'
-import { TargetFailure } from './context.ts'
+import { type LiveObject, type TargetContext, TargetFailure } from './context.ts'
 
 const MAX_NAMED_FIELDS = 5
 

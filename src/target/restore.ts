@@ -1,8 +1,7 @@
 import type { Change } from '../match/changes.ts'
 import { rebase } from '../match/rebase.ts'
 import type { Target } from '../records/plan.ts'
-import type { LiveObject, Success, TargetContext } from './context.ts'
-import { TargetFailure } from './context.ts'
+import { type LiveObject, type Success, type TargetContext, TargetFailure } from './context.ts'
 import { applyEdit } from './edit.ts'
 import type { ReadOptions } from './live.ts'
 
@@ -11,10 +10,8 @@ export function restoreFields(target: Target, context: TargetContext, read: Read
   function propose(live: LiveObject): Change[] {
     const { changes, conflicts } = rebase(target.changes ?? [], live)
     if (!conflicts.length) return changes
-    throw new TargetFailure(
-      'ChangedSince',
-      `someone else has changed ${conflicts.join(', ')} since, so it was left alone`,
-    )
+    const message = `someone else has changed ${conflicts.join(', ')} since, so it was left alone`
+    throw new TargetFailure('ChangedSince', message)
   }
   return applyEdit(target, context, { ...read, propose })
 }

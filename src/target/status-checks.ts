@@ -13,12 +13,12 @@ export const DELETED: Verdict = {
   message: 'someone else deleted it while it was awaited',
 }
 
-/** Judges the object with this UID. Its absence, or another in its place, is a failure. */
+/** Checks the object with this UID. Its absence, or another in its place, is a failure. */
 export function whileItExists(
   target: Pick<Identity, 'uid'>,
-  judge: (object: LiveObject, pods: Pods) => Verdict,
+  check: (object: LiveObject, pods: Pods) => Verdict,
 ): StatusCheck {
-  return (object, pods) => (object?.metadata.uid === target.uid ? judge(object, pods) : DELETED)
+  return (object, pods) => (object?.metadata.uid === target.uid ? check(object, pods) : DELETED)
 }
 
 export function untilGone(target: Pick<Identity, 'uid'>): StatusCheck {
@@ -33,15 +33,13 @@ export function untilGone(target: Pick<Identity, 'uid'>): StatusCheck {
 }
 
 /** An object is done only if it still holds what the batch wrote. `findLost` gives the requested changes that it lacks. */
-export function whileItHolds(judge: StatusCheck, findLost: (object: LiveObject) => Change[]): StatusCheck {
+export function whileItHolds(check: StatusCheck, findLost: (object: LiveObject) => Change[]): StatusCheck {
   return (object, pods) => {
-    const verdict = judge(object, pods)
+    const verdict = check(object, pods)
     const lost = verdict.state === 'done' && object ? findLost(object) : []
     if (!lost.length) return verdict
-    const fields = firstFew(
-      lost.map(({ path }) => formatPath(path)),
-      MAX_NAMED_FIELDS,
-    )
+    const paths = lost.map(({ path }) => formatPath(path))
+    const fields = firstFew(paths, MAX_NAMED_FIELDS)
     return { state: 'failed', reason: 'Reverted', message: `something else changed ${fields} while it was awaited` }
   }
 }

@@ -6,39 +6,49 @@ import { RecordError } from '../records/codec.ts'
 import { readHeader } from '../records/plan.ts'
 import { Stopped, TargetFailure } from '../target/context.ts'
 import { InputError } from '../text/input-error.ts'
-import { type AttemptResult, Journal, Superseded } from './journal.ts'
-import { AttemptWatcher } from './orders.ts'
+import { AttemptWatcher } from './attempt-watcher.ts'
+import { type AttemptResult, CheckpointWriter, Superseded } from './checkpoint-writer.ts'
 import { runPage } from './page.ts'
-import type { Assignment, Shift } from './shift.ts'
+import type { AttemptOptions } from './worker.ts'
 
-/** Does one Job's work, and leaves the result in the task's checkpoint. Throws only what another attempt may get past. */
-export async function runAttempt(assignment: Assignment): Promise<Checkpoint | undefined> {
-  const { store, attempt, signal } = assignment
-  const orders = await AttemptWatcher.follow(store, attempt, signal)
+/**
+ * Does one Job's work, and leaves the result in the task's checkpoint. Resolves to undefined if the attempt is no longer
+ * wanted, and throws only errors that another attempt may not meet.
+ */
+export async function runAttempt(options: AttemptOptions): Promise<Checkpoint | undefined> {
+  const { store, attempt, signal } = options
+  const watcher = await AttemptWatcher.start(store, attempt, signal)
   try {
-    if (orders.leave.aborted) return undefined
-    const journal = await Journal.claim(store, attempt, orders.batch.status.work)
-    return await journal.end(await work({ ...assignment, orders, journal }).catch(endingFor))
+    if (watcher.stopping.aborted) return undefined
+    const checkpoint = await CheckpointWriter.claim(store, attempt, watcher.batch.status.work)
+    return await checkpoint.end(await runTask(options, watcher, checkpoint).catch(errorToResult))
   } catch (error) {
     if (!(error instanceof Superseded)) throw error
     return undefined
   } finally {
-    orders.close()
+    watcher.close()
   }
 }
 
-async function work(shift: Shift): Promise<AttemptResult> {
-  const { store, orders, attempt } = shift
-  if (attempt.task === 'plan') return (await import('./planning.ts')).runPlanning(shift)
-  const { metadata, spec, status } = orders.batch
+/** A task is the planning, one page, or the action's last step. */
+async function runTask(
+  options: AttemptOptions,
+  watcher: AttemptWatcher,
+  checkpoint: CheckpointWriter,
+): Promise<AttemptResult> {
+  const { kube, store, attempt } = options
+  if (attempt.task === 'plan') {
+    await checkpoint.save()
+    return (await import('./planning.ts')).runPlanning(options, watcher)
+  }
+  const { metadata, spec, status } = watcher.batch
   const header = await readHeader(store, metadata, spec.plan?.digest ?? status.work?.plan?.digest ?? '')
   const page = pageNumber(attempt.task)
-  if (page !== undefined) return runPage(shift, header, page)
+  if (page !== undefined) return runPage(options, watcher, checkpoint, header, page)
 
-  await shift.journal.save()
+  await checkpoint.save()
   try {
-    const finished =
-      (await findAction(spec).finish?.run({ kube: shift.kube, spec, header, signal: orders.leave })) ?? {}
+    const finished = (await findAction(spec).finish?.run({ kube, spec, header, signal: watcher.stopping })) ?? {}
     return { state: finished.error ? 'stopped' : 'done', ...finished }
   } catch (error) {
     if (!isForbidden(error) && !(error instanceof TargetFailure)) throw error
@@ -46,7 +56,7 @@ async function work(shift: Shift): Promise<AttemptResult> {
   }
 }
 
-function endingFor(error: unknown): AttemptResult {
+function errorToResult(error: unknown): AttemptResult {
   if (error instanceof Stopped) return { state: 'stopped' }
   if (error instanceof RecordError) return { state: 'stopped', error: { reason: 'BadRecord', message: error.message } }
   if (error instanceof InputError)

@@ -1,149 +1,135 @@
-import { holdsSlot, targetTimeout } from '../actions/policy.ts'
+import { holdsSlot } from '../actions/policy.ts'
 import { qualifiedName } from '../api/causes.ts'
-import type { BatchSpec } from '../api/spec.ts'
-import type { Kube, Request, Response } from '../kube/client.ts'
+import type { Request, Response } from '../kube/client.ts'
 import { isConflict, isTransient } from '../kube/errors.ts'
-import type { Pacer } from '../kube/pacer.ts'
 import { parseAnswer, parseWarnings } from '../kube/status.ts'
+import { AnswerTooLarge } from '../kube/transport.ts'
+import { pause } from '../kube/waiting.ts'
 import type { Change } from '../match/changes.ts'
 import type { Identity, Target } from '../records/plan.ts'
 import { fitsInSegment } from '../records/segments.ts'
-import type { Filter, Handler, TargetContext } from '../target/context.ts'
-import { TargetFailure } from '../target/context.ts'
+import { collectionPath, type ObjectList, type TargetContext, TargetFailure } from '../target/context.ts'
 import { parseExact, sameJson } from '../text/json.ts'
-import { describeWarning, safeMessage } from './errors.ts'
-import type { Journal } from './journal.ts'
-import { existedSince, observe, PODS_FORBIDDEN } from './observe.ts'
-import type { Retrier } from './patience.ts'
+import { describeWarning } from './errors.ts'
+import type { ReportBytes } from './memory-budget.ts'
+import { observe } from './observe.ts'
 import { retryPolicy } from './retry-policy.ts'
-import type { Schemas } from './schemas.ts'
-import type { CheckpointFlusher } from './scribe.ts'
+import { existedSince, watchSet } from './watches.ts'
+import type { Worker } from './worker.ts'
 
-/** Given for a dry run: every write is sent as one, and what it would do is told here. */
+/** Makes the attempt a server dry run, and is told what each write would do. */
 export type Preview = (target: Identity, effect: string | Change[]) => void
 
-/** What the targets of one page share. */
-export interface Desk {
-  kube: Kube
-  spec: BatchSpec
-  round: number
-  journal: Journal
-  scribe: CheckpointFlusher
-  pacer: Pacer
-  patience: Retrier
-  schemas: Schemas
-  /** The targets around this one in the plan. */
-  neighbours(index: number): Promise<Target[]>
-  inputValues?: Handler['inputValues']
-  filter?: Filter
-  preview?: Preview
-  /** Ends the wait for an object. */
-  leave: AbortSignal
-  /** Stops requests that have not been sent. */
-  gate: { closed: AbortSignal; pass(): Promise<void> }
-}
+const MAX_LIST_MIB = 16
+/** setTimeout fires at once for any longer delay. */
+const MAX_TIMER_MS = 2 ** 31 - 1
 
-export function contextFor(
-  desk: Desk,
+export function createTargetContext(
+  worker: Worker,
   target: Target,
   index: number,
-  measured?: (bytes: number) => void,
+  { reportBytes, ignoreBudget }: { reportBytes?: ReportBytes; ignoreBudget?: boolean },
 ): TargetContext {
-  const { kube, journal, scribe, pacer, gate, round, preview } = desk
+  const { kube, spec, checkpoint, flusher, pacer, gate, preview } = worker
+  const { round } = worker.attempt
+  const { stopping } = worker.watcher
   const warned = new Set<string>()
   let lastError: unknown
 
   /** An error that one target keeps getting says nothing about the server's load, and must not slow the others. */
   function isStrain(error: unknown): boolean {
     const retry = retryPolicy(error)
-    const mayBeItsOwn = retry.kind === 'untilIsolated' && retry.by === 'read'
-    return isTransient(error) && retry.kind !== 'never' && !(mayBeItsOwn && isTransient(lastError))
+    const mayBeIsolated = retry.kind === 'untilIsolated' && retry.by === 'read'
+    return isTransient(error) && retry.kind !== 'never' && !(mayBeIsolated && isTransient(lastError))
   }
 
   async function send<T>(request: Request): Promise<T> {
     const sendOnce = async (): Promise<Response> => {
-      await gate.pass()
+      if (!ignoreBudget) await gate.pass()
       return kube.send({ ...(preview ? asDryRun(request) : request), retries: 0 })
     }
-    // After a conflict, time in the queue between the read and the write would only bring the next one.
+    // After a conflict the target goes first: waiting between its read and its write would invite another conflict.
     const { text, headers } = await pacer
-      .run(sendOnce, gate.closed, { urgent: isConflict(lastError), isStrain })
+      .run(sendOnce, ignoreBudget ? stopping : gate.closed, { urgent: isConflict(lastError), isStrain })
       .catch((error: unknown) => {
         lastError = error
-        measured?.(0)
+        reportBytes?.(0)
         throw error
       })
-    measured?.(text.length)
+    reportBytes?.(text.length)
     for (const warning of parseWarnings(headers.warning).filter((one) => !warned.has(one))) {
       warned.add(warning)
-      journal.warn(describeWarning(warning, target, desk.inputValues?.(target)))
+      checkpoint.warn(describeWarning(warning, target, worker.handler.inputValues?.(target)))
     }
     return parseAnswer<T>(request.path, text, request.metadataOnly ? undefined : parseExact)
   }
 
-  return {
+  const context: TargetContext = {
     round,
     dryRun: Boolean(preview),
-    filter: desk.filter,
+    filter: worker.filter,
     get intent() {
-      return journal.intentOf(index)
+      return checkpoint.getIntent(index)
     },
 
     send,
-    schema: (resource) => desk.schemas.find(resource),
+    async list({ labelSelector, fieldSelector, metadataOnly, ...collection }) {
+      const path = collectionPath(collection)
+      const request = { path, query: { labelSelector, fieldSelector }, metadataOnly, maxBytes: MAX_LIST_MIB * 2 ** 20 }
+      const { items, metadata } = await send<ObjectList>(request).catch((error: unknown) => {
+        if (!(error instanceof AnswerTooLarge)) throw error
+        throw new TargetFailure('TooLarge', `the list of ${path} exceeds ${MAX_LIST_MIB} MiB, so it cannot be read`)
+      })
+      // An empty list of metadata has null for its items.
+      return { items: items ?? [], metadata }
+    },
+    schema: worker.findSchema,
 
     async recordIntent(intent) {
       if (!fitsInSegment(intent))
         throw new TargetFailure('TooLarge', 'its earlier and new values exceed 900 kB, so they cannot be stored')
-      measured?.(JSON.stringify(intent).length)
+      reportBytes?.(JSON.stringify(intent).length)
       if (preview) return
-      journal.setIntent(index, { ...intent, round })
-      // From here on it may be in progress, so the next worker must take it up before any other.
-      if (holdsSlot(desk.spec) && journal.notes.awaiting?.index !== index)
-        journal.note({ awaiting: { index }, subject: qualifiedName(target) })
-      await scribe.saved()
+      checkpoint.setIntent(index, { ...intent, round })
+      // From here on the object may be in progress, so the next worker must resume it before any other target.
+      if (holdsSlot(spec) && checkpoint.notes.awaiting?.index !== index)
+        checkpoint.note({ awaiting: { index }, subject: qualifiedName(target) })
+      await flusher.saved()
     },
     amendIntent(intent) {
       const amended = { ...intent, round }
-      if (!preview && fitsInSegment(intent) && !sameJson(amended, journal.intentOf(index)))
-        journal.setIntent(index, amended)
+      if (!preview && fitsInSegment(intent) && !sameJson(amended, checkpoint.getIntent(index)))
+        checkpoint.setIntent(index, amended)
     },
     withdrawIntent() {
-      if (journal.intentOf(index)) journal.note({ awaiting: undefined })
-      journal.setIntent(index, null)
+      if (checkpoint.getIntent(index)) checkpoint.note({ awaiting: undefined })
+      checkpoint.setIntent(index, null)
     },
 
-    async observe(object, judge, options) {
+    async observe(object, check, options) {
       if (preview) return
-      desk.patience.recovered()
-      const { awaiting } = journal.notes
+      worker.retrier.recovered()
+      const { awaiting } = checkpoint.notes
       const since = (awaiting?.index === index && awaiting.since) || Date.now()
-      if (holdsSlot(desk.spec)) {
-        journal.note({ awaiting: { index, since }, subject: qualifiedName(target) })
-        scribe.saveNow()
+      if (holdsSlot(spec)) {
+        checkpoint.note({ awaiting: { index, since }, subject: qualifiedName(target) })
+        flusher.saveNow()
       }
       pacer.spend()
-      await observe(kube, object, judge, {
-        since,
-        timeoutMs: targetTimeout(desk.spec),
-        signal: desk.leave,
-        withPods: options?.withPods,
-        onPodProblem: (problem) =>
-          journal.note({
-            blocked: problem && { reason: problem.reason, message: `${qualifiedName(object)}: ${problem.message}` },
-          }),
-        onPodsForbidden() {
-          if (!warned.has(PODS_FORBIDDEN))
-            journal.warn({ ...describeWarning(PODS_FORBIDDEN, target), reason: 'PodsForbidden' })
-          warned.add(PODS_FORBIDDEN)
-        },
-        onTrouble: (error) =>
-          journal.note({ blocked: error && { reason: 'CannotWatch', message: safeMessage(error, object) } }),
-      })
+      await observe(worker, context, { target: object, check, since, ...options })
     },
-    existedSince: (object, resourceVersion) => existedSince(kube, object, resourceVersion, desk.leave),
+    async watch(query, options) {
+      if (preview) return
+      pacer.spend()
+      await watchSet(kube, query, options, stopping)
+    },
+    async sleepUntil(time) {
+      while (!preview && Date.now() < time) await pause(Math.min(time - Date.now(), MAX_TIMER_MS), stopping)
+    },
+    existedSince: (object, resourceVersion) => existedSince(kube, object, resourceVersion, stopping),
     preview: (effect) => preview?.(target, effect),
   }
+  return context
 }
 
 function asDryRun(request: Request): Request {

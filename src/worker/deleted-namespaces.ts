@@ -1,14 +1,13 @@
 import { ignoring, unlessGone } from '../api/requests.ts'
 import { isType, NAMESPACES } from '../api/resources.ts'
 import { ApiError, isForbidden } from '../kube/errors.ts'
-import { wholeLines } from '../kube/lines.ts'
 import type { KubeObject } from '../kube/objects.ts'
 import { resourcePath } from '../kube/paths.ts'
 import type { Identity } from '../records/plan.ts'
 import { readSurvivors, type Survivors } from '../records/survivors.ts'
-import type { Handler } from '../target/context.ts'
-import { nameSelector, TargetFailure } from '../target/context.ts'
-import type { Shift } from './shift.ts'
+import { type Handler, TargetFailure } from '../target/context.ts'
+import { replayEvents } from './watches.ts'
+import type { AttemptOptions } from './worker.ts'
 
 interface Namespace extends KubeObject {
   status?: { conditions?: { type: string; status: string }[] }
@@ -22,16 +21,15 @@ const REPLAY_SECONDS = 2
 
 /**
  * Deleting a namespace deletes the batch's RoleBinding there, so its targets answer 403 and not 404. This counts such a
- * target as gone, but only on evidence. That the namespace is missing is none: objects outlive one that is finalized
- * by hand.
+ * target as gone, but only on evidence. A missing namespace is not enough: objects outlive one that is finalized by hand.
  */
-export function withDeletedNamespaces(handler: Handler, shift: Shift): Handler {
-  const { store, attempt } = shift
+export function withDeletedNamespaces(handler: Handler, options: AttemptOptions): Handler {
+  const { store, attempt } = options
   const states = new Map<string, Promise<NamespaceState>>()
   let survivors: Survivors | undefined
 
-  function stateOnce(name: string): Promise<NamespaceState> {
-    const state = states.get(name) ?? readState(shift, name)
+  function cachedState(name: string): Promise<NamespaceState> {
+    const state = states.get(name) ?? readState(options, name)
     states.set(name, state)
     // An active namespace may yet be deleted, and a request that failed is sent again.
     const forget = (): boolean => states.delete(name)
@@ -39,17 +37,18 @@ export function withDeletedNamespaces(handler: Handler, shift: Shift): Handler {
     return state
   }
 
-  async function isKnownGone({ resource, namespace, name, uid }: Identity): Promise<boolean> {
-    const home = isType(resource, NAMESPACES) ? name : namespace
-    if (!home || !uid) return false
+  async function isKnownGone(target: Identity): Promise<boolean> {
+    const { uid } = target
+    const namespace = isType(target.resource, NAMESPACES) ? target.name : target.namespace
+    if (!namespace || !uid) return false
     survivors ??= await readSurvivors(store, attempt.batch, attempt.round)
-    const stored = survivors.get(home)
+    const stored = survivors.get(namespace)
     if (stored && !stored.includes(uid)) return true
-    const state = await stateOnce(home)
+    const state = await cachedState(namespace)
     if (state !== 'deleted') return state === 'emptied'
     throw new TargetFailure(
       'NamespaceDeleted',
-      `namespace ${home} was deleted, and the batch's RoleBinding with it, but this object may still be stored: ` +
+      `namespace ${namespace} was deleted, and the batch's RoleBinding with it, but this object may still be stored: ` +
         '"kubectl concur retry" counts it as gone if it is, and a batch with --in-process can still reach it',
     )
   }
@@ -67,8 +66,8 @@ export function withDeletedNamespaces(handler: Handler, shift: Shift): Handler {
   }
 }
 
-async function readState(shift: Shift, name: string): Promise<NamespaceState> {
-  const { kube, store, attempt } = shift
+async function readState(options: AttemptOptions, name: string): Promise<NamespaceState> {
+  const { kube, store, attempt } = options
   const read = await unlessGone(kube.request<Namespace>({ path: resourcePath(NAMESPACES, { name }) })).then(
     (namespace) => ({ namespace }),
     ignoring(isForbidden),
@@ -78,26 +77,21 @@ async function readState(shift: Shift, name: string): Promise<NamespaceState> {
   if (namespace && isEmptied(namespace)) return 'emptied'
   // The last state of a namespace that is gone is in the server's history since the batch was planned.
   const since = namespace?.metadata.resourceVersion ?? (await store.getRecord(attempt.batch, 'plan'))?.version
-  const seconds = namespace ? MAX_EMPTYING_SECONDS : REPLAY_SECONDS
-  const emptied = since && (await watchUntilEmptied(shift, name, since, seconds).catch(ignoring(isRefusal)))
-  return emptied ? 'emptied' : 'deleted'
+  if (!since) return 'deleted'
+  const query = { resourceVersion: since, timeoutSeconds: namespace ? MAX_EMPTYING_SECONDS : REPLAY_SECONDS }
+  return (await watchUntilEmptied(options, name, query).catch(ignoring(isRefusal))) ? 'emptied' : 'deleted'
 }
 
 async function watchUntilEmptied(
-  { kube, orders }: Shift,
+  { kube, signal }: AttemptOptions,
   name: string,
-  resourceVersion: string,
-  timeoutSeconds: number,
+  query: { resourceVersion: string; timeoutSeconds: number },
 ): Promise<boolean> {
-  const query = { watch: true, resourceVersion, timeoutSeconds, fieldSelector: nameSelector({ name } as Identity) }
-  const events = await kube.stream({ path: resourcePath(NAMESPACES), query, signal: orders.leave })
-  for await (const lines of wholeLines(events)) {
-    for (const line of lines) {
-      const { type, object } = JSON.parse(line) as { type: string; object: Namespace }
-      if (type === 'ERROR') return false
-      if (isEmptied(object)) return true
-      if (type === 'DELETED') return false
-    }
+  const events = replayEvents<Namespace>(kube, { resource: NAMESPACES, namespace: '', name }, query, { signal })
+  for await (const { type, object } of events) {
+    if (type === 'ERROR') return false
+    if (isEmptied(object)) return true
+    if (type === 'DELETED') return false
   }
   return false
 }

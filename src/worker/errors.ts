@@ -12,7 +12,7 @@ import { clip } from '../text/safe.ts'
 
 const MAX_MESSAGE_LENGTH = 1000
 
-/** The server quotes the whole patched object before the cause, which would hide it and keep equal causes apart. */
+/** The server quotes the whole patched object before the cause. That buries the cause, and makes equal ones differ. */
 const QUOTED_OBJECT = /^.*? is invalid: patch: Invalid value: "[^"\\]*(?:\\.[^"\\]*)*": /
 
 const DENIED_BY_RBAC = /^[^:]*(:[^ ]+)* is forbidden: User "[^"]*" cannot /
@@ -35,21 +35,21 @@ export function safeMessage(error: Error, { resource }: Identity, input?: Json):
   return clip([`the server answered ${error.code} ${error.reason}`, ...fields].join('; '), MAX_MESSAGE_LENGTH)
 }
 
-/** Undefined for an error that is no fault of the target's. */
+/** Returns undefined if the target is not to blame for the error. */
 export function toFailure(error: unknown, target: Identity, input?: Json): Failure | undefined {
-  const reason = reasonOf(error)
-  return reason ? about(target, reason, safeMessage(error as Error, target, input)) : undefined
+  const reason = failureReason(error)
+  return reason ? describeTarget(target, reason, safeMessage(error as Error, target, input)) : undefined
 }
 
 export function describeWarning(text: string, target: Identity, input?: Json): Failure {
-  return about(target, 'Warning', clip(redact(text, input), MAX_MESSAGE_LENGTH))
+  return describeTarget(target, 'Warning', clip(redact(text, input), MAX_MESSAGE_LENGTH))
 }
 
-function about({ resource, namespace, name }: Identity, reason: string, message: string): Failure {
+function describeTarget({ resource, namespace, name }: Identity, reason: string, message: string): Failure {
   return { resource: resourceName(resource), namespace, name, reason, message }
 }
 
-function reasonOf(error: unknown): string | undefined {
+function failureReason(error: unknown): string | undefined {
   if (error instanceof TargetFailure) return error.reason
   if (error instanceof ApiError) {
     const hasNoTargetToBlame = error.code === 0 && !isTransient(error)

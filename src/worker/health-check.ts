@@ -1,22 +1,25 @@
-import type { Right } from '../actions/definition.ts'
-import { MERGE_PATCH } from '../api/requests.ts'
+import { findAction } from '../actions/registry.ts'
+import { ignoring, MERGE_PATCH } from '../api/requests.ts'
 import { isType } from '../api/resources.ts'
 import type { Request } from '../kube/client.ts'
 import { ApiError, isNotFound, isTransient } from '../kube/errors.ts'
+import { readTarget } from '../records/page.ts'
 import type { Identity } from '../records/plan.ts'
-import type { TargetContext } from '../target/context.ts'
-import { objectPath } from '../target/context.ts'
+import { objectPath, type TargetContext } from '../target/context.ts'
 import type { Evidence } from './retry-policy.ts'
+import type { Worker } from './worker.ts'
+
+const NEAR_OFFSETS = [-1, 1, -2, 2]
 
 /**
- * Asks, without changing anything, whether the server copes with objects like one that keeps failing. `peers` are its
- * neighbours in the plan. Undefined means that it does not, so this is an outage.
+ * Asks, without changing anything, whether the server copes with objects like a target that keeps failing. Resolves to
+ * undefined if it does not, which means an outage.
  */
 export async function checkHealth(
-  send: TargetContext['send'],
-  rights: Right[],
+  worker: Pick<Worker, 'store' | 'attempt' | 'spec' | 'header' | 'targets'>,
+  { send }: Pick<TargetContext, 'send'>,
   target: Identity,
-  peers: Identity[],
+  index: number,
 ): Promise<Evidence | undefined> {
   const errorFrom = (request: Request): Promise<ApiError | undefined> =>
     send({ ...request, metadataOnly: true }).then(
@@ -24,30 +27,38 @@ export async function checkHealth(
       (error: unknown) => (error instanceof ApiError ? error : Promise.reject(error)),
     )
 
-  // Only etcd can say that a name is free.
+  // The server must reach etcd to answer that a name does not exist.
   const readError = await errorFrom({ path: objectPath({ ...target, name: 'concur-health-check' }) })
   if (readError && !(isNotFound(readError) && readError.details?.name)) return undefined
 
-  const patch = rights.find(({ verbs }) => verbs.includes('patch'))
+  const patch = findAction(worker.spec).rights.find(({ verbs }) => verbs.includes('patch'))
+  if (!patch) return 'read'
+  const dryRun = { method: 'PATCH', query: { dryRun: 'All' }, contentType: MERGE_PATCH, body: {} }
   let evidence: Evidence | undefined = 'read'
-  for (const peer of patch ? closestKin(target, peers) : []) {
-    const path = objectPath(peer, patch?.subresource)
-    const error = await errorFrom({
-      method: 'PATCH',
-      path,
-      query: { dryRun: 'All' },
-      contentType: MERGE_PATCH,
-      body: {},
-    })
+  for (const neighbour of mostAlike(target, await readNeighbours(worker, index, NEAR_OFFSETS))) {
+    const error = await errorFrom({ ...dryRun, path: objectPath(neighbour, patch.subresource) })
     if (!error) return 'dryRun'
     if (isTransient(error)) evidence = undefined
   }
   return evidence
 }
 
-/** Webhooks are chosen by type and namespace, so only a peer that shares them passes through the same ones. */
-function closestKin({ resource, namespace }: Identity, peers: Identity[]): Identity[] {
-  const ofType = peers.filter((peer) => isType(peer.resource, resource))
-  const beside = ofType.filter((peer) => peer.namespace === namespace)
-  return beside.length ? beside : ofType
+/** The targets at these distances in the plan. They may be in other pages, since a page may hold a single target. */
+async function readNeighbours(
+  { store, attempt, header, targets }: Pick<Worker, 'store' | 'attempt' | 'header' | 'targets'>,
+  index: number,
+  offsets: number[],
+): Promise<Identity[]> {
+  const read = (at: number): Promise<Identity | undefined> =>
+    at >= 0 && at < targets.size ? targets.at(at) : readTarget(store, attempt.batch, header, targets.start + at)
+  // In an outage the plan cannot be read either, and then no neighbour is needed.
+  const found = await Promise.all(offsets.map((offset) => read(index + offset))).catch(ignoring(isTransient))
+  return found?.filter((neighbour) => neighbour !== undefined) ?? []
+}
+
+/** Webhooks are chosen by type and namespace, so only a neighbour that shares both passes through the same ones. */
+function mostAlike({ resource, namespace }: Identity, neighbours: Identity[]): Identity[] {
+  const sameType = neighbours.filter((other) => isType(other.resource, resource))
+  const sameNamespace = sameType.filter((other) => other.namespace === namespace)
+  return sameNamespace.length ? sameNamespace : sameType
 }

@@ -1,29 +1,24 @@
-import { writeFileSync } from 'node:fs'
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import type { Attempt } from '../api/names.ts'
 import { connectInCluster } from '../kube/in-cluster.ts'
 import { RecordError } from '../records/codec.ts'
-import { INPUT_CHECK } from '../records/input.ts'
+import { checkInput, decodeInput, INPUT_CHECK } from '../records/input.ts'
 import { clusterStore } from '../store/cluster-store.ts'
 import { runAttempt } from './attempt.ts'
-import { checkMountedInput } from './check-input.ts'
 import { keepHeapSmall } from './heap.ts'
 
 const TERMINATION_LOG = '/dev/termination-log'
 
 /** The process in a Job. Its one argument is the attempt, as JSON, unless it only checks the input of `run`. */
 export async function main([argument = '', ...rest]: string[]): Promise<number> {
-  if (argument === INPUT_CHECK.name) return checkInput(rest)
+  if (argument === INPUT_CHECK.name) return checkMountedInput(rest)
   const stop = new AbortController()
   for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => stop.abort())
   try {
     const attempt = JSON.parse(argument) as Attempt
-    log({
-      msg: 'started',
-      batch: attempt.batch.name,
-      task: attempt.task,
-      round: attempt.round,
-      attempt: attempt.attempt,
-    })
+    const { batch, task, round } = attempt
+    log({ msg: 'started', batch: batch.name, task, round, attempt: attempt.attempt })
     const kube = connectInCluster()
     keepHeapSmall()
     const result = await runAttempt({ kube, store: clusterStore(kube), attempt, signal: stop.signal })
@@ -38,9 +33,13 @@ export async function main([argument = '', ...rest]: string[]): Promise<number> 
   }
 }
 
-function checkInput([folder = '', secret = '', digest = '']: string[]): number {
+/** The init container of a `run` pod: checks the mounted input Secret, from which the kubelet fills the environment. */
+function checkMountedInput([folder = '', secret = '', digest = '']: string[]): number {
   try {
-    checkMountedInput(folder, secret, digest)
+    // The kubelet's own entries start with two dots, which no key of a Secret may.
+    const keys = readdirSync(folder).filter((key) => !key.startsWith('..'))
+    const data = Object.fromEntries(keys.map((key) => [key, readFileSync(join(folder, key), 'base64')]))
+    checkInput(decodeInput(data), secret, digest)
     return 0
   } catch (error) {
     writeFileSync(TERMINATION_LOG, (error as Error).message)

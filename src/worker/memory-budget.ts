@@ -3,9 +3,9 @@ const MAX_BYTES = 4_000_000
 /** The largest object that etcd takes by default. */
 const FIRST_ESTIMATE = 1_500_000
 
-export type Measured = (bytes: number) => void
+export type ReportBytes = (bytes: number) => void
 
-/** Keeps the targets under way within a number of bytes. A target's size is known only once the server has answered. */
+/** Keeps the targets in progress within a number of bytes. A target's size is known only once the server has answered. */
 export class MemoryBudget {
   readonly #maxUnmeasured: number
   readonly #waiting: (() => void)[] = []
@@ -18,8 +18,8 @@ export class MemoryBudget {
     this.#maxUnmeasured = maxUnmeasured
   }
 
-  /** Runs the work when there is room. It calls `measured` with the size of each thing that it comes to hold. */
-  async run<T>(work: (measured: Measured) => Promise<T>): Promise<T> {
+  /** Runs `work` when there is room. `work` reports the size of each reply and intent that it holds. */
+  async run<T>(work: (reportBytes: ReportBytes) => Promise<T>): Promise<T> {
     let reserved = await new Promise<number>((resolve) => {
       this.#waiting.push(() => resolve(this.#estimate))
       this.#admit()

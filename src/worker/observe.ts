@@ -1,192 +1,154 @@
-import type { Kube } from '../kube/client.ts'
-import { ApiError, type ApiErrorFields, isTransient } from '../kube/errors.ts'
-import { wholeLines } from '../kube/lines.ts'
+import { targetTimeout } from '../actions/policy.ts'
+import { qualifiedName } from '../api/causes.ts'
+import { PODS } from '../api/resources.ts'
+import { type ApiError, isForbidden, isTransient } from '../kube/errors.ts'
 import { onAbort } from '../kube/waiting.ts'
 import { watchCollection } from '../kube/watch.ts'
-import type { PodProblem } from '../match/pods.ts'
+import { type PodSummary, podSelector, summarizePod } from '../match/pods.ts'
 import type { Verdict } from '../match/rollout.ts'
 import type { Identity } from '../records/plan.ts'
-import type { LiveObject, StatusCheck } from '../target/context.ts'
+import type { LiveObject, Pods, StatusCheck, TargetContext } from '../target/context.ts'
 import { collectionPath, nameSelector, TargetFailure } from '../target/context.ts'
 import { formatDuration } from '../text/duration.ts'
 import { parseExact } from '../text/json.ts'
-import { PodWatch } from './pod-watch.ts'
+import { describeWarning, safeMessage } from './errors.ts'
+import { WARM_UP_MS } from './retry-policy.ts'
+import type { Worker } from './worker.ts'
 
-export interface Observation {
-  since: number
-  timeoutMs?: number
-  signal: AbortSignal
-  /** The object is a workload, and the judge is given its pods too. */
-  withPods?: boolean
-  onTrouble(error: ApiError | undefined): void
-  /** Why a pod holds the workload up. Called with undefined when it no longer does. */
-  onPodProblem?(problem: PodProblem | undefined): void
-  onPodsForbidden?(): void
-}
-
-export const PODS_FORBIDDEN =
+const PODS_FORBIDDEN =
   'this batch may not list and watch pods, so it cannot tell why a rollout stalls, fail it early, or wait for pods to stop'
 
-const CLOCK_CHECK_MS = 200
-/** An API server that has just started refuses everyone for a moment. */
-const WARM_UP_MS = 15_000
-/** Every rollout has pods that are starting or stopping, so one is reported only when it has been at it for this long. */
+const TICK_MS = 200
+/** Every rollout has pods that are starting or stopping, so such a pod is reported only after this long. */
 const SLOW_POD_MS = 20_000
 
-/** Watches one object until the judge has a verdict. Time runs out only while the object can be seen. */
+/** Implements `TargetContext.observe`. The timeout counts from `since`, and expires only while the object can be seen. */
 export async function observe(
-  kube: Kube,
-  target: Identity,
-  judge: StatusCheck,
-  observation: Observation,
+  { kube, spec, checkpoint, watcher: { stopping } }: Worker,
+  context: TargetContext,
+  { target, check, since, withPods }: { target: Identity; check: StatusCheck; since: number; withPods?: boolean },
 ): Promise<void> {
-  const { signal, timeoutMs } = observation
-  const observer = new Observer(kube, target, judge, observation)
-  await observer.watch()
-  // A watch can lag, or be dead without knowing it, so only a new list may show that time has run out.
-  if (!observer.hasEnded) await observer.watch()
+  const timeoutMs = targetTimeout(spec)
+  let object: LiveObject | undefined
+  let verdict: Verdict | undefined
+  let trouble: ApiError | undefined
+  let lastOutageAt = Number.NEGATIVE_INFINITY
+  let pods: ReadonlyMap<string, PodSummary> | undefined
+  let podTrouble: ApiError | undefined
+  let podAccess: 'allowed' | 'forbidden' | undefined
+  let podProblem: { message: string; since: number } | undefined
 
-  const { verdict, trouble, podWatch } = observer
+  const isFinal = (): boolean => verdict !== undefined && verdict.state !== 'progressing'
+  const currentPods = (): Pods => (podAccess === 'forbidden' ? 'forbidden' : pods && [...pods.values()])
+
+  stopping.throwIfAborted()
+  await listAndWatch()
+  // A watch can lag, or be dead without knowing it, so a timeout is confirmed by a new list.
+  if (!isFinal() && !stopping.aborted) await listAndWatch()
+
+  const blindSpots = podAccess === 'forbidden' ? [PODS_FORBIDDEN] : []
+  for (const text of blindSpots) checkpoint.warn({ ...describeWarning(text, target), reason: 'PodsForbidden' })
   if (verdict?.state === 'done') return
   if (verdict?.state === 'failed')
     throw new TargetFailure(verdict.reason ?? 'Failed', verdict.message, { ended: !verdict.inProgress })
-  signal.throwIfAborted()
-  const last = [trouble?.message ?? verdict?.message, ...(podWatch?.pods === 'forbidden' ? [PODS_FORBIDDEN] : [])]
-  throw new TargetFailure('TargetTimeout', `not done after ${formatDuration(timeoutMs ?? 0)}: ${last.join('; ')}`, {
-    ended: false,
-  })
-}
+  stopping.throwIfAborted()
+  const lastSeen = [(trouble ?? podTrouble ?? verdict)?.message, ...blindSpots].join('; ')
+  const message = `not done after ${formatDuration(timeoutMs ?? 0)}: ${lastSeen}`
+  throw new TargetFailure('TargetTimeout', message, { ended: false })
 
-class Observer {
-  verdict?: Verdict
-  trouble?: ApiError
-  readonly podWatch?: PodWatch
-  readonly #kube: Kube
-  readonly #target: Identity
-  readonly #judge: StatusCheck
-  readonly #observation: Observation
-  #lastOutageAt = Number.NEGATIVE_INFINITY
-  #problem?: { message: string; since: number }
-
-  constructor(kube: Kube, target: Identity, judge: StatusCheck, observation: Observation) {
-    this.#kube = kube
-    this.#target = target
-    this.#judge = judge
-    this.#observation = observation
-    this.podWatch = observation.withPods ? new PodWatch() : undefined
-  }
-
-  get hasEnded(): boolean {
-    return this.verdict !== undefined && this.verdict.state !== 'progressing'
-  }
-
-  /** Lists and then watches, until there is a verdict or time has run out. */
-  async watch(): Promise<void> {
-    const { signal, onTrouble, onPodsForbidden } = this.#observation
-    signal.throwIfAborted()
+  /** Resolves when the verdict is final, the time has run out, or the worker must stop. */
+  async function listAndWatch(): Promise<void> {
     const ended = new AbortController()
-    const stopListening = onAbort(signal, () => ended.abort())
-    const { podWatch } = this
-    let object: LiveObject | undefined
-    let watchingPods: Promise<void> | undefined
-    this.verdict = undefined
-    this.trouble = undefined
+    const stopListening = onAbort(stopping, () => ended.abort())
+    let podWatch: Promise<void> | undefined
+    object = verdict = trouble = undefined
 
-    const look = (): void => {
+    const evaluate = (): void => {
       if (ended.signal.aborted) return
-      this.verdict = this.#judge(object, podWatch?.pods)
-      if (this.hasEnded) ended.abort()
+      verdict = check(object, currentPods())
+      if (isFinal()) ended.abort()
     }
-    const clock = setInterval(() => {
-      // Pods are judged by the clock, since a large workload's change far more often.
-      if (podWatch && this.verdict) look()
-      this.#reportPodProblem()
-      if (this.#isOutOfTime()) ended.abort()
-    }, CLOCK_CHECK_MS)
+    const ticker = setInterval(() => {
+      // A large workload's pods change too often to evaluate it after each change.
+      if (withPods && verdict) evaluate()
+      if (withPods && !trouble) reportPodProblem()
+      if (hasTimedOut()) ended.abort()
+    }, TICK_MS)
 
     try {
-      await watchCollection<LiveObject>(this.#kube, {
-        path: collectionPath(this.#target),
-        fieldSelector: nameSelector(this.#target),
+      await watchCollection<LiveObject>(kube, {
+        path: collectionPath(target),
+        fieldSelector: nameSelector(target),
         parse: parseExact,
         signal: ended.signal,
-        onObject: (seen) => {
+        onObject(seen) {
           object = seen
-          if (podWatch && !watchingPods) {
-            watchingPods = podWatch.run(this.#kube, this.#target, seen, ended.signal, look)
-            // Its error is thrown below, once this watch has ended too.
-            watchingPods.catch(() => ended.abort())
+          if (withPods && podAccess !== 'forbidden' && !podWatch) {
+            podWatch = watchPods(seen, ended.signal, evaluate)
+            // The pod watch's error is thrown below, once the object's watch has ended too.
+            podWatch.catch(() => ended.abort())
           }
-          look()
+          evaluate()
         },
-        onDelete: (uid, last) => {
+        onDelete(uid, last) {
           // An object may reach its end state and be deleted in one write.
-          if (last && this.#judge(last, podWatch?.pods).state === 'done') object = last
+          if (last && check(last, currentPods()).state === 'done') object = last
           else if (object?.metadata.uid === uid) object = undefined
-          look()
+          evaluate()
         },
-        onSynced: look,
-        onTrouble: (error) => {
-          this.trouble = error
-          onTrouble(error)
+        onSynced: evaluate,
+        onTrouble(error) {
+          trouble = error
+          checkpoint.note({ blocked: error && { reason: 'CannotWatch', message: safeMessage(error, target) } })
         },
       })
     } finally {
-      clearInterval(clock)
+      clearInterval(ticker)
       stopListening()
       ended.abort()
-      onTrouble(undefined)
-      await watchingPods
+      checkpoint.note({ blocked: undefined })
+      await podWatch
     }
-    this.trouble ??= podWatch?.trouble
-    if (podWatch?.pods === 'forbidden') onPodsForbidden?.()
   }
 
-  #isOutOfTime(): boolean {
-    const { since, timeoutMs } = this.#observation
+  /** The right to read pods is optional, so `onFirstAnswer` is called after a refusal as well as after the list. */
+  function watchPods(workload: LiveObject, signal: AbortSignal, onFirstAnswer: () => void): Promise<void> {
+    const { kind } = target.resource
+    const query = { resource: PODS, namespace: target.namespace, labelSelector: podSelector(kind, workload) }
+    pods = podTrouble = undefined
+    return context.watch(query, {
+      signal,
+      summarize: (pod) => summarizePod(kind, workload, pod),
+      until(summaries, error) {
+        // An API server that has just started refuses everyone for a moment, which must not hide pods that were seen.
+        const refused = isForbidden(error) && podAccess !== 'allowed'
+        const isFirstAnswer = refused || (summaries && !pods)
+        pods = summaries
+        podTrouble = refused ? undefined : error
+        if (!isFirstAnswer) return false
+        podAccess = refused ? 'forbidden' : 'allowed'
+        onFirstAnswer()
+        return refused
+      },
+    })
+  }
+
+  function hasTimedOut(): boolean {
     const now = Date.now()
-    if (isTransient(this.trouble)) this.#lastOutageAt = now
-    const podsSeen = !this.podWatch || this.podWatch.pods !== undefined || this.podWatch.trouble !== undefined
-    const visible = this.trouble ? now - this.#lastOutageAt > WARM_UP_MS : this.verdict !== undefined && podsSeen
+    if (isTransient(trouble)) lastOutageAt = now
+    const podsAnswered = !withPods || podAccess === 'forbidden' || pods !== undefined || podTrouble !== undefined
+    const visible = trouble ? now - lastOutageAt > WARM_UP_MS : verdict !== undefined && podsAnswered
     return Boolean(timeoutMs && visible && now - since >= timeoutMs)
   }
 
-  #reportPodProblem(): void {
-    if (!this.podWatch || this.trouble) return
-    const problem = this.verdict?.problem
-    if (problem?.message !== this.#problem?.message)
-      this.#problem = problem && { message: problem.message, since: Date.now() }
-    const isSlow = this.#problem !== undefined && Date.now() - this.#problem.since >= SLOW_POD_MS
-    this.#observation.onPodProblem?.(problem?.severity !== 'normal' || isSlow ? problem : undefined)
+  function reportPodProblem(): void {
+    const problem = verdict?.problem
+    if (problem?.message !== podProblem?.message)
+      podProblem = problem && { message: problem.message, since: Date.now() }
+    const isSlow = podProblem !== undefined && Date.now() - podProblem.since >= SLOW_POD_MS
+    const shown = problem?.severity !== 'normal' || isSlow ? problem : undefined
+    checkpoint.note({
+      blocked: shown && { reason: shown.reason, message: `${qualifiedName(target)}: ${shown.message}` },
+    })
   }
-}
-
-/**
- * Replays the server's history of one name, which was just seen to be free. Undefined when that history no longer goes
- * back far enough. Throws a conflict if the object is there after all, because a create has landed late.
- */
-export async function existedSince(
-  kube: Kube,
-  target: Identity,
-  resourceVersion: string,
-  signal: AbortSignal,
-): Promise<boolean | undefined> {
-  const query = { watch: true, resourceVersion, fieldSelector: nameSelector(target), timeoutSeconds: 1 }
-  let appeared = false
-  try {
-    const history = await kube.stream({ path: collectionPath(target), query, metadataOnly: true, signal })
-    for await (const lines of wholeLines(history)) {
-      for (const line of lines) {
-        const { type, object } = JSON.parse(line) as { type: string; object: ApiErrorFields }
-        if (type === 'ERROR') throw new ApiError(object)
-        if (type === 'DELETED') return true
-        appeared = true
-      }
-    }
-  } catch (error) {
-    if (error instanceof ApiError && error.code === 410) return undefined
-    throw error
-  }
-  if (appeared) throw new ApiError({ code: 409, reason: 'AlreadyExists', message: 'it has just been created' })
-  return false
 }

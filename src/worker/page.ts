@@ -1,86 +1,116 @@
+import pMap from 'p-map'
+import { holdsSlot } from '../actions/policy.ts'
 import { findAction } from '../actions/registry.ts'
 import { qualifiedName } from '../api/causes.ts'
 import { Pacer } from '../kube/pacer.ts'
+import { MARKS, PENDING } from '../records/checkpoint.ts'
 import { checkInput } from '../records/input.ts'
 import { openPage, type Page } from '../records/page.ts'
 import type { PlanHeader } from '../records/plan.ts'
+import { Stopped } from '../target/context.ts'
 import { compileFilter } from '../target/filter.ts'
 import { InputError } from '../text/input-error.ts'
+import type { AttemptWatcher } from './attempt-watcher.ts'
+import { BudgetGate } from './budget-gate.ts'
+import { CheckpointFlusher } from './checkpoint-flusher.ts'
+import type { AttemptResult, CheckpointWriter } from './checkpoint-writer.ts'
 import { withDeletedNamespaces } from './deleted-namespaces.ts'
-import { Gate } from './gate.ts'
-import type { AttemptResult } from './journal.ts'
-import { neighboursIn } from './neighbours.ts'
-import { PageWork } from './page-work.ts'
-import { Retrier } from './patience.ts'
-import { Schemas } from './schemas.ts'
-import { CheckpointFlusher } from './scribe.ts'
-import type { Shift } from './shift.ts'
+import { MemoryBudget, type ReportBytes } from './memory-budget.ts'
+import { Retrier } from './retrier.ts'
+import { schemaFinder } from './schemas.ts'
+import { applyTarget, cleanUpTarget } from './target.ts'
+import type { AttemptOptions, Worker } from './worker.ts'
 
-/** Reads one page, claims it, and works through it at the batch's pace. */
-export async function runPage(shift: Shift, header: PlanHeader, page: number): Promise<AttemptResult> {
-  const { kube, store, orders, journal, attempt, preview } = shift
-  const { spec, metadata } = orders.batch
+const MAX_IN_PROGRESS = 256
+
+/** Reads one page, claims it, and takes each of its pending targets to an outcome. */
+export async function runPage(
+  options: AttemptOptions,
+  watcher: AttemptWatcher,
+  checkpoint: CheckpointWriter,
+  header: PlanHeader,
+  page: number,
+): Promise<AttemptResult> {
+  const { kube, store } = options
+  const { spec, metadata } = watcher.batch
   const { executor } = findAction(spec)
   if (executor.kind !== 'worker')
     throw new InputError("the batch's pages run the user's container, which needs Jobs in the cluster")
+
+  // 1. Read the targets and the input, and check them against what was approved.
   const targets = await openPage(store, metadata, header, page)
-  const input = await store.getInput(orders.batch)
+  const input = await store.getInput(watcher.batch)
   checkInput(input, spec.inputSecret, header.input?.digest)
-  const handler = withDeletedNamespaces(await executor.start({ batchUid: metadata.uid, input }), shift)
+  const actionHandler = await executor.start({ batchUid: metadata.uid, input })
+  const handler = withDeletedNamespaces(actionHandler, { ...options, signal: watcher.stopping })
   const filter = await compileFilter(spec.targets)
-  journal.setSize(targets.size)
-  if (!journal.notes.awaiting) journal.note({ subject: await subjectOf(targets) })
-  await journal.start(header.secretIntents)
-  await orders.until(() => orders.task?.state === 'Working')
 
-  const pacer = new Pacer({ concurrency: spec.concurrency, qps: orders.qps, adaptToLatency: spec.qps > 0 })
-  orders.onChange(() => {
-    pacer.setQps(orders.qps)
-    pacer.setAdaptToLatency(orders.qps > 0)
+  // 2. Claim the checkpoint, which fences out earlier attempts, and wait until the Batch's status shows the claim.
+  checkpoint.setSize(targets.size)
+  if (!checkpoint.notes.awaiting) checkpoint.note({ subject: await describePage(targets) })
+  await checkpoint.start(header.secretIntents)
+  await watcher.until(() => watcher.task?.state === 'Working')
+
+  // 3. Work through the targets, at this worker's share of the batch's rate.
+  const pacer = new Pacer({ concurrency: spec.concurrency, qps: watcher.qps, adaptToLatency: spec.qps > 0 })
+  watcher.onChange(() => {
+    pacer.setQps(watcher.qps)
+    pacer.setAdaptToLatency(watcher.qps > 0)
   })
-  journal.onRequest = () => pacer.spend()
-  const crashes: unknown[] = []
-  const crash = (error: unknown): void => {
-    crashes.push(error)
-    orders.stop()
-  }
-  const interval = (): number => {
-    journal.note({ throttled: pacer.throttled || undefined })
-    // Checkpoints count against the rate, so a slow worker writes fewer.
-    return orders.qps ? Math.min(3000, Math.max(1000, 20_000 / orders.qps)) : 1000
-  }
-  const gate = new Gate(orders, journal)
-  const scribe = new CheckpointFlusher(journal, interval, crash)
-  const patience = new Retrier(gate.closed, (blocked) => journal.note({ blocked }))
-  const desk = {
-    kube,
-    spec,
-    round: attempt.round,
-    journal,
-    scribe,
-    pacer,
-    patience,
-    schemas: new Schemas(kube),
-    inputValues: handler.inputValues,
-    neighbours: neighboursIn(
-      targets,
-      (offset) => openPage(store, metadata, header, page + offset),
-      page,
-      orders.batch.status.pages?.total ?? 0,
-    ),
-    filter,
-    preview,
-    leave: orders.leave,
-    gate,
-  }
-
-  const ending = await new PageWork(desk, gate, handler, targets, crash).run()
-  scribe.close()
-  if (crashes.length) throw crashes[0]
-  return ending
+  checkpoint.pacer = pacer
+  const gate = new BudgetGate(watcher, checkpoint)
+  const flusher = new CheckpointFlusher(watcher, checkpoint, pacer)
+  const retrier = new Retrier(checkpoint, gate.closed)
+  const action = { spec, header, targets, handler, filter, findSchema: schemaFinder(kube) }
+  const state = await processTargets({ ...options, ...action, watcher, checkpoint, flusher, gate, pacer, retrier })
+  flusher.close()
+  watcher.throwIfCrashed()
+  return { state }
 }
 
-async function subjectOf(targets: Page): Promise<string | undefined> {
+async function processTargets(worker: Worker): Promise<AttemptResult['state']> {
+  const { spec, handler, watcher, checkpoint, flusher, gate } = worker
+  const memory = new MemoryBudget(spec.concurrency)
+  let interrupted = false
+
+  // p-map would reject while other targets are still in progress, so an error stops the worker and is thrown later.
+  async function forEach(
+    indexes: number[],
+    work: (index: number, report: ReportBytes) => Promise<void>,
+  ): Promise<void> {
+    const run = (index: number): Promise<void> =>
+      memory
+        .run((report) => flusher.track(() => work(index, report)))
+        .catch((error: unknown) => {
+          interrupted = true
+          if (!(error instanceof Stopped)) watcher.crash(error)
+        })
+    await pMap(indexes, run, { concurrency: maxInProgress(worker) })
+  }
+
+  // An earlier worker may have died after it recorded a timeout, and before it reported that the slot is held.
+  if (checkpoint.isHeld) gate.close()
+  // It may also have died after it recorded a success, and before it cleaned up.
+  if (handler.cleanUp) await forEach(checkpoint.indexesMarked(MARKS.changed), (index) => cleanUpTarget(worker, index))
+  // An object that may still be in progress comes first, or two objects would share this slot.
+  const first = checkpoint.notes.awaiting?.index
+  const pending = checkpoint.indexesMarked(PENDING).sort((a, b) => Number(b === first) - Number(a === first))
+  await forEach(pending, (index, report) => applyTarget(worker, index, report))
+
+  if (checkpoint.isHeld) return 'held'
+  return interrupted || checkpoint.indexesMarked(PENDING).length ? 'stopped' : 'done'
+}
+
+/** The pacer limits the requests in flight. More targets than that are started only to store their intents together. */
+function maxInProgress({ spec, handler, preview }: Worker): number {
+  if (holdsSlot(spec)) return 1
+  if (!handler.recordsIntents || preview) return spec.concurrency
+  const perSecond = Math.ceil(spec.qps / spec.maxParallel) || MAX_IN_PROGRESS
+  return Math.max(spec.concurrency, Math.min(MAX_IN_PROGRESS, perSecond))
+}
+
+/** What the status calls a page: its one target, or the namespace that all its targets share. */
+async function describePage(targets: Page): Promise<string | undefined> {
   const first = await targets.at(0)
   if (targets.size === 1) return qualifiedName(first)
   for (let index = 1; index < targets.size; index++) {

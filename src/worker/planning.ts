@@ -1,30 +1,30 @@
 import { PlanError } from '../actions/planner.ts'
-import { ApiError } from '../kube/errors.ts'
+import { isForbidden } from '../kube/errors.ts'
 import { UnknownResourceError } from '../kube/resource-names.ts'
 import { makePlan } from '../plan/plan.ts'
 import { resolveRequest } from '../plan/scope.ts'
 import { uploadPlan } from '../plan/upload.ts'
 import { InputError } from '../text/input-error.ts'
-import type { AttemptResult } from './journal.ts'
-import type { Shift } from './shift.ts'
+import type { AttemptWatcher } from './attempt-watcher.ts'
+import type { AttemptResult } from './checkpoint-writer.ts'
+import type { AttemptOptions } from './worker.ts'
 
 /** Plans a Batch that came without a plan, with the rights of the Job. */
-export async function runPlanning({ kube, store, orders, journal }: Shift): Promise<AttemptResult> {
-  const { spec, metadata } = orders.batch
-  await journal.save()
+export async function runPlanning({ kube, store }: AttemptOptions, watcher: AttemptWatcher): Promise<AttemptResult> {
+  const { spec, metadata } = watcher.batch
   const request = {
     spec,
-    input: await store.getInput(orders.batch),
+    input: await store.getInput(watcher.batch),
     defaultNamespace: metadata.namespace,
     batchNamespace: metadata.namespace,
   }
   try {
-    const plan = await makePlan(await resolveRequest(kube, store, request), { signal: orders.leave })
+    const plan = await makePlan(await resolveRequest(kube, store, request), { signal: watcher.stopping })
     await uploadPlan(store, metadata, plan)
     return { state: 'done', plan: plan.summary, ...plan.status }
   } catch (error) {
-    const refused = error instanceof ApiError && error.code === 403
-    if (!refused && ![InputError, PlanError, UnknownResourceError].some((type) => error instanceof type)) throw error
+    const isInvalid = [InputError, PlanError, UnknownResourceError].some((type) => error instanceof type)
+    if (!isInvalid && !isForbidden(error)) throw error
     return { state: 'stopped', error: { reason: 'PlanFailed', message: (error as Error).message } }
   }
 }

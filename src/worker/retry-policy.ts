@@ -2,6 +2,9 @@
 // in its message, where an object's name could supply them.
 import { ApiError, ConfigError } from '../kube/errors.ts'
 
+/** An API server that has just started refuses everyone for a moment, until it has read its roles and CRDs. */
+export const WARM_UP_MS = 15_000
+
 /** What shows that the server copes with other targets, from the weakest sign to the strongest. */
 export const EVIDENCE = ['read', 'dryRun', 'write'] as const
 export type Evidence = (typeof EVIDENCE)[number]
@@ -9,9 +12,9 @@ export type Evidence = (typeof EVIDENCE)[number]
 export type Retry =
   /** The target fails at once. */
   | { kind: 'never' }
-  /** The same, unless the API server has only just come back, and has yet to read its roles and CRDs. */
+  /** The target fails at once, unless the API server is warming up after an outage. */
   | { kind: 'whileWarmingUp' }
-  /** It may be an outage, and is waited out until this evidence shows that only this target meets it. */
+  /** The error may be an outage, and is retried until this evidence shows that only this target gets it. */
   | { kind: 'untilIsolated'; by?: Evidence }
 
 interface Rule {
@@ -59,18 +62,18 @@ export function retryPolicy(error: unknown): Retry {
 }
 
 const MAX_STRIKES = 10
-/** Fewer tries do when each runs into a timeout. */
+/** Fewer strikes are enough when each try runs into a timeout. */
 const SLOW = { strikes: 3, afterMs: 45_000 }
 /** Without the evidence that its rule asks for, a target is given up only when no other has had trouble for this long. */
 const MAX_ALONE_MS = 600_000
 
-/** One target's run of errors that may be an outage. */
+/** Counts one target's errors. A strike is an error that it got while the server coped with other targets. */
 export class Strikes {
   #count = 0
   #firstAt?: number
   #aloneSince?: number
 
-  /** Takes in what was found after one more error, and says whether the target is to blame. */
+  /** Takes the evidence that was found after one more error, and returns whether the target is to blame. */
   add(needed: Evidence | undefined, found: Evidence | undefined, isAlone: boolean, now: number): boolean {
     this.#aloneSince = found && isAlone ? (this.#aloneSince ?? now) : undefined
     if (!found) {

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises'
 import { ANNOTATIONS } from '../../api/names.ts'
 import { CLUSTER_ROLES, isType, NAMESPACES, ROLES } from '../../api/resources.ts'
 import { isConflict, isNotFound } from '../../kube/errors.ts'
@@ -100,13 +99,9 @@ async function createOnly(creation: Creation): Promise<Success> {
 
 async function createAndWait(creation: Creation): Promise<Success> {
   const { target, context, awaited, batchUid } = creation
-  const { items, metadata } = await context.send<{ items: LiveObject[] | null; metadata: { resourceVersion: string } }>(
-    {
-      path: collectionPath(target),
-      query: { fieldSelector: nameSelector(target) },
-    },
-  )
-  const existing = items?.[0]
+  const { resource, namespace } = target
+  const { items, metadata } = await context.list({ resource, namespace, fieldSelector: nameSelector(target) })
+  const [existing] = items
   if (existing) {
     const failedEarlier =
       (creationRound(existing, batchUid) ?? context.round) < context.round && awaited?.hasFailed(existing)
@@ -189,7 +184,7 @@ async function post(creation: Creation): Promise<LiveObject> {
       })
     } catch (error) {
       if (!isNotFound(error) || !makesPrerequisites || context.dryRun || tries === MAX_PREREQUISITE_TRIES) throw error
-      await sleep(PREREQUISITE_PAUSE_MS)
+      await context.sleepUntil(Date.now() + PREREQUISITE_PAUSE_MS)
     }
   }
 }

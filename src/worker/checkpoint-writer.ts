@@ -4,6 +4,7 @@ import { type Counts, OUTCOMES, type Outcome } from '../api/counts.ts'
 import { type Attempt, pageNumber } from '../api/names.ts'
 import type { Work } from '../api/status.ts'
 import { isConflict, isNotFound, isTransient } from '../kube/errors.ts'
+import type { Pacer } from '../kube/pacer.ts'
 import { backoffMs, pause } from '../kube/waiting.ts'
 import { type Checkpoint, isEarlier, MARKS, PENDING, readCheckpoint, takeOver } from '../records/checkpoint.ts'
 import { newSalt, pack, RecordError } from '../records/codec.ts'
@@ -14,8 +15,8 @@ import {
   type Entry,
   type Intent,
   openSegments,
+  type SegmentLocation,
   type SegmentReader,
-  type Segments,
 } from '../records/segments.ts'
 import type { Store } from '../records/store.ts'
 
@@ -25,24 +26,24 @@ export class Superseded extends Error {}
 type Notes = Pick<Checkpoint, 'subject' | 'awaiting' | 'throttled' | 'blocked'>
 export type AttemptResult = Pick<Checkpoint, 'state' | 'error' | 'plan' | 'migrations'>
 
-/** One attempt's hold on its task's checkpoint. Every write is under the last one's version, which fences out the rest. */
-export class Journal {
-  /** Called for each request that storing makes. */
-  onRequest?: () => void
-  readonly #segments: Segments
+/** Writes one task's checkpoint. Each write is conditional on the last one's version, which fences out other attempts. */
+export class CheckpointWriter {
+  /** Once set, the checkpoint's requests count against its rate. They never wait for it. */
+  pacer?: Pacer
+  readonly #segments: SegmentLocation
   #checkpoint: Checkpoint
   #version?: string
   #outcomes: string[]
-  /** Those of earlier attempts. */
+  /** The intents that earlier attempts stored. */
   #storedIntents?: SegmentReader<'intents'>
-  /** Those of the targets under way. */
+  /** The intents of the targets in progress. */
   #intents = new Map<number, Intent | null>()
   #unsaved: { failures: Entry<'failures'>[]; intents: Entry<'intents'>[] } = { failures: [], intents: [] }
   #dirty = true
   #saving: Promise<void> = Promise.resolve()
   #queued?: Promise<void>
 
-  private constructor(segments: Segments, checkpoint: Checkpoint, version?: string) {
+  private constructor(segments: SegmentLocation, checkpoint: Checkpoint, version?: string) {
     this.#segments = segments
     this.#checkpoint = checkpoint
     this.#version = version
@@ -50,10 +51,10 @@ export class Journal {
   }
 
   /**
-   * Throws RecordError if `work` shows that the checkpoint was lost. No other is written in its place, since a retry
+   * Throws RecordError if `work` shows that the checkpoint was lost. No new one is written in its place, since a retry
    * would take that one to mean that nothing had happened. The engine finds the same fault, and fails the batch.
    */
-  static async claim(store: Store, attempt: Attempt, work: Work | undefined): Promise<Journal> {
+  static async claim(store: Store, attempt: Attempt, work: Work | undefined): Promise<CheckpointWriter> {
     const { batch, task } = attempt
     const page = pageNumber(task)
     // Planning and finishing are safe to repeat.
@@ -63,7 +64,7 @@ export class Journal {
     const isDone = previous?.checkpoint.round === attempt.round && previous.checkpoint.state === 'done'
     if (previous && (isDone || !isEarlier(previous.checkpoint, attempt))) throw new Superseded()
     const checkpoint = takeOver(previous?.checkpoint, attempt, randomBytes(5).toString('hex'))
-    return new Journal({ store, batch, task, secret: false, salt: newSalt() }, checkpoint, previous?.version)
+    return new CheckpointWriter({ store, batch, task, secret: false, salt: newSalt() }, checkpoint, previous?.version)
   }
 
   /** Saves the claim, and then checks the intents of earlier attempts, which can send no new write from then on. */
@@ -76,7 +77,7 @@ export class Journal {
     this.#storedIntents = await openSegments(this.#segments, this.#checkpoint, 'intents')
   }
 
-  /** Call before work on a target, so that `intentOf` knows what an earlier attempt stored for it. */
+  /** Call before work on a target, so that `getIntent` knows what an earlier attempt stored for it. */
   async loadIntent(index: number): Promise<void> {
     const stored = this.#storedIntents
     if (!stored?.has(index) || this.#intents.has(index)) return
@@ -95,17 +96,22 @@ export class Journal {
     return this.#checkpoint
   }
 
+  /** Whether a target has failed while its controller may still be working on it, so that it keeps the slot. */
+  get isHeld(): boolean {
+    return this.#outcomes[this.notes.awaiting?.index ?? -1] === MARKS.failed
+  }
+
   indexesMarked(mark: string): number[] {
     return this.#outcomes.flatMap((one, index) => (one === mark ? [index] : []))
   }
 
-  intentOf(index: number): Intent | undefined {
+  getIntent(index: number): Intent | undefined {
     return this.#intents.get(index) ?? undefined
   }
 
-  /** Counts only once a later `save` has resolved. */
+  /** The intent is stored only once a later `save` has resolved. */
   setIntent(index: number, intent: Intent | null): void {
-    if (!intent && !this.intentOf(index)) return
+    if (!intent && !this.getIntent(index)) return
     this.#intents.set(index, intent)
     this.#unsaved.intents.push([index, intent])
     this.#dirty = true
@@ -130,11 +136,9 @@ export class Journal {
   }
 
   note(notes: Notes): void {
-    const noted = { ...this.#checkpoint, ...notes }
-    const differs = (key: string): boolean =>
-      JSON.stringify(noted[key as keyof Notes]) !== JSON.stringify(this.#checkpoint[key as keyof Notes])
-    if (!Object.keys(notes).some(differs)) return
-    this.#checkpoint = noted
+    const present: Record<string, unknown> = this.#checkpoint
+    if (Object.entries(notes).every(([key, value]) => JSON.stringify(value) === JSON.stringify(present[key]))) return
+    this.#checkpoint = { ...this.#checkpoint, ...notes }
     this.#dirty = true
   }
 
@@ -148,8 +152,8 @@ export class Journal {
     return this.#queued
   }
 
-  async end(ending: AttemptResult): Promise<Checkpoint> {
-    this.#checkpoint = { ...this.#checkpoint, ...ending, blocked: undefined, throttled: undefined }
+  async end(result: AttemptResult): Promise<Checkpoint> {
+    this.#checkpoint = { ...this.#checkpoint, ...result, blocked: undefined, throttled: undefined }
     this.#dirty = true
     await this.save()
     return this.#checkpoint
@@ -172,16 +176,14 @@ export class Journal {
 
   async #put(next: Checkpoint): Promise<void> {
     const { store, batch, task } = this.#segments
+    const options = { version: this.#version, live: next.state === 'working' }
     try {
-      this.#version = await store.putRecord(batch, task, pack(next), {
-        version: this.#version,
-        live: next.state === 'working',
-      })
+      this.#version = await store.putRecord(batch, task, pack(next), options)
     } catch (error) {
       if (!isConflict(error) && !(isNotFound(error) && this.#version)) throw error
       const stored = await readCheckpoint(store, batch, task)
       if (!stored) throw new RecordError(lostCheckpoint(task, 'is missing'))
-      // Our own write with its reply lost, or a rewrite of ConfigMaps, also moves the version on.
+      // Our own write with its reply lost, or a rewrite of ConfigMaps, also changes the version.
       if (stored.checkpoint.writer !== next.writer) throw new Superseded()
       this.#version = stored.version
       await this.#put(next)
@@ -190,7 +192,7 @@ export class Journal {
 
   #persist<T>(write: () => Promise<T>): Promise<T> {
     return retryTransient(() => {
-      this.onRequest?.()
+      this.pacer?.spend()
       return write()
     })
   }

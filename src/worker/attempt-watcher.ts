@@ -6,46 +6,46 @@ import { isTransient } from '../kube/errors.ts'
 import type { Store } from '../records/store.ts'
 import { Stopped } from '../target/context.ts'
 
-/** The Batch as a worker sees it: whether this attempt is still wanted, and at what pace. */
+/** Watches the Batch, to learn whether this attempt is still wanted, and at what rate it may work. */
 export class AttemptWatcher {
-  /** Aborts when the worker must stop altogether. */
-  readonly leave: AbortSignal
-  readonly #leave = new AbortController()
+  readonly #stop = new AbortController()
+  /** Aborts when the worker must stop. */
+  readonly stopping = this.#stop.signal
   readonly #closed = new AbortController()
   readonly #attempt: Attempt
   readonly #listeners = new Set<() => void>()
   #batch?: Batch
+  #crash?: { error: unknown }
 
   private constructor(attempt: Attempt) {
     this.#attempt = attempt
-    this.leave = this.#leave.signal
-    setMaxListeners(0, this.leave)
+    setMaxListeners(0, this.stopping)
   }
 
   /** Resolves once the Batch has been read. */
-  static follow(store: Store, attempt: Attempt, signal: AbortSignal): Promise<AttemptWatcher> {
-    const orders = new AttemptWatcher(attempt)
+  static start(store: Store, attempt: Attempt, signal: AbortSignal): Promise<AttemptWatcher> {
+    const watcher = new AttemptWatcher(attempt)
     const { namespace, name, uid } = attempt.batch
     return new Promise((resolve, reject) => {
       const interrupt = (): void => {
-        orders.stop()
-        resolve(orders)
+        watcher.stop()
+        resolve(watcher)
       }
       if (signal.aborted) return interrupt()
-      signal.addEventListener('abort', interrupt, { signal: orders.#closed.signal })
+      signal.addEventListener('abort', interrupt, { signal: watcher.#closed.signal })
       const fail = (error: unknown): void => {
-        orders.close()
+        watcher.close()
         reject(error)
       }
       store
         .watchBatches({
           namespace,
           name,
-          signal: orders.#closed.signal,
-          onBatch: (batch) => batch.metadata.uid === uid && orders.#update(wellFormed(batch)),
-          onDelete: (gone) => gone === uid && orders.stop(),
-          onSynced: () => (orders.#batch ? resolve(orders) : interrupt()),
-          onTrouble: (error) => error && !orders.#batch && !isTransient(error) && fail(error),
+          signal: watcher.#closed.signal,
+          onBatch: (batch) => batch.metadata.uid === uid && watcher.#update(wellFormed(batch)),
+          onDelete: (gone) => gone === uid && watcher.stop(),
+          onSynced: () => (watcher.#batch ? resolve(watcher) : interrupt()),
+          onTrouble: (error) => error && !watcher.#batch && !isTransient(error) && fail(error),
         })
         .catch(fail)
     })
@@ -64,7 +64,7 @@ export class AttemptWatcher {
     return work.tasks.find((one) => taskId(one) === task && one.attempt === attempt)
   }
 
-  /** This worker's part of the batch's rate. A new worker waits to be counted, so the parts never add up to more. */
+  /** This worker's share of the batch's rate. A worker starts once it is counted, so the shares never exceed it. */
   get qps(): number {
     const { spec, status } = this.batch
     return spec.qps / Math.max(1, status.work?.tasks.filter(({ state }) => state === 'Working').length ?? 1)
@@ -75,11 +75,11 @@ export class AttemptWatcher {
     return () => this.#listeners.delete(listener)
   }
 
-  /** Resolves when the test holds, or the worker must leave. */
+  /** Resolves when `holds` returns true, or the worker must stop. */
   until(holds: () => boolean): Promise<void> {
     return new Promise((resolve) => {
       const check = (): void => {
-        if (!this.leave.aborted && !holds()) return
+        if (!this.stopping.aborted && !holds()) return
         stopListening()
         resolve()
       }
@@ -89,8 +89,18 @@ export class AttemptWatcher {
   }
 
   stop(): void {
-    this.#leave.abort(new Stopped())
+    this.#stop.abort(new Stopped())
     this.#notify()
+  }
+
+  /** Stops the worker, and keeps the first such error until the targets in progress have ended. */
+  crash(error: unknown): void {
+    this.#crash ??= { error }
+    this.stop()
+  }
+
+  throwIfCrashed(): void {
+    if (this.#crash) throw this.#crash.error
   }
 
   close(): void {

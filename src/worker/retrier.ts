@@ -1,24 +1,23 @@
-import type { Problem } from '../api/status.ts'
 import { ApiError } from '../kube/errors.ts'
 import { backoffMs, pause } from '../kube/waiting.ts'
-import { type Evidence, retryPolicy, Strikes } from './retry-policy.ts'
+import type { CheckpointWriter } from './checkpoint-writer.ts'
+import { type Evidence, retryPolicy, Strikes, WARM_UP_MS } from './retry-policy.ts'
 
 const BLOCKED_AFTER_MS = 3000
-const WARM_UP_MS = 15_000
 
-export interface Retried<T> {
+interface Operation<T> {
   work(): Promise<T>
   /** An error's message, fit for the status. */
   describe(error: Error): string
   /** Targets of one type and namespace share a health check. */
-  group: string
+  collection: string
   checkHealth(): Promise<Evidence | undefined>
 }
 
 /** Applies the retry policy: an outage is waited out however long it lasts, and a target that fails alone is given up. */
 export class Retrier {
   readonly #signal: AbortSignal
-  readonly #onBlocked: (trouble: Problem | undefined) => void
+  readonly #checkpoint: CheckpointWriter
   /** The targets whose last try met what may be an outage. */
   readonly #failing = new Set<Strikes>()
   #writes = 0
@@ -26,18 +25,18 @@ export class Retrier {
   #failingSince?: number
   #lastOutageAt = Number.NEGATIVE_INFINITY
 
-  constructor(signal: AbortSignal, onBlocked: (trouble: Problem | undefined) => void) {
+  constructor(checkpoint: CheckpointWriter, signal: AbortSignal) {
     this.#signal = signal
-    this.#onBlocked = onBlocked
+    this.#checkpoint = checkpoint
   }
 
-  async keepTrying<T>(retried: Retried<T>): Promise<T> {
+  async run<T>(operation: Operation<T>): Promise<T> {
     const strikes = new Strikes()
     try {
       for (let failures = 1; ; failures++) {
         const writesBefore = this.#writes
         try {
-          const result = await retried.work()
+          const result = await operation.work()
           // A target that needed no write says nothing about a webhook.
           if (result === 'changed') this.#writes++
           this.recovered()
@@ -46,10 +45,10 @@ export class Retrier {
           const retry = retryPolicy(error)
           if (retry.kind === 'never') throw error
           if (retry.kind === 'whileWarmingUp' && Date.now() - this.#lastOutageAt >= WARM_UP_MS) throw error
-          if (retry.kind === 'untilIsolated') this.#noteOutage(strikes, error, retried.describe(error as Error))
+          if (retry.kind === 'untilIsolated') this.#noteOutage(strikes, error, operation.describe(error as Error))
           await pause(backoffMs(failures), this.#signal)
           if (retry.kind !== 'untilIsolated' || failures === 1) continue
-          const found = this.#writes > writesBefore ? 'write' : await this.#checkHealth(retried)
+          const found = this.#writes > writesBefore ? 'write' : await this.#checkHealth(operation)
           if (strikes.add(retry.by, found, this.#failing.size === 1, Date.now())) throw error
         }
       }
@@ -58,17 +57,17 @@ export class Retrier {
     }
   }
 
-  /** The server has answered a write, or a watch. */
+  /** Clears the reported outage. Call it when the server has answered a target's requests. */
   recovered(): void {
     if (this.#failingSince === undefined) return
     this.#failingSince = undefined
-    this.#onBlocked(undefined)
+    this.#checkpoint.note({ blocked: undefined })
   }
 
-  /** In an outage every target under way fails, and their checks must not multiply the requests. */
-  #checkHealth({ group, checkHealth }: Retried<unknown>): Promise<Evidence | undefined> {
-    const check = this.#checks.get(group) ?? checkHealth().finally(() => this.#checks.delete(group))
-    this.#checks.set(group, check)
+  /** In an outage every target in progress fails, and their checks must not multiply the requests. */
+  #checkHealth({ collection, checkHealth }: Operation<unknown>): Promise<Evidence | undefined> {
+    const check = this.#checks.get(collection) ?? checkHealth().finally(() => this.#checks.delete(collection))
+    this.#checks.set(collection, check)
     return check
   }
 
@@ -79,6 +78,6 @@ export class Retrier {
     this.#failingSince ??= now
     if (now - this.#failingSince < BLOCKED_AFTER_MS) return
     const reason = error instanceof ApiError && error.code === 429 ? 'ServerBusy' : 'ServerUnavailable'
-    this.#onBlocked({ reason, message })
+    this.#checkpoint.note({ blocked: { reason, message } })
   }
 }

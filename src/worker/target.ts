@@ -1,0 +1,76 @@
+import { holdsSlot } from '../actions/policy.ts'
+import { qualifiedName } from '../api/causes.ts'
+import type { Target } from '../records/plan.ts'
+import { collectionPath, type TargetContext, TargetFailure } from '../target/context.ts'
+import { createTargetContext } from './context.ts'
+import { safeMessage, toFailure } from './errors.ts'
+import { checkHealth } from './health-check.ts'
+import type { ReportBytes } from './memory-budget.ts'
+import type { Worker } from './worker.ts'
+
+/** Runs the action on one target, records the outcome, and cleans up after a success. */
+export async function applyTarget(worker: Worker, index: number, reportBytes: ReportBytes): Promise<void> {
+  const { handler, checkpoint, flusher, gate, targets } = worker
+  if (gate.closed.aborted) return
+  const target = await targets.at(index)
+  await checkpoint.loadIntent(index)
+  const context = createTargetContext(worker, target, index, { reportBytes })
+  try {
+    const outcome = await withRetries(worker, index, target, context, () => handler.apply(target, context))
+    checkpoint.record(index, outcome)
+    checkpoint.note({ awaiting: undefined })
+    if (outcome !== 'changed' || !handler.cleanUp || context.dryRun) return
+  } catch (error) {
+    return recordFailure(worker, index, target, error)
+  }
+  // The clean-up removes the evidence of the success, so the success is stored first.
+  await flusher.saved()
+  await cleanUpTarget(worker, index)
+}
+
+/** A clean-up is not new work, so it goes on when the failure budget is spent. */
+export async function cleanUpTarget(worker: Worker, index: number): Promise<void> {
+  const { handler, checkpoint, targets } = worker
+  const target = await targets.at(index)
+  const context = createTargetContext(worker, target, index, { ignoreBudget: true })
+  try {
+    await withRetries(worker, index, target, context, async () => handler.cleanUp?.(target, context))
+  } catch (error) {
+    const failure = toFailure(error, target, handler.inputValues?.(target))
+    if (!failure) throw error
+    // A success from an earlier round is already in the batch's totals, and cannot become a failure.
+    if (!checkpoint.counts.changed) return
+    const message = `it succeeded, but could not be deleted: ${failure.message}`
+    recordFailure(worker, index, target, new TargetFailure('CleanupFailed', message))
+  }
+}
+
+function withRetries<T>(
+  worker: Worker,
+  index: number,
+  target: Target,
+  context: TargetContext,
+  work: () => Promise<T>,
+): Promise<T> {
+  return worker.retrier.run({
+    work,
+    describe: (error) => safeMessage(error, target, worker.handler.inputValues?.(target)),
+    collection: collectionPath(target),
+    checkHealth: () => checkHealth(worker, context, target, index),
+  })
+}
+
+/** Throws the error again if the target is not to blame for it. */
+function recordFailure(worker: Worker, index: number, target: Target, error: unknown): void {
+  const { spec, handler, checkpoint, flusher, gate } = worker
+  const failure = toFailure(error, target, handler.inputValues?.(target))
+  if (!failure) throw error
+  // An object that its controller may still be working on keeps the slot, so no other target may start in it.
+  const started = checkpoint.notes.awaiting?.index === index || checkpoint.getIntent(index) !== undefined
+  const held = holdsSlot(spec) && started && !(error instanceof TargetFailure && error.ended)
+  checkpoint.record(index, 'failed', failure)
+  checkpoint.note(held ? { awaiting: { index }, subject: qualifiedName(target) } : { awaiting: undefined })
+  if (held) gate.close()
+  else gate.closeIfSpent()
+  if (gate.canOverspend) flusher.saveNow()
+}

@@ -1,0 +1,39 @@
+import type { Attempt } from '../api/names.ts'
+import type { BatchSpec } from '../api/spec.ts'
+import type { Kube } from '../kube/client.ts'
+import type { Pacer } from '../kube/pacer.ts'
+import type { Page } from '../records/page.ts'
+import type { PlanHeader } from '../records/plan.ts'
+import type { Store } from '../records/store.ts'
+import type { Filter, Handler, TargetContext } from '../target/context.ts'
+import type { AttemptWatcher } from './attempt-watcher.ts'
+import type { BudgetGate } from './budget-gate.ts'
+import type { CheckpointFlusher } from './checkpoint-flusher.ts'
+import type { CheckpointWriter } from './checkpoint-writer.ts'
+import type { Preview } from './context.ts'
+import type { Retrier } from './retrier.ts'
+
+export interface AttemptOptions {
+  kube: Kube
+  store: Store
+  attempt: Attempt
+  /** Asks the worker to save its checkpoint and stop. */
+  signal: AbortSignal
+  preview?: Preview
+}
+
+/** Everything that the targets of one page share. `runPage` builds it. */
+export interface Worker extends AttemptOptions {
+  spec: BatchSpec
+  header: PlanHeader
+  targets: Page
+  handler: Handler
+  filter?: Filter
+  watcher: AttemptWatcher
+  checkpoint: CheckpointWriter
+  flusher: CheckpointFlusher
+  gate: BudgetGate
+  pacer: Pacer
+  retrier: Retrier
+  findSchema: TargetContext['schema']
+}
