@@ -1,6 +1,7 @@
 import * as z from 'zod'
 import { clip } from '../text/safe.ts'
 import { count } from './fields.ts'
+import type { TargetResult } from './target-result.ts'
 
 export const causeSchema = z.object({
   reason: z.string().describe('One word for the cause.'),
@@ -11,13 +12,8 @@ export const causeSchema = z.object({
 
 export type Cause = z.output<typeof causeSchema>
 
-export interface Failure {
-  resource: string
-  namespace: string
-  name: string
-  reason: string
-  message: string
-}
+/** The part of a failed target's result that is stored, and that `failures` prints. */
+export type Failure = Required<Pick<TargetResult, 'resource' | 'namespace' | 'name' | 'reason' | 'message'>>
 
 const MAX_CAUSES = 5
 const MAX_EXAMPLES = 3

@@ -19,6 +19,7 @@ import { whoAmI } from './cluster-info.ts'
 import { StartError } from './errors.ts'
 import type { Rights } from './rights.ts'
 
+/** A permission that the user must hold. */
 export interface Need {
   rule: Rule
   /** Undefined for the whole cluster. */
@@ -51,38 +52,38 @@ export async function defaultBatchNamespace(kube: Kube, verb: string, own: strin
   return own
 }
 
-export function toNeeds({ home, namespaced, namespaces, cluster }: Rights, batchNamespace: string): Need[] {
+export function toNeeds({ inBatchNamespace, namespaced, namespaces, cluster }: Rights, batchNamespace: string): Need[] {
   return [
     ...namespaced.map((one) => ({ rule: one, namespaces })),
     ...cluster.map((one) => ({ rule: one })),
-    ...home.map((one) => ({ rule: one, namespaces: [batchNamespace] })),
+    ...inBatchNamespace.map((one) => ({ rule: one, namespaces: [batchNamespace] })),
   ]
 }
 
-/** What submitting takes. A user can grant only what they hold, so `granted` is checked as well. */
+/** The permissions for submitting a batch. RBAC lets users grant only what they hold, so `granted` is among them. */
 export function submissionNeeds(spec: BatchSpec, namespace: string, granted: Rights | undefined): Need[] {
-  const atHome = [
+  const local = [
     rule(BATCHES, ['create', 'get', 'list', 'watch']),
     ...[JOBS, CONFIG_MAPS, ...(spec.inputSecret ? [SECRETS] : []), ...(granted ? [SERVICE_ACCOUNTS] : [])].map((type) =>
       rule(type, ['create']),
     ),
-    ...(granted?.home.length ? [rule(ROLES, ['create']), rule(ROLE_BINDINGS, ['create'])] : []),
+    ...(granted?.inBatchNamespace.length ? [rule(ROLES, ['create']), rule(ROLE_BINDINGS, ['create'])] : []),
   ].map((one) => ({ rule: one, namespaces: [namespace] }))
-  if (!granted) return atHome
-  const away = granted.namespaced.length ? granted.namespaces?.filter((other) => other !== namespace) : []
-  const everywhere = granted.cluster.length > 0 || !away
+  if (!granted) return local
+  const elsewhere = granted.namespaced.length ? granted.namespaces?.filter((other) => other !== namespace) : []
+  const everywhere = granted.cluster.length > 0 || !elsewhere
   return [
     ...toNeeds(granted, namespace),
-    ...atHome,
-    ...(everywhere || away.length ? [{ rule: rule(CLUSTER_ROLES, ['create']) }] : []),
+    ...local,
+    ...(everywhere || elsewhere.length ? [{ rule: rule(CLUSTER_ROLES, ['create']) }] : []),
     ...(everywhere ? [{ rule: rule(CLUSTER_ROLE_BINDINGS, ['create']) }] : []),
-    ...(away?.length ? [{ rule: rule(ROLE_BINDINGS, ['create']), namespaces: away }] : []),
+    ...(elsewhere?.length ? [{ rule: rule(ROLE_BINDINGS, ['create']), namespaces: elsewhere }] : []),
   ]
 }
 
-/** One line for each resource and place where a verb is missing. */
+/** Asks the server what the user may not do: one line for each resource and place where a verb is missing. */
 export async function missingRights(kube: Kube, needs: Need[]): Promise<string[]> {
-  // One question settles it for a cluster admin.
+  // A single review is enough for a cluster admin.
   if (await isAllowed(kube, rule({ group: '*', plural: '*' }, ['*']))) return []
   const single = needs.flatMap(({ rule: { verbs, resourceNames, ...rest }, namespaces }) =>
     verbs.flatMap((verb) =>

@@ -16,12 +16,11 @@ import {
 import type { Kube } from '../kube/client.ts'
 import { isForbidden } from '../kube/errors.ts'
 import { plural } from '../text/count.ts'
-import { defaultBatchNamespace, missingRights } from './access.ts'
+import { missingRights } from './access.ts'
 import { readSettings, whoAmI } from './cluster-info.ts'
-import { awaitSteadyLeader, findCrashLoop } from './coordinator-health.ts'
+import { awaitSteadyLeader, findCrashLoop, findStuckPod } from './coordinator-health.ts'
 import { StartError } from './errors.ts'
-import { coordinatorTrouble } from './installation.ts'
-import { requireInstalled, type Session } from './session.ts'
+import type { Session } from './session.ts'
 import type { SmokeTest } from './smoke-test.ts'
 import { runSmokeTest } from './smoke-test.ts'
 import { OLDEST_MINOR, readKubernetes } from './versions.ts'
@@ -33,19 +32,19 @@ export interface Finding {
   hint?: string
 }
 
-type Verdict = Omit<Finding, 'check'>
+type CheckResult = Omit<Finding, 'check'>
 type Options = Omit<SmokeTest, 'image' | 'namespace'> & { namespace?: string }
 
 const INSTALL = 'Run "kubectl concur install".'
 const SEE_LOGS = `See "kubectl -n ${SYSTEM_NAMESPACE} logs --previous -l app.kubernetes.io/name=${COORDINATOR}".`
-const ok = (message: string): Verdict => ({ result: 'ok', message })
+const ok = (message: string): CheckResult => ({ result: 'ok', message })
 
 /** Each check needs those before it, so after a failure the rest are skipped. */
 export async function* checkCluster(session: Session, options: Options): AsyncGenerator<Finding> {
   const { kube } = session
   const namespace = async (): Promise<string> =>
-    options.namespace ?? (await defaultBatchNamespace(kube, 'create', kube.namespace))
-  const checks: Record<string, () => Promise<Verdict>> = {
+    options.namespace ?? (await session.defaultBatchNamespace('create', kube.namespace))
+  const checks: Record<string, () => Promise<CheckResult>> = {
     connection: async () => ok(`${kube.context} at ${kube.server}, as ${await whoAmI(kube)}`),
     kubernetes: () => checkKubernetes(kube),
     installation: () => checkInstallation(session),
@@ -54,19 +53,19 @@ export async function* checkCluster(session: Session, options: Options): AsyncGe
     job: async () => checkJob(session, { ...options, namespace: await namespace() }),
   }
   let failed = false
-  for (const [check, judge] of Object.entries(checks)) {
+  for (const [check, run] of Object.entries(checks)) {
     if (options.signal.aborted) return
-    const verdict: Verdict = failed ? { result: 'skipped', message: '' } : await judge().catch(failure)
-    failed ||= verdict.result === 'failed'
-    yield { check, ...verdict }
+    const outcome: CheckResult = failed ? { result: 'skipped', message: '' } : await run().catch(failure)
+    failed ||= outcome.result === 'failed'
+    yield { check, ...outcome }
   }
 }
 
-function failure({ message, hint }: Error & { hint?: string }): Verdict {
+function failure({ message, hint }: Error & { hint?: string }): CheckResult {
   return { result: 'failed', message, hint }
 }
 
-async function checkKubernetes(kube: Kube): Promise<Verdict> {
+async function checkKubernetes(kube: Kube): Promise<CheckResult> {
   const { version, supported } = await readKubernetes(kube)
   if (supported) return ok(version)
   throw new StartError(
@@ -75,23 +74,23 @@ async function checkKubernetes(kube: Kube): Promise<Verdict> {
   )
 }
 
-async function checkInstallation(session: Session): Promise<Verdict> {
-  await requireInstalled(session)
+async function checkInstallation(session: Session): Promise<CheckResult> {
+  await session.requireInstalled()
   const settings = await readSettings(session.kube)
   if (!settings) throw new StartError(`the settings in ${SYSTEM_NAMESPACE} are missing or cannot be read`, INSTALL)
   return ok(`image ${settings.image}, at most ${plural(settings.maxRunningJobs, 'Job')} at once`)
 }
 
-async function checkCoordinator(kube: Kube): Promise<Verdict> {
+async function checkCoordinator(kube: Kube): Promise<CheckResult> {
   const { alive, steady, release } = await awaitSteadyLeader(kube)
   // Most users may not read the coordinator's pods.
   const { crash, everyReplica } = (await findCrashLoop(kube).catch(ignoring(isForbidden))) ?? {}
   if (crash && (everyReplica || !alive || !steady)) throw new StartError(`it keeps crashing: ${crash}`, SEE_LOGS)
   if (alive && !steady) throw new StartError('no replica keeps the lead: it may be crashing', SEE_LOGS)
   if (!alive) {
-    const trouble = await coordinatorTrouble(kube).catch(() => undefined)
+    const problem = await findStuckPod(kube).catch(() => undefined)
     throw new StartError(
-      `none is running${trouble ? `: ${trouble}` : ''}`,
+      `none is running${problem ? `: ${problem}` : ''}`,
       `See "kubectl -n ${SYSTEM_NAMESPACE} describe deployment ${COORDINATOR}".`,
     )
   }
@@ -100,13 +99,13 @@ async function checkCoordinator(kube: Kube): Promise<Verdict> {
   return { result: 'warning', message: `version ${release}, and this plugin is ${RELEASE}`, hint: INSTALL }
 }
 
-async function checkRights(kube: Kube, namespace: string): Promise<Verdict> {
+async function checkRights(kube: Kube, namespace: string): Promise<CheckResult> {
   const creating = (types: (typeof JOBS)[], namespaces?: string[]): Promise<string[]> =>
     missingRights(
       kube,
       types.map((type) => ({ rule: rule(type, ['create']), namespaces })),
     )
-  const [onBatches, toSubmit, toGrant, toReachOut] = await Promise.all([
+  const [onBatches, toSubmit, toGrant, toGrantElsewhere] = await Promise.all([
     missingRights(kube, [
       { rule: rule(BATCHES, ['create', 'get', 'list', 'watch', 'patch', 'delete']), namespaces: [namespace] },
     ]),
@@ -121,21 +120,21 @@ async function checkRights(kube: Kube, namespace: string): Promise<Verdict> {
       'Ask for these rights, or check another namespace with -n, or use --in-process.',
     )
   }
-  if (!toGrant.length && !toReachOut.length) return ok(`you may run batches in namespace ${namespace}`)
+  if (!toGrant.length && !toGrantElsewhere.length) return ok(`you may run batches in namespace ${namespace}`)
   return {
     result: 'warning',
-    message: `you may not: ${(toGrant.length ? toGrant : toReachOut).join('; ')}`,
+    message: `you may not: ${(toGrant.length ? toGrant : toGrantElsewhere).join('; ')}`,
     hint: `Your batches need --service-account${toGrant.length ? '' : ` to reach beyond namespace ${namespace}`}.`,
   }
 }
 
-async function checkJob(session: Session, trial: Omit<SmokeTest, 'image'>): Promise<Verdict> {
+async function checkJob(session: Session, options: Omit<SmokeTest, 'image'>): Promise<CheckResult> {
   const image = (await readSettings(session.kube))?.image ?? ''
-  const trouble = await runSmokeTest(session, { ...trial, image })
-  if (!trouble) return ok(`a trial Job ran in namespace ${trial.namespace}`)
-  if (trouble.reason === 'ClusterCapReached') return { result: 'warning', message: `not tried: ${trouble.message}` }
+  const problem = await runSmokeTest(session, { ...options, image })
+  if (!problem) return ok(`a trial Job ran in namespace ${options.namespace}`)
+  if (problem.reason === 'ClusterCapReached') return { result: 'warning', message: `not tried: ${problem.message}` }
   throw new StartError(
-    `${trouble.reason}: ${trouble.message}`,
+    `${problem.reason}: ${problem.message}`,
     'Mend the cause. --pod-settings gives pods their resources, placement and pull secrets.',
   )
 }

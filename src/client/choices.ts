@@ -1,6 +1,7 @@
 import { BATCHES } from '../api/batch.ts'
 import type { Crd } from '../api/crd-versions.ts'
 import { findStorageVersion, hasOldVersions } from '../api/crd-versions.ts'
+import { ignoring } from '../api/requests.ts'
 import { CRDS, NAMESPACES } from '../api/resources.ts'
 import type { Kube } from '../kube/client.ts'
 import { type ApiResource, discover } from '../kube/discovery.ts'
@@ -37,23 +38,13 @@ export async function listableTypes(kube: Kube): Promise<ApiResource[]> {
     .sort((a, b) => (resourceName(a) < resourceName(b) ? -1 : 1))
 }
 
-/** Only the context's own, for a user who may not list them. */
+/** The cluster's namespaces, or only the context's for a user who may not list them. */
 export async function namespaceNames(kube: Kube): Promise<string[]> {
-  try {
-    const all = await listAll<KubeObject>(kube, { paths: [resourcePath(NAMESPACES)], metadataOnly: true })
-    return all.map(({ metadata }) => metadata.name)
-  } catch (error) {
-    if (isForbidden(error)) return [kube.namespace]
-    throw error
-  }
+  const paths = [resourcePath(NAMESPACES)]
+  const all = await listAll<KubeObject>(kube, { paths, metadataOnly: true }).catch(ignoring(isForbidden))
+  return all?.map(({ metadata }) => metadata.name) ?? [kube.namespace]
 }
 
 export async function seesEveryBatch(kube: Kube): Promise<boolean> {
-  try {
-    await kube.request({ path: resourcePath(BATCHES), query: { limit: 1 } })
-    return true
-  } catch (error) {
-    if (isForbidden(error)) return false
-    throw error
-  }
+  return Boolean(await kube.request({ path: resourcePath(BATCHES), query: { limit: 1 } }).catch(ignoring(isForbidden)))
 }

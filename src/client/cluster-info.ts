@@ -10,48 +10,48 @@ import { resourcePath } from '../kube/paths.ts'
 
 export interface Coordinator {
   release?: string
-  /** It has renewed its Lease of late. */
+  /** A replica has renewed the Lease recently. */
   alive: boolean
-  /** Its leader has lasted from one write of the Lease to the next, which one that crashes at once never does. */
+  /** The leader has renewed the Lease since acquiring it, which one that crashes at once never does. */
   steady?: boolean
 }
 
-const SILENT_FOR_MS = 30_000
+const MAX_LEASE_AGE_MS = 30_000
 
-function unlessHidden<T>(request: Promise<T>): Promise<T | undefined> {
+function ifReadable<T>(request: Promise<T>): Promise<T | undefined> {
   return request.catch(ignoring(isNotFound, isForbidden))
 }
 
 export async function readSettings(kube: Kube): Promise<Settings | undefined> {
   const path = resourcePath(CONFIG_MAPS, { namespace: SYSTEM_NAMESPACE, name: SETTINGS_NAME })
-  const configMap = await unlessHidden(kube.request<{ data?: Record<string, string> }>({ path }))
+  const configMap = await ifReadable(kube.request<{ data?: Record<string, string> }>({ path }))
   try {
     return configMap && parseSettings(configMap)
   } catch {
-    // Install must still be able to replace settings that someone has spoilt.
+    // Install must still be able to replace settings that are invalid.
     return undefined
   }
 }
 
 export async function readCoordinator(kube: Kube): Promise<Coordinator> {
-  const answer = await unlessHidden(
+  const answer = await ifReadable(
     kube.send({ path: resourcePath(LEASES, { namespace: SYSTEM_NAMESPACE, name: COORDINATOR }) }),
   )
   if (!answer) return { alive: false }
   const { metadata, spec } = JSON.parse(answer.text) as KubeObject & {
     spec: { holderIdentity?: string; acquireTime?: string; renewTime?: string }
   }
-  const silence = Date.parse(answer.headers.date ?? '') - Date.parse(spec.renewTime ?? '')
+  const age = Date.parse(answer.headers.date ?? '') - Date.parse(spec.renewTime ?? '')
   return {
     release: metadata.annotations?.[ANNOTATIONS.release],
-    alive: silence < SILENT_FOR_MS,
+    alive: age < MAX_LEASE_AGE_MS,
     steady: Boolean(spec.holderIdentity) && spec.renewTime !== spec.acquireTime,
   }
 }
 
 /** The name by which the server knows the caller. */
 export async function whoAmI(kube: Kube): Promise<string> {
-  const review = await unlessHidden(
+  const review = await ifReadable(
     kube.request<{ status?: { userInfo?: { username?: string } } }>({
       method: 'POST',
       path: '/apis/authentication.k8s.io/v1/selfsubjectreviews',

@@ -12,7 +12,7 @@ import { isAllowed, submissionNeeds } from './access.ts'
 import { coordinatorWarning, readSettings, whoAmI } from './cluster-info.ts'
 import { NotInstalledError } from './errors.ts'
 import { grantAgain, grantRights, hasOwnAccount, mayActFor, revokeRights } from './grant.ts'
-import { removeBelongings } from './remove.ts'
+import { removeDependents } from './remove.ts'
 import { workerRights } from './rights.ts'
 import type { Session, SessionTraits } from './session.ts'
 import { findSurvivors } from './survivors.ts'
@@ -67,7 +67,7 @@ export function clusterSession(kube: Kube, store: Store = clusterStore(kube)): S
     async remove(batch, { wait } = { wait: true }) {
       await store.deleteBatch(batch.metadata)
       await revokeRights(kube, batch)
-      return wait ? removeBelongings(kube, batch) : []
+      return wait ? removeDependents(kube, batch) : []
     },
 
     withLock: (_name, work) => work(),

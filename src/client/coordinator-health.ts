@@ -1,6 +1,7 @@
 import type { V1ContainerStatus } from '@kubernetes/client-node'
 import { COORDINATOR, SYSTEM_NAMESPACE } from '../api/names.ts'
-import { PODS } from '../api/resources.ts'
+import { unlessGone } from '../api/requests.ts'
+import { DEPLOYMENTS, PODS } from '../api/resources.ts'
 import type { Pod } from '../coordinator/pod-state.ts'
 import type { Kube } from '../kube/client.ts'
 import { listAll } from '../kube/list.ts'
@@ -22,7 +23,7 @@ export async function awaitSteadyLeader(kube: Kube): Promise<Coordinator> {
   }
 }
 
-/** How a replica that is restarted again and again last ended. */
+/** Describes the last crash of a replica that keeps restarting. */
 export async function findCrashLoop(kube: Kube): Promise<{ crash: string; everyReplica: boolean } | undefined> {
   const pods = await listAll<Pod>(kube, {
     paths: [resourcePath(PODS, { namespace: SYSTEM_NAMESPACE })],
@@ -41,4 +42,27 @@ function describeCrashLoop({ state, lastState, restartCount }: V1ContainerStatus
   const loops = state?.waiting?.reason === 'CrashLoopBackOff' || (restartCount > 1 && isRecent)
   if (!last || !loops) return undefined
   return `${plural(restartCount, 'restart')}, the last after exit code ${last.exitCode} (${last.reason ?? 'Error'})`
+}
+
+/** Why a pod of the coordinator's newest ReplicaSet does not run. */
+export async function findStuckPod(kube: Kube): Promise<string | undefined> {
+  const deployment = await unlessGone(
+    kube.request<Workload>({ path: resourcePath(DEPLOYMENTS, { namespace: SYSTEM_NAMESPACE, name: COORDINATOR }) }),
+  )
+  const image = deployment?.spec.template.spec.containers[0]?.image
+  const pods = await listAll<Pod & Workload['spec']['template']>(kube, {
+    paths: [resourcePath(PODS, { namespace: SYSTEM_NAMESPACE })],
+  })
+  for (const { metadata, spec, status } of pods) {
+    if (metadata.deletionTimestamp || spec.containers[0]?.image !== image) continue
+    const stuck =
+      status?.containerStatuses?.[0]?.state?.waiting ??
+      status?.conditions?.find((one) => one.type === 'PodScheduled' && one.status === 'False')
+    if (stuck?.message) return `${stuck.reason}: ${stuck.message}`
+  }
+  return undefined
+}
+
+interface Workload {
+  spec: { template: { spec: { containers: { image: string }[] } } }
 }

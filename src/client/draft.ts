@@ -23,7 +23,7 @@ export interface BatchRequest {
   batchNamespace?: string
 }
 
-/** A wish with its blanks filled in. */
+/** A request with its defaults filled in. */
 export interface DefaultedRequest extends PlanRequest {
   name: string
   /** The user chose the name. */
@@ -35,25 +35,29 @@ export interface DefaultedRequest extends PlanRequest {
 
 const MAX_NAME_LENGTH = 63
 
-const suffix = (): string => randomBytes(4).readUInt32BE().toString(36).padStart(5, '0').slice(-5)
+const randomSuffix = (): string => randomBytes(4).readUInt32BE().toString(36).padStart(5, '0').slice(-5)
 
-/** Refuses what is wrong with a wish before any cluster is asked. */
-export async function checkBatchRequest(wish: BatchRequest): Promise<BatchSpec> {
-  if (wish.name !== undefined) {
-    checkDnsSubdomain(wish.name, '--name')
-    if (wish.name.length > MAX_NAME_LENGTH) throw new InputError(`--name has more than ${MAX_NAME_LENGTH} characters`)
+/** Refuses what is wrong with a request's name, spec or input. */
+export async function checkBatchRequest(original: BatchRequest): Promise<BatchSpec> {
+  if (original.name !== undefined) {
+    checkDnsSubdomain(original.name, '--name')
+    if (original.name.length > MAX_NAME_LENGTH)
+      throw new InputError(`--name has more than ${MAX_NAME_LENGTH} characters`)
   }
-  if (wish.batchNamespace !== undefined) checkDnsLabel(wish.batchNamespace, '--batch-namespace')
-  const parsed = specSchema.safeParse({ ...wish.spec, serviceAccountName: wish.spec.serviceAccountName ?? 'default' })
+  if (original.batchNamespace !== undefined) checkDnsLabel(original.batchNamespace, '--batch-namespace')
+  const parsed = specSchema.safeParse({
+    ...original.spec,
+    serviceAccountName: original.spec.serviceAccountName ?? 'default',
+  })
   if (!parsed.success) throw new InputError(firstIssue(parsed.error))
-  encodeInput(wish.input ?? {})
-  await checkRequest(parsed.data, wish.input ?? {})
+  encodeInput(original.input ?? {})
+  await checkRequest(parsed.data, original.input ?? {})
   return parsed.data
 }
 
 export async function applyDefaults(
   { kube, defaultBatchNamespace }: Session,
-  wish: BatchRequest,
+  original: BatchRequest,
   checked: BatchSpec,
 ): Promise<DefaultedRequest> {
   const action = findAction(checked)
@@ -65,29 +69,29 @@ export async function applyDefaults(
   const isSingleRun = action.executor.kind === 'container' && !selectsObjects(checked)
   const targets =
     spansNamespaces || isSingleRun ? checked.targets : { ...checked.targets, namespaces: [kube.namespace] }
-  const own = targets.namespaces?.length === 1 ? targets.namespaces[0] : isSingleRun ? kube.namespace : undefined
+  const fallback = targets.namespaces?.length === 1 ? targets.namespaces[0] : isSingleRun ? kube.namespace : undefined
   const subject = action.undoes ?? targets.group ?? targets.resources?.[0]
   const name =
-    wish.name ??
-    [action.name, subject && stem(subject.toLowerCase().replace(/\..*|[^a-z0-9-]/g, ''), 40), suffix()]
+    original.name ??
+    [action.name, subject && stem(subject.toLowerCase().replace(/\..*|[^a-z0-9-]/g, ''), 40), randomSuffix()]
       .filter(Boolean)
       .join('-')
-  const input = wish.input ?? {}
-  const unique = `concur-${name}-${suffix()}`
+  const input = original.input ?? {}
+  const unique = `concur-${name}-${randomSuffix()}`
   return {
     spec: {
       ...checked,
       targets,
-      serviceAccountName: wish.spec.serviceAccountName ?? unique,
+      serviceAccountName: original.spec.serviceAccountName ?? unique,
       inputSecret: Object.keys(input).length ? `${unique}-input` : undefined,
     },
     input,
-    manifests: wish.manifests,
+    manifests: original.manifests,
     defaultNamespace: kube.namespace,
-    batchNamespace: wish.batchNamespace ?? (await defaultBatchNamespace('create', own)),
+    batchNamespace: original.batchNamespace ?? (await defaultBatchNamespace('create', fallback)),
     name,
-    named: wish.name !== undefined,
-    ownAccount: wish.spec.serviceAccountName === undefined,
-    wish,
+    named: original.name !== undefined,
+    ownAccount: original.spec.serviceAccountName === undefined,
+    wish: original,
   }
 }

@@ -1,7 +1,10 @@
 import type { Batch } from '../api/batch.ts'
 import { qualifiedName } from '../api/causes.ts'
-import { isType, SECRETS } from '../api/resources.ts'
+import { SECRETS } from '../api/resources.ts'
+import type { TargetResult } from '../api/target-result.ts'
+import { resourceName } from '../kube/paths.ts'
 import { type Change, describeChange } from '../match/changes.ts'
+import type { Identity } from '../records/plan.ts'
 import { memoryBlobStore } from '../store/blob-store.ts'
 import { clip } from '../text/safe.ts'
 import type { Preview } from '../worker/context.ts'
@@ -10,7 +13,7 @@ import type { PlanPreview } from './prepare.ts'
 import type { Session } from './session.ts'
 import { submit } from './submit.ts'
 
-/** What some objects would have in common. */
+/** A change that a dry run found, and the objects that would get it. */
 export interface Effect {
   lines: string[]
   count: number
@@ -38,33 +41,39 @@ export async function startServerDryRun({ kube }: Session, proposal: PlanPreview
   const plan = { ...proposal.plan, summary: { ...proposal.plan.summary, canaryPages: 0 }, status: undefined }
   const batch = await submit(session, { ...proposal, plan, draft: { ...proposal.draft, spec } })
   const { add, effects } = groupEffects()
-  return { session, batch, preview: add, effects }
+  return { session, batch, preview: (target, effect) => add(toResult(target, effect)), effects }
 }
 
 /** Groups the targets of a dry run by what would change in them, in bounded memory. */
-export function groupEffects(): { add: Preview; effects(): Effect[] } {
+export function groupEffects(): { add(result: TargetResult): void; effects(): Effect[] } {
   const groups = new Map<string, Effect>()
 
-  const preview: Preview = (target, effect) => {
+  function add(target: TargetResult): void {
+    const { resource, message, changes = [] } = target
     const describe = (change: Change): string =>
-      describeChange(change, { hideValues: isType(target.resource, SECRETS) && !isLabel(change) })
-    const all = typeof effect === 'string' ? [effect] : effect.map(describe)
+      describeChange(change, { hideValues: resource === resourceName(SECRETS) && !isLabel(change) })
+    const all = message ? [message] : changes.map(describe)
     if (!all.length) return
     const own = all.slice(0, MAX_LINES).map((line) => clip(line, MAX_LINE_LENGTH))
     if (all.length > MAX_LINES) own.push(`and ${all.length - MAX_LINES} more fields`)
     const lines = groups.size < MAX_EFFECTS || groups.has(own.join('\n')) ? own : ['other changes']
-    const group = groups.get(lines.join('\n')) ?? { lines: lines.map(detach), count: 0, examples: [] }
+    const group = groups.get(lines.join('\n')) ?? { lines: lines.map(copyString), count: 0, examples: [] }
     groups.set(lines.join('\n'), group)
     if (group.count++ < MAX_EXAMPLES) group.examples.push(qualifiedName(target))
   }
-  return { add: preview, effects: () => [...groups.values()].sort((a, b) => b.count - a.count) }
+  return { add, effects: () => [...groups.values()].sort((a, b) => b.count - a.count) }
 }
 
 /** V8 keeps the whole of a string alive for as long as any slice of it. A copy lets the object's values go. */
-function detach(line: string): string {
+function copyString(line: string): string {
   return Buffer.from(line).toString()
 }
 
 function isLabel({ path }: Change): boolean {
   return path[0] === 'metadata' && path[1] === 'labels'
+}
+
+export function toResult({ resource, namespace, name, uid }: Identity, effect: string | Change[]): TargetResult {
+  const detail = typeof effect === 'string' ? { message: effect } : { changes: effect }
+  return { resource: resourceName(resource), namespace, name, uid, outcome: 'changed', ...detail }
 }

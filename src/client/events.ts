@@ -6,11 +6,11 @@ import { type Speed, Speedometer } from './speed.ts'
 export type BatchEvent =
   | ({ type: 'progress'; batch: Batch } & Speed)
   | { type: 'removed'; uid: string }
-  /** Every batch that there is has been reported. */
+  /** The initial list has been reported. */
   | { type: 'synced' }
   | { type: 'connection'; lost: Error | undefined }
 
-export interface Following {
+interface FollowOptions {
   /** All namespaces, and all batches, when absent. */
   namespace?: string
   name?: string
@@ -23,12 +23,12 @@ export type Ending = 'ended' | 'paused' | 'detached' | 'timeout' | 'lost' | 'rem
 
 export interface Result {
   ending: Ending
-  /** As last seen. */
+  /** The batch as it was last seen. */
   batch: Batch
   error?: Error
 }
 
-export interface Awaiting extends Pick<Following, 'signal' | 'onEvent'> {
+interface AwaitOptions extends Pick<FollowOptions, 'signal' | 'onEvent'> {
   timeoutMs?: number
   /** Go on following a batch that is paused, or through a lost connection. */
   patient?: boolean
@@ -37,12 +37,12 @@ export interface Awaiting extends Pick<Following, 'signal' | 'onEvent'> {
 }
 
 const TICK_MS = 1000
-const LOST_FOR_GOOD_MS = Number(process.env.CONCUR_CONNECTION_DEADLINE_MS) || 300_000
+const MAX_OUTAGE_MS = Number(process.env.CONCUR_CONNECTION_DEADLINE_MS) || 300_000
 /** An API server that has just started refuses everyone for a moment. */
-const REFUSED_FOR_GOOD_MS = Math.min(LOST_FOR_GOOD_MS, 20_000)
+const MAX_REFUSAL_MS = Math.min(MAX_OUTAGE_MS, 20_000)
 
-/** The one stream that every printer and screen reads. A running batch is reported each second, changed or not. */
-export async function followBatches(store: Store, { namespace, name, signal, onEvent }: Following): Promise<void> {
+/** Watches batches, for every printer and screen. A running batch is reported each second, changed or not. */
+export async function followBatches(store: Store, { namespace, name, signal, onEvent }: FollowOptions): Promise<void> {
   const running = new Map<string, { batch: Batch; meter: Speedometer }>()
   const report = (batch: Batch): void => {
     const { uid } = batch.metadata
@@ -72,11 +72,11 @@ export async function followBatches(store: Store, { namespace, name, signal, onE
   }
 }
 
-/** Follows a batch until it has a result. A status from before `batch` was last steered is not a result. */
+/** Follows a batch until it has a result. A status of an older generation than `batch` is ignored. */
 export async function awaitResult(
   store: Store,
   batch: Batch,
-  { signal, onEvent, timeoutMs, patient, throughPause }: Awaiting,
+  { signal, onEvent, timeoutMs, patient, throughPause }: AwaitOptions,
 ): Promise<Result> {
   const { namespace, name, uid }: BatchRef = batch.metadata
   const stop = new AbortController()
@@ -90,7 +90,7 @@ export async function awaitResult(
     stop.abort()
   }
 
-  function take(event: BatchEvent): void {
+  function handleEvent(event: BatchEvent): void {
     if (event.type === 'progress') {
       if (event.batch.metadata.uid !== uid || event.batch.metadata.generation < latest.metadata.generation) return
       latest = event.batch
@@ -110,11 +110,16 @@ export async function awaitResult(
   const clock = setInterval(() => {
     if (timeoutMs && Date.now() - started >= timeoutMs) end('timeout')
     if (patient || !lost) return
-    const giveUpAt = lost.refusedAt ? lost.refusedAt + REFUSED_FOR_GOOD_MS : lost.at + LOST_FOR_GOOD_MS
+    const giveUpAt = lost.refusedAt ? lost.refusedAt + MAX_REFUSAL_MS : lost.at + MAX_OUTAGE_MS
     if (Date.now() > giveUpAt) end('lost', lost.error)
   }, 100)
   try {
-    await followBatches(store, { namespace, name, signal: AbortSignal.any([signal, stop.signal]), onEvent: take })
+    await followBatches(store, {
+      namespace,
+      name,
+      signal: AbortSignal.any([signal, stop.signal]),
+      onEvent: handleEvent,
+    })
   } finally {
     clearInterval(clock)
   }

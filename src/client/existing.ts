@@ -25,31 +25,31 @@ export interface PaceDifference {
   current?: number | string
 }
 
-/** Makes a pipeline step safe to run again, and keeps two copies of one request from running side by side. */
+/** Finds the batch that has the request's name, so that a command is safe to repeat. Refuses a duplicate of a running one. */
 export async function findExisting(
   session: Session,
-  draft: DefaultedRequest,
-  patienceMs = MAX_SUBMISSION_MS,
+  request: DefaultedRequest,
+  waitMs = MAX_SUBMISSION_MS,
 ): Promise<Existing> {
   const { store } = session
-  if (!draft.named) {
-    await refuseTwin(session, draft)
+  if (!request.named) {
+    await refuseDuplicate(session, request)
     return {}
   }
-  const found = await store.getBatch(draft.batchNamespace, draft.name).catch(leaveToRightsCheck)
+  const found = await store.getBatch(request.batchNamespace, request.name).catch(leaveToRightsCheck)
   if (!found) return {}
   const batch = wellFormed(found)
   const incomplete = await isIncomplete(session, batch)
-  if (!(await isSameRequest(session, batch, draft, incomplete))) {
+  if (!(await isSameRequest(session, batch, request, incomplete))) {
     throw new InputError(
-      `batch ${draft.name} exists, and is another request`,
+      `batch ${request.name} exists, and is another request`,
       `Choose another --name, or remove that batch first.`,
     )
   }
   if (!incomplete) return { batch }
-  if (!session.isBeingSubmitted(batch) || patienceMs <= 0) return { abandoned: batch }
+  if (!session.isBeingSubmitted(batch) || waitMs <= 0) return { abandoned: batch }
   await pause(500)
-  return findExisting(session, draft, patienceMs - 500)
+  return findExisting(session, request, waitMs - 500)
 }
 
 /** The pace that a request asks for, where the batch that already runs it has another and will keep it. */
@@ -61,13 +61,13 @@ export function ignoredPace({ wish }: DefaultedRequest, { spec, status }: Batch)
   })
 }
 
-/** The check before planning refuses this user too, and names all that they lack. */
+/** The permission check before planning will refuse this user too, and will list everything that they lack. */
 const leaveToRightsCheck = ignoring(isForbidden)
 
-async function refuseTwin(session: Session, draft: DefaultedRequest): Promise<void> {
-  const others = await session.store.listBatches(draft.batchNamespace).catch(leaveToRightsCheck)
+async function refuseDuplicate(session: Session, request: DefaultedRequest): Promise<void> {
+  const others = await session.store.listBatches(request.batchNamespace).catch(leaveToRightsCheck)
   for (const batch of (others ?? []).filter(isWellFormed)) {
-    if (isOver(batch) || !(await isSameRequest(session, batch, draft, false))) continue
+    if (isOver(batch) || !(await isSameRequest(session, batch, request, false))) continue
     if (await session.findClusterMismatch(batch)) continue
     const { name } = batch.metadata
     throw new InputError(
@@ -82,23 +82,23 @@ async function isIncomplete({ store }: Session, { metadata, spec, status }: Batc
   return Boolean(status.work?.error) || !(await store.getRecord(metadata, 'plan'))
 }
 
-/** Pace is no part of a request: `set` changes it. */
+/** The pace is not compared, since `set` can change it. */
 async function isSameRequest(
   { store }: Session,
   batch: Batch,
-  draft: DefaultedRequest,
+  request: DefaultedRequest,
   mayLackInput: boolean,
 ): Promise<boolean> {
   const sameAccount =
-    draft.ownAccount || (!hasOwnAccount(batch) && batch.spec.serviceAccountName === draft.spec.serviceAccountName)
+    request.ownAccount || (!hasOwnAccount(batch) && batch.spec.serviceAccountName === request.spec.serviceAccountName)
   if (
     !sameAccount ||
-    !sameJson(batch.spec.action, draft.spec.action) ||
-    !sameJson(batch.spec.targets, draft.spec.targets)
+    !sameJson(batch.spec.action, request.spec.action) ||
+    !sameJson(batch.spec.targets, request.spec.targets)
   )
     return false
   try {
-    return sameJson(userInput(await store.getInput(batch)), draft.input)
+    return sameJson(userInput(await store.getInput(batch)), request.input)
   } catch (error) {
     if (error instanceof RecordError) return mayLackInput
     throw error

@@ -1,27 +1,26 @@
 import { userContainer } from '../actions/policy.ts'
 import { BATCH_TYPE } from '../api/batch.ts'
 import { MANAGED } from '../api/names.ts'
-import { binding, type OwnObject, role, rule, serviceAccountSubject } from '../api/rbac.ts'
+import { binding, type OwnObject, type Rule, role, rule, serviceAccountSubject } from '../api/rbac.ts'
 import type { ResolvedRequest } from '../plan/scope.ts'
 import { encodeInput } from '../records/input.ts'
 import type { DefaultedRequest } from './draft.ts'
-import { optionalRights } from './optional-rights.ts'
-import { type Rights, recordRights, withPlanning, workerRights } from './rights.ts'
+import { optionalRights, type Rights, recordRights, withPlanning, workerRights } from './rights.ts'
 
 /**
- * What `kubectl apply` needs to run the batch with no plugin. The Batch comes last, and holds only what the user said:
- * a GitOps tool would put back any field that steering changes, and a TTL would have it run the batch again.
+ * What `kubectl apply` needs to run the batch with no plugin. The Batch comes last, and holds only what the user gave:
+ * a GitOps tool would revert a defaulted field that `pause` or `set` changes, and would rerun the batch after a TTL.
  */
 export function exportBatch(
-  draft: DefaultedRequest,
+  request: DefaultedRequest,
   scope: Pick<ResolvedRequest, 'spec' | 'selected' | 'reach' | 'planner'>,
 ): OwnObject[] {
-  const { name, batchNamespace: namespace, spec, ownAccount, input } = draft
+  const { name, batchNamespace: namespace, spec, ownAccount, input } = request
   const inputSecret = spec.inputSecret && `${name}-input`
   const exported = { ...spec, inputSecret }
   const { reach } = scope
   const rights = withPlanning(
-    { ...workerRights(exported, name, reach), home: recordRights(exported, name, reach) },
+    { ...workerRights(exported, name, reach), inBatchNamespace: recordRights(exported, name, reach) },
     scope,
   )
   rights.namespaced.push(...optionalRights(spec))
@@ -38,11 +37,11 @@ export function exportBatch(
   // The user's container must not get the planner's rights.
   const planner = userContainer(spec) ? `concur-${name}-plan` : undefined
   const granted = planner || ownAccount ? rights : { ...rights, namespaced: [], cluster: [] }
-  const { ttlSecondsAfterFinished: _, ...said } = draft.wish.spec
+  const { ttlSecondsAfterFinished: _, ...requested } = request.wish.spec
   return [
     ...(ownAccount ? [account(serviceAccountName)] : []),
     ...(planner ? [account(planner)] : []),
-    ...grants(granted, draft, planner ?? serviceAccountName),
+    ...grants(granted, request, planner ?? serviceAccountName),
     ...(inputSecret
       ? [
           {
@@ -57,27 +56,27 @@ export function exportBatch(
     {
       ...BATCH_TYPE,
       metadata: { name, namespace },
-      spec: { ...said, targets: spec.targets, serviceAccountName, planServiceAccountName: planner, inputSecret },
+      spec: { ...requested, targets: spec.targets, serviceAccountName, planServiceAccountName: planner, inputSecret },
     },
   ]
 }
 
 function grants(
-  { home, namespaced, namespaces, cluster }: Rights,
+  { inBatchNamespace, namespaced, namespaces, cluster }: Rights,
   { name, batchNamespace, spec }: DefaultedRequest,
   account: string,
 ): OwnObject[] {
   const subject = serviceAccountSubject(batchNamespace, account)
-  const pair = (rules: Rights['home'], namespace?: string): OwnObject[] => {
+  const pair = (rules: Rule[], namespace?: string): OwnObject[] => {
     const metadata = { name: `concur:${batchNamespace}:${name}`, namespace, labels: MANAGED }
     return rules.length ? [role(metadata, rules), binding(metadata, role(metadata, rules), subject)] : []
   }
-  // A selector is judged when the batch is applied, and may then pick other namespaces.
+  // A namespace selector is evaluated when the batch is applied, and may then pick other namespaces.
   const { namespaceSelector, namespaceRegex } = spec.targets
   if (!namespaces || namespaceSelector || namespaceRegex)
-    return [...pair(home, batchNamespace), ...pair([...namespaced, ...cluster])]
+    return [...pair(inBatchNamespace, batchNamespace), ...pair([...namespaced, ...cluster])]
   return [
-    ...pair([...home, ...(namespaces.includes(batchNamespace) ? namespaced : [])], batchNamespace),
+    ...pair([...inBatchNamespace, ...(namespaces.includes(batchNamespace) ? namespaced : [])], batchNamespace),
     ...namespaces.filter((other) => other !== batchNamespace).flatMap((other) => pair(namespaced, other)),
     ...pair(cluster),
   ]

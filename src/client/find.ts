@@ -29,7 +29,7 @@ export async function listBatches({ store }: Session, namespace: string | undefi
   return (await store.listBatches(namespace)).filter(isWellFormed).sort(byAge)
 }
 
-/** The server's time has no fraction of a second, so the plugin's breaks a tie. */
+/** creationTimestamp has whole seconds only, so the time of submission breaks a tie. */
 function byAge(a: Batch, b: Batch): number {
   const stamp = ({ metadata }: Batch): string =>
     metadata.creationTimestamp + (metadata.annotations?.[ANNOTATIONS.submittedAt] ?? '')

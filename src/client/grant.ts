@@ -26,15 +26,15 @@ import { isConflict, isForbidden, isGone } from '../kube/errors.ts'
 import type { KubeObject } from '../kube/objects.ts'
 import { isTerminating } from '../kube/terminating.ts'
 import type { PlanHeader } from '../records/plan.ts'
+import { missingRights } from './access.ts'
 import { whoAmI } from './cluster-info.ts'
 import { StartError } from './errors.ts'
-import { withOptionalRights } from './optional-rights.ts'
-import { createsObjects, type Rights, reachOfPlan, workerRights } from './rights.ts'
+import { createsObjects, optionalRights, type Rights, reachOfPlan, workerRights } from './rights.ts'
 
-/** Past this, one binding across the cluster costs far less than one in each namespace. */
+/** For more namespaces than this, one ClusterRoleBinding costs far less than a RoleBinding in each. */
 const MAX_BINDINGS = 100
 
-/** When one binding across the cluster may stand in for a binding in each of the batch's namespaces. */
+/** When one ClusterRoleBinding may replace a RoleBinding in each of the batch's namespaces. */
 interface MayWiden {
   forMany: boolean
   forTerminating: boolean
@@ -46,8 +46,8 @@ export function hasOwnAccount({ metadata }: Batch): boolean {
 }
 
 /**
- * Gives the batch's ServiceAccount what its Jobs need, under the caller's own rights. Everything hangs from one Role,
- * and one ClusterRole, named after the batch's UID, which the coordinator deletes at the end.
+ * Gives the batch's ServiceAccount what its Jobs need, under the caller's own rights. One Role and one ClusterRole,
+ * named after the batch's UID, own every other RBAC object, so the coordinator revokes all by deleting those two.
  */
 export function grantRights(kube: Kube, batch: Batch, header: PlanHeader): Promise<void> {
   const { written } = reachOfPlan(batch.spec, header)
@@ -58,12 +58,16 @@ export function grantRights(kube: Kube, batch: Batch, header: PlanHeader): Promi
 
 async function grant(kube: Kube, batch: Batch, header: PlanHeader, mayWiden: MayWiden): Promise<void> {
   const { metadata, spec } = batch
-  const rights = await withOptionalRights(kube, spec, workerRights(spec, metadata.name, reachOfPlan(spec, header)))
+  const rights = workerRights(spec, metadata.name, reachOfPlan(spec, header))
+  // A worker can do without the optional rights, so it gets them only if the user holds them in every namespace.
+  const optional = optionalRights(spec)
+  const needs = optional.map((one) => ({ rule: one, namespaces: rights.namespaces }))
+  if (optional.length && !(await missingRights(kube, needs)).length) rights.namespaced.push(...optional)
   if (!hasOwnAccount(batch)) {
-    // The user's account gets the records, if the user may give that. Otherwise it must have them already.
-    return grantAtHome(kube, batch, rights.home).catch(ignoring(isForbidden))
+    // An account that the user named gets access to the batch's records, if the user may grant that.
+    return grantInBatchNamespace(kube, batch, rights.inBatchNamespace).catch(ignoring(isForbidden))
   }
-  await ensure(kube, {
+  await createOrGet(kube, {
     apiVersion: 'v1',
     kind: 'ServiceAccount',
     metadata: {
@@ -74,24 +78,28 @@ async function grant(kube: Kube, batch: Batch, header: PlanHeader, mayWiden: May
     },
     automountServiceAccountToken: false,
   })
-  const away = rights.namespaces?.filter((namespace) => namespace !== metadata.namespace)
-  const targetsHome = rights.namespaces?.includes(metadata.namespace)
+  const elsewhere = rights.namespaces?.filter((namespace) => namespace !== metadata.namespace)
+  const targetsBatchNamespace = rights.namespaces?.includes(metadata.namespace)
   await Promise.all([
-    grantAtHome(kube, batch, [...rights.home, ...(targetsHome ? rights.namespaced : [])]),
-    grantAway(kube, batch, { ...rights, namespaces: rights.namespaced.length ? away : [] }, mayWiden),
+    grantInBatchNamespace(kube, batch, [
+      ...rights.inBatchNamespace,
+      ...(targetsBatchNamespace ? rights.namespaced : []),
+    ]),
+    grantElsewhere(kube, batch, { ...rights, namespaces: rights.namespaced.length ? elsewhere : [] }, mayWiden),
   ])
 }
 
 /**
- * Anyone who may use a namespace can write a Batch and a plan there that ask for anything. Granting that on their word
- * would lend them the caller's rights, so outside the shared namespace only the submitter grants beyond the batch's own.
+ * Anyone who may use a namespace can write a Batch and a plan there that ask for anything. Granting it unchecked would
+ * lend them the caller's rights. So only its submitter may grant a batch rights beyond its own namespace again, unless
+ * the batch is in the shared default namespace.
  */
 export async function grantAgain(kube: Kube, batch: Batch, header: PlanHeader): Promise<void> {
   const { name, namespace, annotations } = batch.metadata
   const { namespaces, namespaced, cluster } = workerRights(batch.spec, name, reachOfPlan(batch.spec, header))
-  const staysHome = !cluster.length && (!namespaced.length || namespaces?.every((one) => one === namespace))
+  const staysInNamespace = !cluster.length && (!namespaced.length || namespaces?.every((one) => one === namespace))
   const submitter = annotations?.[ANNOTATIONS.submittedBy]
-  if (hasOwnAccount(batch) && !staysHome && !(await mayActFor(kube, batch))) {
+  if (hasOwnAccount(batch) && !staysInNamespace && !(await mayActFor(kube, batch))) {
     throw new StartError(
       `batch ${name} needs rights outside namespace ${namespace}, which only the user who submitted it may grant again`,
       `Ask ${submitter ? `"${submitter}"` : 'that user'} to do this, or make a new batch of your own.`,
@@ -109,40 +117,40 @@ export async function revokeRights(
   kube: Kube,
   { metadata: { namespace, uid } }: Pick<Batch, 'metadata'>,
 ): Promise<void> {
-  for (const anchor of [role({ name: GRANT_PREFIX + uid }, []), role({ name: GRANT_PREFIX + uid, namespace }, [])]) {
-    // Where the caller may not, the coordinator may, and will.
-    await kube.request({ method: 'DELETE', path: apiPaths(anchor).object }).catch(ignoring(isGone, isForbidden))
+  for (const owner of [role({ name: GRANT_PREFIX + uid }, []), role({ name: GRANT_PREFIX + uid, namespace }, [])]) {
+    // If the caller may not delete the role, the coordinator will.
+    await kube.request({ method: 'DELETE', path: apiPaths(owner).object }).catch(ignoring(isGone, isForbidden))
   }
 }
 
-async function grantAtHome(kube: Kube, batch: Batch, rules: Rights['home']): Promise<void> {
+async function grantInBatchNamespace(kube: Kube, batch: Batch, rules: Rule[]): Promise<void> {
   if (!rules.length) return
   const { metadata } = batch
   const { namespace } = metadata
-  const anchor = role(
+  const owner = role(
     { namespace, name: GRANT_PREFIX + metadata.uid, labels: batchLabels(metadata), ownerReferences: ownedBy(metadata) },
     rules,
   )
-  const hanging = await hangFrom(kube, batch, anchor)
-  await ensure(kube, binding({ ...hanging('home'), namespace }, anchor, accountOf(batch)))
+  const ownedMetadata = await createOwner(kube, batch, owner)
+  await createOrGet(kube, binding({ ...ownedMetadata('home'), namespace }, owner, batchSubject(batch)))
 }
 
-async function grantAway(
+async function grantElsewhere(
   kube: Kube,
   batch: Batch,
   { namespaced, namespaces, cluster }: Rights,
   mayWiden: MayWiden,
 ): Promise<void> {
   if (namespaces?.length === 0 && !cluster.length) return
-  const anchor = role({ name: GRANT_PREFIX + batch.metadata.uid, labels: batchLabels(batch.metadata) }, namespaced)
-  const hanging = await hangFrom(kube, batch, anchor)
-  const account = accountOf(batch)
+  const owner = role({ name: GRANT_PREFIX + batch.metadata.uid, labels: batchLabels(batch.metadata) }, namespaced)
+  const ownedMetadata = await createOwner(kube, batch, owner)
+  const account = batchSubject(batch)
   async function grantInCluster(part: string, rules: Rule[]): Promise<void> {
-    const granted = role(hanging(part), rules)
-    await ensure(kube, granted)
-    await ensure(kube, binding(hanging(part), granted, account))
+    const granted = role(ownedMetadata(part), rules)
+    await createOrGet(kube, granted)
+    await createOrGet(kube, binding(ownedMetadata(part), granted, account))
   }
-  const bindEverywhere = (): Promise<unknown> => ensure(kube, binding(hanging('all'), anchor, account))
+  const bindEverywhere = (): Promise<unknown> => createOrGet(kube, binding(ownedMetadata('all'), owner, account))
 
   if (cluster.length) await grantInCluster('cluster', cluster)
   if (!namespaces) return void (await bindEverywhere())
@@ -152,7 +160,7 @@ async function grantAway(
   let widens = false
   async function bindIn(namespace: string): Promise<void> {
     try {
-      await ensure(kube, binding({ ...hanging('targets'), namespace }, anchor, account))
+      await createOrGet(kube, binding({ ...ownedMetadata('targets'), namespace }, owner, account))
     } catch (error) {
       if (isTerminating(error)) widens ||= mayWiden.forTerminating
       else if (isGone(error)) widens ||= mayWiden.forMissing
@@ -161,28 +169,31 @@ async function grantAway(
   }
   await pMap(namespaces, bindIn, { concurrency: 8 })
   if (widens) await bindEverywhere()
-  // A namespace takes its bindings with it, so only a cluster-scoped one lets a worker see that it was deleted.
+  // Deleting a namespace deletes its RoleBindings, so a worker needs a ClusterRoleBinding to see that it has gone.
   else if (namespaces.length)
     await grantInCluster('namespaces', [rule(NAMESPACES, ['get', 'watch'], { names: namespaces })]).catch(
       ignoring(isForbidden),
     )
 }
 
-/** Names carry the anchor's UID, so a retry never meets leftovers that the garbage collector is about to delete. */
-async function hangFrom(kube: Kube, { metadata }: Batch, anchor: OwnObject): Promise<(part: string) => Metadata> {
-  const { name, uid } = (await ensure(kube, anchor)).metadata
+/**
+ * Creates a role, and returns a function that makes the metadata of objects that it owns. Their names include its UID,
+ * so that a retry does not collide with objects of an earlier round that the garbage collector is about to delete.
+ */
+async function createOwner(kube: Kube, { metadata }: Batch, owner: OwnObject): Promise<(part: string) => Metadata> {
+  const { name, uid } = (await createOrGet(kube, owner)).metadata
   return (part) => ({
     name: `${name}-${part}-${uid.slice(0, 8)}`,
     labels: { ...MANAGED, [LABELS.batch]: metadata.name, [LABELS.batchUid]: metadata.uid },
-    ownerReferences: [{ apiVersion: anchor.apiVersion, kind: anchor.kind, name, uid }],
+    ownerReferences: [{ apiVersion: owner.apiVersion, kind: owner.kind, name, uid }],
   })
 }
 
-function accountOf({ metadata, spec }: Batch): ReturnType<typeof serviceAccountSubject> {
+function batchSubject({ metadata, spec }: Batch): ReturnType<typeof serviceAccountSubject> {
   return serviceAccountSubject(metadata.namespace, spec.serviceAccountName)
 }
 
-function ensure(kube: Kube, manifest: OwnObject): Promise<KubeObject> {
+function createOrGet(kube: Kube, manifest: OwnObject): Promise<KubeObject> {
   const { collection, object } = apiPaths(manifest)
   return kube
     .request<KubeObject>({ method: 'POST', path: collection, body: manifest })

@@ -25,7 +25,7 @@ export async function requireSameCluster(kube: Kube, batch: Batch): Promise<void
   if (error) throw error
 }
 
-/** Runs the same engine and workers as the cluster would, here. The caller holds the batch's lock. */
+/** Runs the same engine and workers as the cluster would, in this process. The caller holds the batch's lock. */
 export function runInProcess(
   { kube, store }: Pick<Session, 'kube' | 'store'>,
   batch: Batch,
@@ -35,12 +35,12 @@ export function runInProcess(
   const stop = new AbortController()
   const crashed = new AbortController()
   const engine = runEngine({
-    store: withSubmission(store, batch),
+    store: replayingPlanRecord(store, batch),
     launcher: localLauncher((attempt, signal) => runAttempt({ kube, store, attempt, signal, preview })),
     limits: () => ({ ...DEFAULT_DEADLINES, maxRunningJobs: MAX_PARALLEL }),
     signal: stop.signal,
     only: { namespace, name },
-    // A full disk would otherwise look like a batch that makes no progress.
+    // Every error is fatal here: a full disk would otherwise look like a batch that makes no progress.
     onError: (_what, error) => crashed.abort(error),
   }).catch((error: unknown) => crashed.abort(error))
   const failed = new Promise<never>((_, reject) =>
@@ -53,9 +53,9 @@ export function runInProcess(
     crashed: crashed.signal,
     async stop() {
       try {
-        const present = wellFormed((await store.getBatch(namespace, name)) ?? batch)
-        if (isOver(present) || crashed.signal.aborted) return present
-        const pausing = present.spec.paused ? present : await store.steer(present.metadata, { paused: true })
+        const current = wellFormed((await store.getBatch(namespace, name)) ?? batch)
+        if (isOver(current) || crashed.signal.aborted) return current
+        const pausing = current.spec.paused ? current : await store.steer(current.metadata, { paused: true })
         return (await awaitResult(store, pausing, { signal: crashed.signal, onEvent() {} })).batch
       } finally {
         stop.abort()
@@ -65,8 +65,8 @@ export function runInProcess(
   }
 }
 
-/** A watch of a local store shows only new writes, and the record that completes the submission is an old one. */
-function withSubmission(store: Store, { metadata }: Batch): Store {
+/** Replays the plan record: a watch of a local store shows only new writes, and this one came before the engine. */
+function replayingPlanRecord(store: Store, { metadata }: Batch): Store {
   return {
     ...store,
     async watchLiveRecords(watcher) {

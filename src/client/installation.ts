@@ -5,7 +5,6 @@ import { apiPaths, type OwnObject } from '../api/rbac.ts'
 import { APPLY_PATCH, ignoring, unlessGone } from '../api/requests.ts'
 import { DEPLOYMENTS, PODS } from '../api/resources.ts'
 import type { Settings } from '../api/settings.ts'
-import type { Pod } from '../coordinator/pod-state.ts'
 import { DEFAULT_SETTINGS, installObjects } from '../install/objects.ts'
 import type { Kube } from '../kube/client.ts'
 import { isNotFound } from '../kube/errors.ts'
@@ -19,9 +18,10 @@ import { formatDuration } from '../text/duration.ts'
 import { InputError } from '../text/input-error.ts'
 import type { JsonObject } from '../text/json.ts'
 import { readCoordinator } from './cluster-info.ts'
+import { findStuckPod } from './coordinator-health.ts'
 import { StartError } from './errors.ts'
 import { listBatches } from './find.ts'
-import { removeAllBelongings } from './remove.ts'
+import { removeAllDependents } from './remove.ts'
 import type { Session } from './session.ts'
 import { OLDEST_MINOR, readKubernetes } from './versions.ts'
 
@@ -46,8 +46,8 @@ export async function install(kube: Kube, settings: Settings, onProgress: Progre
         `${object.kind} ${object.metadata.name} is still being deleted`,
         'Try again when it has gone.',
       )
-    // A namespace that was there before is not ours to mark, nor to delete later.
-    if (before && object.kind === 'Namespace' && !isOurs(before)) continue
+    // A namespace that was there before is not labelled as ours, so that uninstall leaves it.
+    if (before && object.kind === 'Namespace' && !isManaged(before)) continue
     const after = await kube.request<KubeObject>({
       method: 'PATCH',
       path,
@@ -63,7 +63,7 @@ export async function install(kube: Kube, settings: Settings, onProgress: Progre
   }
 }
 
-function isOurs({ metadata }: KubeObject): boolean {
+function isManaged({ metadata }: KubeObject): boolean {
   return metadata.labels?.[MANAGED_BY] === MANAGED[MANAGED_BY]
 }
 
@@ -72,37 +72,14 @@ export async function awaitCoordinator(kube: Kube, timeoutMs: number): Promise<v
   for (const deadline = Date.now() + timeoutMs; ; await pause(POLL_MS)) {
     const verdict = rolloutVerdict(DEPLOYMENTS.kind, await kube.request<JsonObject>({ path }))
     if (verdict.state === 'done' && (await readCoordinator(kube)).alive) return
-    const trouble = await coordinatorTrouble(kube)
-    const hopeless = trouble && /ImagePullBackOff|InvalidImageName|ErrImageNeverPull/.test(trouble)
-    if (!hopeless && Date.now() < deadline) continue
+    const problem = await findStuckPod(kube)
+    const badImage = problem && /ImagePullBackOff|InvalidImageName|ErrImageNeverPull/.test(problem)
+    if (!badImage && Date.now() < deadline) continue
     throw new StartError(
-      `the coordinator ${hopeless ? 'cannot start' : `is not ready after ${formatDuration(timeoutMs)}`}: ${trouble ?? verdict.message}`,
+      `the coordinator ${badImage ? 'cannot start' : `is not ready after ${formatDuration(timeoutMs)}`}: ${problem ?? verdict.message}`,
       'Its objects are installed. Mend the cause, such as with --image, and run install again.',
     )
   }
-}
-
-/** Why a pod of the coordinator's newest ReplicaSet does not run. */
-export async function coordinatorTrouble(kube: Kube): Promise<string | undefined> {
-  const deployment = await unlessGone(
-    kube.request<Workload>({ path: resourcePath(DEPLOYMENTS, { namespace: SYSTEM_NAMESPACE, name: COORDINATOR }) }),
-  )
-  const image = deployment?.spec.template.spec.containers[0]?.image
-  const pods = await listAll<Pod & Workload['spec']['template']>(kube, {
-    paths: [resourcePath(PODS, { namespace: SYSTEM_NAMESPACE })],
-  })
-  for (const { metadata, spec, status } of pods) {
-    if (metadata.deletionTimestamp || spec.containers[0]?.image !== image) continue
-    const stuck =
-      status?.containerStatuses?.[0]?.state?.waiting ??
-      status?.conditions?.find((one) => one.type === 'PodScheduled' && one.status === 'False')
-    if (stuck?.message) return `${stuck.reason}: ${stuck.message}`
-  }
-  return undefined
-}
-
-interface Workload {
-  spec: { template: { spec: { containers: { image: string }[] } } }
 }
 
 /** Resolves to the number of finished batches that uninstalling would delete. Refuses while any is unfinished. */
@@ -126,7 +103,7 @@ export async function uninstall(session: Session, timeoutMs: number, onProgress:
   await countRemovable(session)
   const batches = (await store.listBatches().catch(ignoring(isNotFound))) ?? []
   await pMap(batches, (batch) => session.remove(batch, { wait: false }), { concurrency: 4 })
-  const left = await removeAllBelongings(kube, timeoutMs)
+  const left = await removeAllDependents(kube, timeoutMs)
   if (left.length) {
     throw new StartError(
       `${left.join(' and ')} of batches are still there after ${formatDuration(timeoutMs)}`,
@@ -139,7 +116,7 @@ export async function uninstall(session: Session, timeoutMs: number, onProgress:
     const { object: path } = apiPaths(object)
     const present = await unlessGone(kube.request<KubeObject>({ path, metadataOnly: true }))
     if (!present) continue
-    if (!isOurs(present) || (object.metadata.name === DEFAULT_BATCH_NAMESPACE && (await holdsWorkloads(kube)))) {
+    if (!isManaged(present) || (object.metadata.name === DEFAULT_BATCH_NAMESPACE && (await holdsWorkloads(kube)))) {
       onProgress(object, "kept: it is not concur's alone")
       continue
     }

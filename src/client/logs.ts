@@ -1,6 +1,5 @@
 import { createInterface } from 'node:readline'
 import { Readable } from 'node:stream'
-import pMap from 'p-map'
 import type { Batch } from '../api/batch.ts'
 import { ANNOTATIONS, LABELS } from '../api/names.ts'
 import { CONTAINER } from '../api/pod.ts'
@@ -21,7 +20,7 @@ export interface LogOptions {
   onLine(label: string, line: string): void
 }
 
-const selectorOf = ({ metadata }: Batch, task?: string): string =>
+const podSelector = ({ metadata }: Batch, task?: string): string =>
   `${LABELS.batchUid}=${metadata.uid}${task ? `,${LABELS.task}=${task}` : ''}`
 
 function hasLog(pod: Pod): boolean {
@@ -32,7 +31,7 @@ function hasLog(pod: Pod): boolean {
 function listPods(kube: Kube, batch: Batch, task?: string): Promise<Pod[]> {
   return listAll<Pod>(kube, {
     paths: [resourcePath(PODS, { namespace: batch.metadata.namespace })],
-    labelSelector: selectorOf(batch, task),
+    labelSelector: podSelector(batch, task),
   })
 }
 
@@ -43,7 +42,7 @@ export async function readLogs(kube: Kube, batch: Batch, options: LogOptions): P
   const pods = (await listPods(kube, batch, options.task))
     .filter(hasLog)
     .sort((a, b) => order(a).localeCompare(order(b), 'en', { numeric: true }))
-  await pMap(pods, (pod) => streamLog(kube, pod, options, false), { concurrency: 1 })
+  for (const pod of pods) await streamLog(kube, pod, options, false)
   return pods.length
 }
 
@@ -56,20 +55,20 @@ export async function followLogs(
 ): Promise<void> {
   const streams = new Map<string, Promise<void>>()
   const stop = new AbortController()
-  const take = (pod: Pod): void => {
+  const startStream = (pod: Pod): void => {
     if (hasLog(pod) && !streams.has(pod.metadata.uid))
       streams.set(pod.metadata.uid, streamLog(kube, pod, options, true))
   }
   const watch = watchCollection<Pod>(kube, {
     path: resourcePath(PODS, { namespace: batch.metadata.namespace }),
-    labelSelector: selectorOf(batch, options.task),
+    labelSelector: podSelector(batch, options.task),
     signal: AbortSignal.any([options.signal, stop.signal]),
-    onObject: take,
+    onObject: startStream,
     onDelete() {},
   })
   await Promise.race([until, watch]).finally(() => stop.abort())
-  // The batch's end may be heard before its last pod is.
-  if (!options.signal.aborted) for (const pod of await listPods(kube, batch, options.task)) take(pod)
+  // The batch may end before the watch has reported its last pod.
+  if (!options.signal.aborted) for (const pod of await listPods(kube, batch, options.task)) startStream(pod)
   await Promise.all(streams.values())
 }
 

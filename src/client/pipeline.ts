@@ -1,4 +1,4 @@
-// The way of a request, with no terminal in it. The CLI and the TUI call these in order:
+// The steps from a request to a result, with no terminal in them. The CLI and the TUI call these in order:
 // checkRequestOffline, admitRequest, planBatch, and then submitAndFollow or dryRunOnServer.
 
 import type { PlanProgress, Reach } from '../actions/planner.ts'
@@ -14,7 +14,7 @@ import type { Preview } from '../worker/context.ts'
 import { keepHeapSmall } from '../worker/heap.ts'
 import { requireRights, toNeeds } from './access.ts'
 import { applyDefaults, type BatchRequest, checkBatchRequest, type DefaultedRequest } from './draft.ts'
-import { type Effect, groupEffects } from './dry-run.ts'
+import { type Effect, groupEffects, toResult } from './dry-run.ts'
 import type { Result } from './events.ts'
 import { findExisting } from './existing.ts'
 import { exportBatch } from './export.ts'
@@ -154,7 +154,8 @@ export async function dryRunOnServer(
     plan: { ...plan, summary: { ...plan.summary, canaryPages: 0 }, status: undefined },
   })
   const { add, effects } = groupEffects()
-  return { ...(await followBatch(session, batch, follower, add)), effects: effects() }
+  const preview: Preview = (target, effect) => add(toResult(target, effect))
+  return { ...(await followBatch(session, batch, follower, preview)), effects: effects() }
 }
 
 /** A server-side dry run is a batch in this process and in memory, so that it leaves no trace anywhere. */

@@ -21,7 +21,7 @@ import { type Resource, resourcePath } from '../kube/paths.ts'
 import { pause } from '../kube/waiting.ts'
 import type { Session } from './session.ts'
 
-const BELONGINGS = [
+const DEPENDENT_TYPES = [
   JOBS,
   PODS,
   CONFIG_MAPS,
@@ -32,46 +32,51 @@ const BELONGINGS = [
   CLUSTER_ROLES,
   CLUSTER_ROLE_BINDINGS,
 ]
-const PATIENCE_MS = 60_000
+const REMOVAL_TIMEOUT_MS = 60_000
 
-type Place = { type: Resource; namespace?: string }
+type Collection = { type: Resource; namespace?: string }
 
 export function removeBatch(session: Session, batch: Pick<Batch, 'metadata'>): Promise<string[]> {
   return session.remove(batch)
 }
 
 /** Deletes the Jobs, records and RBAC objects of a batch. Resolves to the types of which some are still there. */
-export function removeBelongings(kube: Kube, batch: Pick<Batch, 'metadata'>): Promise<string[]> {
+export function removeDependents(kube: Kube, batch: Pick<Batch, 'metadata'>): Promise<string[]> {
   const { namespace, uid } = batch.metadata
-  const places = BELONGINGS.map((type) => ({ type, namespace: type.namespaced ? namespace : undefined }))
-  return sweep(kube, [...places, { type: ROLE_BINDINGS }], `${LABELS.batchUid}=${uid}`, PATIENCE_MS)
+  const collections = DEPENDENT_TYPES.map((type) => ({ type, namespace: type.namespaced ? namespace : undefined }))
+  return deleteByLabel(kube, [...collections, { type: ROLE_BINDINGS }], `${LABELS.batchUid}=${uid}`, REMOVAL_TIMEOUT_MS)
 }
 
-/** Deletes what any batch has left anywhere, also one that was deleted earlier. Resolves as `removeBatch` does. */
-export function removeAllBelongings(kube: Kube, patienceMs: number): Promise<string[]> {
-  const everywhere = BELONGINGS.map((type) => ({ type }))
-  return sweep(kube, everywhere, `${LABELS.batchUid},${MANAGED_BY}=${MANAGED[MANAGED_BY]}`, patienceMs)
+/** Deletes what any batch has left anywhere, also one that was deleted earlier. Resolves as `removeDependents` does. */
+export function removeAllDependents(kube: Kube, timeoutMs: number): Promise<string[]> {
+  const everywhere = DEPENDENT_TYPES.map((type) => ({ type }))
+  return deleteByLabel(kube, everywhere, `${LABELS.batchUid},${MANAGED_BY}=${MANAGED[MANAGED_BY]}`, timeoutMs)
 }
 
 /** The garbage collector would do this too, but at 20 objects a second, and not at all once the CRD is gone. */
-async function sweep(kube: Kube, places: Place[], labelSelector: string, patienceMs: number): Promise<string[]> {
-  async function clear({ type, namespace }: Place): Promise<void> {
+async function deleteByLabel(
+  kube: Kube,
+  collections: Collection[],
+  labelSelector: string,
+  timeoutMs: number,
+): Promise<string[]> {
+  async function clear({ type, namespace }: Collection): Promise<void> {
     const body = { propagationPolicy: 'Background' }
     const path = resourcePath(type, { namespace })
     await kube.send({ method: 'DELETE', path, query: { labelSelector }, body }).catch(ignoring(isForbidden))
   }
 
-  for (const deadline = Date.now() + patienceMs; ; await pause(200)) {
-    const found = await pMap(places, (place) => occupied(kube, place, labelSelector))
+  for (const deadline = Date.now() + timeoutMs; ; await pause(200)) {
+    const found = await pMap(collections, (collection) => findNonEmpty(kube, collection, labelSelector))
     const left = found.flat()
     if (!left.length || Date.now() > deadline) return [...new Set(left.map(({ type }) => type.plural))]
-    // Type by type, so that no Job is left to make a pod again.
+    // Types are deleted in order, so that no Job is left to replace a deleted pod.
     for (const ofType of found) await pMap(ofType, clear, { concurrency: 4 })
   }
 }
 
-/** One place for each namespace that has such objects, since a collection is deleted a namespace at a time. */
-async function occupied(kube: Kube, { type, namespace }: Place, labelSelector: string): Promise<Place[]> {
+/** One collection for each namespace that has such objects, since deletecollection works on one namespace at a time. */
+async function findNonEmpty(kube: Kube, { type, namespace }: Collection, labelSelector: string): Promise<Collection[]> {
   const paths = [resourcePath(type, { namespace })]
   const objects = await listAll<KubeObject>(kube, { paths, labelSelector, metadataOnly: true }).catch(
     ignoring(isForbidden),

@@ -18,11 +18,13 @@ import type { BatchSpec } from '../api/spec.ts'
 import type { Resource } from '../kube/paths.ts'
 import type { PlanHeader } from '../records/plan.ts'
 
+/** RBAC rules, by where they apply. */
 export interface Rights {
   /** In the batch's own namespace. */
-  home: Rule[]
+  inBatchNamespace: Rule[]
   /** In each of `namespaces`. */
   namespaced: Rule[]
+  /** Undefined for all namespaces. */
   namespaces: string[] | undefined
   cluster: Rule[]
 }
@@ -36,7 +38,7 @@ export function reachOfPlan(spec: BatchSpec, { resources, written, sources, name
 
 /** What the action needs on its targets, whoever runs it. */
 export function actionRights(spec: BatchSpec, { written, sources, namespaces }: Reach): Rights {
-  const rights: Rights = { home: [], namespaced: [], namespaces, cluster: [] }
+  const rights: Rights = { inBatchNamespace: [], namespaced: [], namespaces, cluster: [] }
   const action = findAction(spec)
   if (action.executor.kind === 'container') return rights
   const recheck = spec.targets.fieldSelector ? ['get', 'list'] : ['get']
@@ -65,12 +67,19 @@ export function recordRights(spec: BatchSpec, name: string, { written }: Reach):
   ]
 }
 
+export function optionalRights(spec: BatchSpec): Rule[] {
+  return findAction(spec).otherRights?.([], spec.targets).optional ?? []
+}
+
 export function createsObjects(spec: BatchSpec): boolean {
   return findAction(spec).rights.some(({ verbs }) => verbs.includes('create'))
 }
 
 export function workerRights(spec: BatchSpec, name: string, reach: Reach): Rights {
-  const rights = { ...actionRights(spec, reach), home: userContainer(spec) ? [] : recordRights(spec, name, reach) }
+  const rights = {
+    ...actionRights(spec, reach),
+    inBatchNamespace: userContainer(spec) ? [] : recordRights(spec, name, reach),
+  }
   const writesContent = findAction(spec).undoOptions || createsObjects(spec)
   for (const type of writesContent ? reach.written : []) allowEscalation(rights, type)
   return rights
@@ -91,7 +100,10 @@ function allowEscalation(rights: Rights, type: Resource): void {
 
 /** What planning needs on the selected types. */
 export function planningRights(scope: Scope): Rights {
-  return { ...withPlanning({ home: [], namespaced: [], namespaces: scope.namespaces, cluster: [] }, scope), home: [] }
+  return {
+    ...withPlanning({ inBatchNamespace: [], namespaced: [], namespaces: scope.namespaces, cluster: [] }, scope),
+    inBatchNamespace: [],
+  }
 }
 
 /** Adds what planning needs. */
@@ -102,7 +114,7 @@ export function withPlanning(rights: Rights, { spec, selected }: Pick<Scope, 'sp
   if (targets.namespaceSelector || (targets.namespaceRegex && !targets.namespaces?.length)) {
     allow(all, NAMESPACES, [targets.namespaces?.length ? 'get' : 'list'])
   }
-  all.home.push(...(findAction(spec).otherRights?.([], targets).planning ?? []))
+  all.inBatchNamespace.push(...(findAction(spec).otherRights?.([], targets).planning ?? []))
   return all
 }
 

@@ -4,10 +4,9 @@ import { findCondition, headline, type Problem } from '../api/status.ts'
 import { formatDuration } from '../text/duration.ts'
 import { applyDefaults, type BatchRequest, checkBatchRequest } from './draft.ts'
 import { awaitResult } from './events.ts'
-import { prepare } from './prepare.ts'
-import { removeBatch } from './remove.ts'
+import { planBatch } from './pipeline.ts'
 import type { Session } from './session.ts'
-import { submit } from './submit.ts'
+import { submitBatch } from './submit.ts'
 
 export interface SmokeTest {
   namespace: string
@@ -17,13 +16,13 @@ export interface SmokeTest {
   signal: AbortSignal
 }
 
-/** In case the plugin is killed before it removes the batch. */
+/** The coordinator removes the batch after this, if the plugin is killed before it does. */
 const TTL_SECONDS = 60
 
 /** Runs a batch of one Job that does nothing, and removes it. Resolves to what stopped it, if anything did. */
-export async function runSmokeTest(session: Session, trial: SmokeTest): Promise<Problem | undefined> {
-  const { namespace, image, podSettings, timeoutMs, signal } = trial
-  const wish: BatchRequest = {
+export async function runSmokeTest(session: Session, options: SmokeTest): Promise<Problem | undefined> {
+  const { namespace, image, podSettings, timeoutMs, signal } = options
+  const request: BatchRequest = {
     batchNamespace: namespace,
     spec: {
       action: { run: { image, command: [NODE, '--check', '/app/worker.mjs'] } },
@@ -31,8 +30,11 @@ export async function runSmokeTest(session: Session, trial: SmokeTest): Promise<
       ttlSecondsAfterFinished: TTL_SECONDS,
     },
   }
-  const draft = await applyDefaults(session, wish, await checkBatchRequest(wish))
-  const submitted = await submit(session, await prepare(session, draft, 'submit'))
+  const admitted = {
+    request: await applyDefaults(session, request, await checkBatchRequest(request)),
+    dryRun: 'none' as const,
+  }
+  const submitted = await submitBatch(session, await planBatch(session, admitted))
   try {
     const blocked = new AbortController()
     const { ending, batch } = await awaitResult(session.store, submitted, {
@@ -48,6 +50,6 @@ export async function runSmokeTest(session: Session, trial: SmokeTest): Promise<
     const state = headline(batch.status)?.message ?? 'the coordinator has not taken it up'
     return { reason: 'Timeout', message: `not done after ${formatDuration(timeoutMs)}: ${state}` }
   } finally {
-    await removeBatch(session, submitted)
+    await session.remove(submitted)
   }
 }

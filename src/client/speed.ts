@@ -1,14 +1,14 @@
 import type { Batch } from '../api/batch.ts'
 
 export interface Speed {
-  /** Targets a second, of late. */
+  /** Recent targets per second. */
   rate?: number
   leftMs?: number
 }
 
 const WINDOW_MS = 15_000
-/** Slow work is measured over enough of its steps, however long they take. */
-const MIN_STEPS = 8
+/** Slow work is measured over at least this many samples, even if they span more than the window. */
+const MIN_SAMPLES = 8
 
 /** Works out rate and time left from a batch's counts as they come. */
 export class Speedometer {
@@ -24,7 +24,7 @@ export class Speedometer {
     const last = this.#samples.at(-1)
     if (last && done < last.done) this.#samples = []
     if (done !== last?.done) this.#samples.push({ at: now, done })
-    while (this.#samples.length > MIN_STEPS && now - (this.#samples[1]?.at ?? now) > WINDOW_MS) this.#samples.shift()
+    while (this.#samples.length > MIN_SAMPLES && now - (this.#samples[1]?.at ?? now) > WINDOW_MS) this.#samples.shift()
 
     const [first] = this.#samples
     if (!first || done === first.done || now - first.at < 500) return {}

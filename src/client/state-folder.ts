@@ -7,7 +7,7 @@ import { StartError } from './errors.ts'
 interface Holder {
   pid: number
   host: string
-  /** Tells the holder from a later process with its number. */
+  /** The process's start time, which tells it from a later process with the same PID. */
   started?: string
 }
 
@@ -43,10 +43,10 @@ export async function withLock<T>(name: string, work: () => Promise<T>): Promise
   }
 }
 
-/** Takes the batch for this process, and returns the function that gives it up. A dead holder's lock is taken over. */
+/** Locks the batch for this process, and returns the function that unlocks it. A dead holder's lock is taken over. */
 export function lockBatch(name: string): () => void {
   const path = join(stateFolder('locks'), name)
-  const draft = `${path}~${process.pid}`
+  const temporary = `${path}~${process.pid}`
   const refusal = (holder?: Holder): StartError =>
     new StartError(
       `batch ${name} is being run by ${holder ? `process ${holder.pid} on ${holder.host}` : 'another process'}`,
@@ -56,25 +56,25 @@ export function lockBatch(name: string): () => void {
   const holder = readHolder(path)
   if (holder && isAlive(holder)) throw refusal(holder)
   if (holder) {
-    // Of two that found it dead, the second would move the first one's new lock away, and must put it back.
-    unlessMissing(() => renameSync(path, draft))
-    const moved = readHolder(draft)
+    // If two processes find the lock stale at once, the second may move away the first one's new lock. It puts it back.
+    unlessMissing(() => renameSync(path, temporary))
+    const moved = readHolder(temporary)
     if (moved && isAlive(moved)) {
-      renameSync(draft, path)
+      renameSync(temporary, path)
       throw refusal(moved)
     }
   }
   writeFileSync(
-    draft,
-    JSON.stringify({ version: 1, pid: process.pid, host: hostname(), started: statOf(process.pid)?.started }),
+    temporary,
+    JSON.stringify({ version: 1, pid: process.pid, host: hostname(), started: readProcStat(process.pid)?.started }),
     { mode: 0o600 },
   )
   try {
-    linkSync(draft, path)
+    linkSync(temporary, path)
   } catch (error) {
     throw (error as NodeJS.ErrnoException).code === 'EEXIST' ? refusal(readHolder(path)) : error
   } finally {
-    rmSync(draft)
+    rmSync(temporary)
   }
   return () => rmSync(path, { force: true })
 }
@@ -84,7 +84,7 @@ function readHolder(path: string): Holder | undefined {
   try {
     return text === undefined ? undefined : (JSON.parse(text) as Holder)
   } catch {
-    // A live holder's lock is always whole, so a power cut left this one.
+    // A lock file is written whole before it is linked, so an unreadable one is stale, as after a power cut.
     return { pid: 0, host: hostname() }
   }
 }
@@ -92,7 +92,7 @@ function readHolder(path: string): Holder | undefined {
 function isAlive({ pid, host, started }: Holder): boolean {
   if (host !== hostname()) return true
   if (started) {
-    const stat = statOf(pid)
+    const stat = readProcStat(pid)
     return stat?.started === started && stat.state !== 'Z'
   }
   try {
@@ -103,7 +103,7 @@ function isAlive({ pid, host, started }: Holder): boolean {
 }
 
 /** Linux only. */
-function statOf(pid: number): { state?: string; started?: string } | undefined {
+function readProcStat(pid: number): { state?: string; started?: string } | undefined {
   const fields = unlessMissing(() => readFileSync(`/proc/${pid}/stat`, 'utf8'))
     ?.replace(/^.*\) /s, '')
     .split(' ')

@@ -11,7 +11,7 @@ export async function pauseBatch({ store }: Session, batch: Batch): Promise<Batc
   return store.steer(batch.metadata, { paused: true })
 }
 
-/** On a batch that is not paused it changes nothing, so that a script can run it again. */
+/** Does not change the spec of a batch that is not paused, so that a script can resume twice. */
 export async function resumeBatch(session: Session, batch: Batch): Promise<Batch> {
   if (isFinal(batch) || batch.spec.cancelled) return batch
   await restoreRights(session, batch, batch.spec.paused)
@@ -47,19 +47,19 @@ export async function retryBatch(session: Session, batch: Batch): Promise<Batch>
   if (findCondition(status, 'Failed')?.reason === 'SubmissionIncomplete') {
     throw new InputError(`batch ${metadata.name} was never submitted whole`, 'Run the command that made it again.')
   }
-  if (
-    !isOver(batch) &&
-    status.phase !== 'Paused' &&
-    session.traits.detachable &&
-    !status.work?.tasks.some(({ state }) => state === 'Held')
-  ) {
+  // A batch that cannot be detached is not running: the caller holds its lock.
+  const isRunning = session.traits.detachable && !isOver(batch) && status.phase !== 'Paused'
+  if (isRunning && !status.work?.tasks.some(({ state }) => state === 'Held')) {
     throw new InputError(`batch ${metadata.name} is still running`, 'Wait for it to end, or pause it first.')
   }
   await session.renewRights(batch, spec.round + 1)
   return session.store.steer(metadata, { round: spec.round + 1, paused: false })
 }
 
-/** A halted batch has lost its rights, and a change may let it go on. So may one that someone edited by hand. */
+/**
+ * A halted batch has had its rights revoked, and needs them back if a change may let it go on. A batch that someone
+ * restarted by editing it has none either, and shows as blocked with WorkerFailed.
+ */
 async function restoreRights(session: Session, batch: Batch, changes: boolean): Promise<void> {
   const halted = isOver(batch) && batch.status.phase === 'Halted'
   if (halted ? changes : findCondition(batch.status, 'Blocked')?.reason === 'WorkerFailed')

@@ -27,30 +27,30 @@ export function submit(
   return submitBatch(session, { request: draft, plan, abandoned }, onCommit)
 }
 
-/** Stores the approved plan as a batch. Nothing runs until the last write, so dying half-way does no harm. */
+/** Stores the approved plan as a batch. Nothing runs until the last write, so a submission that is cut off does no harm. */
 export async function submitBatch(
   session: Session,
-  { request: draft, plan, abandoned }: Pick<PlannedBatch, 'request' | 'plan' | 'abandoned'>,
+  { request, plan, abandoned }: Pick<PlannedBatch, 'request' | 'plan' | 'abandoned'>,
   onCommit?: () => void,
 ): Promise<Batch> {
   const { kube, store } = session
   if (abandoned) await store.deleteBatch(abandoned.metadata)
-  const fields = await session.batchFields(draft)
+  const fields = await session.batchFields(request)
   const annotations = {
     [ANNOTATIONS.submittedBy]: await whoAmI(kube),
     [ANNOTATIONS.submittedAt]: new Date().toISOString(),
     ...fields.annotations,
   }
   const batch = await create(store, {
-    metadata: { namespace: draft.batchNamespace, name: draft.name, annotations },
+    metadata: { namespace: request.batchNamespace, name: request.name, annotations },
     spec: {
-      ...draft.spec,
+      ...request.spec,
       plan: { digest: plan.summary.digest, parts: plan.parts.length },
       ttlSecondsAfterFinished: fields.ttlSeconds,
     },
   })
   try {
-    if (draft.spec.inputSecret) await store.putInput(batch, plan.input).catch(unlessConflict)
+    if (request.spec.inputSecret) await store.putInput(batch, plan.input).catch(unlessConflict)
     await uploadPlan(store, batch.metadata, plan)
     await session.grantRights(batch, plan.header)
   } catch (error) {
@@ -82,5 +82,5 @@ async function create(store: Store, batch: NewBatch): Promise<Batch> {
   }
 }
 
-/** Our own write, sent again after its reply was lost. */
+/** A conflict here comes from our own write, sent again after its reply was lost. */
 const unlessConflict = ignoring(isConflict)

@@ -6,14 +6,14 @@ import { isForbidden } from '../kube/errors.ts'
 import { listBatches } from './find.ts'
 import type { Session } from './session.ts'
 
-/** The batch that has put back some of what this one changed, or is doing so, if it is still stored. */
+/** The stored undo batch that has reverted some of this batch's changes, or is reverting them. */
 export async function findUndo(session: Session, batch: Batch): Promise<Batch | undefined> {
   if (!findAction(batch.spec).undoOptions) return undefined
   const batches = await listBatches(session, batch.metadata.namespace).catch(ignoring(isForbidden))
   return standingUndo(batch, batches ?? [])
 }
 
-/** `batches` are oldest first. An undo that is older than the batch was that of another batch of the same name. */
+/** `batches` are oldest first. An undo that is older than the batch belongs to an earlier batch of the same name. */
 export function standingUndo({ metadata }: Batch, batches: Batch[]): Batch | undefined {
   const later = batches.slice(batches.findIndex((other) => other.metadata.uid === metadata.uid) + 1)
   return later.findLast(
