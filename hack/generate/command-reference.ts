@@ -1,5 +1,7 @@
-import { type Command, SECTIONS } from '../../src/cli/catalog.ts'
-import { CONNECTION, type Flag, PACE, RUNNING, SAFETY, SELECTION } from '../../src/cli/flags.ts'
+import { SECTIONS } from '../../src/cli/catalog.ts'
+import type { Command } from '../../src/cli/command.ts'
+import { CONNECTION, PACE, RUNNING, SAFETY, SELECTION } from '../../src/cli/flags.ts'
+import type { Flag } from '../../src/text/flags.ts'
 import { code, markdownTable, page } from './markdown.ts'
 
 const SHARED = [SELECTION, PACE, SAFETY, RUNNING, CONNECTION]
@@ -15,7 +17,7 @@ function flagTable(flags: [string, Flag][]): string {
   return rows.length ? markdownTable(['Flag', 'Meaning'], rows) : ''
 }
 
-function section({ name, usage, summary, note, example, groups }: Command): string[] {
+function section({ name, usage = '', summary, note, example, groups }: Command): string[] {
   const own = groups.filter((group) => !SHARED.includes(group)).flatMap(({ flags }) => Object.entries(flags))
   const shared = groups.filter((group) => SHARED.includes(group) && group !== CONNECTION)
   return [

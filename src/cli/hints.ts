@@ -1,23 +1,28 @@
+// The commands that we suggest must reach the same cluster, as the same user, as the one that was typed.
+import type { GivenFlags } from '../text/flags.ts'
 import { shellWord } from '../text/shell.ts'
 import { CONNECTION } from './flags.ts'
-import type { Flags } from './invocation.ts'
 
 const NOT_REPEATED = ['token', 'v']
 /** A whole command in quotes, other than those that ask no cluster. */
 const QUOTED_COMMAND = /"(kubectl (?![^"]*(?:--help|completion))[^"]+)"/g
 
-/** The flags that chose the cluster and the user, for commands that we suggest. Never a credential. */
-export function connectionWords(flags: Flags): string[] {
-  return flags.words(Object.keys(CONNECTION.flags).filter((name) => !NOT_REPEATED.includes(name)))
+/** The flags that chose the cluster and the user, as they took effect. Never a credential. */
+export function connectionWords(given: GivenFlags): string[] {
+  return Object.entries(CONNECTION.flags).flatMap(([name, { value, repeatable }]) => {
+    const values = NOT_REPEATED.includes(name) ? [] : (given[name] ?? []).slice(repeatable ? 0 : -1)
+    if (!value) return values[0] === 'true' ? [`--${name}`] : []
+    return values.filter(Boolean).flatMap((text) => [`--${name}`, text])
+  })
 }
 
-/** The same as text to put after a command. A variable stands for a token, so that the change of user is not silent. */
-export function connectionSuffix(flags: Flags): string {
-  const token = flags.textOrNothing('token') ? ['--token=$TOKEN'] : []
-  return [...connectionWords(flags).map(shellWord), ...token].map((word) => ` ${word}`).join('')
+/** Those flags as text to put after a command. A variable stands for a token, so that the user does not silently change. */
+export function connectionSuffix(given: GivenFlags): string {
+  const token = given.token?.at(-1) ? ['--token=$TOKEN'] : []
+  return [...connectionWords(given).map(shellWord), ...token].map((word) => ` ${word}`).join('')
 }
 
-/** Makes each kubectl command that a hint quotes reach the same cluster, as the same user. */
-export function withConnection(hint: string, flags: Flags): string {
-  return hint.replace(QUOTED_COMMAND, (_, command: string) => `"${command}${connectionSuffix(flags)}"`)
+/** Adds those flags to each kubectl command that a hint quotes. */
+export function withConnection(hint: string, given: GivenFlags): string {
+  return hint.replace(QUOTED_COMMAND, (_, command: string) => `"${command}${connectionSuffix(given)}"`)
 }

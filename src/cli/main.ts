@@ -1,74 +1,77 @@
+import { ACTIONS } from '../actions/registry.ts'
+import { overrideWarnings, readFlags } from '../text/flags.ts'
 import { InputError } from '../text/input-error.ts'
 import { canDraw, type Streams, writeLines } from '../ui/terminal.ts'
-import { ACTION_COMMANDS, type Command } from './catalog.ts'
+import type { Invocation, ParsedLine } from './command.ts'
+import { dashboard } from './commands/dashboard.ts'
+import { dispatch } from './dispatch.ts'
 import { EXIT } from './exit.ts'
-import { CONNECTION, LOCATING, YES } from './flags.ts'
+import { COMMON_FLAGS } from './flags.ts'
 import { withConnection } from './hints.ts'
-import type { Invocation } from './invocation.ts'
-import { parse } from './parse.ts'
 
 const MAX_HELP_WIDTH = 120
-
-const DASHBOARD: Command = {
-  name: '',
-  usage: '',
-  summary: 'Show every batch live',
-  groups: [{ title: 'Flags', flags: { ...LOCATING, yes: YES } }, CONNECTION],
-  load: () => import('./commands/dashboard.ts'),
-}
 
 /** Resolves to the exit code once all output has been written. */
 export async function main(argv: string[], streams: Streams): Promise<number> {
   const { stdout, stderr } = streams
-  const interrupts = interruptHandling()
+  const catchInterrupt = handleSignals()
   // A reader that has seen enough, as in `| head -1`, is no error, and is no reason to abandon a batch either.
   for (const stream of [stdout, stderr]) {
     stream.on('error', (error: NodeJS.ErrnoException) => {
       if (error.code !== 'EPIPE') process.exit(EXIT.failed)
     })
   }
+  let parsed: ParsedLine | undefined
   let invocation: Invocation | undefined
   try {
-    const parsed = await parse(
-      argv,
-      Math.min(stdout.columns || MAX_HELP_WIDTH, MAX_HELP_WIDTH),
-      canDraw(streams) ? DASHBOARD : undefined,
-    )
-    if ('help' in parsed) {
-      stdout.write(`${parsed.help}\n`)
-      return EXIT.ok
-    }
-    invocation = { ...parsed, streams, catchInterrupt: interrupts.catchNext, changed: false }
-    writeLines(stderr, parsed.flags.overrideWarnings())
-    return await (await parsed.load()).run(invocation)
+    return await dispatch(argv, {
+      helpWidth: Math.min(stdout.columns || MAX_HELP_WIDTH, MAX_HELP_WIDTH),
+      defaultCommand: canDraw(streams) ? dashboard : undefined,
+      showHelp(text) {
+        stdout.write(`${text}\n`)
+        return EXIT.ok
+      },
+      run(command, line) {
+        parsed = line
+        writeLines(stderr, overrideWarnings(command.flags, line.given))
+        invocation = { ...line, flags: readFlags(COMMON_FLAGS, line.given), streams, catchInterrupt, changed: false }
+        if (invocation.flags.detach && invocation.flags['in-process'])
+          throw new InputError('--detach needs the coordinator: with --in-process, this process does the work')
+        return command.run(invocation)
+      },
+    })
   } catch (error) {
-    return report(error as Error & { hint?: string }, streams, invocation)
+    return report(error instanceof Error ? error : new Error(String(error)), streams, parsed, invocation?.changed)
   } finally {
     await Promise.all([stdout, stderr].map((stream) => new Promise((resolve) => stream.write('', resolve))))
   }
 }
 
-function interruptHandling(): { catchNext(): AbortSignal } {
+/** A signal ends the process, unless the returned function has been called: then the first one only aborts its result. */
+function handleSignals(): () => AbortSignal {
   let catching: AbortController | undefined
   const onSignal = (): void =>
     catching && !catching.signal.aborted ? catching.abort() : process.exit(EXIT.interrupted)
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, onSignal)
-  return {
-    catchNext() {
-      catching ??= new AbortController()
-      return catching.signal
-    },
+  return () => {
+    catching ??= new AbortController()
+    return catching.signal
   }
 }
 
-function report(error: Error & { hint?: string }, { stderr, env }: Streams, invocation?: Invocation): number {
+function report(
+  error: Error & { hint?: string },
+  { stderr, env }: Streams,
+  line?: ParsedLine,
+  changed = false,
+): number {
   const isUsage = error instanceof InputError || error.name === 'UnknownResourceError'
   const isBug = error instanceof TypeError || error instanceof ReferenceError
-  const isAction = ACTION_COMMANDS.some(({ name }) => name === invocation?.command)
-  const hint = error.hint && invocation ? withConnection(error.hint, invocation.flags) : error.hint
-  const advice = [isAction && !invocation?.changed && 'Nothing was changed.', hint].filter(Boolean).join(' ')
+  const isAction = line && Object.hasOwn(ACTIONS, line.command)
+  const hint = error.hint && withConnection(error.hint, line?.given ?? {})
+  const advice = [isAction && !changed && 'Nothing was changed.', hint].filter(Boolean).join(' ')
   const text = isBug || env.CONCUR_DEBUG ? (error.stack ?? error.message) : error.message
   writeLines(stderr, [...`error: ${text}`.split('\n'), ...(advice ? [advice] : [])])
-  if (invocation?.changed) return EXIT.failed
+  if (changed) return EXIT.failed
   return isUsage ? EXIT.usage : EXIT.cannotStart
 }

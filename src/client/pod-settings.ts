@@ -1,7 +1,5 @@
 import { firstIssue } from '../api/fields.ts'
 import { type PodSettings, podSettingsSchema } from '../api/pod-settings.ts'
-import { parseOneDocument } from '../text/documents.ts'
-import { readText } from '../text/files.ts'
 import { textFlag } from '../text/flags.ts'
 import { InputError, withPlace } from '../text/input-error.ts'
 import { definedEntries, isObject, type Json } from '../text/json.ts'
@@ -15,6 +13,8 @@ export const POD_SETTINGS_FLAG = textFlag({
 
 export async function readPodSettings(file: string | undefined): Promise<PodSettings | undefined> {
   if (file === undefined) return undefined
+  const { parseOneDocument } = await import('../text/documents.ts')
+  const { readText } = await import('../text/files.ts')
   const written = parseOneDocument(await readText(file), file)
   return withPlace(file, () => checkPodSettings(dropEmptySections(written)))
 }

@@ -39,6 +39,15 @@ export function readFlags<Set extends FlagSet>(flags: Set, given: GivenFlags): F
   return Object.fromEntries(entries) as FlagValues<Set>
 }
 
+/** As in kubectl, the last value of a flag wins. That is easy to miss when an alias holds the first. */
+export function overrideWarnings(flags: FlagSet, given: GivenFlags): string[] {
+  return Object.entries(flags).flatMap(([name, { value, repeatable, once }]) => {
+    if (!value || repeatable || once || new Set(given[name]).size < 2) return []
+    const last = name === 'token' ? '' : `: ${quoted(given[name]?.at(-1) ?? '')}`
+    return [`Warning: --${name} is given more than once, and only the last counts${last}`]
+  })
+}
+
 export function switchFlag(help: FlagHelp): Flag<boolean | undefined> {
   return { ...help, read: (given) => (given.length ? given.at(-1) === 'true' : undefined) }
 }
@@ -66,12 +75,13 @@ export function choiceFlag<const Choice extends string>(
   choices: readonly Choice[],
   help: FlagHelp,
 ): Flag<Choice | undefined> {
-  function parse(text: string, name: string): Choice {
-    const choice = choices.find((one) => one === text)
-    if (!choice) throw new InputError(`--${name} takes ${choices.join(', ')}, not ${quoted(text)}`)
-    return choice
-  }
-  return { ...parsedFlag(parse, help), choices }
+  return { ...parsedFlag((text, name) => checkChoice(choices, text, name), help), choices }
+}
+
+export function checkChoice<Choice extends string>(choices: readonly Choice[], text: string, name: string): Choice {
+  const choice = choices.find((one) => one === text)
+  if (!choice) throw new InputError(`--${name} takes ${choices.join(', ')}, not ${quoted(text)}`)
+  return choice
 }
 
 export function integerFlag(

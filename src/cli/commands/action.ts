@@ -1,34 +1,47 @@
+import type { ActionDefinition } from '../../actions/definition.ts'
 import { ACTIONS } from '../../actions/registry.ts'
 import { findBatch } from '../../client/find.ts'
-import { requireSameCluster } from '../../client/in-process.ts'
-import { readFlags } from '../../text/flags.ts'
-import { InputError } from '../../text/input-error.ts'
-import { runAction } from '../action.ts'
-import { locate } from '../connection.ts'
-import type { Invocation } from '../invocation.ts'
-/** Runs any action's command, from its definition. */
-export async function run(invocation: Invocation): Promise<number> {
-  const { command: name, words, rest, flags } = invocation
-  const definition = ACTIONS[name]
-  if (!definition) throw new InputError(`unknown command ${name}`)
-  let located: Awaited<ReturnType<typeof locate>> | undefined
-  const { options, ...request } = await definition.command.read({
-    command: name,
-    words,
-    rest,
-    flags: readFlags(definition.command.flags, flags.given()),
-    unattended: flags.switch('yes') ?? false,
-    async findBatch(batchName) {
-      located = await locate(invocation)
-      const { session, namespace } = located
-      const batch = await findBatch(session, namespace, batchName)
-      if (session.inProcess) await requireSameCluster(session.kube, batch)
-      return { batch, store: session.store }
+import { readBatchRequest } from '../../client/request-flags.ts'
+import type { Session } from '../../client/session.ts'
+import { type Command, defineCommand, type Invocation } from '../command.ts'
+import { locateBatches } from '../connection.ts'
+import { NAMESPACE_FLAGS, PACE, RUNNING, SAFETY, SELECTION } from '../flags.ts'
+
+export const ACTION_COMMANDS = Object.entries(ACTIONS).map(([name, definition]) =>
+  defineActionCommand(name, definition),
+)
+
+function defineActionCommand(name: string, { selection, command }: ActionDefinition): Command {
+  const { usage, summary, note, example, flags } = command
+  const help = { name, usage, summary, note, example }
+  const groups = [PACE, SAFETY, RUNNING]
+  if (selection === 'batch')
+    return defineCommand({
+      ...help,
+      complete: 'batches',
+      flags: { ...flags, namespace: NAMESPACE_FLAGS.namespace },
+      groups,
+      run,
+    })
+  const complete = selection === 'each' ? undefined : 'resources'
+  return defineCommand({ ...help, complete, flags, groups: [SELECTION, ...groups], run })
+}
+
+async function run(invocation: Invocation): Promise<number> {
+  const { requireSameCluster } = await import('../../client/pipeline.ts')
+  const { runRequest } = await import('../run-request.ts')
+  let located: { session: Session; namespace: string } | undefined
+  const request = await readBatchRequest({
+    ...invocation,
+    unattended: invocation.flags.yes ?? false,
+    async findBatch(name) {
+      located = await locateBatches(invocation)
+      const batch = await findBatch(located.session, located.namespace, name)
+      await requireSameCluster(located.session, batch)
+      return { batch, store: located.session.store }
     },
   })
-  return runAction(
-    invocation,
-    { ...request, action: { [name]: options }, selects: definition.selection !== 'batch' },
-    located,
-  )
+  // A batch that works on another batch lives in the same namespace.
+  const batchNamespace = located?.namespace ?? request.batchNamespace
+  return runRequest(invocation, { ...request, batchNamespace }, located?.session)
 }

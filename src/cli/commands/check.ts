@@ -1,41 +1,50 @@
 import { expectWords } from '../../actions/command.ts'
-import { checkCluster, type Finding } from '../../client/check.ts'
-import { checkDnsLabel } from '../../text/names.ts'
+import type { Finding } from '../../client/check.ts'
+import { POD_SETTINGS_FLAG, readPodSettings } from '../../client/pod-settings.ts'
+import { millisecondsFlag } from '../../text/flags.ts'
 import { writeLines } from '../../ui/terminal.ts'
-import { sessionOf } from '../connection.ts'
+import { defineCommand } from '../command.ts'
+import { connectSession, readBatchNamespace } from '../connection.ts'
 import { EXIT } from '../exit.ts'
+import { NAMESPACE_FLAGS, REPORT_OUTPUT } from '../flags.ts'
 import { withConnection } from '../hints.ts'
-import type { Invocation } from '../invocation.ts'
 import { printResult } from '../output.ts'
-import { podSettingsOf } from '../wish.ts'
 
-const TRIAL_TIMEOUT_MS = 120_000
+const SMOKE_TEST_TIMEOUT_MS = 120_000
 
-export async function run(invocation: Invocation): Promise<number> {
-  expectWords(invocation, 0)
-  const { flags, streams } = invocation
-  const namespace = flags.text('batch-namespace') ?? flags.text('namespace')
-  if (namespace) checkDnsLabel(namespace, '--namespace')
-  const timeoutMs = flags.milliseconds('timeout') || TRIAL_TIMEOUT_MS
-  const podSettings = await podSettingsOf(flags)
-  const session = await sessionOf(invocation)
-  const signal = invocation.catchInterrupt()
+export const check = defineCommand({
+  name: 'check',
+  summary: 'Check the connection, versions, rights and coordinator, and start a trial Job',
+  flags: {
+    ...NAMESPACE_FLAGS,
+    'pod-settings': POD_SETTINGS_FLAG,
+    timeout: millisecondsFlag({ describe: 'How long to wait for the trial Job (default 2m)' }),
+    output: REPORT_OUTPUT,
+  },
+  async run(invocation, flags) {
+    const { checkCluster } = await import('../../client/check.ts')
+    expectWords(invocation, 0)
+    const { streams, given } = invocation
+    const namespace = readBatchNamespace(invocation)
+    const timeoutMs = flags.timeout || SMOKE_TEST_TIMEOUT_MS
+    const podSettings = await readPodSettings(flags['pod-settings'])
+    const session = await connectSession(invocation)
+    const signal = invocation.catchInterrupt()
 
-  const findings: Finding[] = []
-  for await (const finding of checkCluster(session, { namespace, podSettings, timeoutMs, signal })) {
-    if (signal.aborted) break
-    findings.push(finding)
-    writeLines(
-      flags.text('output') ? streams.stderr : streams.stdout,
-      linesOf(finding).map((line) => withConnection(line, flags)),
-    )
-  }
-  if (signal.aborted) return EXIT.interrupted
-  printResult(invocation, { document: findings, names: [], lines: [] })
-  return findings.some(({ result }) => result === 'failed') ? EXIT.cannotStart : EXIT.ok
-}
+    const findings: Finding[] = []
+    for await (const finding of checkCluster(session, { namespace, podSettings, timeoutMs, signal })) {
+      if (signal.aborted) break
+      findings.push(finding)
+      const lines = findingLines(finding).map((line) => withConnection(line, given))
+      writeLines(flags.output ? streams.stderr : streams.stdout, lines)
+    }
+    if (signal.aborted) return EXIT.interrupted
+    await printResult(invocation, { document: findings })
+    return findings.some(({ result }) => result === 'failed') ? EXIT.cannotStart : EXIT.ok
+  },
+})
 
-function linesOf({ check, result, message, hint }: Finding): string[] {
+function findingLines({ check, result, message, hint }: Finding): string[] {
   const heading = result.padEnd(9) + check.padEnd(14)
   return [...message.split('\n'), ...(hint ? [hint] : [])].map((line, index) =>
     ((index ? ' '.repeat(heading.length) : heading) + line).trimEnd(),

@@ -1,38 +1,53 @@
 import { setTimeout } from 'node:timers/promises'
+import { readFlags } from '../../text/flags.ts'
 import { InputError } from '../../text/input-error.ts'
 import { safeLine } from '../../text/safe.ts'
-import { complete } from '../completion/candidates.ts'
-import { lookUp } from '../completion/lookup.ts'
-import { type Known, positionOf } from '../completion/position.ts'
+import { type Command, defineCommand, type Invocation } from '../command.ts'
+import { type Lookup, listCandidates } from '../completion/candidates.ts'
+import { findCursor } from '../completion/cursor.ts'
 import { COMPLETION_SCRIPT } from '../completion/script.ts'
 import { EXIT } from '../exit.ts'
-import { Flags, type Invocation } from '../invocation.ts'
+import { COMMON_FLAGS } from '../flags.ts'
 
 /** The last line of an answer, in the protocol of kubectl's completion. */
 const OFFER_FILES = ':0'
 const OFFER_NO_FILES = ':4'
-/** The shell hangs while we wait. */
-const PATIENCE_MS = Number(process.env.CONCUR_COMPLETION_DEADLINE_MS) || 5000
+/** The shell hangs for as long as a lookup takes. */
+const LOOKUP_TIMEOUT_MS = Number(process.env.CONCUR_COMPLETION_DEADLINE_MS) || 5000
 
-export async function run(invocation: Invocation, commands: Known[]): Promise<number> {
-  const { words, rest, streams } = invocation
-  if (words.length) {
-    throw new InputError(
-      'completion takes no shell: kubectl completes its plugins in every shell that it completes itself in',
-      'Save the output of "kubectl concur completion" on your PATH, as the executable kubectl_complete-concur.',
-    )
+export function defineCompletion(listCommands: () => Command[]): Command {
+  return defineCommand({
+    name: 'completion',
+    usage: '[-- WORDS...]',
+    summary: 'Print kubectl_complete-concur, the script through which kubectl completes this plugin',
+    example: 'completion > ~/.local/bin/kubectl_complete-concur && chmod +x ~/.local/bin/kubectl_complete-concur',
+    flags: {},
+    async run(invocation) {
+      const { words, rest, streams } = invocation
+      if (words.length) {
+        throw new InputError(
+          'completion takes no shell: kubectl completes its plugins in every shell that it completes itself in',
+          'Save the output of "kubectl concur completion" on your PATH, as the executable kubectl_complete-concur.',
+        )
+      }
+      streams.stdout.write(rest.length ? await complete(invocation, listCommands()) : COMPLETION_SCRIPT)
+      return EXIT.ok
+    },
+  })
+}
+
+async function complete(invocation: Invocation, commands: Command[]): Promise<string> {
+  const cursor = findCursor(invocation.rest, commands)
+  async function lookUpNames(what: Lookup): Promise<string[]> {
+    const { lookUp } = await import('../completion/lookup.ts')
+    const given = cursor?.given ?? {}
+    return lookUp({ ...invocation, given, flags: readFlags(COMMON_FLAGS, given) }, what)
   }
-  if (!rest.length) {
-    streams.stdout.write(COMPLETION_SCRIPT)
-    return EXIT.ok
-  }
-  const position = positionOf(rest, commands)
-  const typed = { ...invocation, flags: new Flags(position.values, position.specs) }
   // A cluster that is slow or refuses gives no names: an error would land in the middle of the user's line.
-  const { candidates, files } = await complete(position, commands, (what) =>
-    Promise.race([lookUp(typed, what).catch(() => []), setTimeout(PATIENCE_MS, [], { ref: false })]),
-  )
+  const lookUpQuietly = (what: Lookup): Promise<string[]> =>
+    Promise.race([lookUpNames(what).catch(() => []), setTimeout(LOOKUP_TIMEOUT_MS, [], { ref: false })])
+  const candidates = cursor ? await listCandidates(cursor, commands, lookUpQuietly) : []
+  if (candidates === 'files') return `${OFFER_FILES}\n`
   const lines = candidates.map(({ word, description }) => safeLine(word) + (description ? `\t${description}` : ''))
-  streams.stdout.write(`${[...lines, files ? OFFER_FILES : OFFER_NO_FILES].join('\n')}\n`)
-  return EXIT.ok
+  return `${[...lines, OFFER_NO_FILES].join('\n')}\n`
 }

@@ -1,37 +1,69 @@
 import { expectWords } from '../../actions/command.ts'
 import { MAX_RUNNING_JOBS } from '../../api/limits.ts'
-import { awaitCoordinator, install, SETUP_TIMEOUT_MS } from '../../client/installation.ts'
-import { readSettings } from '../../client/session.ts'
-import { installObjects, nextSettings } from '../../install/objects.ts'
+import { POD_SETTINGS_FLAG, readPodSettings } from '../../client/pod-settings.ts'
 import { plural } from '../../text/count.ts'
-import { toYaml } from '../../text/documents.ts'
+import { integerFlag, millisecondsFlag, switchFlag, textFlag } from '../../text/flags.ts'
 import { writeLines } from '../../ui/terminal.ts'
-import { sessionOf } from '../connection.ts'
+import { defineCommand } from '../command.ts'
+import { confirm } from '../confirm.ts'
+import { connectSession } from '../connection.ts'
 import { EXIT } from '../exit.ts'
-import type { Invocation } from '../invocation.ts'
-import { podSettingsOf } from '../wish.ts'
+import { kindAndName, toYamlStream } from '../output.ts'
 
-export async function run(invocation: Invocation): Promise<number> {
-  expectWords(invocation, 0)
-  const { flags, streams } = invocation
-  const timeoutMs = flags.milliseconds('timeout') || SETUP_TIMEOUT_MS
-  const given = {
-    image: flags.text('image'),
-    maxRunningJobs: flags.integer('max-running-jobs', 1, MAX_RUNNING_JOBS),
-    podSettings: await podSettingsOf(flags),
-  }
-  if (flags.switch('export')) {
-    streams.stdout.write(installObjects(nextSettings(undefined, given)).map(toYaml).join('---\n'))
+const TIMEOUT = millisecondsFlag({ describe: 'How long to wait (default 5m)' })
+
+export const install = defineCommand({
+  name: 'install',
+  summary: 'Install or upgrade the CRD and the coordinator; safe to repeat',
+  flags: {
+    image: textFlag({ value: 'IMAGE', describe: 'The image of the coordinator and the workers' }),
+    'max-running-jobs': integerFlag([1, MAX_RUNNING_JOBS], {
+      describe: 'The cap on Jobs of all batches together (default 50)',
+    }),
+    'pod-settings': { ...POD_SETTINGS_FLAG, describe: "Defaults for every batch's pods" },
+    export: switchFlag({ describe: 'Print the objects, and install nothing' }),
+    timeout: TIMEOUT,
+  },
+  async run(invocation, flags) {
+    const { readSettings } = await import('../../client/cluster-info.ts')
+    const { awaitCoordinator, install, SETUP_TIMEOUT_MS } = await import('../../client/installation.ts')
+    const { installObjects, nextSettings } = await import('../../install/objects.ts')
+    expectWords(invocation, 0)
+    const { stdout, stderr } = invocation.streams
+    const podSettings = await readPodSettings(flags['pod-settings'])
+    const wanted = { image: flags.image, maxRunningJobs: flags['max-running-jobs'], podSettings }
+    if (flags.export) {
+      stdout.write(await toYamlStream(installObjects(nextSettings(undefined, wanted))))
+      return EXIT.ok
+    }
+    const { kube } = await connectSession(invocation)
+    const settings = nextSettings(await readSettings(kube), wanted)
+    await install(kube, settings, (object, verb) => writeLines(stderr, [`${kindAndName(object)} ${verb}`]))
+    await awaitCoordinator(kube, flags.timeout || SETUP_TIMEOUT_MS)
+    writeLines(stdout, [
+      `concur ${settings.release} is ready in ${kube.context}: image ${settings.image}, at most ${plural(settings.maxRunningJobs, 'Job')} at once.`,
+    ])
     return EXIT.ok
-  }
-  const { kube } = await sessionOf(invocation)
-  const settings = nextSettings(await readSettings(kube), given)
-  await install(kube, settings, ({ kind, metadata }, verb) =>
-    writeLines(streams.stderr, [`${kind.toLowerCase()}/${metadata.name} ${verb}`]),
-  )
-  await awaitCoordinator(kube, timeoutMs)
-  writeLines(streams.stdout, [
-    `concur ${settings.release} is ready in ${kube.context}: image ${settings.image}, at most ${plural(settings.maxRunningJobs, 'Job')} at once.`,
-  ])
-  return EXIT.ok
-}
+  },
+})
+
+export const uninstall = defineCommand({
+  name: 'uninstall',
+  summary: 'Remove concur and its finished batches from the cluster',
+  flags: { timeout: TIMEOUT },
+  async run(invocation, { timeout }) {
+    const { countRemovable, SETUP_TIMEOUT_MS, uninstall } = await import('../../client/installation.ts')
+    expectWords(invocation, 0)
+    const { stdout, stderr } = invocation.streams
+    const session = await connectSession(invocation)
+    const { context } = session.kube
+    const batches = plural(await countRemovable(session), 'finished batch')
+    await confirm(invocation, `Remove concur from ${context}, with ${batches} and their undo records?`)
+    await uninstall(session, timeout || SETUP_TIMEOUT_MS, (object, verb) => {
+      invocation.changed = true
+      writeLines(stderr, [`${kindAndName(object)} ${verb}`])
+    })
+    writeLines(stdout, [`concur is not installed in ${context} any more.`])
+    return EXIT.ok
+  },
+})

@@ -1,16 +1,21 @@
-import { pauseBatch } from '../../client/steer.ts'
-import { commandsOf, namedBatch } from '../connection.ts'
+import { defineCommand, TAKES_BATCH } from '../command.ts'
+import { findNamedBatch, suggestedCommands } from '../connection.ts'
 import { EXIT } from '../exit.ts'
-import type { Invocation } from '../invocation.ts'
+import { NAMESPACE_FLAGS, OUTPUT } from '../flags.ts'
 import { printBatch } from '../output.ts'
 
-export async function run(invocation: Invocation): Promise<number> {
-  const { session, batch } = await namedBatch(invocation)
-  const paused = await pauseBatch(session, batch)
-  const resume = commandsOf(invocation, session)('resume', batch)
-  printBatch(invocation, paused, [
-    `Batch ${batch.metadata.name} starts no new work, and is Paused once its Jobs have stopped.`,
-    `To go on: ${resume}`,
-  ])
-  return EXIT.ok
-}
+export const pause = defineCommand({
+  name: 'pause',
+  ...TAKES_BATCH,
+  summary: 'Start no new work',
+  flags: { output: OUTPUT, ...NAMESPACE_FLAGS },
+  async run(invocation) {
+    const { pauseBatch } = await import('../../client/steer.ts')
+    const { session, batch } = await findNamedBatch(invocation)
+    await printBatch(invocation, await pauseBatch(session, batch), [
+      `Batch ${batch.metadata.name} starts no new work, and is Paused once its Jobs have stopped.`,
+      `To go on: ${suggestedCommands(invocation, session)('resume', batch)}`,
+    ])
+    return EXIT.ok
+  },
+})

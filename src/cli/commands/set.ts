@@ -1,21 +1,35 @@
-import { setPace } from '../../client/steer.ts'
+import { PACE_FLAGS, SAFETY_FLAGS } from '../../client/request-flags.ts'
 import { InputError } from '../../text/input-error.ts'
-import { holding } from '../attach.ts'
-import { namedBatch } from '../connection.ts'
+import { defineCommand, TAKES_BATCH } from '../command.ts'
+import { findNamedBatch } from '../connection.ts'
 import { EXIT } from '../exit.ts'
-import type { Invocation } from '../invocation.ts'
+import { LOCATION_FLAGS, OUTPUT } from '../flags.ts'
 import { printBatch } from '../output.ts'
-import { paceOf } from '../wish.ts'
 
-export async function run(invocation: Invocation): Promise<number> {
-  const pace = paceOf(invocation.flags)
-  if (Object.values(pace).every((value) => value === undefined))
-    throw new InputError('set needs --max-parallel, --qps or --max-failures')
-  const { session, batch } = await namedBatch(invocation)
-  const changed = await holding(session, batch.metadata.name, () => setPace(session, batch, pace))
-  const { maxParallel, qps, maxFailures = 'default' } = changed.spec
-  printBatch(invocation, changed, [
-    `Batch ${batch.metadata.name}: max-parallel ${maxParallel}, qps ${qps}, max-failures ${maxFailures}.`,
-  ])
-  return EXIT.ok
-}
+export const set = defineCommand({
+  name: 'set',
+  ...TAKES_BATCH,
+  summary: "Change a batch's cap, rate or failure budget",
+  example: 'set @latest --max-parallel 10',
+  flags: {
+    'max-parallel': PACE_FLAGS['max-parallel'],
+    qps: PACE_FLAGS.qps,
+    'max-failures': SAFETY_FLAGS['max-failures'],
+    output: OUTPUT,
+    ...LOCATION_FLAGS,
+  },
+  async run(invocation, flags) {
+    const { setPace } = await import('../../client/steer.ts')
+    const pace = { maxParallel: flags['max-parallel'], qps: flags.qps, maxFailures: flags['max-failures'] }
+    if (Object.values(pace).every((value) => value === undefined))
+      throw new InputError('set needs --max-parallel, --qps or --max-failures')
+    const { session, batch } = await findNamedBatch(invocation)
+    const { name } = batch.metadata
+    const changed = await session.withLock(name, () => setPace(session, batch, pace))
+    const { maxParallel, qps, maxFailures = 'default' } = changed.spec
+    await printBatch(invocation, changed, [
+      `Batch ${name}: max-parallel ${maxParallel}, qps ${qps}, max-failures ${maxFailures}.`,
+    ])
+    return EXIT.ok
+  },
+})

@@ -1,10 +1,20 @@
-import { attach, checkAttaching, noteEarlierResult } from '../attach.ts'
-import { namedBatch } from '../connection.ts'
-import type { Invocation } from '../invocation.ts'
+import { type Command, defineCommand, TAKES_BATCH } from '../command.ts'
+import { findNamedBatch } from '../connection.ts'
+import { ATTACH_FLAGS, NAMESPACE_FLAGS } from '../flags.ts'
 
-export async function run(invocation: Invocation): Promise<number> {
-  checkAttaching(invocation.flags)
-  const { session, batch } = await namedBatch(invocation)
-  await noteEarlierResult(invocation, session, batch)
-  return attach(invocation, session, batch)
+export const watch = defineFollowing('watch', 'Follow a batch live, and exit with its result', { live: true })
+export const wait = defineFollowing('wait', 'Wait for a batch, and exit with its result', { live: false })
+
+function defineFollowing(name: string, summary: string, { live }: { live: boolean }): Command {
+  return defineCommand({
+    name,
+    ...TAKES_BATCH,
+    summary,
+    flags: { ...ATTACH_FLAGS, ...NAMESPACE_FLAGS },
+    async run(invocation) {
+      const { steerAndAttach } = await import('../attach.ts')
+      invocation.flags.plain ||= !live
+      return steerAndAttach(invocation, await findNamedBatch(invocation))
+    },
+  })
 }

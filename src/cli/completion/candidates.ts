@@ -1,52 +1,30 @@
-import type { Known, Position } from './position.ts'
+import type { Completion } from '../../text/flags.ts'
+import type { Command } from '../command.ts'
+import type { Cursor } from './cursor.ts'
 
-export type Lookup = 'resources' | 'groups' | 'namespaces' | 'batches' | 'contexts' | 'clusters' | 'users'
+export type Lookup = Exclude<Completion, 'files'>
+export type Candidate = { word: string; description?: string }
 
-export interface Completion {
-  candidates: { word: string; description?: string }[]
-  /** The shell should offer file names. */
-  files: boolean
-}
-
-const LOOKUP_OF_FLAG: Record<string, Lookup> = {
-  each: 'resources',
-  group: 'groups',
-  namespace: 'namespaces',
-  'exclude-namespace': 'namespaces',
-  'batch-namespace': 'namespaces',
-  context: 'contexts',
-  cluster: 'clusters',
-  user: 'users',
-}
-
-export async function complete(
-  at: Position,
-  commands: Known[],
+/** What could stand at the cursor. With "files", the shell should offer file names. */
+export async function listCandidates(
+  { command, flags, words, partial, flag: named }: Cursor,
+  commands: Command[],
   lookUp: (what: Lookup) => Promise<string[]>,
-): Promise<Completion> {
-  const { command, specs, flag, partial } = at
-  const matching = (candidates: Completion['candidates']): Completion => ({
-    candidates: candidates.filter(({ word }) => word.startsWith(partial)),
-    files: false,
-  })
-  async function found(what: Lookup | undefined): Promise<Completion> {
+): Promise<Candidate[] | 'files'> {
+  const flag = named?.[1]
+  const matching = (candidates: Candidate[]): Candidate[] => candidates.filter(({ word }) => word.startsWith(partial))
+
+  /** Completes the last name of a comma-separated list. */
+  async function names(what: Completion | undefined, taken: string[]): Promise<Candidate[] | 'files'> {
+    if (!what || what === 'files') return what ?? []
     const head = partial.slice(0, partial.lastIndexOf(',') + 1)
-    const taken = [...head.split(','), ...(flag ? [] : at.words)]
-    const names = what ? await lookUp(what) : []
-    return matching(names.filter((name) => !taken.includes(name)).map((name) => ({ word: head + name })))
+    const unused = (await lookUp(what)).filter((name) => ![...head.split(','), ...taken].includes(name))
+    return matching(unused.map((name) => ({ word: head + name })))
   }
 
-  if (at.foreign) return matching([])
-  if (flag) {
-    const { choices, value } = specs[flag] ?? {}
-    if (value === 'FILE' || value === 'PATH') return { candidates: [], files: true }
-    return choices ? matching(choices.map((word) => ({ word }))) : found(LOOKUP_OF_FLAG[flag])
-  }
-  if (partial.startsWith('-')) {
-    return matching(Object.entries(specs).map(([name, { describe }]) => ({ word: `--${name}`, description: describe })))
-  }
+  if (flag) return flag.choices ? matching(flag.choices.map((word) => ({ word }))) : names(flag.complete, [])
+  if (partial.startsWith('-'))
+    return matching(Object.entries(flags).map(([name, { describe }]) => ({ word: `--${name}`, description: describe })))
   if (!command) return matching(commands.map(({ name, summary }) => ({ word: name, description: summary })))
-  if (at.words.length && command.usage !== 'NAME...') return matching([])
-  if (command.usage.startsWith('RESOURCES')) return found('resources')
-  return found(command.usage.startsWith('NAME') ? 'batches' : undefined)
+  return words.length && !command.variadic ? [] : names(command.complete, words)
 }

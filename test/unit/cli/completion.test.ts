@@ -1,13 +1,14 @@
 import fc from 'fast-check'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
-import { COMMANDS, flagsOf } from '../../../src/cli/catalog.ts'
-import { complete } from '../../../src/cli/completion/candidates.ts'
-import { positionOf } from '../../../src/cli/completion/position.ts'
+import { COMMANDS } from '../../../src/cli/catalog.ts'
+import { listCandidates } from '../../../src/cli/completion/candidates.ts'
+import { findCursor } from '../../../src/cli/completion/cursor.ts'
 
-const commands = COMMANDS.map((command) => ({ ...command, specs: flagsOf(command) }))
-const completion = (typed) =>
-  complete(positionOf(typed, commands), commands, async (what) => [`${what}-a`, `${what}-b`])
+async function completion(typed) {
+  const cursor = findCursor(typed, COMMANDS)
+  return cursor ? listCandidates(cursor, COMMANDS, async (what) => [`${what}-a`, `${what}-b`]) : []
+}
 
 const CASES = {
   res: ['resume', 'restart'],
@@ -37,26 +38,24 @@ const CASES = {
 
 for (const [line, expected] of Object.entries(CASES)) {
   test(`completes "${line}"`, async () => {
-    const { candidates, files } = await completion(line.split(' '))
+    const candidates = await completion(line.split(' '))
     assert.equal(candidates.map(({ word }) => word).sort(), expected.toSorted())
-    assert.not.ok(files)
   })
 }
 
 test('leaves file names to the shell', async () => {
-  assert.equal(await completion(['create', '-f', 'up']), { candidates: [], files: true })
+  for (const line of ['create -f up', 'patch --patch-file ', 'list --kubeconfig ', 'install --pod-settings '])
+    assert.equal(await completion(line.split(' ')), 'files', line)
 })
 
 test('keeps the flags that choose the cluster and the namespace', () => {
-  const { values } = positionOf(['--context=prod', 'status', '-n', 'team', '--in-process', ''], commands)
-  assert.equal(values, { context: 'prod', namespace: 'team', 'in-process': true })
+  const { given } = findCursor(['--context=prod', 'status', '-n', 'team', '--in-process', ''], COMMANDS)
+  assert.equal(given, { context: ['prod'], namespace: ['team'], 'in-process': ['true'] })
 })
 
 test('answers any line', () => {
   const words = fc.oneof(fc.string(), fc.constantFrom('label', 'status', '-n', '--', '-', '--constructor', '-o=', ''))
-  const property = fc.asyncProperty(fc.array(words), async (typed) =>
-    Array.isArray((await completion(typed)).candidates),
-  )
+  const property = fc.asyncProperty(fc.array(words), async (typed) => Array.isArray(await completion(typed)))
   return fc.assert(property, { seed: 1 })
 })
 

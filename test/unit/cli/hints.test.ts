@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict'
 import { suite } from 'uvu'
 import { MAX_UNPACKED_BYTES } from '../../../src/api/limits.ts'
-import { commandsOf } from '../../../src/cli/connection.ts'
+import { suggestedCommands } from '../../../src/cli/connection.ts'
 import { withConnection } from '../../../src/cli/hints.ts'
-import { parse } from '../../../src/cli/parse.ts'
+import { clusterSession } from '../../../src/client/cluster-session.ts'
+import { overrideWarnings } from '../../../src/text/flags.ts'
 import { MAX_INPUT_MIB } from '../../../src/text/limits.ts'
+import { read } from './command-line.ts'
 
 const test = suite('hints')
-
-const read = (line) => parse(line.split(' '), 100)
 
 test('an unknown flag is explained, and no unrelated one is suggested', async () => {
   const cases = {
@@ -23,7 +23,7 @@ test('an unknown flag is explained, and no unrelated one is suggested', async ()
 })
 
 test('a flag that overrides itself is warned of, without showing a token', async () => {
-  const warnings = async (line) => (await read(line)).flags.overrideWarnings()
+  const warnings = (line) => read(line).then(({ flags, given }) => overrideWarnings(flags, given))
 
   assert.deepEqual(await warnings('--context a rewrite cm --context b --token x --token y'), [
     'Warning: --context is given more than once, and only the last counts: "b"',
@@ -33,17 +33,17 @@ test('a flag that overrides itself is warned of, without showing a token', async
 })
 
 test('a quoted command gains the connection flags, unless it needs no cluster', async () => {
-  const { flags } = await read('list --context prod --insecure-skip-tls-verify --token hunter2 -v 6')
+  const { given } = await read('list --context prod --insecure-skip-tls-verify --token hunter2 -v 6')
 
   assert.equal(
-    withConnection('Run "kubectl concur install", or see "kubectl concur --help".', flags),
+    withConnection('Run "kubectl concur install", or see "kubectl concur --help".', given),
     'Run "kubectl concur install --context prod --insecure-skip-tls-verify --token=$TOKEN", or see "kubectl concur --help".',
   )
 })
 
 test('an undo gets the account and the pod settings of its batch', async () => {
   const invocation = await read('label cm a=b --pod-settings pods.yaml')
-  const command = commandsOf(invocation, { inProcess: false })
+  const command = suggestedCommands(invocation, clusterSession({}))
   const annotations = { 'concur.dev/own-service-account': 'false' }
   const batch = { metadata: { name: 'n', namespace: 'team', annotations }, spec: { serviceAccountName: 'deployer' } }
 

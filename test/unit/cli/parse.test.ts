@@ -1,18 +1,16 @@
 import assert from 'node:assert/strict'
 import fc from 'fast-check'
 import { suite } from 'uvu'
-import { COMMANDS, flagsOf } from '../../../src/cli/catalog.ts'
-import { parse } from '../../../src/cli/parse.ts'
-import { readBatchRequest } from '../../../src/cli/wish.ts'
+import { COMMANDS } from '../../../src/cli/catalog.ts'
+import { readBatchRequest } from '../../../src/client/request-flags.ts'
+import { read } from './command-line.ts'
 
 const test = suite('the command line')
 
-const read = (line) => parse(typeof line === 'string' ? line.split(' ') : line, 100)
-const specOf = async (line) =>
-  (await readBatchRequest((await read(line)).flags, { action: { rewrite: {} }, resources: 'cm' })).spec
+const readSpec = async (line) => (await readBatchRequest(await read(line))).spec
 
 async function refusal(line) {
-  const error = await specOf(line).then(
+  const error = await readSpec(line).then(
     () => assert.fail(`${line} was accepted`),
     (thrown) => thrown,
   )
@@ -26,25 +24,25 @@ test('reads short flags as kubectl does: joined, with =, and in a cluster', asyn
     'rewrite cm -o=json -n=foo -l=app=x --yes',
     '-n foo rewrite -yojson cm -l app=x',
   ]) {
-    const { words, flags } = await read(line)
+    const { words, given } = await read(line)
     assert.deepEqual(
-      [words, flags.text('output'), flags.list('namespace'), flags.text('selector'), flags.switch('yes')],
-      [['cm'], 'json', ['foo'], 'app=x', true],
+      [words, given.output, given.namespace, given.selector, given.yes],
+      [['cm'], ['json'], ['foo'], ['app=x'], ['true']],
       line,
     )
   }
 })
 
 test('a switch takes a value only after =', async () => {
-  assert.equal((await read('delete cm --wait=false')).flags.switch('wait'), false)
+  assert.deepEqual((await read('delete cm --wait=false')).given.wait, ['false'])
   assert.deepEqual((await read('label cm --overwrite false')).words, ['cm', 'false'])
   assert.match(await refusal('delete cm --wait=flase'), /--wait takes true or false/)
 })
 
 test('--dry-run alone means client, and never takes the next word', async () => {
-  const { words, flags } = await read('rewrite --dry-run cm')
-  assert.deepEqual([words, flags.text('dry-run')], [['cm'], 'client'])
-  assert.equal((await read('rewrite cm --dry-run server')).flags.text('dry-run'), 'server')
+  const { words, given } = await read('rewrite --dry-run cm')
+  assert.deepEqual([words, given['dry-run']], [['cm'], ['client']])
+  assert.deepEqual((await read('rewrite cm --dry-run server')).given['dry-run'], ['server'])
 })
 
 test('any value and any word after -- comes through unchanged', async () => {
@@ -52,10 +50,17 @@ test('any value and any word after -- comes through unchanged', async () => {
   const text = fc.oneof(awkward, fc.string({ minLength: 1 })).filter((value) => value.trim())
   const property = fc.asyncProperty(text, fc.array(fc.oneof(awkward, fc.string())), async (value, rest) => {
     const parsed = await read(['run', `--where=${value}`, '--', ...rest])
-    assert.equal(parsed.flags.text('where'), value)
+    assert.deepEqual(parsed.given.where, [value])
     assert.deepEqual(parsed.rest, rest)
   })
   await fc.assert(property, { seed: 20261225, numRuns: 150 })
+})
+
+test('a word or a value that means something to yargs is only text', async () => {
+  for (const value of ['--get-yargs-completions', '--version', 'help', 'list']) {
+    const { command, words, given } = await read(['label', 'help', 'list', '--where', value, 'help'])
+    assert.deepEqual([command, words, given.where], ['label', ['help', 'list', 'help'], [value]])
+  }
 })
 
 test('words stay text', async () => {
@@ -86,7 +91,7 @@ test('bad usage names its cause', async () => {
 })
 
 test('flags become the fields of the same name', async () => {
-  const spec = await specOf(
+  const spec = await readSpec(
     'rewrite cm -n b -n a,b --max-parallel 9 --qps 0 --max-failures 0.5% --ttl 1h --split namespace',
   )
   assert.deepEqual(JSON.parse(JSON.stringify(spec)), {
@@ -102,7 +107,7 @@ test('flags become the fields of the same name', async () => {
 
 test('every command takes --yes, has no short flag twice, and shows each flag in its help', async () => {
   for (const command of COMMANDS) {
-    const flags = flagsOf(command)
+    const flags = command.flags
     const shorts = Object.values(flags).flatMap(({ short }) => short ?? [])
     assert.ok(flags.yes, command.name)
     assert.equal(new Set(shorts).size, shorts.length, command.name)

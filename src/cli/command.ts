@@ -1,0 +1,60 @@
+import type { Command as ActionCommand } from '../actions/command.ts'
+import { type Completion, type FlagSet, type FlagValues, type GivenFlags, readFlags } from '../text/flags.ts'
+import type { Streams } from '../ui/terminal.ts'
+import { type COMMON_FLAGS, CONNECTION, type FlagGroup, YES } from './flags.ts'
+
+/** A command line, split into its parts but not yet checked. */
+export interface ParsedLine {
+  command: string
+  words: string[]
+  /** What follows `--`. */
+  rest: string[]
+  given: GivenFlags
+}
+
+/** One run of a command. */
+export interface Invocation extends ParsedLine {
+  flags: FlagValues<typeof COMMON_FLAGS>
+  streams: Streams
+  /** Call before a step that must be told of Ctrl-C, where the process would otherwise just end. */
+  catchInterrupt(): AbortSignal
+  /** Set once something may have been changed, after which no error may claim otherwise. */
+  changed: boolean
+}
+
+interface CommandDefinition<Flags extends FlagSet> extends Partial<Pick<ActionCommand, 'usage' | 'note' | 'example'>> {
+  name: string
+  summary: string
+  /** What shell completion offers for the first word, or for every word if the command is `variadic`. */
+  complete?: Completion
+  variadic?: boolean
+  flags: Flags
+  /** Groups of flags that the help shows after the command's own. */
+  groups?: FlagGroup[]
+  /** Resolves to the exit code. Every command's file is loaded for the help, so this imports what only it needs. */
+  run(invocation: Invocation, flags: FlagValues<Flags>): Promise<number>
+}
+
+export interface Command extends Omit<CommandDefinition<FlagSet>, 'run'> {
+  /** Every flag that the command takes, which `flags` holds without the headings. */
+  groups: FlagGroup[]
+  run(invocation: Invocation): Promise<number>
+}
+
+/** What a command that takes one batch declares. */
+export const TAKES_BATCH = { usage: 'NAME', complete: 'batches' } as const
+
+/** Adds the flags that every command takes, and gives the handler its own flags checked and typed. */
+export function defineCommand<Flags extends FlagSet>(definition: CommandDefinition<Flags>): Command {
+  const groups = [
+    { title: 'Flags', flags: { ...definition.flags, yes: YES } },
+    ...(definition.groups ?? []),
+    CONNECTION,
+  ]
+  return {
+    ...definition,
+    groups,
+    flags: Object.fromEntries(groups.flatMap(({ flags }) => Object.entries(flags))),
+    run: (invocation) => definition.run(invocation, readFlags(definition.flags, invocation.given)),
+  }
+}

@@ -1,0 +1,116 @@
+// The terminal's side of client/pipeline.ts: it shows the plan, asks, and prints the result.
+
+import { findAction } from '../actions/registry.ts'
+import type { Batch } from '../api/batch.ts'
+import { qualifiedName } from '../api/causes.ts'
+import type { BatchRequest, DefaultedRequest } from '../client/draft.ts'
+import { ignoredPace } from '../client/existing.ts'
+import {
+  type AdmittedRequest,
+  admitRequest,
+  checkRequestOffline,
+  detach,
+  dryRunOnServer,
+  exportRequest,
+  type PlannedBatch,
+  planBatch,
+  reattach,
+  submitAndFollow,
+} from '../client/pipeline.ts'
+import type { Session } from '../client/session.ts'
+import { resourceName } from '../kube/paths.ts'
+import { unpackPart } from '../records/plan.ts'
+import { plural } from '../text/count.ts'
+import { readFlags } from '../text/flags.ts'
+import { safeLine } from '../text/safe.ts'
+import { plainPresenter } from '../ui/plain.ts'
+import { planLines } from '../ui/plan-text.ts'
+import { dryRunLines } from '../ui/result-text.ts'
+import { writeLines, writePaced } from '../ui/terminal.ts'
+import { choosePresenter, reportResult, showUntilResult, steerAndAttach } from './attach.ts'
+import type { Invocation } from './command.ts'
+import { confirm } from './confirm.ts'
+import { connectSession, suggestedCommands } from './connection.ts'
+import { EXIT, toExitCode } from './exit.ts'
+import { PREVIEW_FLAGS } from './flags.ts'
+import { withConnection } from './hints.ts'
+import { kindAndName, printResult, toYamlStream } from './output.ts'
+
+const PACE_FLAG_NAMES = { maxParallel: '--max-parallel', qps: '--qps', maxFailures: '--max-failures' }
+
+/** `connected` is the session, if reading the request needed one. */
+export async function runRequest(invocation: Invocation, request: BatchRequest, connected?: Session): Promise<number> {
+  const { flags, given, streams } = invocation
+  const { 'dry-run': dryRun = 'none', 'show-targets': showTargets } = readFlags(PREVIEW_FLAGS, given)
+  const checked = await checkRequestOffline(request, { inProcess: flags['in-process'], dryRun })
+  const session = connected ?? (await connectSession(invocation))
+  const admitted = await admitRequest(session, checked)
+  if (admitted.existing) return attachAgain(invocation, session, admitted.request, admitted.existing)
+  if (dryRun === 'client' && flags.output) return printExport(invocation, session, admitted)
+
+  const presenter = dryRun === 'none' ? await choosePresenter(invocation) : plainPresenter(streams.stderr)
+  const planned = await presenter.planning(async (progress) => {
+    const { warnings, ...plan } = await planBatch(session, admitted, progress)
+    return { ...plan, warnings: warnings.map((one) => ({ ...one, message: withConnection(one.message, given) })) }
+  })
+  if (showTargets) await printTargets(flags.output ? streams.stderr : streams.stdout, planned)
+  writeLines(dryRun === 'client' ? streams.stdout : streams.stderr, planLines(planned))
+  if (dryRun === 'client') {
+    writeLines(streams.stdout, ['Dry run: nothing was changed.'])
+    return EXIT.ok
+  }
+
+  const follower = showUntilResult(invocation, presenter)
+  if (dryRun === 'server') {
+    const result = await dryRunOnServer(session, planned, follower)
+    await printResult(invocation, {
+      document: result.batch,
+      lines: dryRunLines(result.batch, result.effects),
+      aside: true,
+    })
+    return toExitCode(result)
+  }
+
+  const targets = plural(planned.plan.summary.targets, 'target')
+  await confirm(invocation, `${findAction(checked.spec).name} ${targets} in ${planned.context}?`)
+  const result = await submitAndFollow(session, planned, flags.detach ? detach : follower, () => {
+    invocation.changed = true
+  })
+  return reportResult(invocation, session, result)
+}
+
+async function printTargets(stream: NodeJS.WriteStream, { plan: { header, parts } }: PlannedBatch): Promise<void> {
+  for (const part of parts) {
+    const names = unpackPart(header, part).map((target) => `${resourceName(target.resource)} ${qualifiedName(target)}`)
+    await writePaced(stream, names.map((name) => `${safeLine(name)}\n`).join(''))
+  }
+}
+
+async function printExport(invocation: Invocation, session: Session, admitted: AdmittedRequest): Promise<number> {
+  const items = await exportRequest(session, admitted)
+  if (invocation.flags.output === 'yaml') invocation.streams.stdout.write(await toYamlStream(items))
+  else
+    await printResult(invocation, {
+      document: { apiVersion: 'v1', kind: 'List', items },
+      names: items.map(kindAndName),
+    })
+  return EXIT.ok
+}
+
+function attachAgain(
+  invocation: Invocation,
+  session: Session,
+  request: DefaultedRequest,
+  batch: Batch,
+): Promise<number> {
+  const when = session.traits.detachable ? '' : ', while no process runs it'
+  const warnings = ignoredPace(request, batch).map(({ field, wanted, current }) => {
+    const command = suggestedCommands(invocation, session)('set', batch, [PACE_FLAG_NAMES[field], String(wanted)])
+    return `Warning: its ${field} stays ${current ?? 'the default'}. To change that${when}: ${command}`
+  })
+  writeLines(invocation.streams.stderr, [
+    `Batch ${batch.metadata.name} exists with the same request: attaching to it.`,
+    ...warnings,
+  ])
+  return steerAndAttach(invocation, { session, batch }, reattach)
+}
