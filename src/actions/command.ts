@@ -17,12 +17,20 @@ export interface Command<Options = unknown, Flags extends FlagSet = FlagSet> {
   example: string
   flags: Flags
   /** Without it, the dashboard does not offer the action. The form asks for the flags that have a `form`. */
-  form?: {
-    suits(type: ApiResource): boolean
-    /** The words that follow the resource types. */
-    arguments?: { label: string; placeholder: string; help: string }
-  }
+  form?: ActionForm
   read(line: CommandLine<Flags>): ActionRequest<Options> | Promise<ActionRequest<Options>>
+}
+
+/** The dashboard asks for resource types first, and passes them as the command's first word. */
+export interface ActionForm {
+  suits(type: ApiResource): boolean
+  /** The words that follow the resource types. */
+  arguments?: { label: string; placeholder: string; help: string }
+  /**
+   * The dashboard's `m` starts this action, and offers CRDs with old stored versions first. A migration needs every
+   * object, so the form offers all namespaces first, has no selector, and opens with the pace.
+   */
+  migratesCrds?: boolean
 }
 
 export interface CommandLine<Flags extends FlagSet = FlagSet> {

@@ -1,5 +1,5 @@
 import type { Batch } from '../api/batch.ts'
-import { DEFAULT_BATCH_NAMESPACE } from '../api/names.ts'
+import type { Session } from '../client/session.ts'
 import { shellWord } from '../text/shell.ts'
 
 /** Makes a command that reaches the same batch in the same cluster. */
@@ -9,9 +9,7 @@ export function formatCommand(words: string[]): string {
   return ['kubectl', 'concur', ...words].map(shellWord).join(' ')
 }
 
-export function commandsFor(inProcess: boolean, connectionSuffix: string): Commands {
-  return (verb, { metadata: { name, namespace } }, flags = []) => {
-    const elsewhere = namespace === DEFAULT_BATCH_NAMESPACE ? [] : ['-n', namespace]
-    return formatCommand([verb, name, ...flags, ...(inProcess ? ['--in-process'] : elsewhere)]) + connectionSuffix
-  }
+export function commandsFor({ traits }: Pick<Session, 'traits'>, connectionSuffix: string): Commands {
+  return (verb, { metadata: { name, namespace } }, flags = []) =>
+    formatCommand([verb, name, ...flags, ...traits.locationFlags(namespace)]) + connectionSuffix
 }

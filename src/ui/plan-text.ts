@@ -1,40 +1,46 @@
 import { describeRequest, failureBudget, holdsSlot, userContainer } from '../actions/policy.ts'
 import { findAction } from '../actions/registry.ts'
 import type { BatchSpec } from '../api/spec.ts'
-import { DATA_LOSS } from '../client/plan-warnings.ts'
-import type { PlanPreview } from '../client/prepare.ts'
-import { ignoredNamespaceFlags } from '../plan/namespaces.ts'
+import type { PlannedBatch } from '../client/pipeline.ts'
 import { formatCount, plural } from '../text/count.ts'
 import { formatDuration } from '../text/duration.ts'
 import { type Field, fieldLines } from './fields.ts'
 
 const MAX_LISTED = 8
-const JOB_START_MS = 2500
 
 /** The plan that the user approves. The plain printer and the dashboard each render it. */
-export function summarizePlan(preview: PlanPreview): { fields: Field[]; warnings: string[] } {
-  const { draft, plan, context, server, inProcess, warnings } = preview
-  const { spec } = draft
+export interface PlanSummary {
+  fields: Field[]
+  warnings: string[]
+}
+
+export function summarizePlan(planned: PlannedBatch): PlanSummary {
+  const { request, plan, context, server, traits, warnings } = planned
+  const { spec } = request
   const { targets, pages } = plan.summary
   const fields: Field[] = [
     ['Cluster', `${context} (${server})`],
-    ['Batch', `${draft.name}, ${inProcess ? 'run in this process' : `in namespace ${draft.batchNamespace}`}`],
+    ['Batch', `${request.name}, ${traits.runsWhere(request.batchNamespace)}`],
     ['Action', [describeRequest(spec), findAction(spec).detail].filter(Boolean).join(' ')],
     ['Targets', `${formatCount(targets)}, in ${plural(pages, 'page')} of at most ${formatCount(plan.pageSize)}`],
     ['Types', ...breakdown(plan.byResource, 'type')],
     ['Namespaces', ...breakdown(plan.byNamespace, 'namespace')],
     ...Object.entries(plan.details ?? {}).map(([label, lines]): Field => [label, ...lines]),
-    ['Pace', describePace(preview)],
-    ['Time', estimateTime(preview)],
+    ['Pace', describePace(planned)],
+    ['Time', estimateTime(planned)],
     ['Failures', describeBudget(spec, targets)],
-    ['Undo', describeUndo(preview)],
+    ['Undo', describeUndo(planned)],
   ]
-  return { fields, warnings: [...ignoredNamespaceFlags(draft.wish.spec.targets ?? {}, plan.header), ...warnings] }
+  return { fields, warnings: warnings.map(({ message }) => message) }
 }
 
-export function planLines(preview: PlanPreview): string[] {
-  const { fields, warnings } = summarizePlan(preview)
+export function planLines(planned: PlannedBatch): string[] {
+  const { fields, warnings } = summarizePlan(planned)
   return [...fieldLines(fields), ...warnings.map((warning) => `Warning: ${warning}`)]
+}
+
+export function approvalQuestion({ request, plan, context }: PlannedBatch): string {
+  return `${findAction(request.spec).name} ${plural(plan.summary.targets, 'target')} in ${context}?`
 }
 
 /** The largest counts, and then the sum of the rest. */
@@ -47,31 +53,31 @@ function breakdown(counts: Map<string, number>, noun: string): string[] {
   return rows.map(([name, count]) => `${formatCount(count).padStart(width)}  ${name}`)
 }
 
-function effectiveCap({ draft, clusterCap }: PlanPreview): number {
-  return Math.min(draft.spec.maxParallel, clusterCap ?? Number.POSITIVE_INFINITY)
+function effectiveCap({ request, clusterCap }: PlannedBatch): number {
+  return Math.min(request.spec.maxParallel, clusterCap ?? Number.POSITIVE_INFINITY)
 }
 
-function describePace(preview: PlanPreview): string {
-  const { spec } = preview.draft
-  const cap = effectiveCap(preview)
-  const noun = holdsSlot(spec) ? 'object' : preview.inProcess ? 'page' : 'Job'
+function describePace(planned: PlannedBatch): string {
+  const { spec } = planned.request
+  const cap = effectiveCap(planned)
+  const noun = holdsSlot(spec) ? 'object' : planned.traits.slotNoun
   const capped = cap < spec.maxParallel ? ' (the cluster-wide cap)' : ''
   if (holdsSlot(spec) || userContainer(spec)) return `at most ${plural(cap, noun)} at once${capped}`
-  const pages = Math.min(cap, Math.max(1, preview.plan.summary.pages))
-  const objects = Math.min(pages * spec.concurrency, preview.plan.summary.targets)
+  const pages = Math.min(cap, Math.max(1, planned.plan.summary.pages))
+  const objects = Math.min(pages * spec.concurrency, planned.plan.summary.targets)
   const factors = `${plural(pages, noun)}${pages === cap ? capped : ''} x --concurrency ${spec.concurrency}`
   return `at most ${plural(objects, 'object')} at once: ${factors}, ${spec.qps ? `${spec.qps} requests/s in all` : 'no ceiling on the rate'}`
 }
 
-function estimateTime(preview: PlanPreview): string {
-  const { spec } = preview.draft
-  const { summary } = preview.plan
-  const waves = Math.ceil(summary.pages / effectiveCap(preview))
+function estimateTime(planned: PlannedBatch): string {
+  const { spec } = planned.request
+  const { summary } = planned.plan
+  const waves = Math.ceil(summary.pages / effectiveCap(planned))
   if (holdsSlot(spec) || userContainer(spec))
     return `about ${waves > 1 ? `${formatCount(waves)} times ` : ''}as long as one page takes`
   if (!spec.qps) return 'as fast as the server allows'
   const requests = summary.targets * findAction(spec).policy.requestsPerTarget
-  return `about ${formatDuration(Math.ceil(requests / spec.qps + (preview.inProcess ? 0 : (waves * JOB_START_MS) / 1000)) * 1000)}, if the server keeps up`
+  return `about ${formatDuration(Math.ceil(requests / spec.qps + (waves * planned.traits.slotStartMs) / 1000) * 1000)}, if the server keeps up`
 }
 
 function describeBudget(spec: BatchSpec, total: number): string {
@@ -85,9 +91,9 @@ function describeBudget(spec: BatchSpec, total: number): string {
   return spec.canary && spec.canary < total ? `${rule}; pauses after a canary of ${formatCount(spec.canary)}` : rule
 }
 
-function describeUndo({ draft: { spec }, warnings }: PlanPreview): string {
+function describeUndo({ request: { spec }, warnings }: PlannedBatch): string {
   if (!findAction(spec).undoOptions) return `${findAction(spec).name} cannot be undone`
-  return warnings.some((warning) => warning.startsWith(DATA_LOSS))
+  return warnings.some(({ dataLoss }) => dataLoss)
     ? 'only in part: earlier values are stored, but deleted claims do not come back'
     : 'possible: earlier values are stored'
 }

@@ -1,7 +1,6 @@
 import type { PlanProgress } from '../actions/planner.ts'
 import type { Batch } from '../api/batch.ts'
 import type { Result } from '../client/events.ts'
-import type { PlanPreview } from '../client/prepare.ts'
 import type { Session } from '../client/session.ts'
 import { plural } from '../text/count.ts'
 
@@ -16,17 +15,11 @@ export interface Attachment {
 /** Shows a batch while it runs: as plain lines, or as a live view. The caller prints the result. */
 export interface Presenter {
   /** Shows progress while `work` lists the targets. */
-  planning(work: (planning: PlanProgress) => Promise<PlanPreview>): Promise<PlanPreview>
+  planning<Plan>(work: (progress: PlanProgress) => Promise<Plan>): Promise<Plan>
   attach(attachment: Attachment): Promise<Result>
 }
 
 /** Reports the planner's progress as phrases, for a screen that shows only the latest. */
 export function describePlanning(onState: (text: string) => void): PlanProgress {
   return { onProgress: (targets) => onState(`${plural(targets, 'target')} so far`), onNote: onState }
-}
-
-/** The dashboard, as the surroundings of a command that it runs. */
-export interface Host extends Presenter {
-  session: Session
-  confirm(question: string): Promise<boolean>
 }

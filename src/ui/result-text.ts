@@ -1,8 +1,10 @@
 import { findAction } from '../actions/registry.ts'
-import { type Batch, isOver } from '../api/batch.ts'
+import type { Batch } from '../api/batch.ts'
 import { awaitedObjects, type BatchStatus, findCondition, headline } from '../api/status.ts'
 import type { Effect } from '../client/dry-run.ts'
 import type { Result } from '../client/events.ts'
+import type { Session } from '../client/session.ts'
+import { describeUndo } from '../client/undone.ts'
 import { firstFew, plural } from '../text/count.ts'
 import { formatAge, formatDuration } from '../text/duration.ts'
 import type { Commands } from './commands.ts'
@@ -24,9 +26,10 @@ const PURPOSES = {
 const MAX_EFFECTS = 20
 const MAX_NAMED = 10
 
-export function resultLines(result: Result, command: Commands, inProcess: boolean): string[] {
+export function resultLines(result: Result, command: Commands, { traits }: Pick<Session, 'traits'>): string[] {
   const { batch } = result
-  const { lines, next } = result.ending === 'ended' ? reportFinished(batch) : reportUnfinished(result, inProcess)
+  const { lines, next } =
+    result.ending === 'ended' ? reportFinished(batch) : reportUnfinished(result, traits.detachable)
   const suggestions = next.flatMap((verb) => (verb ? [`To ${PURPOSES[verb]}: ${command(verb, batch)}`] : []))
   return [...warningLines(batch.status), ...lines, ...suggestions]
 }
@@ -51,7 +54,7 @@ function reportFinished(batch: Batch): Report {
   return { lines, next: [Boolean(targets?.failed) && 'failures', retriable && 'retry', undo] }
 }
 
-function reportUnfinished({ ending, batch, error }: Result, inProcess: boolean): Report {
+function reportUnfinished({ ending, batch, error }: Result, detachable: boolean): Report {
   const {
     metadata: { name },
     status,
@@ -59,7 +62,7 @@ function reportUnfinished({ ending, batch, error }: Result, inProcess: boolean):
   if (ending === 'removed')
     return { lines: [`Batch ${name} was deleted before it ended: ${countsText(batch)}.`], next: [] }
   const progress = status.targets ? ` So far: ${countsText(batch)}.` : ''
-  if (ending === 'paused' || inProcess) {
+  if (ending === 'paused' || !detachable) {
     const why = ending === 'paused' ? pauseDetail(status) : ending === 'timeout' && '--timeout has passed'
     return { lines: [`Batch ${name} is paused${why ? `: ${why}` : ''}.${progress}`], next: ['resume'] }
   }
@@ -92,13 +95,8 @@ export function historyLines({ metadata, status }: Batch, undo: Batch | undefine
   const time = status.completionTime ?? metadata.creationTimestamp
   return [
     `Batch ${metadata.name} ran earlier: it ended at ${time}, ${formatAge(Math.max(0, now - Date.parse(time)))} ago.`,
-    ...(undo ? [`Warning: it ${undoneText(undo)}.`] : []),
+    ...(undo ? [`Warning: it ${describeUndo(undo)}.`] : []),
   ]
-}
-
-export function undoneText(undo: Batch): string {
-  const how = !isOver(undo) ? 'is being' : undo.status.phase === 'Succeeded' ? 'was' : 'was partly'
-  return `${how} undone by batch ${undo.metadata.name}`
 }
 
 export function dryRunLines(batch: Batch, effects: Effect[]): string[] {

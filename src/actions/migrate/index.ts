@@ -40,7 +40,7 @@ export const migrate = defineAction({
       }),
       'keep-managed-fields': switchFlag({ describe: 'Leave managedFields entries that name an old version' }),
     },
-    form: { suits: allows('patch') },
+    form: { suits: allows('patch'), migratesCrds: true },
     read(line) {
       const { group, to, settle, 'keep-managed-fields': keepManagedFields } = line.flags
       expectWords(line, group && !line.words.length ? 0 : 1, 'resource types, or --group')

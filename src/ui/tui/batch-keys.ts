@@ -68,13 +68,13 @@ export class BatchKeys {
       ...this.#retry(cached),
       ...(steerable ? [cap, cancel] : []),
       failures,
-      ...(this.#session.inProcess ? [] : [logs]),
+      ...(this.#session.traits.hasJobs ? [logs] : []),
     ]
   }
 
   openLogs({ batch }: CachedBatch, task?: string): void {
-    if (this.#session.inProcess) this.#shell.say('A batch that runs in this process has no Jobs, and so no logs.')
-    else this.#shell.open(logsView(this.#shell, this.#session, batch, task))
+    if (this.#session.traits.hasJobs) this.#shell.open(logsView(this.#shell, this.#session, batch, task))
+    else this.#shell.say('A batch that runs in this process has no Jobs, and so no logs.')
   }
 
   #retry(cached: CachedBatch): Binding[] {

@@ -1,6 +1,5 @@
 import { type UnmigratedCrd, unmigratedCrds } from '../../client/choices.ts'
-import { coordinatorWarnings } from '../../client/prepare.ts'
-import { readSettings, type Session } from '../../client/session.ts'
+import type { Session } from '../../client/session.ts'
 
 const REFRESH_MS = 30_000
 
@@ -20,8 +19,8 @@ export function pollClusterInfo(session: Session, signal: AbortSignal, onChange:
     return info.unmigrated
   }
   async function readCoordinator(): Promise<void> {
-    info.clusterCap = (await readSettings(session.kube))?.maxRunningJobs
-    info.warning = (await coordinatorWarnings(session))[0]
+    info.clusterCap = await session.clusterCap()
+    info.warning = await session.runnerWarning()
   }
   const timer = setInterval(() => readCoordinator().then(onChange, onChange), REFRESH_MS).unref()
   signal.addEventListener('abort', () => clearInterval(timer))

@@ -1,28 +1,22 @@
 import { type Batch, isOver } from '../../api/batch.ts'
 import { followBatches } from '../../client/events.ts'
-import type { Session } from '../../client/session.ts'
 import type { Commands } from '../commands.ts'
-import type { Host } from '../presenter.ts'
 import { type Streams, writeLines } from '../terminal.ts'
-import { BatchCache } from './batch-cache.ts'
+import { BatchCache, type CachedBatch } from './batch-cache.ts'
 import { BatchKeys } from './batch-keys.ts'
 import { pollClusterInfo } from './cluster-info.ts'
 import { withTerminal } from './mount.tsx'
-import { type Creation, startMigration, startNewBatch } from './new-batch.ts'
+import { type NewBatchContext, startMigration, startNewBatch } from './new-batch.ts'
 import { Shell } from './shell.ts'
 import { batchesView } from './views/batches.ts'
 import { liveView } from './views/live.ts'
 
-export interface Dashboard {
+export interface Dashboard extends Omit<NewBatchContext, 'shell' | 'cluster' | 'onStarted'> {
   streams: Streams
-  session: Session
   /** The namespace whose batches are listed. Without it, all are. */
   namespace?: string
   signal: AbortSignal
   commands: Commands
-  /** The flags by which a new batch's command reaches the same place. */
-  placeWords: string[]
-  launch(words: string[], host: Host): Promise<void>
 }
 
 /** Shows the dashboard until the user leaves. Resolves to true after an interrupt, and to false after `q`. */
@@ -36,17 +30,14 @@ export async function showDashboard(dashboard: Dashboard): Promise<boolean> {
   const signal = AbortSignal.any([interrupted, shell.left])
   const redraw = (): void => shell.onChange()
   const cluster = pollClusterInfo(session, signal, redraw)
-  const started: (() => string[])[] = []
-  const creation: Creation = {
+  const started: { cached: CachedBatch; command: string }[] = []
+  const context: NewBatchContext = {
     ...dashboard,
     shell,
     cluster,
     onStarted(batch, command) {
       const cached = cache.track(batch)
-      started.push(() => [
-        `Started ${batch.metadata.name}. In a script: ${command}`,
-        `To ${isOver(cached.batch) ? 'see its result' : 'follow it'}: ${commands('watch', batch)}`,
-      ])
+      started.push({ cached, command })
       shell.back(1)
       shell.open(liveView(cached, keys))
     },
@@ -58,8 +49,8 @@ export async function showDashboard(dashboard: Dashboard): Promise<boolean> {
       cluster,
       namespace,
       onOpen: (cached) => shell.open(liveView(cached, keys)),
-      onNew: () => startNewBatch(creation),
-      onMigrate: () => startMigration(creation),
+      onNew: () => startNewBatch(context),
+      onMigrate: () => startMigration(context),
     }),
   )
 
@@ -74,10 +65,10 @@ export async function showDashboard(dashboard: Dashboard): Promise<boolean> {
     })
     await shell.finish(interrupted)
   })
-  writeLines(
-    streams.stdout,
-    started.flatMap((lines) => lines()),
-  )
+  for (const { cached, command } of started) {
+    const next = `To ${isOver(cached.batch) ? 'see its result' : 'follow it'}: ${commands('watch', cached.batch)}`
+    writeLines(streams.stdout, [`Started ${cached.batch.metadata.name}. In a script: ${command}`, next])
+  }
   return interrupted.aborted
 }
 

@@ -76,7 +76,7 @@ export function exitPolicy(attachment: Attachment, shell: Shell, cache: BatchCac
   async function leave(): Promise<void> {
     await shell.finish(interrupted)
     const { batch } = cached
-    if (!session.inProcess || isOver(batch) || interrupted.aborted) return
+    if (session.traits.detachable || isOver(batch) || interrupted.aborted) return
     shell.say('Stopping: the work in progress is being recorded…')
     const pausing = batch.spec.cancelled || batch.spec.paused ? batch : await pauseBatch(session, batch)
     await awaitResult(session.store, pausing, { signal: interrupted, onEvent })

@@ -1,139 +1,123 @@
+// The steps from `n` or `m` to a plan. Each opens over the last, so Esc goes back to it as it was left.
 import type { Batch } from '../../api/batch.ts'
 import { listableTypes, namespaceNames, type UnmigratedCrd } from '../../client/choices.ts'
+import { readBatchRequest } from '../../client/request-flags.ts'
 import type { Session } from '../../client/session.ts'
-import type { ApiResource } from '../../kube/discovery.ts'
 import { resourceName } from '../../kube/paths.ts'
-import { shellWord } from '../../text/shell.ts'
-import type { Host } from '../presenter.ts'
+import { formatCommand } from '../commands.ts'
+import {
+  type Argument,
+  formFields,
+  groupArguments,
+  type OfferedAction,
+  offeredActions,
+  spellArgument,
+} from './action-form.ts'
 import type { ClusterInfo } from './cluster-info.ts'
-import { MIGRATE, RECIPES, type Recipe } from './recipes.ts'
 import type { Shell } from './shell.ts'
 import { formView } from './views/form.ts'
-import { type Choice, pickerView } from './views/picker.ts'
+import { openPicker } from './views/picker.ts'
 import { planView } from './views/plan.ts'
 
-export interface Creation {
+export interface NewBatchContext {
   shell: Shell
   session: Session
   cluster: ClusterInfo
-  placeWords: string[]
-  launch(words: string[], host: Host): Promise<void>
+  /** Where a new batch is kept, if not in the default namespace. */
+  batchNamespace?: string
+  /** The flags that chose the cluster and the user, for the command that is shown. */
+  connectionWords: string[]
+  /** Adds those flags to the commands that a warning quotes. */
+  withConnection(text: string): string
   onStarted(batch: Batch, command: string): void
 }
 
-const versionsOf = ({ storedVersions, storageVersion }: UnmigratedCrd): string =>
+const describeVersions = ({ storedVersions, storageVersion }: UnmigratedCrd): string =>
   `stored as ${storedVersions.join(', ')} → ${storageVersion}`
 
-/** Each step opens over the last, so Esc goes back to it as it was left. */
-export function startNewBatch(creation: Creation): void {
-  const { shell } = creation
-  const choices = RECIPES.map((recipe) => ({ name: recipe.name, note: recipe.summary, value: recipe }))
-  shell.open(
-    pickerView(shell, {
-      title: 'new',
-      question: 'Which action?',
-      choices,
-      onPick: ([recipe]) => askType(creation, recipe),
-    }),
-  )
-}
-
-export function startMigration(creation: Creation): void {
-  const { shell, cluster } = creation
-  const choices = cluster
-    .readCrds()
-    .then((crds) => crds.map((crd) => ({ name: crd.name, note: versionsOf(crd), value: crd.name })))
-  shell.open(
-    pickerView(shell, {
-      title: 'migrate',
-      question: 'Which CRDs? These still have old stored versions',
-      empty: 'No CRD has an old stored version.',
-      several: true,
-      choices,
-      onPick: (names) => askPace(creation, MIGRATE, [names.join(',')]),
-    }),
-  )
-}
-
-function askType(creation: Creation, recipe: Recipe): void {
-  const { shell, session, cluster } = creation
-  const old = (type: ApiResource): UnmigratedCrd | undefined =>
-    recipe === MIGRATE ? cluster.unmigrated.find(({ name }) => name === resourceName(type)) : undefined
-  const choiceOf = (type: ApiResource): Choice<ApiResource> => {
-    const crd = old(type)
-    return {
-      name: resourceName(type),
-      aliases: [...type.shortNames, type.singular, type.plural],
-      note: crd ? versionsOf(crd) : [type.kind, ...type.shortNames].join(', '),
-      value: type,
-    }
-  }
-  const choices = listableTypes(session.kube).then((types) =>
-    types
-      .filter(recipe.suits)
-      .sort((a, b) => Number(!old(a)) - Number(!old(b)))
-      .map(choiceOf),
-  )
-  shell.open(
-    pickerView(shell, {
-      title: recipe.name,
-      question: 'Which resource types?',
-      several: true,
-      choices,
-      onPick(types) {
-        const names = types.map(resourceName).join(',')
-        if (types.some(({ namespaced }) => namespaced)) askNamespaces(creation, recipe, names)
-        else askPace(creation, recipe, [names])
-      },
-    }),
-  )
-}
-
-function askNamespaces(creation: Creation, recipe: Recipe, types: string): void {
-  const { shell, session } = creation
-  const own = session.kube.namespace
-  const all = { name: 'all namespaces', value: '' }
-  const choices = namespaceNames(session.kube).then((names) => {
-    const current = names.includes(own) ? [{ name: own, note: "the context's own", value: own }] : []
-    const others = names.filter((name) => name !== own).map((name) => ({ name, value: name }))
-    // What is first is what the command does when it is told nothing.
-    return recipe === MIGRATE ? [all, ...current, ...others] : [...current, all, ...others]
+export function startNewBatch(context: NewBatchContext): void {
+  openPicker(context.shell, {
+    title: 'new',
+    question: 'Which action?',
+    choices: offeredActions().map((action) => ({ name: action.name, note: action.command.summary, value: action })),
+    onPick: ([action]) => askTypes(context, action),
   })
-  shell.open(
-    pickerView(shell, {
-      title: 'namespaces',
-      question: 'In which namespaces?',
-      several: true,
-      choices,
-      onPick: (names) =>
-        askPace(creation, recipe, [types, ...(names.includes('') ? ['-A'] : names.flatMap((name) => ['-n', name]))]),
-    }),
-  )
 }
 
-function askPace(creation: Creation, { name, questions }: Recipe, selection: string[]): void {
-  const { shell, session, placeWords } = creation
-  const fields = questions.map((question) => ({ ...question, text: '' }))
-  const words = (): string[] => [
-    name,
+export function startMigration(context: NewBatchContext): void {
+  const action = offeredActions().find(({ form }) => form.migratesCrds)
+  const toChoice = (crd: UnmigratedCrd) => ({ name: crd.name, note: describeVersions(crd), value: crd.name })
+  if (!action) return
+  openPicker(context.shell, {
+    title: action.name,
+    question: 'Which CRDs? These still have old stored versions',
+    empty: 'No CRD has an old stored version.',
+    several: true,
+    choices: context.cluster.readCrds().then((crds) => crds.map(toChoice)),
+    onPick: (names) => openForm(context, action, [names.join(',')]),
+  })
+}
+
+function askTypes(context: NewBatchContext, action: OfferedAction): void {
+  const { suits, migratesCrds } = action.form
+  const choices = listableTypes(context.session.kube).then((types) =>
+    types
+      .filter(suits)
+      .map((type) => {
+        const name = resourceName(type)
+        const crd = migratesCrds && context.cluster.unmigrated.find((one) => one.name === name)
+        const note = crd ? describeVersions(crd) : [type.kind, ...type.shortNames].join(', ')
+        return { name, aliases: [...type.shortNames, type.singular, type.plural], note, value: type, crd }
+      })
+      .sort((a, b) => Number(!a.crd) - Number(!b.crd)),
+  )
+  openPicker(context.shell, {
+    title: action.name,
+    question: 'Which resource types?',
+    several: true,
+    choices,
+    onPick(types) {
+      const next = types.some(({ namespaced }) => namespaced) ? askNamespaces : openForm
+      next(context, action, [types.map(resourceName).join(',')])
+    },
+  })
+}
+
+function askNamespaces(context: NewBatchContext, action: OfferedAction, selection: Argument[]): void {
+  const { kube } = context.session
+  const toChoice = (name: string) => ({ name, value: { flag: 'namespace', value: name } })
+  const all = { name: 'all namespaces', value: { flag: 'all-namespaces' } }
+  const choices = namespaceNames(kube).then((names) => {
+    const own = names.includes(kube.namespace) ? [{ ...toChoice(kube.namespace), note: "the context's own" }] : []
+    const others = names.filter((name) => name !== kube.namespace).map(toChoice)
+    // The first choice is the command's own default.
+    return action.form.migratesCrds ? [all, ...own, ...others] : [...own, all, ...others]
+  })
+  openPicker<Argument>(context.shell, {
+    title: 'namespaces',
+    question: 'In which namespaces?',
+    several: true,
+    choices,
+    onPick: (picked) =>
+      openForm(context, action, [...selection, ...(picked.includes(all.value) ? [all.value] : picked)]),
+  })
+}
+
+function openForm(context: NewBatchContext, action: OfferedAction, selection: Argument[]): void {
+  const { shell, batchNamespace, connectionWords } = context
+  const fields = formFields(action)
+  const typed = (): Argument[] => [
     ...selection,
-    ...fields.flatMap((field) => field.words(field.text.trim())),
-    ...placeWords,
+    ...fields.flatMap((field) => field.read(field.text.trim())),
+    ...(batchNamespace ? [{ flag: 'batch-namespace', value: batchNamespace }] : []),
   ]
-  const commandOf = (all: string[]): string => ['kubectl', 'concur', ...all].map(shellWord).join(' ')
+  const command = (): string => formatCommand([action.name, ...typed().flatMap(spellArgument), ...connectionWords])
 
   function onSubmit(): void {
-    const command = commandOf([...words(), '--yes'])
-    shell.open(
-      planView({
-        shell,
-        session,
-        command,
-        launch: (host) => creation.launch(words(), host),
-        onStarted: (batch) => creation.onStarted(batch, command),
-      }),
-    )
+    const findBatch = (): Promise<never> => Promise.reject(new Error('the form cannot name a batch'))
+    const line = { command: action.name, ...groupArguments(typed()), rest: [], unattended: false, findBatch }
+    shell.open(planView({ ...context, command: `${command()} --yes`, request: readBatchRequest(line) }))
   }
 
-  shell.open(formView({ fields, command: () => commandOf(words()), onSubmit }))
+  shell.open(formView({ fields, command, onSubmit }))
 }

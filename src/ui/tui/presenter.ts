@@ -46,7 +46,11 @@ export function livePresenter(streams: Streams): Presenter {
       const { context } = session.kube
       const cache = new BatchCache()
       const cached = cache.track(batch)
-      const shell = new Shell({ context, quit: session.inProcess ? STOP : DETACH, alert: () => cache.connectionAlert })
+      const shell = new Shell({
+        context,
+        quit: session.traits.detachable ? DETACH : STOP,
+        alert: () => cache.connectionAlert,
+      })
       const keys = new BatchKeys(shell, session)
       const exit = exitPolicy(attachment, shell, cache)
       shell.open(liveView(cached, keys, exit.countdown))

@@ -10,7 +10,7 @@ const { signal } = new AbortController()
 
 if (screen === 'live') await livePresenter(process).attach({ session, batch: batches[0], signal })
 else {
-  const commands = commandsFor(false, '')
-  await showDashboard({ streams: process, session, signal, commands, placeWords: [], launch: async () => {} })
+  const commands = commandsFor(session, '')
+  await showDashboard({ streams: process, session, signal, commands, connectionWords: [], withConnection: String })
 }
 process.exit(0)

@@ -5,7 +5,7 @@ import { eventPrinter } from '../../../src/ui/plain.ts'
 import { dryRunLines, resultLines } from '../../../src/ui/result-text.ts'
 import { listRows, statusLines } from '../../../src/ui/status-text.ts'
 import { openScreen } from './harness.ts'
-import { sampleBatch } from './samples.ts'
+import { sampleBatch, sampleSession } from './samples.ts'
 
 const test = suite("a batch's text")
 
@@ -21,11 +21,12 @@ test('a row of the list stays narrow, however many types the batch has', () => {
   assert.ok(action(['w'.repeat(300)]).length <= 48)
 })
 
-test("the server's warnings are in the dry run, the status, and every ending", () => {
+test("the server's warnings are in the dry run, the status, and every ending", async () => {
+  const { session } = await sampleSession([])
   const batch = sampleBatch()
   batch.status.warnings = [{ reason: 'Warning', message: 'v1 is deprecated', count: 3, examples: ['a/b'] }]
   const endings = ['ended', 'paused', 'timeout'].map((ending) =>
-    resultLines({ ending, batch }, commandsFor(false, ''), false),
+    resultLines({ ending, batch }, commandsFor(session, ''), session),
   )
 
   for (const lines of [dryRunLines(batch, []), statusLines(batch, Date.now()), ...endings])

@@ -9,7 +9,7 @@ import { barChart, progressBar } from '../../../src/ui/tui/charts.ts'
 import { paint, plainText, wrap } from '../../../src/ui/tui/line.ts'
 import { pageMap } from '../../../src/ui/tui/page-map.ts'
 import { formView } from '../../../src/ui/tui/views/form.ts'
-import { pickerView } from '../../../src/ui/tui/views/picker.ts'
+import { openPicker } from '../../../src/ui/tui/views/picker.ts'
 import { openScreen } from './harness.ts'
 import { sampleBatch } from './samples.ts'
 
@@ -79,7 +79,7 @@ test('every screen fills any terminal exactly', async () => {
     (shell) => shell.press('?'),
     (shell) => shell.press('c'),
     (shell) => shell.press('f'),
-    (shell) => shell.open(pickerView(shell, { title: 't', question: 'q', choices: [{ name: UNRULY }] })),
+    (shell) => openPicker(shell, { title: 't', question: 'q', choices: [{ name: UNRULY }] }),
     (shell) => shell.open(formView({ fields: [{ label: 'l', text: UNRULY }], command: () => UNRULY })),
   ]
   for (const overlay of overlays) {

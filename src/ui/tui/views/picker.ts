@@ -3,9 +3,9 @@ import { faint, strong, toned } from '../line.ts'
 import { List } from '../list.ts'
 import type { Shell } from '../shell.ts'
 import type { Column } from '../table.ts'
-import { inside, type View } from '../view.ts'
+import { inside } from '../view.ts'
 
-export interface Choice<T> {
+interface Choice<T> {
   name: string
   /** Other names, such as "cm", that put the choice first when one is typed whole. */
   aliases?: string[]
@@ -13,7 +13,7 @@ export interface Choice<T> {
   value: T
 }
 
-export interface Picker<T> {
+interface Picker<T> {
   title: string
   question: string
   choices: Choice<T>[] | Promise<Choice<T>[]>
@@ -23,8 +23,8 @@ export interface Picker<T> {
   onPick(values: [T, ...T[]]): void
 }
 
-/** A list that narrows as the user types. */
-export function pickerView<T>(shell: Shell, picker: Picker<T>): View {
+/** Opens a list that narrows as the user types. */
+export function openPicker<T>(shell: Shell, picker: Picker<T>): void {
   let choices = Array.isArray(picker.choices) ? picker.choices : []
   let empty = 'Reading…'
   const marked = new Set<Choice<T>>()
@@ -61,7 +61,7 @@ export function pickerView<T>(shell: Shell, picker: Picker<T>): View {
     { title: '', cell: (choice) => [box(choice), choice.name] },
     { title: '', from: 50, cell: ({ note = '' }) => [faint(note)] },
   ]
-  return {
+  shell.open({
     title: () => picker.title,
     field: () => list.filter,
     hint: () => [
@@ -79,5 +79,5 @@ export function pickerView<T>(shell: Shell, picker: Picker<T>): View {
       const { lines, position } = list.draw(columns, inside(size), empty)
       return size.height < 3 ? [] : [[{ ...size, title: [strong(picker.question)], lines, footer: position }]]
     },
-  }
+  })
 }

@@ -1,95 +1,90 @@
 import type { Batch } from '../../../api/batch.ts'
-import type { PlanPreview } from '../../../client/prepare.ts'
+import type { BatchRequest } from '../../../client/draft.ts'
+import {
+  admitRequest,
+  checkRequestOffline,
+  detach,
+  type PlannedBatch,
+  planBatch,
+  submitAndFollow,
+} from '../../../client/pipeline.ts'
 import type { Session } from '../../../client/session.ts'
 import { plural } from '../../../text/count.ts'
 import { fieldRows, LABEL_WIDTH } from '../../fields.ts'
-import { summarizePlan } from '../../plan-text.ts'
-import type { Host } from '../../presenter.ts'
+import { approvalQuestion, type PlanSummary, summarizePlan } from '../../plan-text.ts'
+import { describePlanning } from '../../presenter.ts'
 import { errorText } from '../error-text.ts'
 import { faint, type Line, strong, toned, wrap, wrapped } from '../line.ts'
 import type { Shell } from '../shell.ts'
 import { type Binding, inside, type View } from '../view.ts'
 
-export interface Approval {
+interface PlanViewOptions {
   shell: Shell
   session: Session
+  request: Promise<BatchRequest>
+  /** The same request as a command, for display. */
   command: string
-  launch(host: Host): Promise<void>
-  onStarted(batch: Batch): void
+  withConnection(text: string): string
+  onStarted(batch: Batch, command: string): void
 }
 
-/** Hosts one action's command: shows its planning and its plan, and answers its question. */
-export function planView({ shell, session, command, launch, onStarted }: Approval): View {
+/** Plans a request, shows the plan, and submits it if the user presses `y`. */
+export function planView({ shell, session, request, command, withConnection, onStarted }: PlanViewOptions): View {
   const closed = new AbortController()
-  let state: Line = ['Planning…']
-  let preview: PlanPreview | undefined
-  let failure: string | undefined
-  let answer: ((yes: boolean) => void) | undefined
-  let submitting = false
+  let step: 'planning' | 'asking' | 'submitting' | 'failed' = 'planning'
+  let hint: Line = ['Planning…']
+  let planned: PlannedBatch | undefined
+  let failure = ''
   let top = 0
-  const report = (line: Line): void => {
-    state = line
+
+  function enter(next: typeof step, line: Line): void {
+    step = next
+    hint = line
     shell.onChange()
   }
 
-  const running = launch({
-    session,
-    async planning(work) {
-      preview = await work({
-        signal: closed.signal,
-        onProgress: (targets) => report([`Planning: ${plural(targets, 'target')} so far…`]),
-        onNote: (note) => report([`Planning: ${note}…`]),
-      })
-      return preview
-    },
-    confirm: (question) =>
-      new Promise((resolve) => {
-        if (closed.signal.aborted) return resolve(false)
-        answer = resolve
-        report([toned('warn', `${question} [y/N]`)])
-      }),
-    async attach({ batch }) {
-      onStarted(batch)
-      return { ending: 'detached', batch }
-    },
-  }).catch((error: unknown) => {
+  function fail(error: unknown): void {
     failure = errorText(error)
-    submitting = false
-    report([])
-  })
-
-  function approve(): void {
-    answer?.(true)
-    answer = undefined
-    submitting = true
-    state = ['Submitting…']
-    shell.hold(running)
+    enter('failed', [])
   }
 
+  async function plan(): Promise<void> {
+    const admitted = await admitRequest(session, await checkRequestOffline(await request))
+    if (closed.signal.aborted) return
+    if (admitted.existing) return onStarted(admitted.existing, command)
+    const progress = describePlanning((text) => enter('planning', [`Planning: ${text}…`]))
+    planned = await planBatch(session, admitted, { ...progress, signal: closed.signal })
+    enter('asking', [toned('warn', `${approvalQuestion(planned)} [y/N]`)])
+  }
+
+  function submit(): void {
+    if (!planned) return
+    enter('submitting', ['Submitting…'])
+    shell.hold(submitAndFollow(session, planned, detach).then(({ batch }) => onStarted(batch, command), fail))
+  }
+
+  plan().catch(fail)
   const scroll = (key: string): void => {
     top = Math.max(0, top + (key === 'j' || key === 'down' ? 1 : -1))
   }
   const decision: Binding[] = [
-    { keys: ['y', 'Y'], label: 'start', help: 'Start the batch', run: approve },
+    { keys: ['y', 'Y'], label: 'start', help: 'Start the batch', run: submit },
     { keys: ['n', 'N'], label: 'change it', help: 'Go back, and change nothing', run: () => shell.back() },
   ]
   return {
     title: () => 'plan',
-    hint: () => state,
+    hint: () => hint,
     bindings: () => [
-      ...(answer ? decision : []),
-      ...(submitting ? [{ keys: ['esc'], help: 'Nothing, until the batch is submitted', run() {} }] : []),
+      ...(step === 'asking' ? decision : []),
+      ...(step === 'submitting' ? [{ keys: ['esc'], help: 'Nothing, until the batch is submitted', run() {} }] : []),
       { keys: ['j', 'k', 'down', 'up'], shown: 'j/k', help: 'Scroll', run: scroll },
     ],
-    close() {
-      closed.abort()
-      answer?.(false)
-    },
+    close: () => closed.abort(),
     draw(size) {
       const { width, height } = inside(size)
       const lines = [
         ...(failure ? [...wrapped('bad', `✗ ${failure}`, width), []] : []),
-        ...(preview ? drawPlan(preview, width) : []),
+        ...(planned ? drawPlan(summarizePlan(planned), width, withConnection) : []),
         [faint('The same, for a script:')],
         ...wrapped('accent', command, width),
       ]
@@ -102,10 +97,13 @@ export function planView({ shell, session, command, launch, onStarted }: Approva
 }
 
 /** Warnings come first, so that a small screen cannot hide them. */
-function drawPlan(preview: PlanPreview, width: number): Line[] {
-  const { fields, warnings } = summarizePlan(preview)
+function drawPlan({ fields, warnings }: PlanSummary, width: number, withConnection: (text: string) => string): Line[] {
   const rows = fieldRows(fields).flatMap(({ label, text }) =>
     wrap(text, width - LABEL_WIDTH).map((part, index) => [faint(index ? ' '.repeat(LABEL_WIDTH) : label), part]),
   )
-  return [...warnings.flatMap((warning) => wrapped('warn', `! Warning: ${warning}`, width)), ...rows, []]
+  return [
+    ...warnings.flatMap((warning) => wrapped('warn', `! Warning: ${withConnection(warning)}`, width)),
+    ...rows,
+    [],
+  ]
 }

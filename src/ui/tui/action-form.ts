@@ -1,0 +1,67 @@
+// The new-batch form's fields, derived from an action's definition, and what their answers mean.
+import type { ActionForm } from '../../actions/command.ts'
+import type { ActionDefinition } from '../../actions/definition.ts'
+import { ACTIONS } from '../../actions/registry.ts'
+import { PACE_FLAGS, RUNNING_FLAGS, SAFETY_FLAGS, SELECTION_FLAGS } from '../../client/request-flags.ts'
+import type { Flag, GivenFlags } from '../../text/flags.ts'
+import type { FormField } from './views/form.ts'
+
+export type OfferedAction = ActionDefinition & { name: string; form: ActionForm }
+
+/** A positional word, or a flag by its long name. A switch has no value. */
+export type Argument = string | { flag: string; value?: string }
+
+export interface ActionField extends FormField {
+  read(answer: string): Argument[]
+}
+
+const SHARED_FLAGS = { ...PACE_FLAGS, ...SAFETY_FLAGS, ...RUNNING_FLAGS }
+const SHARED_FIELDS = ['max-parallel', 'qps', 'page-size', 'canary', 'max-failures', 'name'] as const
+const SHORT_FLAGS: Record<string, string> = { namespace: '-n', 'all-namespaces': '-A' }
+
+export function offeredActions(actions = ACTIONS): OfferedAction[] {
+  return Object.entries(actions).flatMap(([name, action]) =>
+    action.command.form ? [{ ...action, name, form: action.command.form }] : [],
+  )
+}
+
+export function formFields({ command, selection, form }: OfferedAction): ActionField[] {
+  const words = form.arguments ? [{ ...form.arguments, text: '', read: splitWords }] : []
+  const own = Object.entries(command.flags).flatMap(([name, flag]) => flagField(name, flag))
+  const selector = flagField(
+    'selector',
+    SELECTION_FLAGS.selector,
+    selection === 'filtered types' ? [{ flag: 'all' }] : [],
+  )
+  const shared = SHARED_FIELDS.flatMap((name) => flagField(name, SHARED_FLAGS[name]))
+  return form.migratesCrds ? [...words, ...shared, ...own] : [...words, ...own, ...selector, ...shared]
+}
+
+function flagField(flag: string, { form, describe, value }: Flag, ifEmpty: Argument[] = []): ActionField[] {
+  function read(answer: string): Argument[] {
+    if (!value) return /^(y|yes|true)$/i.test(answer) ? [{ flag }] : []
+    return answer ? [{ flag, value: answer }] : ifEmpty
+  }
+  return form ? [{ help: value ? describe : `${describe}: yes or no`, ...form, text: '', read }] : []
+}
+
+/** Splits at spaces outside double quotes, and unquotes the value of KEY="VALUE". */
+function splitWords(answer: string): string[] {
+  return (answer.match(/("[^"]*"|\S)+/g) ?? []).map((word) => word.replace(/^([^=]*=)"(.*)"$/, '$1$2'))
+}
+
+export function groupArguments(all: Argument[]): { words: string[]; given: GivenFlags } {
+  const given: GivenFlags = {}
+  for (const { flag, value = 'true' } of all.filter((one) => typeof one !== 'string'))
+    given[flag] = [...(given[flag] ?? []), value]
+  return { words: all.filter((one) => typeof one === 'string'), given }
+}
+
+/** Spells an argument as a script would. This is only shown, and never parsed. */
+export function spellArgument(argument: Argument): string[] {
+  if (typeof argument === 'string') return [argument]
+  const { flag, value } = argument
+  // Without "=", a value that starts with a dash would be taken for a flag.
+  if (value?.startsWith('-')) return [`--${flag}=${value}`]
+  return [SHORT_FLAGS[flag] ?? `--${flag}`, ...(value ? [value] : [])]
+}
