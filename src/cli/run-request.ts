@@ -1,6 +1,5 @@
 // The terminal's side of client/pipeline.ts: it shows the plan, asks, and prints the result.
 
-import { findAction } from '../actions/registry.ts'
 import type { Batch } from '../api/batch.ts'
 import { qualifiedName } from '../api/causes.ts'
 import type { BatchRequest, DefaultedRequest } from '../client/draft.ts'
@@ -20,11 +19,10 @@ import {
 import type { Session } from '../client/session.ts'
 import { resourceName } from '../kube/paths.ts'
 import { unpackPart } from '../records/plan.ts'
-import { plural } from '../text/count.ts'
 import { readFlags } from '../text/flags.ts'
 import { safeLine } from '../text/safe.ts'
 import { plainPresenter } from '../ui/plain.ts'
-import { planLines } from '../ui/plan-text.ts'
+import { approvalQuestion, planLines } from '../ui/plan-text.ts'
 import { dryRunLines } from '../ui/result-text.ts'
 import { writeLines, writePaced } from '../ui/terminal.ts'
 import { choosePresenter, reportResult, showUntilResult, steerAndAttach } from './attach.ts'
@@ -71,8 +69,7 @@ export async function runRequest(invocation: Invocation, request: BatchRequest, 
     return toExitCode(result)
   }
 
-  const targets = plural(planned.plan.summary.targets, 'target')
-  await confirm(invocation, `${findAction(checked.spec).name} ${targets} in ${planned.context}?`)
+  await confirm(invocation, approvalQuestion(planned))
   const result = await submitAndFollow(session, planned, flags.detach ? detach : follower, () => {
     invocation.changed = true
   })
