@@ -133,7 +133,7 @@ export class Shell {
       keys: ['?'],
       label: 'help',
       help: 'Show this help',
-      run: () => (view?.title() === 'help' ? this.back() : this.open(helpView([...own, ...nested, help, quit]))),
+      run: () => (view?.isHelp ? this.back() : this.open(helpView([...own, ...nested, help, quit]))),
     }
     return [...own, ...nested, help, quit]
   }

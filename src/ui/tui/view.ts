@@ -29,6 +29,7 @@ export interface Binding {
 /** One screen. It holds what the user has chosen or typed, and draws what the client reports. */
 export interface View {
   title(): string
+  isHelp?: boolean
   /** The text at the right of the header. */
   badge?(): Line
   draw(size: Size): Layout

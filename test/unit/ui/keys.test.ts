@@ -62,6 +62,14 @@ test('a batch that appears above does not take the cursor', async () => {
   assert.is((await spec('mine')).paused, true)
 })
 
+test('? opens the help and closes it again, even for a batch named "help"', async () => {
+  const { press, text } = await openScreen('live', [{ name: 'help' }])
+  await press('?')
+  assert.match(text(), 'Show this help')
+  await press('?')
+  assert.match(text(), 'Slots')
+})
+
 async function openLiveView(sample, { keys = [], timeoutMs = undefined, lingerMs = 0 } = {}) {
   const screen = await openScreen('live', [sample])
   await screen.press(...keys)

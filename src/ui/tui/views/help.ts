@@ -20,6 +20,7 @@ export function helpView(bindings: Entry[]): View {
   const list = new List({ items: () => entries, text: ({ help }) => help })
   return {
     title: () => 'help',
+    isHelp: true,
     bindings: () => list.bindings([]),
     field: () => list.field(),
     hint: () => list.hint() ?? [faint('These are the keys of the screen that you came from.')],
