@@ -11,19 +11,16 @@ import { clip } from '../text/safe.ts'
 
 const MAX_REQUEST_WIDTH = 48
 
+type OutcomeCount = { outcome: string; count: number; word: string }
+
 /** The outcomes worth showing, each with the action's word for it. "changed" is shown even at 0. */
-export function outcomeCounts({
-  spec,
-  status: { targets },
-}: Batch): { outcome: string; count: number; word: string }[] {
-  const { changedWord } = findAction(spec).policy
-  return [...OUTCOMES, 'pending' as const]
-    .map((outcome) => ({
-      outcome,
-      count: targets?.[outcome] ?? 0,
-      word: outcome === 'changed' ? changedWord : outcome,
-    }))
-    .filter(({ outcome, count }) => outcome === 'changed' || count)
+export function outcomeCounts(batch: Batch): OutcomeCount[] {
+  const { changedWord } = findAction(batch.spec).policy
+  return [...OUTCOMES, 'pending' as const].flatMap((outcome): OutcomeCount[] => {
+    const count = batch.status.targets?.[outcome] ?? 0
+    if (outcome === 'changed') return [{ outcome, count, word: changedWord }]
+    return count ? [{ outcome, count, word: outcome }] : []
+  })
 }
 
 export function countsText(batch: Batch, words: Record<string, string> = {}): string {
@@ -49,8 +46,10 @@ export function rateText(rate: number): string {
   return rate >= 0.5 ? `${rate.toFixed(1)}/s` : `${(rate * 60).toFixed(1)}/min`
 }
 
+export type Progress = Record<'total' | 'failed' | 'pending', number>
+
 /** Rounded down, so that 100% means that nothing is pending. */
-export function formatPercent({ total, pending }: { total: number; pending: number }): string {
+export function formatPercent({ total, pending }: Progress): string {
   return `${total ? Math.floor(((total - pending) * 100) / total) : 100}%`
 }
 

@@ -29,7 +29,7 @@ export function summarizePlan(planned: PlannedBatch): PlanSummary {
     ['Pace', describePace(planned)],
     ['Time', estimateTime(planned)],
     ['Failures', describeBudget(spec, targets)],
-    ['Undo', describeUndo(planned)],
+    ['Undo', describeUndoSupport(planned)],
   ]
   return { fields, warnings: warnings.map(({ message }) => message) }
 }
@@ -82,16 +82,12 @@ function estimateTime(planned: PlannedBatch): string {
 
 function describeBudget(spec: BatchSpec, total: number): string {
   const budget = failureBudget(spec, total)
-  const rule =
-    budget >= total && budget > 0
-      ? 'goes on, and reports them'
-      : budget
-        ? `halts after more than ${formatCount(budget)}`
-        : 'halts at the first'
+  const halts = budget ? `halts after more than ${formatCount(budget)}` : 'halts at the first'
+  const rule = budget >= total && budget > 0 ? 'goes on, and reports them' : halts
   return spec.canary && spec.canary < total ? `${rule}; pauses after a canary of ${formatCount(spec.canary)}` : rule
 }
 
-function describeUndo({ request: { spec }, warnings }: PlannedBatch): string {
+function describeUndoSupport({ request: { spec }, warnings }: PlannedBatch): string {
   if (!findAction(spec).undoOptions) return `${findAction(spec).name} cannot be undone`
   return warnings.some(({ dataLoss }) => dataLoss)
     ? 'only in part: earlier values are stored, but deleted claims do not come back'

@@ -55,10 +55,8 @@ function reportFinished(batch: Batch): Report {
 }
 
 function reportUnfinished({ ending, batch, error }: Result, detachable: boolean): Report {
-  const {
-    metadata: { name },
-    status,
-  } = batch
+  const { status } = batch
+  const { name } = batch.metadata
   if (ending === 'removed')
     return { lines: [`Batch ${name} was deleted before it ended: ${countsText(batch)}.`], next: [] }
   const progress = status.targets ? ` So far: ${countsText(batch)}.` : ''

@@ -26,16 +26,10 @@ function statusFields(batch: Batch, now: number): Field[] {
   const pageCounts =
     pages &&
     `${formatCount(pages.total)}: ${formatCount(pages.succeeded)} succeeded, ${formatCount(pages.failed)} failed, ${pages.running} running`
-  const slot = (task: Task): string =>
-    [
-      taskId(task),
-      task.state,
-      task.subject,
-      task.since && formatAge(now - Date.parse(task.since)),
-      task.blocked?.reason,
-    ]
-      .filter(Boolean)
-      .join('  ')
+  function slot(task: Task): string {
+    const age = task.since && formatAge(now - Date.parse(task.since))
+    return [taskId(task), task.state, task.subject, age, task.blocked?.reason].filter(Boolean).join('  ')
+  }
   return [
     ['Batch', `${metadata.name}, in namespace ${metadata.namespace}`],
     ['Action', describeRequest(spec) + (spec.round > 1 ? `, round ${spec.round}` : '')],

@@ -28,11 +28,8 @@ export function offeredActions(actions = ACTIONS): OfferedAction[] {
 export function formFields({ command, selection, form }: OfferedAction): ActionField[] {
   const words = form.arguments ? [{ ...form.arguments, text: '', read: splitWords }] : []
   const own = Object.entries(command.flags).flatMap(([name, flag]) => flagField(name, flag))
-  const selector = flagField(
-    'selector',
-    SELECTION_FLAGS.selector,
-    selection === 'filtered types' ? [{ flag: 'all' }] : [],
-  )
+  const noFilter = selection === 'filtered types' ? [{ flag: 'all' }] : []
+  const selector = flagField('selector', SELECTION_FLAGS.selector, noFilter)
   const shared = SHARED_FIELDS.flatMap((name) => flagField(name, SHARED_FLAGS[name]))
   return form.migratesCrds ? [...words, ...shared, ...own] : [...words, ...own, ...selector, ...shared]
 }

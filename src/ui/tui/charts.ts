@@ -1,14 +1,11 @@
+import type { Progress } from '../phrases.ts'
 import { faint, type Line, type Tone, toned } from './line.ts'
 import type { Size } from './view.ts'
 
 const LEVELS = '▁▂▃▄▅▆▇█'
 
 /** The bar is full only when nothing is pending, and one failure in a million still takes a cell. */
-export function progressBar(
-  { total, failed, pending }: { total: number; failed: number; pending: number },
-  width: number,
-  glyphs = '█░',
-): Line {
+export function progressBar({ total, failed, pending }: Progress, width: number, glyphs = '█░'): Line {
   const done = total ? Math.floor(((total - pending) * width) / total) : width
   const bad = failed ? Math.min(width, Math.max(1, Math.floor((failed * width) / total))) : 0
   const good = Math.max(0, done - bad)

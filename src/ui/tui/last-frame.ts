@@ -1,4 +1,4 @@
-import type { CachedBatch } from './batch-cache.ts'
+import type { Batch } from '../../api/batch.ts'
 import { paintBlock } from './block.ts'
 import { header } from './shell.ts'
 import { phaseBadge, progressLines, requestLine } from './summary.ts'
@@ -9,7 +9,7 @@ const MAX_WIDTH = 100
 const MAP_ROWS = 4
 
 /** The summary that stays in the scrollback when the live view closes, above the result. */
-export function lastFrame(context: string, { batch }: CachedBatch, columns: number): string {
+export function lastFrame(context: string, batch: Batch, columns: number): string {
   const width = Math.min(columns, MAX_WIDTH)
   const pages = pagesPanel(batch, { width, height: MAP_ROWS + 2 })
   const blocks = [

@@ -71,12 +71,8 @@ export class List<T> {
       this.filter.text = text
     }
     const clear = { keys: ['esc'], label: 'clear', help: 'Clear the filter', run: () => set(false, '') }
-    if (this.filtering)
-      return [
-        { keys: ['enter'], label: 'keep', help: 'Keep the filter', run: () => set(false) },
-        clear,
-        ...this.arrows(),
-      ]
+    const keep = { keys: ['enter'], label: 'keep', help: 'Keep the filter', run: () => set(false) }
+    if (this.filtering) return [keep, clear, ...this.arrows()]
     const filter = { keys: ['/'], label: 'filter', help: 'Show only rows with these words', run: () => set(true) }
     return [...own, filter, ...(this.filter.text ? [clear] : []), ...this.#moves()]
   }

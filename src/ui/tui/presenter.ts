@@ -55,7 +55,7 @@ export function livePresenter(streams: Streams): Presenter {
       const exit = exitPolicy(attachment, shell, cache)
       shell.open(liveView(cached, keys, exit.countdown))
       const result = await withTerminal(streams, shell, exit.run)
-      stdout.write(`\n${inTerminalColours(lastFrame(context, cached, terminalSize(stdout).width), env)}`)
+      stdout.write(`\n${inTerminalColours(lastFrame(context, cached.batch, terminalSize(stdout).width), env)}`)
       return result
     },
   }

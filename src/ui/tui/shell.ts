@@ -26,6 +26,10 @@ export class Shell {
   readonly #options: ShellOptions
   readonly #left = new AbortController()
   readonly #interrupted = new AbortController()
+  /** Aborts on `q`. */
+  readonly left = this.#left.signal
+  /** Aborts on Ctrl-C. */
+  readonly interrupted = this.#interrupted.signal
   readonly #views: View[] = []
   #notice?: { tone?: Tone; text: string; until: number }
   #question?: { text: string; onYes(): void }
@@ -34,16 +38,6 @@ export class Shell {
 
   constructor(options: ShellOptions) {
     this.#options = options
-  }
-
-  /** Aborts on `q`. */
-  get left(): AbortSignal {
-    return this.#left.signal
-  }
-
-  /** Aborts on Ctrl-C. */
-  get interrupted(): AbortSignal {
-    return this.#interrupted.signal
   }
 
   open(view: View): void {

@@ -26,15 +26,13 @@ export interface BatchesViewOptions {
 
 const GAUGE_WIDTH = 10
 
-const bar =
-  (width: number) =>
-  ({ batch: { status } }: CachedBatch): Line =>
-    status.targets ? [...progressBar(status.targets, width, '━─'), formatPercent(status.targets).padStart(5)] : []
-
 function columnsFor(width: number): Column<CachedBatch>[] {
   const cells = width >= 150 ? 30 : width >= 70 ? 8 : 0
   const count = ({ status: { targets } }: Batch): string =>
     targets ? `${formatCount(targets.total - targets.pending)}/${formatCount(targets.total)}` : '-'
+  const done = ({ status: { targets } }: Batch): Line =>
+    targets ? [...progressBar(targets, cells, '━─'), formatPercent(targets).padStart(5)] : []
+  const slots = ({ spec, status }: Batch): string => `${status.pages?.running ?? 0}/${spec.maxParallel}`
   const failed = (many = 0): Line => (many ? [toned('bad', formatCount(many))] : [faint('0')])
   const rate = ({ batch, rate }: CachedBatch): Line => [
     isThrottled(batch) ? toned('warn', '▼ ') : '',
@@ -46,15 +44,10 @@ function columnsFor(width: number): Column<CachedBatch>[] {
     { title: 'NAME', cell: ({ batch }) => [batch.metadata.name] },
     { title: 'ACTION', from: 96, cell: ({ batch }) => [briefRequest(batch.spec)] },
     { title: 'PHASE', width: 11, cell: ({ batch }) => phaseLine(shownPhase(batch)) },
-    { title: 'DONE', width: cells + 5, right: !cells, cell: bar(cells) },
+    { title: 'DONE', width: cells + 5, right: !cells, cell: ({ batch }) => done(batch) },
     { title: 'TARGETS', from: 130, right: true, cell: ({ batch }) => [count(batch)] },
     { title: 'FAILED', from: 50, width: 6, right: true, cell: ({ batch }) => failed(batch.status.targets?.failed) },
-    {
-      title: 'SLOTS',
-      from: 60,
-      right: true,
-      cell: ({ batch }) => (isOver(batch) ? [] : [`${batch.status.pages?.running ?? 0}/${batch.spec.maxParallel}`]),
-    },
+    { title: 'SLOTS', from: 60, right: true, cell: ({ batch }) => (isOver(batch) ? [] : [slots(batch)]) },
     { title: 'RATE', from: 110, width: 9, right: true, cell: rate },
     { title: 'LEFT', from: 120, width: 6, right: true, cell: ({ leftMs }) => [leftMs ? formatAge(leftMs) : ''] },
     { title: 'AGE', from: 44, width: 5, right: true, cell: ({ batch }) => [age(batch)] },
@@ -67,7 +60,7 @@ function unfinishedThenNewest({ batch: a }: CachedBatch, { batch: b }: CachedBat
 }
 
 export function batchesView(options: BatchesViewOptions): View {
-  const { cache, keys, cluster, namespace } = options
+  const { cache, keys, cluster, namespace, onOpen } = options
   const list = new List<CachedBatch>({
     items: () => (cache.synced ? [...cache.batches.values()].sort(unfinishedThenNewest) : []),
     text: ({ batch }) =>
@@ -82,9 +75,7 @@ export function batchesView(options: BatchesViewOptions): View {
       const chosen = list.chosen
       const migrate = cluster.unmigrated.length ? 'migrate' : undefined
       return list.bindings([
-        ...(chosen
-          ? [{ keys: ['enter'], label: 'open', help: 'Open the batch', run: () => options.onOpen(chosen) }]
-          : []),
+        ...(chosen ? [{ keys: ['enter'], label: 'open', help: 'Open the batch', run: () => onOpen(chosen) }] : []),
         { keys: ['n'], label: 'new', help: 'Start a new batch', run: options.onNew },
         { keys: ['m'], label: migrate, help: 'Migrate a CRD that has old stored versions', run: options.onMigrate },
         ...(chosen ? keys.for(chosen) : []),

@@ -44,29 +44,29 @@ export function liveView(cached: CachedBatch, keys: BatchKeys, hint?: () => Line
 function drawLive(cached: CachedBatch, slots: List<Task>, { width, height }: Size): Layout {
   const { batch } = cached
   const text = width - 2
-  const charted = height >= CHART_FROM && !isOver(batch)
+  const showsChart = height >= CHART_FROM && !isOver(batch)
   const summary = [
     requestLine(batch, text),
     ...progressLines(batch, text),
-    ...(isOver(batch) || charted ? [] : [rateLine(cached, text)]),
+    ...(isOver(batch) || showsChart ? [] : [rateLine(cached, text)]),
     ...reasonLines(cached, text, height < 12 ? 2 : 4),
   ]
   const top = height >= 18 ? [[], ...summary, []] : summary
-  const chart = { width, height: charted ? Math.floor(height / 5) : 0 }
+  const chart = { width, height: showsChart ? Math.floor(height / 5) : 0 }
   const room = Math.max(0, height - top.length - chart.height)
   const { failures: failed = [], warnings = [] } = batch.status
   const causes = [...failed, ...warnings.map((cause) => ({ ...cause, isWarning: true }))].filter((cause) =>
     slots.matches(`${cause.reason} ${cause.message} ${cause.examples.join(' ')}`),
   )
   if (room < 2 * MIN_PANEL) {
-    const brief = causeLines(causes, { width: text, height: Math.min(room, causes.length) })
+    const brief = drawCauses(causes, { width: text, height: Math.min(room, causes.length) })
     const left = room - brief.length
     const busy = left > 0 ? slots.draw(slotColumns(batch), { width: text, height: left }, '').lines : []
     return [plainRows([...top, ...brief, ...busy], width, height)]
   }
 
   const maxHeight = isOver(batch) ? room - MIN_PANEL : Math.max(MIN_PANEL, Math.floor(room * 0.45))
-  const lines = causeLines(causes, inside({ width, height: maxHeight }))
+  const lines = drawCauses(causes, inside({ width, height: maxHeight }))
   const title = warnings.length
     ? [strong(failed.length ? 'Failures and warnings' : 'Warnings')]
     : [strong('Failures'), ' by cause']
@@ -114,9 +114,9 @@ export function pagesPanel({ status: { work, pages } }: Batch, size: Size): Bloc
 /** The columns depend on the batch and not on its present tasks, so that they stay put as Jobs come and go. */
 function slotColumns({ spec, status }: Batch): Column<Task>[] {
   const now = Date.now()
-  const counted = (status.targets?.total ?? 0) > (status.pages?.total ?? 0)
-  const named = holdsSlot(spec) || !counted
-  const placed = !named && spec.split === 'namespace'
+  const showsProgress = (status.targets?.total ?? 0) > (status.pages?.total ?? 0)
+  const showsTarget = holdsSlot(spec) || !showsProgress
+  const showsNamespace = !showsTarget && spec.split === 'namespace'
   const done = ({ counts }: Task): number => (counts ? sumCounts(counts) : 0)
   const bar = (task: Task): Line => {
     const { size: total, counts } = task
@@ -124,15 +124,15 @@ function slotColumns({ spec, status }: Batch): Column<Task>[] {
   }
   const count = (task: Task): Line => (task.size ? [`${done(task)}/${task.size}`] : [])
   const progress: Column<Task>[] = [
-    { title: '', width: SLOT_BAR, from: named || placed ? 85 : 50, cell: bar },
-    { title: 'DONE', right: true, from: named ? 60 : 0, cell: count },
+    { title: '', width: SLOT_BAR, from: showsTarget || showsNamespace ? 85 : 50, cell: bar },
+    { title: 'DONE', right: true, from: showsTarget ? 60 : 0, cell: count },
   ]
   return [
-    { title: 'JOB', from: named ? 50 : 0, cell: (task) => [taskId(task)] },
-    ...(named ? [{ title: 'TARGET', cell: (task: Task) => [task.subject ?? taskId(task)] }] : []),
-    ...(placed ? [{ title: 'NAMESPACE', from: 50, cell: (task: Task) => [task.subject ?? ''] }] : []),
+    { title: 'JOB', from: showsTarget ? 50 : 0, cell: (task) => [taskId(task)] },
+    ...(showsTarget ? [{ title: 'TARGET', cell: (task: Task) => [task.subject ?? taskId(task)] }] : []),
+    ...(showsNamespace ? [{ title: 'NAMESPACE', from: 50, cell: (task: Task) => [task.subject ?? ''] }] : []),
     { title: 'STATE', cell: stateCell },
-    ...(counted ? progress : []),
+    ...(showsProgress ? progress : []),
     { title: 'AGE', right: true, cell: ({ since }) => [since ? formatAge(now - Date.parse(since)) : '-'] },
   ]
 }
@@ -145,22 +145,19 @@ function stateCell({ state, blocked, throttled, awaiting }: Task): Line {
 }
 
 /** Shows each cause with its examples and whole message where there is room, and in one line where there is not. */
-function causeLines(causes: (Cause & { isWarning?: boolean })[], { width, height }: Size): Line[] {
-  const each = Math.max(1, Math.floor(height / (causes.length || 1)))
+function drawCauses(causes: (Cause & { isWarning?: boolean })[], { width, height }: Size): Line[] {
+  const linesEach = Math.max(1, Math.floor(height / (causes.length || 1)))
   const digits = Math.max(...causes.map(({ count }) => formatCount(count).length))
   const indent = ' '.repeat(Math.max(0, digits + 3))
   return causes
     .flatMap(({ count, reason, message, examples, isWarning }): Line[] => {
-      const [first = '', ...rest] = wrap(
-        isWarning ? message : `${reason}: ${message}`,
-        width - indent.length,
-        Math.max(1, each - 1),
-      )
-      const named = faint(`${indent}${examples.join(', ')}${count > examples.length ? ', …' : ''}`)
+      const text = isWarning ? message : `${reason}: ${message}`
+      const [first = '', ...rest] = wrap(text, width - indent.length, Math.max(1, linesEach - 1))
+      const names = faint(`${indent}${examples.join(', ')}${count > examples.length ? ', …' : ''}`)
       return [
         [toned(isWarning ? 'warn' : 'bad', `${isWarning ? '!' : '✗'} ${formatCount(count).padStart(digits)} `), first],
         ...rest.map((part) => [indent, part]),
-        ...(each > 1 ? [[named]] : []),
+        ...(linesEach > 1 ? [[names]] : []),
       ]
     })
     .slice(0, height)
