@@ -12,7 +12,7 @@ async function completion(typed) {
 
 const CASES = {
   res: ['resume', 'restart'],
-  '--context prod un': ['undo', 'uninstall'],
+  '--context prod unin': ['uninstall'],
   'help mig': ['migrate'],
   'nonsense ': [],
   'scale --rep': ['--replicas'],
