@@ -36,7 +36,7 @@ interface CommandDefinition<Flags extends FlagSet> extends Partial<Pick<ActionCo
 }
 
 export interface Command extends Omit<CommandDefinition<FlagSet>, 'run'> {
-  /** Every flag that the command takes, which `flags` holds without the headings. */
+  /** Every flag that the command takes, by heading. Here `flags` holds all of them too. */
   groups: FlagGroup[]
   run(invocation: Invocation): Promise<number>
 }

@@ -2,7 +2,8 @@ import type { Result } from '../client/events.ts'
 
 export const EXIT = { ok: 0, failed: 1, usage: 2, cannotStart: 3, stoppedWaiting: 4, paused: 5, interrupted: 130 }
 
-const NO_PLAN = ['PlanFailed', 'SubmissionIncomplete']
+/** The reasons for which a batch fails before it has touched a target. */
+const NOT_STARTED_REASONS = ['PlanFailed', 'SubmissionIncomplete']
 
 export function toExitCode({ ending, batch: { status } }: Result): number {
   if (ending !== 'ended') {
@@ -10,5 +11,5 @@ export function toExitCode({ ending, batch: { status } }: Result): number {
     return { detached: ok, removed: failed, timeout: stoppedWaiting, lost: stoppedWaiting, paused, interrupted }[ending]
   }
   if (status.phase === 'Succeeded') return EXIT.ok
-  return NO_PLAN.includes(status.work?.error?.reason ?? '') ? EXIT.cannotStart : EXIT.failed
+  return NOT_STARTED_REASONS.includes(status.work?.error?.reason ?? '') ? EXIT.cannotStart : EXIT.failed
 }

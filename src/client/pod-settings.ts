@@ -13,6 +13,7 @@ export const POD_SETTINGS_FLAG = textFlag({
 
 export async function readPodSettings(file: string | undefined): Promise<PodSettings | undefined> {
   if (file === undefined) return undefined
+  // The help loads this file for its flag, and must not wait for the YAML library.
   const { parseOneDocument } = await import('../text/documents.ts')
   const { readText } = await import('../text/files.ts')
   const written = parseOneDocument(await readText(file), file)

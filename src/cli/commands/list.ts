@@ -1,7 +1,6 @@
 import { expectWords } from '../../actions/command.ts'
 import { listBatches } from '../../client/find.ts'
 import { switchFlag } from '../../text/flags.ts'
-import { table } from '../../text/table.ts'
 import { writeLines } from '../../ui/terminal.ts'
 import { defineCommand } from '../command.ts'
 import { locateBatches } from '../connection.ts'
@@ -18,6 +17,7 @@ export const list = defineCommand({
     ...LOCATION_FLAGS,
   },
   async run(invocation, { 'all-namespaces': withNamespace = false }) {
+    const { table } = await import('../../text/table.ts')
     const { listRows } = await import('../../ui/status-text.ts')
     expectWords(invocation, 0)
     const { session, namespace } = await locateBatches(invocation)
