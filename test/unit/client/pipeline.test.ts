@@ -1,0 +1,47 @@
+import { test } from 'uvu'
+import * as assert from 'uvu/assert'
+import type { TargetResult } from '../../../src/api/target-result.ts'
+import { groupEffects } from '../../../src/client/dry-run.ts'
+import { checkRequestOffline } from '../../../src/client/pipeline.ts'
+
+const run = { action: { run: { image: 'busybox' } } }
+const restart = { action: { restart: {} }, targets: { resources: ['deployments'], all: true } }
+
+function refusal(...args: Parameters<typeof checkRequestOffline>): Promise<string | undefined> {
+  return checkRequestOffline(...args).then(
+    () => undefined,
+    (error: Error) => error.message,
+  )
+}
+
+test('a request is refused where its mode gives it no meaning', async () => {
+  assert.is(await refusal({ spec: run }), undefined)
+  assert.match(String(await refusal({ spec: run }, { inProcess: true })), 'run cannot be --in-process')
+  assert.match(String(await refusal({ spec: run }, { dryRun: 'server' })), 'run sends no write')
+  const spec = { ...restart, ttlSecondsAfterFinished: 0 }
+  assert.is(await refusal({ spec }), undefined)
+  assert.is(await refusal({ spec }, { inProcess: true }), '--ttl has no meaning with --in-process')
+})
+
+test("a dry run groups equal changes, and hides a Secret's data", () => {
+  const { add, effects } = groupEffects()
+  const changes = [{ path: ['data', 'key'], before: '"old"', after: '"new"' }]
+  const result: TargetResult = {
+    resource: 'secrets',
+    namespace: 'ns',
+    name: 'a',
+    uid: '1',
+    outcome: 'changed',
+    changes,
+  }
+  add(result)
+  add({ ...result, resource: 'configmaps', name: 'b' })
+  add({ ...result, resource: 'configmaps', name: 'c' })
+  const [configMaps, secret] = effects()
+  assert.equal(configMaps?.examples, ['ns/b', 'ns/c'])
+  assert.match(String(configMaps?.lines), 'new')
+  assert.equal(secret?.examples, ['ns/a'])
+  assert.not.match(String(secret?.lines), /old|new/)
+})
+
+test.run()
