@@ -1,6 +1,5 @@
 import pMap from 'p-map'
 import { BATCHES } from '../api/batch.ts'
-import { DEFAULT_BATCH_NAMESPACE } from '../api/names.ts'
 import { type Rule, rule } from '../api/rbac.ts'
 import {
   CLUSTER_ROLE_BINDINGS,
@@ -44,12 +43,6 @@ export async function isAllowed(
     },
   })
   return status.allowed
-}
-
-/** `concur`, or for a user with no rights there, their own namespace. */
-export async function defaultBatchNamespace(kube: Kube, verb: string, own: string | undefined): Promise<string> {
-  if (!own || (await isAllowed(kube, rule(BATCHES, [verb]), DEFAULT_BATCH_NAMESPACE))) return DEFAULT_BATCH_NAMESPACE
-  return own
 }
 
 export function toNeeds({ inBatchNamespace, namespaced, namespaces, cluster }: Rights, batchNamespace: string): Need[] {

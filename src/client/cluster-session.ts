@@ -36,7 +36,6 @@ export function clusterSession(kube: Kube, store: Store = clusterStore(kube)): S
   return {
     kube,
     store,
-    inProcess: false,
     traits: TRAITS,
     async requireInstalled() {
       await kube.request({ path: `/apis/${BATCHES.group}/${BATCHES.version}` }).catch((error: unknown) => {

@@ -30,6 +30,7 @@ export interface DefaultedRequest extends PlanRequest {
   named: boolean
   /** The plugin makes the ServiceAccount. */
   ownAccount: boolean
+  /** The request as the user gave it. */
   wish: BatchRequest
 }
 

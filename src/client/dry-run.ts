@@ -1,17 +1,10 @@
-import type { Batch } from '../api/batch.ts'
 import { qualifiedName } from '../api/causes.ts'
 import { SECRETS } from '../api/resources.ts'
 import type { TargetResult } from '../api/target-result.ts'
 import { resourceName } from '../kube/paths.ts'
 import { type Change, describeChange } from '../match/changes.ts'
 import type { Identity } from '../records/plan.ts'
-import { memoryBlobStore } from '../store/blob-store.ts'
 import { clip } from '../text/safe.ts'
-import type { Preview } from '../worker/context.ts'
-import { localSession } from './local-session.ts'
-import type { PlanPreview } from './prepare.ts'
-import type { Session } from './session.ts'
-import { submit } from './submit.ts'
 
 /** A change that a dry run found, and the objects that would get it. */
 export interface Effect {
@@ -20,31 +13,12 @@ export interface Effect {
   examples: string[]
 }
 
-export interface ServerDryRun {
-  session: Session
-  batch: Batch
-  preview: Preview
-  /** The commonest first. */
-  effects(): Effect[]
-}
-
 const MAX_EFFECTS = 200
 const MAX_LINES = 12
 const MAX_LINE_LENGTH = 1000
 const MAX_EXAMPLES = 3
 
-/** A server-side dry run is a batch in this process and in memory, so that it leaves no trace anywhere. */
-export async function startServerDryRun({ kube }: Session, proposal: PlanPreview): Promise<ServerDryRun> {
-  const session = localSession(kube, memoryBlobStore())
-  // Its purpose is to show every refusal, so nothing stops it early.
-  const spec = { ...proposal.draft.spec, maxFailures: '100%' }
-  const plan = { ...proposal.plan, summary: { ...proposal.plan.summary, canaryPages: 0 }, status: undefined }
-  const batch = await submit(session, { ...proposal, plan, draft: { ...proposal.draft, spec } })
-  const { add, effects } = groupEffects()
-  return { session, batch, preview: (target, effect) => add(toResult(target, effect)), effects }
-}
-
-/** Groups the targets of a dry run by what would change in them, in bounded memory. */
+/** Groups the targets of a dry run by what would change in them, in bounded memory. The commonest come first. */
 export function groupEffects(): { add(result: TargetResult): void; effects(): Effect[] } {
   const groups = new Map<string, Effect>()
 

@@ -19,10 +19,10 @@ interface FollowOptions {
 }
 
 /** Why following one batch came to an end. */
-export type Ending = 'ended' | 'paused' | 'detached' | 'timeout' | 'lost' | 'removed' | 'interrupted'
+export type FollowEnd = 'ended' | 'paused' | 'detached' | 'timeout' | 'lost' | 'removed' | 'interrupted'
 
 export interface Result {
-  ending: Ending
+  ending: FollowEnd
   /** The batch as it was last seen. */
   batch: Batch
   error?: Error
@@ -85,7 +85,7 @@ export async function awaitResult(
   let seen = false
   let lost: { error: Error; at: number; refusedAt?: number } | undefined
   let result: Result | undefined
-  const end = (ending: Ending, error?: Error): void => {
+  const end = (ending: FollowEnd, error?: Error): void => {
     result ??= { ending, batch: latest, error }
     stop.abort()
   }

@@ -12,7 +12,7 @@ import { hasOwnAccount } from './grant.ts'
 import type { Session } from './session.ts'
 import type { Pace } from './steer.ts'
 
-export interface Existing {
+interface Existing {
   /** The same request under the same name, to attach to. */
   batch?: Batch
   /** The same request, whose plugin died before it had submitted it. Nothing of it ran, so it may be replaced. */

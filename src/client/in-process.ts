@@ -3,26 +3,17 @@ import { MAX_PARALLEL } from '../api/limits.ts'
 import { localLauncher } from '../engine/local-launcher.ts'
 import { runEngine } from '../engine/loop.ts'
 import { DEFAULT_DEADLINES } from '../engine/snapshot.ts'
-import type { Kube } from '../kube/client.ts'
 import type { Store } from '../records/store.ts'
 import { runAttempt } from '../worker/attempt.ts'
 import type { Preview } from '../worker/context.ts'
-import { findClusterMismatch } from './cluster-identity.ts'
 import { awaitResult } from './events.ts'
 import type { Session } from './session.ts'
 
 export interface LocalRun {
-  /** Rejects if the engine itself fails. */
-  failed: Promise<never>
   /** Aborts, with the error, if the engine itself fails. */
   crashed: AbortSignal
   /** Pauses the batch if it has not ended, and resolves to it once its workers have recorded how far they are. */
   stop(): Promise<Batch>
-}
-
-export async function requireSameCluster(kube: Kube, batch: Batch): Promise<void> {
-  const error = await findClusterMismatch(kube, batch)
-  if (error) throw error
 }
 
 /** Runs the same engine and workers as the cluster would, in this process. The caller holds the batch's lock. */
@@ -43,13 +34,8 @@ export function runInProcess(
     // Every error is fatal here: a full disk would otherwise look like a batch that makes no progress.
     onError: (_what, error) => crashed.abort(error),
   }).catch((error: unknown) => crashed.abort(error))
-  const failed = new Promise<never>((_, reject) =>
-    crashed.signal.addEventListener('abort', () => reject(crashed.signal.reason)),
-  )
-  failed.catch(() => undefined)
 
   return {
-    failed,
     crashed: crashed.signal,
     async stop() {
       try {

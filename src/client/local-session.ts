@@ -27,7 +27,6 @@ export function localSession(kube: Kube, blobs: BlobStore): Session {
   return {
     kube,
     store,
-    inProcess: true,
     traits: TRAITS,
     requireInstalled: nothing,
     defaultBatchNamespace: async () => DEFAULT_BATCH_NAMESPACE,

@@ -16,9 +16,6 @@ import { type Target, unpackPart } from '../records/plan.ts'
 import { firstFew, formatCount, plural } from '../text/count.ts'
 import type { DefaultedRequest } from './draft.ts'
 
-/** Opens each warning of something that neither undo nor making the object again brings back. */
-export const DATA_LOSS = 'data will be lost'
-
 export interface PlanWarning {
   message: string
   /** Neither undo nor creating the object again brings back what is lost. */
@@ -68,7 +65,7 @@ export async function planWarnings(
   ].flatMap((warning) => (typeof warning === 'string' ? { message: warning } : (warning ?? [])))
 }
 
-const dataLoss = (what: string): PlanWarning => ({ message: `${DATA_LOSS}: ${what}`, dataLoss: true })
+const dataLoss = (what: string): PlanWarning => ({ message: `data will be lost: ${what}`, dataLoss: true })
 
 const isWorkload = ({ group, plural }: Resource): boolean => group === 'apps' && plural !== 'controllerrevisions'
 

@@ -19,7 +19,6 @@ import { listAll } from '../kube/list.ts'
 import type { KubeObject } from '../kube/objects.ts'
 import { type Resource, resourcePath } from '../kube/paths.ts'
 import { pause } from '../kube/waiting.ts'
-import type { Session } from './session.ts'
 
 const DEPENDENT_TYPES = [
   JOBS,
@@ -35,10 +34,6 @@ const DEPENDENT_TYPES = [
 const REMOVAL_TIMEOUT_MS = 60_000
 
 type Collection = { type: Resource; namespace?: string }
-
-export function removeBatch(session: Session, batch: Pick<Batch, 'metadata'>): Promise<string[]> {
-  return session.remove(batch)
-}
 
 /** Deletes the Jobs, records and RBAC objects of a batch. Resolves to the types of which some are still there. */
 export function removeDependents(kube: Kube, batch: Pick<Batch, 'metadata'>): Promise<string[]> {

@@ -12,13 +12,10 @@ import type { LocalRun } from './in-process.ts'
 import { localSession } from './local-session.ts'
 import { stateFolder } from './state-folder.ts'
 
-export { readCoordinator, readSettings } from './cluster-info.ts'
-
 /** A cluster, and all that differs between batches that run as Jobs in it and batches that run in this process. */
 export interface Session {
   kube: Kube
   store: Store
-  inProcess: boolean
   traits: SessionTraits
   requireInstalled(): Promise<void>
   /** Where batches are kept if the user names no namespace. `fallback` is for a user who may not `verb` them there. */
@@ -75,8 +72,4 @@ export interface SessionTraits {
 
 export function openSession(kube: Kube, inProcess: boolean): Session {
   return inProcess ? localSession(kube, directoryBlobStore(stateFolder('batches'))) : clusterSession(kube)
-}
-
-export function requireInstalled(session: Session): Promise<void> {
-  return session.requireInstalled()
 }

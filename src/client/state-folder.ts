@@ -44,7 +44,7 @@ export async function withLock<T>(name: string, work: () => Promise<T>): Promise
 }
 
 /** Locks the batch for this process, and returns the function that unlocks it. A dead holder's lock is taken over. */
-export function lockBatch(name: string): () => void {
+function lockBatch(name: string): () => void {
   const path = join(stateFolder('locks'), name)
   const temporary = `${path}~${process.pid}`
   const refusal = (holder?: Holder): StartError =>

@@ -9,23 +9,7 @@ import type { NewBatch, Store } from '../records/store.ts'
 import { InputError } from '../text/input-error.ts'
 import { whoAmI } from './cluster-info.ts'
 import type { PlannedBatch } from './pipeline.ts'
-import type { PlanPreview } from './prepare.ts'
 import type { Session } from './session.ts'
-
-export interface Submission {
-  /** An earlier try at the same batch, to replace. */
-  abandoned?: Batch
-  /** Called before the write that starts the batch. An error after it leaves open whether the batch runs. */
-  onCommit?(): void
-}
-
-export function submit(
-  session: Session,
-  { draft, plan }: PlanPreview,
-  { abandoned, onCommit }: Submission = {},
-): Promise<Batch> {
-  return submitBatch(session, { request: draft, plan, abandoned }, onCommit)
-}
 
 /** Stores the approved plan as a batch. Nothing runs until the last write, so a submission that is cut off does no harm. */
 export async function submitBatch(
