@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process'
 import { isatty } from 'node:tty'
 import * as z from 'zod'
+import { stringifyExact } from '../text/json.ts'
 import { bearer, type Credential, type CredentialSource } from './credentials.ts'
 import { ConfigError } from './errors.ts'
 import type { Cluster, Exec } from './kubeconfig.ts'
@@ -45,7 +46,7 @@ function run(command: string, exec: Exec, host: ExecPluginHost): Promise<string>
   const env = {
     ...host.env,
     ...Object.fromEntries((exec.env ?? []).map(({ name, value }) => [name, value ?? ''])),
-    KUBERNETES_EXEC_INFO: JSON.stringify({ kind: 'ExecCredential', apiVersion: exec.apiVersion, spec }),
+    KUBERNETES_EXEC_INFO: stringifyExact({ kind: 'ExecCredential', apiVersion: exec.apiVersion, spec }),
   }
   return new Promise((resolve, reject) => {
     const child = spawn(command, exec.args ?? [], {

@@ -1,8 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { delimiter, dirname, join, resolve, sep } from 'node:path'
-import { parseAllDocuments } from 'yaml'
 import * as z from 'zod'
+import { parseFirstDocument } from '../text/documents.ts'
+import { decodeText } from '../text/files.ts'
+import { InputError } from '../text/input-error.ts'
 import { ConfigError } from './errors.ts'
 
 const text = z.string().nullish()
@@ -94,30 +96,15 @@ function defaultFiles(env: NodeJS.ProcessEnv): string[] {
 
 function readFile(file: string): z.infer<typeof fileSchema> {
   try {
-    // kubectl reads the first document and ignores the rest.
-    const [document] = parseAllDocuments(decode(readFileSync(file)), { version: '1.1', uniqueKeys: false, customTags })
-    const fault = document?.errors[0]
-    // The parser's own message quotes the lines, which may hold a token.
-    if (fault) throw new Error(`it is not valid YAML at line ${fault.linePos?.[0].line ?? 1} (${fault.code})`)
-    const parsed = fileSchema.safeParse(document?.toJS() ?? {})
+    const content = decodeText(readFileSync(file), file, { fatal: false })
+    const parsed = fileSchema.safeParse(parseFirstDocument(content, file) ?? {})
     if (parsed.success) return parsed.data
     throw new Error(parsed.error.issues.map((issue) => `${issue.path.join('.') || 'the file'}: ${issue.message}`)[0])
   } catch (error) {
-    throw new ConfigError(`cannot load the kubeconfig ${file}: ${(error as Error).message}`)
+    // The reader's errors start with the file's name, line and column.
+    const problem = error instanceof InputError ? error.message : `${file}: ${(error as Error).message}`
+    throw new ConfigError(`cannot load the kubeconfig ${problem}`)
   }
-}
-
-/** kubectl reads a date, or `12:30`, as the text that it is. */
-function customTags<Tag>(tags: Tag[]): Tag[] {
-  return tags.filter((entry) => {
-    const { tag, format } = entry as { tag?: string; format?: string }
-    return format !== 'TIME' && !tag?.endsWith(':timestamp')
-  })
-}
-
-/** Windows PowerShell's `>` writes UTF-16. */
-function decode(bytes: Buffer): string {
-  return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes)
 }
 
 function addNew<Entry extends { name?: string | null }, Value>(

@@ -33,11 +33,11 @@ export async function readText(path: string): Promise<string> {
   }
   if (size > MAX_FILE_BYTES) {
     throw new InputError(
-      `${nameOf(path)} is larger than ${MAX_FILE_MIB} MiB`,
+      `${displayName(path)} is larger than ${MAX_FILE_MIB} MiB`,
       `Split it into several files. ${BATCH_LIMIT}`,
     )
   }
-  return decode(Buffer.concat(chunks), nameOf(path))
+  return decodeText(Buffer.concat(chunks), displayName(path))
 }
 
 /** The objects that `kubectl create -f` would find in these files and folders, in its order. */
@@ -53,18 +53,18 @@ export async function readManifests(paths: string[], options: { recursive?: bool
       size += Buffer.byteLength(text)
       if (size > MAX_MANIFESTS_MIB * 2 ** 20) {
         throw new InputError(
-          `${nameOf(file)} takes the files past ${MAX_MANIFESTS_MIB} MiB`,
+          `${displayName(file)} takes the files past ${MAX_MANIFESTS_MIB} MiB`,
           `Use several batches. ${BATCH_LIMIT}`,
         )
       }
       const lines = new WeakMap<object, number>()
-      for (const document of parseDocuments(text, nameOf(file), lines)) {
+      for (const document of parseDocuments(text, displayName(file), lines)) {
         for (const manifest of manifestsIn(document, lines)) manifests.push(manifest)
       }
     }
   }
   if (manifests.length > 0) return manifests
-  throw new InputError(`no objects found in ${paths.map(nameOf).join(', ') || 'the input'}`)
+  throw new InputError(`no objects found in ${paths.map(displayName).join(', ') || 'the input'}`)
 }
 
 async function filesAt(path: string, recursive: boolean): Promise<string[]> {
@@ -77,7 +77,7 @@ async function filesAt(path: string, recursive: boolean): Promise<string[]> {
   }
   if (files.length > 0) return files
   const hint = recursive ? undefined : 'Add --recursive to read its subfolders.'
-  throw new InputError(`no .yaml, .yml or .json file in ${nameOf(path)}`, hint)
+  throw new InputError(`no .yaml, .yml or .json file in ${displayName(path)}`, hint)
 }
 
 async function filesInFolder(folder: string, recursive: boolean): Promise<string[]> {
@@ -91,19 +91,20 @@ async function filesInFolder(folder: string, recursive: boolean): Promise<string
   return files
 }
 
-function decode(bytes: Buffer, name: string): string {
-  const encoding = encodingOf(bytes)
+/** UTF-8 or UTF-16. Unless `fatal` is false, bytes that are not valid in the encoding are an error. */
+export function decodeText(bytes: Buffer, name: string, { fatal = true } = {}): string {
+  const encoding = yamlEncoding(bytes)
   try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes)
+    return new TextDecoder(encoding, { fatal }).decode(bytes)
   } catch {
-    const lenient = new TextDecoder(encoding).decode(bytes)
-    const line = lenient.slice(0, lenient.indexOf('\ufffd')).split('\n').length
+    const [valid = ''] = decodeText(bytes, name, { fatal: false }).split('\ufffd', 1)
+    const line = valid.split('\n').length
     throw new InputError(`${name}:${line}: not valid ${encoding.toUpperCase()}`, 'Save the file as UTF-8.')
   }
 }
 
-/** Without a byte order mark, UTF-16 shows in the zero byte of its first character. */
-function encodingOf([first, second]: Buffer): string {
+/** The YAML specification's rule: a byte order mark, or else the zero byte of a first character that is ASCII. */
+function yamlEncoding([first, second]: Buffer): string {
   if ((first === 0xff && second === 0xfe) || (first && second === 0)) return 'utf-16le'
   if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return 'utf-16be'
   return 'utf-8'
@@ -111,12 +112,15 @@ function encodingOf([first, second]: Buffer): string {
 
 function unreadable(path: string, error: unknown): InputError {
   if (/^https?:\/\//.test(path)) {
-    return new InputError(`cannot read ${nameOf(path)}: URLs are not fetched`, 'Download it, or pipe it to "-f -".')
+    return new InputError(
+      `cannot read ${displayName(path)}: URLs are not fetched`,
+      'Download it, or pipe it to "-f -".',
+    )
   }
   const { code = 'unknown error' } = error as NodeJS.ErrnoException
-  return new InputError(`cannot read ${nameOf(path)}: ${REASONS[code] ?? code}`)
+  return new InputError(`cannot read ${displayName(path)}: ${REASONS[code] ?? code}`)
 }
 
-function nameOf(path: string): string {
+function displayName(path: string): string {
   return path === STANDARD_INPUT ? 'standard input' : safeLine(path) || '""'
 }

@@ -1,123 +1,95 @@
+// The package's main entry is UMD, which cannot be bundled.
+import { type JSONVisitor, printParseErrorCode, visit } from 'jsonc-parser/lib/esm/main.js'
 import { exactInteger, type Json } from './json.ts'
 import { MAX_NESTING } from './limits.ts'
-import { DUPLICATE_KEY, type Located, type SourceText, TOO_DEEP } from './source-text.ts'
+import { DUPLICATE_KEY, type ParsedDocument, type SourceText, TOO_DEEP } from './source-text.ts'
 
-const BLANK_OR_COMMENT = /\s+|(?<!\S)#.*|\/\/.*|\/\*[\s\S]*?\*\//y
-const STRING = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"/y
-const LITERAL = /true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y
+/** Group 1 is what the library does not skip: a "#" comment or a Unicode space, outside strings and other comments. */
+const EXTRA_BLANK = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|\/\/.*|\/\*[\s\S]*?(?:\*\/|$)|((?<!\S)#.*|[^\S\n\t ])/g
+
+/** An object or array whose closing bracket is still to come. `key` is the key that awaits its value. */
+type OpenValue = { offset: number; members: Map<string, Json> | Json[]; key?: string }
 
 class NotJson extends Error {}
 
 /** JSON values one after another, with comments and trailing commas. Undefined if the text may be YAML instead. */
-export function jsonDocuments(source: SourceText): Located[] | undefined {
+export function jsonDocuments(source: SourceText): ParsedDocument[] | undefined {
+  const text = source.text.replace(EXTRA_BLANK, (match, blank) => (blank ? '\n'.repeat(blank.length) : match))
+  const documents: ParsedDocument[] = []
+  const open: OpenValue[] = []
+  let hasSlashComment = false
+  // The library reads one value at a time, and its offsets count from `start`.
+  let start = 0
+  let nextStart: number | undefined = 0
+
+  function reject(offset: number, problem: string): never {
+    // YAML would take a "//" comment for part of a key, so such a file cannot be YAML.
+    throw hasSlashComment ? source.error(offset, `invalid JSON: ${problem}`) : new NotJson()
+  }
+
+  function begin(offset: number, members: OpenValue['members']): void {
+    if (open.push({ offset, members }) > MAX_NESTING) throw source.error(offset, TOO_DEEP)
+  }
+
+  function end(): void {
+    const { offset = 0, members = [] } = open.pop() ?? {}
+    add(offset, Array.isArray(members) ? members : source.toObject(members, offset))
+  }
+
+  function add(offset: number, value: Json): void {
+    const parent = open.at(-1)
+    if (!parent) documents.push({ offset, value })
+    else if (Array.isArray(parent.members)) parent.members.push(value)
+    else parent.members.set(parent.key ?? '', value)
+    if (parent) parent.key = undefined
+  }
+
+  const visitor: JSONVisitor = {
+    onObjectBegin: (at) => begin(start + at, new Map()),
+    onArrayBegin: (at) => begin(start + at, []),
+    onObjectEnd: end,
+    onArrayEnd: end,
+    onComment() {
+      hasSlashComment = true
+    },
+    onObjectProperty(key, at) {
+      const parent = open.at(-1)
+      if (!(parent?.members instanceof Map)) return
+      if (source.strict && parent.members.has(key)) throw source.error(start + at, DUPLICATE_KEY)
+      parent.key = key
+    },
+    onLiteralValue(value: Json, at, length) {
+      const offset = start + at
+      if (open.length === 0) reject(offset, 'expected "{" or "["')
+      if (value === Infinity || value === -Infinity) throw source.error(offset, 'this number is too large')
+      const token = text.slice(offset, offset + length)
+      add(offset, /^-?\d+$/.test(token) ? exactInteger(BigInt(token)) : value)
+    },
+    onError(code, at) {
+      const [name, offset] = [printParseErrorCode(code), start + at]
+      // YAML would read {"replicas": } as null, and in a patch that removes the field.
+      if (
+        source.strict &&
+        name === 'ValueExpected' &&
+        open.at(-1)?.key !== undefined &&
+        /[,}]/.test(text.charAt(offset))
+      ) {
+        throw source.error(offset, 'a value is missing', 'Is a shell variable unset? Write null to mean null.')
+      }
+      if (name !== 'EndOfFileExpected') reject(offset, name.replace(/\B[A-Z]/g, ' $&').toLowerCase())
+      nextStart = offset
+    },
+  }
+
   try {
-    return new JsonReader(source).documents()
+    while (nextStart !== undefined) {
+      start = nextStart
+      nextStart = undefined
+      visit(text.slice(start), visitor, { allowTrailingComma: true, allowEmptyContent: true })
+    }
+    return documents
   } catch (error) {
     if (error instanceof NotJson) return undefined
     throw error
-  }
-}
-
-class JsonReader {
-  readonly #source: SourceText
-  #at = 0
-  #sawSlashComment = false
-
-  constructor(source: SourceText) {
-    this.#source = source
-  }
-
-  documents(): Located[] {
-    const found: Located[] = []
-    for (let next = this.#peek(); next !== undefined; next = this.#peek()) {
-      if (next !== '{' && next !== '[') this.#expected('"{" or "["')
-      found.push({ offset: this.#at, value: this.#value(1) })
-    }
-    return found
-  }
-
-  #value(depth: number): Json {
-    const next = this.#peek()
-    if (next === '"') return this.#string()
-    if (next !== '{' && next !== '[') return this.#literal()
-    if (depth > MAX_NESTING) throw this.#source.error(this.#at, TOO_DEEP)
-    return next === '{' ? this.#object(depth) : this.#array(depth)
-  }
-
-  #object(depth: number): Json {
-    const start = this.#at
-    const members = new Map<string, Json>()
-    this.#eachUntil('}', () => {
-      const keyAt = this.#at
-      const key = this.#string()
-      if (members.has(key)) throw this.#source.error(keyAt, DUPLICATE_KEY)
-      if (!this.#take(':')) this.#expected('":"')
-      // YAML would read {"replicas": } as null, and in a patch that removes the field.
-      if (this.#peek() === ',' || this.#peek() === '}') {
-        throw this.#source.error(this.#at, 'a value is missing', 'Is a shell variable unset? Write null to mean null.')
-      }
-      members.set(key, this.#value(depth + 1))
-    })
-    const object = Object.fromEntries(members)
-    this.#source.markStart(object, start)
-    return object
-  }
-
-  #array(depth: number): Json {
-    const items: Json[] = []
-    this.#eachUntil(']', () => items.push(this.#value(depth + 1)))
-    return items
-  }
-
-  #eachUntil(closer: string, readItem: () => void): void {
-    this.#at++
-    while (!this.#take(closer)) {
-      readItem()
-      if (!this.#take(',') && this.#peek() !== closer) this.#expected(`"," or "${closer}"`)
-    }
-  }
-
-  #string(): string {
-    const start = this.#at
-    try {
-      return JSON.parse(this.#match(STRING) ?? '')
-    } catch {
-      this.#at = start
-      return this.#expected('a string in double quotes')
-    }
-  }
-
-  #literal(): Json {
-    const start = this.#at
-    const token = this.#match(LITERAL) ?? this.#expected('a value')
-    const value = JSON.parse(token)
-    if (Math.abs(value) === Number.POSITIVE_INFINITY) throw this.#source.error(start, 'this number is too large')
-    return /^-?\d+$/.test(token) ? exactInteger(BigInt(token)) : value
-  }
-
-  #peek(): string | undefined {
-    for (let skipped = this.#match(BLANK_OR_COMMENT); skipped; skipped = this.#match(BLANK_OR_COMMENT)) {
-      this.#sawSlashComment ||= skipped.startsWith('/')
-    }
-    return this.#source.text[this.#at]
-  }
-
-  #take(character: string): boolean {
-    if (this.#peek() !== character) return false
-    this.#at++
-    return true
-  }
-
-  #match(pattern: RegExp): string | undefined {
-    pattern.lastIndex = this.#at
-    const token = pattern.exec(this.#source.text)?.[0]
-    this.#at += token?.length ?? 0
-    return token
-  }
-
-  #expected(what: string): never {
-    // YAML would take such a comment for part of a key.
-    if (this.#sawSlashComment) throw this.#source.error(this.#at, `invalid JSON: expected ${what}`)
-    throw new NotJson()
   }
 }

@@ -1,32 +1,48 @@
+import { LineCounter } from 'yaml'
 import { InputError } from './input-error.ts'
-import type { Json } from './json.ts'
-import { MAX_NESTING } from './limits.ts'
-import { positionsIn } from './position.ts'
+import type { Json, JsonObject } from './json.ts'
+import { MAX_FILE_BYTES, MAX_FILE_MIB, MAX_NESTING } from './limits.ts'
 import { safeLine } from './safe.ts'
 
-export type Located = { value: Json; offset: number }
-
-/** A file being parsed. Its errors give a place and never the content, which may be a Secret. */
-export type SourceText = {
-  text: string
-  lineAt(offset: number): number
-  error(offset: number, problem: string, hint?: string): InputError
-  /** Notes where a map began, for later messages about it. */
-  markStart(map: object, offset: number): void
-}
+export type ParsedDocument = { value: Json; offset: number }
 
 export const TOO_DEEP = `nested more than ${MAX_NESTING} levels deep`
 export const DUPLICATE_KEY = 'this key appears twice in one map'
 
-export function sourceText(text: string, name: string, lines?: WeakMap<object, number>): SourceText {
-  const positionOf = positionsIn(text)
-  return {
-    text,
-    lineAt: (offset) => positionOf(offset).line,
-    error(offset, problem, hint) {
-      const { line, column } = positionOf(offset)
-      return new InputError(`${safeLine(name)}:${line}:${column}: ${problem}`, hint)
-    },
-    markStart: (map, offset) => lines?.set(map, positionOf(offset).line),
+/** A file being parsed. Its errors give a line and a column and never the content, which may be a Secret. */
+export class SourceText {
+  readonly text: string
+  /** Whether to refuse likely mistakes that still parse, such as a repeated key. */
+  readonly strict: boolean
+  readonly #name: string
+  readonly #objectLines?: WeakMap<object, number>
+  readonly #lineCounter = new LineCounter()
+
+  constructor(text: string, name: string, options: { strict: boolean; lines?: WeakMap<object, number> }) {
+    this.#name = safeLine(name)
+    if (Buffer.byteLength(text) > MAX_FILE_BYTES) {
+      throw new InputError(`${this.#name} is larger than ${MAX_FILE_MIB} MiB`, 'Split it into several files.')
+    }
+    // Joining files with cat leaves a byte order mark at the start of each.
+    this.text = text.replace(/\r\n?/g, '\n').replace(/(?<=^|\n)\ufeff/g, '')
+    this.strict = options.strict
+    this.#objectLines = options.lines
+    for (const { index } of this.text.matchAll(/(?<=^|\n)/g)) this.#lineCounter.addNewLine(index)
+  }
+
+  lineAt(offset: number): number {
+    return this.#lineCounter.linePos(offset).line
+  }
+
+  error(offset: number, problem: string, hint?: string): InputError {
+    const { line, col } = this.#lineCounter.linePos(offset)
+    return new InputError(`${this.#name}:${line}:${col}: ${problem}`, hint)
+  }
+
+  /** Also records the line where the object began, for later messages about it. */
+  toObject(members: Map<string, Json>, offset: number): JsonObject {
+    const object = Object.fromEntries(members)
+    this.#objectLines?.set(object, this.lineAt(offset))
+    return object
   }
 }

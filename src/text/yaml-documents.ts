@@ -16,7 +16,7 @@ import { formatCount } from './count.ts'
 import type { InputError } from './input-error.ts'
 import { definedEntries, isNumeric, isObject, type Json } from './json.ts'
 import { MAX_ALIASED_CHARS, MAX_ALIASED_VALUES, MAX_FILE_MIB, MAX_NESTING } from './limits.ts'
-import { DUPLICATE_KEY, type Located, type SourceText, TOO_DEEP } from './source-text.ts'
+import { DUPLICATE_KEY, type ParsedDocument, type SourceText, TOO_DEEP } from './source-text.ts'
 import { resolvePlain } from './yaml-scalar.ts'
 import { boundedTokens, lexerIgnoringIndentation } from './yaml-tokens.ts'
 
@@ -41,25 +41,27 @@ const TAG_CHECKS = new Map<string, (value: Json) => boolean>([
   [`${CORE_TAG}float`, isNumeric],
 ])
 
-export function yamlDocuments(source: SourceText): Located[] {
+export function yamlDocuments(source: SourceText, maxDocuments = Infinity): ParsedDocument[] {
   const control = source.text.search(CONTROL_CHARACTER)
-  if (control >= 0) throw source.error(control, 'invalid YAML: a control character', 'Is this a text file?')
-  const strict = compose(source, new Lexer())
-  if (Array.isArray(strict)) return strict
-  const lenient = compose(source, lexerIgnoringIndentation())
+  if (source.strict && control >= 0)
+    throw source.error(control, 'invalid YAML: a control character', 'Is this a text file?')
+  const standard = compose(source, new Lexer(), maxDocuments)
+  if (Array.isArray(standard)) return standard
+  const lenient = compose(source, lexerIgnoringIndentation(), maxDocuments)
   if (Array.isArray(lenient)) return lenient
-  // The strict reading stops near a quote or bracket that was left open, where the lenient one runs on.
-  throw syntaxError(source, strict)
+  // The standard lexer stops near a quote or bracket that was left open, so its error has the better position.
+  throw syntaxError(source, standard)
 }
 
-function compose(source: SourceText, lexer: Lexer): Located[] | YAMLError {
+function compose(source: SourceText, lexer: Lexer, maxDocuments: number): ParsedDocument[] | YAMLError {
   // The library only finds the structure. Its scalars, merges and aliases differ from kubectl's.
   const composer = new Composer({ schema: 'failsafe', resolveKnownTags: false, merge: false, uniqueKeys: false })
   const converter = new Converter(source)
-  const found: Located[] = []
+  const found: ParsedDocument[] = []
   for (const { contents, errors } of composer.compose(boundedTokens(source, lexer), true, source.text.length)) {
     if (errors[0]) return atOpenQuote(errors[0], contents)
     found.push({ value: converter.document(contents), offset: contents?.range[0] ?? 0 })
+    if (found.length === maxDocuments) break
   }
   return found
 }
@@ -84,6 +86,7 @@ function syntaxError(source: SourceText, { code, pos: [start, end] }: YAMLError)
   return source.error(start, `invalid YAML: ${PROBLEMS[code] ?? 'unexpected text'}`)
 }
 
+/** Turns the library's nodes into values as kubectl does, within the limits on depth and aliases. */
 class Converter {
   readonly #source: SourceText
   readonly #anchors = new Map<string, Json>()
@@ -116,7 +119,7 @@ class Converter {
     if (node.tag === `${CORE_TAG}binary`) return Buffer.from(node.source, 'base64').toString()
     const fitsTag = TAG_CHECKS.get(node.tag ?? '')
     if (!fitsTag && (node.tag || node.type !== 'PLAIN')) return node.source
-    if (this.#looksLikeMember(node)) throw this.#error(node, NO_BREAK_SPACE)
+    if (this.#source.strict && this.#looksLikeMember(node)) throw this.#error(node, NO_BREAK_SPACE)
     const value = resolvePlain(node.source)
     if (fitsTag && !fitsTag(value)) throw this.#error(node, 'this value does not fit its tag')
     if (typeof value === 'number' && !Number.isFinite(value)) {
@@ -144,18 +147,19 @@ class Converter {
         continue
       }
       const name = this.#key(key ?? node, depth)
-      if (written.has(name)) throw this.#error(key, DUPLICATE_KEY, 'Remove one, or put "---" between documents.')
+      if (this.#source.strict && written.has(name))
+        throw this.#error(key, DUPLICATE_KEY, 'Remove one, or put "---" between documents.')
       written.add(name)
       members.set(name, this.#value(value, depth + 1))
     }
-    const object = Object.fromEntries(members)
-    this.#source.markStart(object, node.range[0])
-    return object
+    return this.#source.toObject(members, node.range[0])
   }
 
   #key(node: ParsedNode, depth: number): string {
-    // Such a line only looks indented. Its parent would be null, which in a patch removes the parent.
-    if (this.#source.text[node.range[0]] === '\u00a0') throw this.#error(node, NO_BREAK_SPACE)
+    // A line that starts with no-break spaces only looks indented.
+    // Its parent would be null, which in a patch removes the parent.
+    const { strict, text } = this.#source
+    if (strict && text[node.range[0]] === '\u00a0') throw this.#error(node, NO_BREAK_SPACE)
     const key = this.#value(node, depth + 1)
     if (typeof key !== 'object') return String(key)
     throw this.#error(node, 'a key must be text', 'A value that starts with {{ needs quotes, as in "{{name}}".')

@@ -36,9 +36,17 @@ test('a kubeconfig is read as editors save it', async () => {
   }
 })
 
+test('a kubeconfig is read as kubectl reads it', async () => {
+  const context = async (content) => (await connect({ kubeconfig: save('config', content) }, env)).context
+  assert.is(await context(config().replaceAll('2024-01-01', 'e2')), 'e2')
+  assert.is(await context(`current-context: repeated\n${config()}`), '2024-01-01')
+  assert.is(await context(`${config()}---\nignored: [`), '2024-01-01')
+  assert.is(await context(Buffer.from(`# é\n${config()}`, 'latin1')), '2024-01-01')
+})
+
 for (const [content, flags, message] of [
   ['', {}, /no cluster is chosen/],
-  ['users:\n- token: "s3cret\n x: [', {}, /not valid YAML at line/],
+  ['users:\n- token: "s3cret\n x: [', {}, /kubeconfig .*config:2:10: invalid YAML/],
   ['clusters: 3', {}, /clusters: .*expected array/],
   ['users: [{name: a}, {name: a}]', {}, /"a" twice/],
   [config().replace('cluster: c,', 'cluster: other,'), {}, /no server for the cluster "other"/],
