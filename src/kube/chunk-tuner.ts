@@ -1,8 +1,8 @@
 const FIRST_LIMIT = 25
 const MAX_GROWTH = 8
-/** Objects in one version come in runs, so what was learnt about another version soon goes stale. */
-const CHUNKS_BETWEEN_TRIALS = 4
-/** What a chunk should weigh. Parsed, it can take ten times as much memory. */
+/** Objects stored in one version come in runs, so another version's measured speed is soon out of date. */
+const CHUNKS_BETWEEN_PROBES = 4
+/** The size to aim for. A parsed chunk can take ten times as much memory. */
 const CHUNK_BYTES = 2 * 1024 * 1024
 /** Large objects can follow small ones, so a chunk is cut off at this size and asked for again with a lower limit. */
 const MAX_CHUNK_BYTES = 3 * CHUNK_BYTES
@@ -21,12 +21,12 @@ interface Version {
 export class ChunkTuner {
   readonly #chunkSize: number
   readonly #targetMs: number
-  /** The one in use comes first. */
+  /** The version in use comes first. */
   #versions: Version[]
   #chunks = 0
   #limit: number
-  /** How many objects ahead were in a request that failed. A large request would meet the same trouble. */
-  #suspect = 0
+  /** How many of the next objects were in a request that failed. Requests stay small until the list is past them. */
+  #suspectObjects = 0
 
   constructor(paths: string[], chunkSize: number, deadlineMs: number) {
     if (paths.length === 0) throw new RangeError('a list needs a path')
@@ -58,13 +58,13 @@ export class ChunkTuner {
     current.msPerObject = elapsedMs / Math.max(objects, 1)
     current.triedAt = ++this.#chunks
     const growth = Math.min(MAX_GROWTH, this.#targetMs / Math.max(elapsedMs, 1))
-    this.#suspect = Math.max(0, this.#suspect - this.#limit)
-    const most = this.#suspect > 0 ? Math.min(FIRST_LIMIT, this.#chunkSize) : this.#chunkSize
+    this.#suspectObjects = Math.max(0, this.#suspectObjects - this.#limit)
+    const maxLimit = this.#suspectObjects > 0 ? Math.min(FIRST_LIMIT, this.#chunkSize) : this.#chunkSize
     const fitting = objects && bytes ? Math.floor((objects * CHUNK_BYTES) / bytes) : Infinity
-    this.#limit = Math.max(1, Math.min(most, fitting, Math.round(this.#limit * growth)))
+    this.#limit = Math.max(1, Math.min(maxLimit, fitting, Math.round(this.#limit * growth)))
     if (elapsedMs < this.#targetMs / 3) return
     const better =
-      this.#versions.find((other) => this.#chunks - other.triedAt >= CHUNKS_BETWEEN_TRIALS) ??
+      this.#versions.find((other) => this.#chunks - other.triedAt >= CHUNKS_BETWEEN_PROBES) ??
       this.#versions.find((other) => other.msPerObject < current.msPerObject / 2)
     if (!better) return
     this.#versions = [better, ...this.#versions.filter((other) => other !== better)]
@@ -74,9 +74,9 @@ export class ChunkTuner {
   failed(): void {
     const current = this.#current
     current.msPerObject = Infinity
-    // It may be cheap up to where the trouble starts, so it is tried again as soon as another is slow.
+    // This version may be fast up to the object that fails, so it is tried again as soon as another version is slow.
     current.triedAt = -Infinity
-    this.#suspect = Math.max(this.#suspect, this.#limit)
+    this.#suspectObjects = Math.max(this.#suspectObjects, this.#limit)
     this.#versions = [...this.#versions.slice(1), current]
     this.#limit = Math.min(FIRST_LIMIT, Math.ceil(this.#limit / 5))
   }

@@ -3,8 +3,8 @@ import { gunzipSync } from 'node:zlib'
 import { type Credential, type CredentialSource, Credentials } from './credentials.ts'
 import { ApiError, isTransient } from './errors.ts'
 import { isCollectionPath } from './paths.ts'
-import { errorFromAnswer, parseAnswer, unexpectedAnswer } from './status.ts'
-import { type Answer, AnswerTooLarge, type Endpoint, Transport } from './transport.ts'
+import { errorFromResponse, parseAnswer, unexpectedResponse } from './status.ts'
+import { type Endpoint, type RawResponse, ResponseTooLarge, Transport } from './transport.ts'
 import { backoffMs, pause } from './waiting.ts'
 
 export interface Request {
@@ -17,11 +17,11 @@ export interface Request {
   accept?: string
   metadataOnly?: boolean
   signal?: AbortSignal
-  /** For each attempt. For a stream, it covers only the start. */
+  /** The timeout of each attempt. For a stream, it ends when the headers arrive. */
   timeoutMs?: number
   /** Further attempts after a transient error. With 0, only a 401, which had no effect, is ever sent again. */
   retries?: number
-  /** Throw AnswerTooLarge rather than read a larger answer. */
+  /** Throw ResponseTooLarge rather than read a larger body. */
   maxBytes?: number
 }
 
@@ -31,7 +31,7 @@ export interface Response {
   text: string
 }
 
-/** Every call throws ApiError unless the answer is 2xx, and the signal's reason when it is aborted. */
+/** Every call throws ApiError unless the status is 2xx, and the signal's reason when it is aborted. */
 export interface Kube {
   server: string
   context: string
@@ -48,7 +48,7 @@ export interface Connection extends Endpoint {
   credentials: CredentialSource
   headers?: OutgoingHttpHeaders
   compress?: boolean
-  /** No request may take longer. */
+  /** --request-timeout, which caps every request's own timeout. */
   requestTimeoutMs?: number
   log?: (line: string) => void
 }
@@ -59,14 +59,14 @@ const DEFAULT_TIMEOUT_MS = 60_000
 const MAX_TIMER_MS = 2 ** 31 - 1
 const DEFAULT_RETRIES = 5
 /** A server that has never answered is more likely a wrong address than a passing fault. */
-const FIRST_CONTACT_PATIENCE_MS = 1000
+const FIRST_CONTACT_RETRY_MS = 1000
 
 export function createKube(connection: Connection): Kube {
   const transport = new Transport(connection)
   const credentials = new Credentials(connection.credentials)
-  let everAnswered = false
+  let hasConnected = false
 
-  async function exchange(request: Request, credential: Credential, compress: boolean): Promise<Answer> {
+  async function roundTrip(request: Request, credential: Credential, compress: boolean): Promise<RawResponse> {
     const method = request.method ?? 'GET'
     const path = request.path + queryString(method, request)
     const body = typeof request.body === 'string' ? request.body : JSON.stringify(request.body)
@@ -79,36 +79,32 @@ export function createKube(connection: Connection): Kube {
       // Node does not frame the body of a DELETE by itself.
       headers['content-length'] = Buffer.byteLength(body)
     }
-    const timeoutMs = timeoutOf(request, connection)
+    const { signal } = request
+    const timeoutMs = attemptTimeoutMs(request, connection)
     const started = performance.now()
     let outcome = 'no answer'
     try {
-      const answer = await transport.exchange({
-        method,
-        path,
-        headers,
-        body,
-        credential,
-        timeoutMs,
-        signal: request.signal,
-      })
-      everAnswered = true
-      outcome = String(answer.status)
-      return answer
+      const response = await transport.roundTrip({ method, path, headers, body, credential, timeoutMs, signal })
+      hasConnected = true
+      outcome = String(response.status)
+      return response
     } finally {
-      connection.log?.(
-        `${method} ${connection.server}${path} ${outcome} in ${Math.round(performance.now() - started)} ms`,
-      )
+      const elapsedMs = Math.round(performance.now() - started)
+      connection.log?.(`${method} ${connection.server}${path} ${outcome} in ${elapsedMs} ms`)
     }
   }
 
-  async function attempt(request: Request, compress: boolean): Promise<Answer> {
+  async function attempt(request: Request, compress: boolean): Promise<RawResponse> {
     for (let refreshed = false; ; refreshed = true) {
       const credential = await credentials.current()
-      const answer = await exchange(request, credential, compress)
-      if (answer.status >= 200 && answer.status < 300) return answer
-      const error = errorFromAnswer(answer.status, await textOf(request, answer), answer.headers['retry-after'])
-      if (answer.status !== 401 || refreshed || !(await credentials.replace(credential))) throw error
+      const response = await roundTrip(request, credential, compress)
+      if (response.status >= 200 && response.status < 300) return response
+      const error = errorFromResponse(
+        response.status,
+        await readResponseText(request, response),
+        response.headers['retry-after'],
+      )
+      if (response.status !== 401 || refreshed || !(await credentials.replace(credential))) throw error
     }
   }
 
@@ -120,9 +116,9 @@ export function createKube(connection: Connection): Kube {
       } catch (error) {
         if (!(error instanceof ApiError && isTransient(error))) throw error
         if (failures > (request.retries ?? DEFAULT_RETRIES)) throw error
-        // Enough to try once more after a timeout, and not five times more.
-        const patienceMs = everAnswered ? 1.5 * timeoutOf(request, connection) : FIRST_CONTACT_PATIENCE_MS
-        if (error.code === 0 && performance.now() - started > patienceMs) throw error
+        // After a timeout, this allows one more attempt rather than five.
+        const retryForMs = hasConnected ? 1.5 * attemptTimeoutMs(request, connection) : FIRST_CONTACT_RETRY_MS
+        if (error.code === 0 && performance.now() - started > retryForMs) throw error
         await pause(backoffMs(failures, error.retryAfterMs), request.signal)
       }
     }
@@ -130,8 +126,8 @@ export function createKube(connection: Connection): Kube {
 
   function send(request: Request): Promise<Response> {
     return withRetries(request, async () => {
-      const answer = await attempt(request, connection.compress ?? false)
-      return { status: answer.status, headers: answer.headers, text: await textOf(request, answer) }
+      const response = await attempt(request, connection.compress ?? false)
+      return { status: response.status, headers: response.headers, text: await readResponseText(request, response) }
     })
   }
 
@@ -146,7 +142,7 @@ export function createKube(connection: Connection): Kube {
   }
 }
 
-function timeoutOf({ timeoutMs }: Request, { requestTimeoutMs }: Connection): number {
+function attemptTimeoutMs({ timeoutMs }: Request, { requestTimeoutMs }: Connection): number {
   return Math.min(timeoutMs || requestTimeoutMs || DEFAULT_TIMEOUT_MS, requestTimeoutMs || Infinity, MAX_TIMER_MS)
 }
 
@@ -165,13 +161,13 @@ function accept(method: string, { metadataOnly, path, query }: Request): string 
   return `application/json;as=PartialObjectMetadata${list ? 'List' : ''};g=meta.k8s.io;v=v1,application/json`
 }
 
-async function textOf(request: Request, answer: Answer): Promise<string> {
-  const body = await answer.read(request.maxBytes)
-  if (answer.headers['content-encoding'] !== 'gzip') return body.toString()
+async function readResponseText(request: Request, response: RawResponse): Promise<string> {
+  const body = await response.read(request.maxBytes)
+  if (response.headers['content-encoding'] !== 'gzip') return body.toString()
   try {
     return gunzipSync(body, { maxOutputLength: request.maxBytes }).toString()
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE') throw new AnswerTooLarge()
-    throw unexpectedAnswer(request.path, 'valid gzip')
+    if ((error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE') throw new ResponseTooLarge()
+    throw unexpectedResponse(request.path, 'valid gzip')
   }
 }

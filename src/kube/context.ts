@@ -33,16 +33,14 @@ export interface KubeconfigContext {
 export function chooseContext(flags: ConnectionFlags, env: NodeJS.ProcessEnv): KubeconfigContext {
   const config = loadKubeconfig(flags.kubeconfig, env)
   const name = flags.context || config.currentContext
-  const context = name ? named('context', name, config.contexts) : {}
+  const context = name ? requireEntry('context', name, config.contexts) : {}
   const cluster = flags.cluster
-    ? named('cluster', flags.cluster, config.clusters)
+    ? requireEntry('cluster', flags.cluster, config.clusters)
     : config.clusters.get(context.cluster ?? '')
-  const user = flags.user ? named('user', flags.user, config.users) : config.users.get(context.user ?? '')
+  const user = flags.user ? requireEntry('user', flags.user, config.users) : config.users.get(context.user ?? '')
   if (cluster?.server || flags.server) {
-    return withFlags(
-      { name, namespace: context.namespace || 'default', cluster: cluster ?? {}, user: user ?? {} },
-      flags,
-    )
+    const namespace = context.namespace || 'default'
+    return withOverrides({ name, namespace, cluster: cluster ?? {}, user: user ?? {} }, flags)
   }
   // A context that lacks its cluster must not quietly become the cluster that this pod is in.
   const clusterName = flags.cluster || context.cluster
@@ -59,17 +57,17 @@ export function chooseContext(flags: ConnectionFlags, env: NodeJS.ProcessEnv): K
     cluster: { server: pod.server, 'certificate-authority': pod.caFile },
     user: user ?? { tokenFile: pod.tokenFile },
   }
-  return withFlags(inCluster, flags)
+  return withOverrides(inCluster, flags)
 }
 
-function named<T>(what: string, name: string, entries: Map<string, T>): T {
+function requireEntry<T>(what: string, name: string, entries: Map<string, T>): T {
   const entry = entries.get(name)
   if (entry) return entry
   const known = [...entries.keys()].slice(0, 10).join(', ') || 'none'
   throw new ConfigError(`the ${what} "${name}" is not in the kubeconfig, which has: ${known}`)
 }
 
-function withFlags(context: KubeconfigContext, flags: ConnectionFlags): KubeconfigContext {
+function withOverrides(context: KubeconfigContext, flags: ConnectionFlags): KubeconfigContext {
   const cluster = { ...context.cluster }
   if (flags.server) cluster.server = flags.server
   if (flags.server || flags.tlsServerName) cluster['tls-server-name'] = flags.tlsServerName
@@ -78,19 +76,11 @@ function withFlags(context: KubeconfigContext, flags: ConnectionFlags): Kubeconf
     cluster['certificate-authority-data'] = undefined
     cluster['insecure-skip-tls-verify'] = flags.insecureSkipTlsVerify
   }
-  const user = { ...context.user }
-  if (flags.token) {
-    user.token = flags.token
-    user.tokenFile = undefined
-  }
-  if (flags.clientCertificate) {
-    user['client-certificate'] = flags.clientCertificate
-    user['client-certificate-data'] = undefined
-  }
-  if (flags.clientKey) {
-    user['client-key'] = flags.clientKey
-    user['client-key-data'] = undefined
-  }
+  let user = { ...context.user }
+  const { token, clientCertificate: certificate, clientKey: key } = flags
+  if (token) user = { ...user, token, tokenFile: undefined }
+  if (certificate) user = { ...user, 'client-certificate': certificate, 'client-certificate-data': undefined }
+  if (key) user = { ...user, 'client-key': key, 'client-key-data': undefined }
   if (flags.as) user.as = flags.as
   if (flags.asUid) user['as-uid'] = flags.asUid
   if (flags.asGroup?.length) user['as-groups'] = flags.asGroup

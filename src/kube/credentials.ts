@@ -11,12 +11,12 @@ export interface Credential {
 
 export type CredentialSource = () => Credential | Promise<Credential>
 
-const TOKEN_FILE_LIFE_MS = 60_000
+const TOKEN_FILE_TTL_MS = 60_000
 
-/** Asks its source once for each credential, however many requests are waiting for it. */
+/** Caches a credential until it expires. Requests that need a new one at the same time share one fetch. */
 export class Credentials {
   readonly #source: CredentialSource
-  #held?: Credential
+  #cached?: Credential
   #fetching?: Promise<Credential>
 
   constructor(source: CredentialSource) {
@@ -24,7 +24,7 @@ export class Credentials {
   }
 
   current(): Credential | Promise<Credential> {
-    if (this.#held && Date.now() < (this.#held.expiresAt ?? Infinity)) return this.#held
+    if (this.#cached && Date.now() < (this.#cached.expiresAt ?? Infinity)) return this.#cached
     this.#fetching ??= this.#fetch().finally(() => {
       this.#fetching = undefined
     })
@@ -33,14 +33,14 @@ export class Credentials {
 
   /** Whether there is another credential to try in place of one that the server refused. */
   async replace(refused: Credential): Promise<boolean> {
-    if (this.#held === refused) this.#held = undefined
+    if (this.#cached === refused) this.#cached = undefined
     const next = await this.current()
     return next.authorization !== refused.authorization || next.cert !== refused.cert
   }
 
   async #fetch(): Promise<Credential> {
-    this.#held = await this.#source()
-    return this.#held
+    this.#cached = await this.#source()
+    return this.#cached
   }
 }
 
@@ -50,7 +50,7 @@ export function bearer(token: string): string {
   return `Bearer ${trimmed}`
 }
 
-/** Tokens rotate, so the file is read again. The last good token bridges a moment when it cannot be. */
+/** Tokens rotate, so the file is read again. While it cannot be read, the last good token is used. */
 export function tokenFromFile(path: string, fallback?: string): () => Credential {
   let authorization = fallback ? bearer(fallback) : undefined
   return () => {
@@ -59,7 +59,7 @@ export function tokenFromFile(path: string, fallback?: string): () => Credential
     } catch (error) {
       if (!authorization) throw new ConfigError(`cannot read the token file ${path}: ${(error as Error).message}`)
     }
-    return { authorization, expiresAt: Date.now() + TOKEN_FILE_LIFE_MS }
+    return { authorization, expiresAt: Date.now() + TOKEN_FILE_TTL_MS }
   }
 }
 

@@ -1,8 +1,9 @@
+import type { V1APIGroup, V1APIResource } from '@kubernetes/client-node'
 import pMap from 'p-map'
 import type { Kube } from './client.ts'
 import { ApiError } from './errors.ts'
 import { formatApiVersion, parseApiVersion, type Resource, resourceName } from './paths.ts'
-import { unexpectedAnswer } from './status.ts'
+import { unexpectedResponse } from './status.ts'
 
 export interface ApiResource extends Resource {
   singular: string
@@ -20,11 +21,7 @@ export interface Discovery {
   failed: { groupVersion: string; message: string }[]
 }
 
-interface Names {
-  shortNames?: string[]
-  categories?: string[]
-  verbs?: string[]
-}
+type Names = Partial<Pick<V1APIResource, 'shortNames' | 'categories' | 'verbs'>>
 
 interface AggregatedResource extends Names {
   resource: string
@@ -39,18 +36,11 @@ interface AggregatedGroup {
   versions?: { version: string; freshness?: string; resources?: AggregatedResource[] }[]
 }
 
-interface LegacyResource extends Names {
-  name: string
-  singularName?: string
-  kind: string
-  namespaced: boolean
-}
-
-interface Root {
+interface RootDocument {
   kind?: string
   items?: AggregatedGroup[]
   versions?: string[]
-  groups?: { versions: { groupVersion: string }[]; preferredVersion?: { groupVersion: string } }[]
+  groups?: V1APIGroup[]
 }
 
 const ACCEPT = [
@@ -63,7 +53,9 @@ const GROUP_TIMEOUT_MS = 10_000
 const TERMINATING_CRD_VERBS = 'delete,deletecollection,get,list,watch'
 
 export async function discover(kube: Kube): Promise<Discovery> {
-  const { resources, failed } = join(await Promise.all([discoverRoot(kube, '/api'), discoverRoot(kube, '/apis')]))
+  const { resources, failed } = mergeResults(
+    await Promise.all([discoverRoot(kube, '/api'), discoverRoot(kube, '/apis')]),
+  )
   const seen = new Set<string>()
   for (const resource of resources) {
     resource.preferred = !seen.has(resourceName(resource))
@@ -73,14 +65,16 @@ export async function discover(kube: Kube): Promise<Discovery> {
 }
 
 async function discoverRoot(kube: Kube, path: string): Promise<Discovery> {
-  const root = await kube.request<Root | null>({ path, accept: ACCEPT, timeoutMs: TIMEOUT_MS })
-  if (root?.kind === 'APIGroupDiscoveryList') return join((root.items ?? []).flatMap(fromAggregated))
-  if (!root?.versions && !root?.groups) throw unexpectedAnswer(path, 'a list of APIs')
-  const ofGroups = (root.groups ?? []).flatMap(({ preferredVersion, versions }) =>
+  const root = await kube.request<RootDocument | null>({ path, accept: ACCEPT, timeoutMs: TIMEOUT_MS })
+  if (root?.kind === 'APIGroupDiscoveryList') return mergeResults((root.items ?? []).flatMap(fromAggregated))
+  if (!root?.versions && !root?.groups) throw unexpectedResponse(path, 'a list of APIs')
+  const listed = (root.groups ?? []).flatMap(({ preferredVersion, versions }) =>
     [preferredVersion ?? [], versions].flat().map(({ groupVersion }) => groupVersion),
   )
-  const groupVersions = new Set(root.versions ?? ofGroups)
-  return join(await pMap(groupVersions, (groupVersion) => askGroup(kube, path, groupVersion), { concurrency: 16 }))
+  const groupVersions = new Set(root.versions ?? listed)
+  return mergeResults(
+    await pMap(groupVersions, (groupVersion) => discoverGroupVersion(kube, path, groupVersion), { concurrency: 16 }),
+  )
 }
 
 function fromAggregated({ metadata, versions }: AggregatedGroup): Discovery[] {
@@ -92,16 +86,16 @@ function fromAggregated({ metadata, versions }: AggregatedGroup): Discovery[] {
       if (!kind) return []
       const resource = { group, version, plural: entry.resource, kind, namespaced: entry.scope === 'Namespaced' }
       const subresources = (entry.subresources ?? []).map(({ subresource }) => subresource)
-      return describe(resource, entry.singularResource, entry, subresources)
+      return toApiResource(resource, entry.singularResource, entry, subresources)
     })
     return { resources: served, failed: [] }
   })
 }
 
-async function askGroup(kube: Kube, root: string, groupVersion: string): Promise<Discovery> {
+async function discoverGroupVersion(kube: Kube, root: string, groupVersion: string): Promise<Discovery> {
   try {
     const request = { path: `${root}/${groupVersion}`, timeoutMs: GROUP_TIMEOUT_MS, retries: 1 }
-    const entries = (await kube.request<{ resources?: LegacyResource[] }>(request)).resources ?? []
+    const entries = (await kube.request<{ resources?: V1APIResource[] }>(request)).resources ?? []
     const resources = entries
       .filter(({ name }) => !name.includes('/'))
       .map((entry) => {
@@ -110,7 +104,7 @@ async function askGroup(kube: Kube, root: string, groupVersion: string): Promise
           name.startsWith(`${plural}/`) ? name.slice(plural.length + 1) : [],
         )
         const resource = { ...parseApiVersion(groupVersion), plural, kind, namespaced }
-        return describe(resource, entry.singularName, entry, subresources)
+        return toApiResource(resource, entry.singularName, entry, subresources)
       })
     return { resources, failed: [] }
   } catch (error) {
@@ -119,7 +113,12 @@ async function askGroup(kube: Kube, root: string, groupVersion: string): Promise
   }
 }
 
-function describe(resource: Resource, singular: string | undefined, names: Names, subresources: string[]): ApiResource {
+function toApiResource(
+  resource: Resource,
+  singular: string | undefined,
+  names: Names,
+  subresources: string[],
+): ApiResource {
   return {
     ...resource,
     singular: singular || resource.kind.toLowerCase(),
@@ -141,6 +140,6 @@ function failure(groupVersion: string, message: string): Discovery {
   return { resources: [], failed: [{ groupVersion, message }] }
 }
 
-function join(parts: Discovery[]): Discovery {
+function mergeResults(parts: Discovery[]): Discovery {
   return { resources: parts.flatMap((part) => part.resources), failed: parts.flatMap((part) => part.failed) }
 }

@@ -1,29 +1,17 @@
-export interface StatusDetails {
-  name?: string
-  kind?: string
-  group?: string
-  causes?: { reason?: string; field?: string; message?: string }[]
-}
+import type { V1StatusDetails } from '@kubernetes/client-node'
 
-export interface ApiErrorFields {
-  code: number
-  reason: string
-  message: string
-  details?: StatusDetails
-  retryAfterMs?: number
-  continueToken?: string
-}
+export type ApiErrorFields = Omit<ApiError, 'name' | 'stack' | 'cause'>
 
 /** A request that failed. The message is the server's or the socket's own. */
 export class ApiError extends Error {
   override readonly name = 'ApiError'
-  /** The HTTP status, or 0 for no answer. */
+  /** The HTTP status, or 0 for no response. */
   readonly code: number
-  /** The Status's reason. With no answer: Unreachable (nothing was sent), Network, Timeout, Certificate or Closed. */
+  /** The Status's reason. With no response: Unreachable (nothing was sent), Network, Timeout, Certificate or Closed. */
   readonly reason: string
-  readonly details?: StatusDetails
+  readonly details?: V1StatusDetails
   readonly retryAfterMs?: number
-  /** Where a list whose token has expired can go on. */
+  /** With a 410 for an expired continue token: the token with which the list can go on. */
   readonly continueToken?: string
 
   constructor(fields: ApiErrorFields) {
@@ -45,7 +33,7 @@ export function isNotFound(error: unknown): boolean {
   return error instanceof ApiError && error.code === 404
 }
 
-/** A version that is no longer served answers 404 too, but names no object. */
+/** Whether the object itself is missing. A version that is no longer served gives 404 too, but names no object. */
 export function isGone(error: unknown): boolean {
   return error instanceof ApiError && error.code === 404 && Boolean(error.details?.name)
 }

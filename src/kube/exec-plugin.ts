@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process'
+import { once } from 'node:events'
 import { isatty } from 'node:tty'
 import * as z from 'zod'
 import { stringifyExact } from '../text/json.ts'
@@ -39,7 +40,7 @@ export function execPlugin(exec: Exec, host: ExecPluginHost): CredentialSource {
   }
 }
 
-function run(command: string, exec: Exec, host: ExecPluginHost): Promise<string> {
+async function run(command: string, exec: Exec, host: ExecPluginHost): Promise<string> {
   const interactive = exec.interactiveMode !== 'Never' && isatty(0)
   if (exec.interactiveMode === 'Always' && !interactive) throw new Error('it needs a terminal on standard input')
   const spec = { interactive, cluster: exec.provideClusterInfo ? clusterInfo(host) : undefined }
@@ -48,21 +49,14 @@ function run(command: string, exec: Exec, host: ExecPluginHost): Promise<string>
     ...Object.fromEntries((exec.env ?? []).map(({ name, value }) => [name, value ?? ''])),
     KUBERNETES_EXEC_INFO: stringifyExact({ kind: 'ExecCredential', apiVersion: exec.apiVersion, spec }),
   }
-  return new Promise((resolve, reject) => {
-    const child = spawn(command, exec.args ?? [], {
-      env,
-      stdio: [interactive ? 'inherit' : 'ignore', 'pipe', 'inherit'],
-    })
-    const chunks: Buffer[] = []
-    child.stdout.on('data', (chunk: Buffer) => chunks.push(chunk))
-    child.on('error', (error: NodeJS.ErrnoException) => {
-      reject(error.code === 'ENOENT' ? new Error(`it is not installed. ${exec.installHint ?? ''}`.trim()) : error)
-    })
-    child.on('close', (code, signal) => {
-      if (code === 0) resolve(Buffer.concat(chunks).toString())
-      else reject(new Error(signal ? `it was ended by ${signal}` : `it exited with code ${code}`))
-    })
+  const child = spawn(command, exec.args ?? [], { env, stdio: [interactive ? 'inherit' : 'ignore', 'pipe', 'inherit'] })
+  const chunks: Buffer[] = []
+  child.stdout.on('data', (chunk: Buffer) => chunks.push(chunk))
+  const [code, signal] = await once(child, 'close').catch((error: NodeJS.ErrnoException) => {
+    throw error.code === 'ENOENT' ? new Error(`it is not installed. ${exec.installHint ?? ''}`.trim()) : error
   })
+  if (code !== 0) throw new Error(signal ? `it was ended by ${signal}` : `it exited with code ${code}`)
+  return Buffer.concat(chunks).toString()
 }
 
 function clusterInfo({ cluster, ca }: ExecPluginHost): object {

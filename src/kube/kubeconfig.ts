@@ -63,7 +63,7 @@ export type Exec = z.infer<typeof execSchema>
 export type User = z.infer<typeof userSchema> & { origin?: { file: string; name: string } }
 
 export interface Kubeconfig {
-  /** Where it was looked for. */
+  /** The files that were looked for, whether or not they exist. */
   files: string[]
   currentContext: string
   clusters: Map<string, Cluster>
@@ -79,10 +79,10 @@ export function loadKubeconfig(explicit: string | undefined, env: NodeJS.Process
     const config = readFile(file)
     const folder = dirname(resolve(file))
     merged.currentContext ||= config['current-context'] ?? ''
-    addNew(merged.clusters, file, config.clusters, ({ cluster }) => anchorCluster(cluster ?? {}, folder))
+    addNew(merged.clusters, file, config.clusters, ({ cluster }) => resolveClusterPaths(cluster ?? {}, folder))
     addNew(merged.contexts, file, config.contexts, ({ context }) => context ?? {})
     addNew(merged.users, file, config.users, ({ name, user }) => ({
-      ...anchorUser(user ?? {}, folder),
+      ...resolveUserPaths(user ?? {}, folder),
       origin: { file, name: name ?? '' },
     }))
   }
@@ -123,22 +123,22 @@ function addNew<Entry extends { name?: string | null }, Value>(
   }
 }
 
-function anchorCluster(cluster: Cluster, folder: string): Cluster {
-  return { ...cluster, 'certificate-authority': anchor(cluster['certificate-authority'], folder) }
+function resolveClusterPaths(cluster: Cluster, folder: string): Cluster {
+  return { ...cluster, 'certificate-authority': resolvePath(cluster['certificate-authority'], folder) }
 }
 
-function anchorUser(user: User, folder: string): User {
+function resolveUserPaths(user: User, folder: string): User {
   const command = user.exec?.command
   const isPath = command?.includes('/') || command?.includes(sep)
   return {
     ...user,
-    'client-certificate': anchor(user['client-certificate'], folder),
-    'client-key': anchor(user['client-key'], folder),
-    tokenFile: anchor(user.tokenFile, folder),
-    exec: user.exec && { ...user.exec, command: isPath ? anchor(command, folder) : command },
+    'client-certificate': resolvePath(user['client-certificate'], folder),
+    'client-key': resolvePath(user['client-key'], folder),
+    tokenFile: resolvePath(user.tokenFile, folder),
+    exec: user.exec && { ...user.exec, command: isPath ? resolvePath(command, folder) : command },
   }
 }
 
-function anchor(path: string | null | undefined, folder: string): string | undefined {
+function resolvePath(path: string | null | undefined, folder: string): string | undefined {
   return path ? resolve(folder, path) : undefined
 }

@@ -1,6 +1,6 @@
 import { StringDecoder } from 'node:string_decoder'
 
-/** The whole lines that each piece of a stream completes. A last line with no end was cut, and is dropped. */
+/** The whole lines that each piece of a stream completes. A last line with no newline was cut off, and is dropped. */
 export async function* wholeLines(stream: AsyncIterable<Buffer>): AsyncGenerator<string[]> {
   const decoder = new StringDecoder()
   let rest = ''

@@ -2,8 +2,8 @@ import { ChunkTuner } from './chunk-tuner.ts'
 import type { Kube } from './client.ts'
 import { ApiError, isNotFound, isTransient } from './errors.ts'
 import type { KubeObject } from './objects.ts'
-import { parseAnswer, unexpectedAnswer } from './status.ts'
-import { AnswerTooLarge } from './transport.ts'
+import { parseAnswer, unexpectedResponse } from './status.ts'
+import { ResponseTooLarge } from './transport.ts'
 import { backoffMs, pause } from './waiting.ts'
 
 export interface ListOptions {
@@ -14,7 +14,7 @@ export interface ListOptions {
   metadataOnly?: boolean
   /** The most objects in one request. */
   chunkSize?: number
-  /** For one request. The list fails after four times as long without an answer. */
+  /** The timeout of one request. The list fails after four times as long without a chunk. */
   deadlineMs?: number
   /** In place of JSON.parse. */
   parse?(text: string): unknown
@@ -24,7 +24,7 @@ export interface ListOptions {
 
 export interface Chunk<T> {
   items: T[]
-  /** That of the list's first snapshot: a watch from it misses nothing. */
+  /** The resourceVersion of the list's first chunk. A watch from it misses nothing. */
   resourceVersion: string
 }
 
@@ -36,7 +36,7 @@ interface List {
 
 const DEFAULT_CHUNK_SIZE = 500
 const DEFAULT_DEADLINE_MS = 15_000
-const DEADLINES_OF_PATIENCE = 4
+const MAX_DEADLINES_PER_CHUNK = 4
 const MAX_EXPIRIES_WITHOUT_PROGRESS = 5
 
 /** Keeps the whole list. With `metadataOnly` it drops annotations and managedFields, which can be as large as an object. */
@@ -55,7 +55,7 @@ export async function listAll<T>(kube: Kube, options: ListOptions): Promise<T[]>
 export async function* listChunks<T>(kube: Kube, options: ListOptions): AsyncGenerator<Chunk<T>> {
   const deadlineMs = options.deadlineMs ?? DEFAULT_DEADLINE_MS
   const tuner = new ChunkTuner(options.paths, options.chunkSize || DEFAULT_CHUNK_SIZE, deadlineMs)
-  const position = new Position()
+  const cursor = new ListCursor()
   let resourceVersion: string | undefined
   let token: string | undefined
   let expiries = 0
@@ -67,10 +67,10 @@ export async function* listChunks<T>(kube: Kube, options: ListOptions): AsyncGen
       if (!(error instanceof ApiError) || error.code !== 410 || !token) throw error
       if (++expiries > MAX_EXPIRIES_WITHOUT_PROGRESS) throw error
       token = error.continueToken
-      if (!token) position.startOver(error)
+      if (!token) cursor.startOver(error)
       continue
     }
-    const items = position.advance(list.items ?? [])
+    const items = cursor.advance(list.items ?? [])
     if (items.length > 0) expiries = 0
     resourceVersion ??= list.metadata?.resourceVersion ?? ''
     token = list.metadata?.continue
@@ -86,33 +86,26 @@ async function nextChunk(
   token: string | undefined,
 ): Promise<List> {
   const { labelSelector, fieldSelector, metadataOnly, signal, deadlineMs } = options
-  const giveUpAt = performance.now() + DEADLINES_OF_PATIENCE * deadlineMs
+  const giveUpAt = performance.now() + MAX_DEADLINES_PER_CHUNK * deadlineMs
   for (let failures = 1; ; failures++) {
     const { path, limit, maxBytes } = tuner
     const started = performance.now()
     try {
       const query = { limit, continue: token, labelSelector, fieldSelector }
-      const { text } = await kube.send({
-        path,
-        query,
-        metadataOnly,
-        signal,
-        timeoutMs: deadlineMs,
-        retries: 0,
-        maxBytes,
-      })
+      const request = { path, query, metadataOnly, signal, timeoutMs: deadlineMs, retries: 0, maxBytes }
+      const { text } = await kube.send(request)
       const list = parseAnswer<List | null>(path, text, options.parse)
-      if (!list?.metadata || !('items' in list || list.kind?.endsWith('List'))) throw unexpectedAnswer(path, 'a list')
+      if (!list?.metadata || !('items' in list || list.kind?.endsWith('List'))) throw unexpectedResponse(path, 'a list')
       tuner.succeeded(list.items?.length ?? 0, performance.now() - started, text.length)
       return list
     } catch (error) {
-      if (error instanceof AnswerTooLarge) {
+      if (error instanceof ResponseTooLarge) {
         tuner.overflowed()
         continue
       }
       if (isNotFound(error) && tuner.dropVersion()) continue
       if (!(error instanceof ApiError && isTransient(error))) throw error
-      // Another version may need no webhook, so each gets its turn before any waiting.
+      // Another API version may need no conversion webhook, so every version is tried before backing off.
       const waitMs = failures % tuner.versions ? 0 : backoffMs(failures, error.retryAfterMs, Math.min(deadlineMs, 3000))
       if (performance.now() + waitMs >= giveUpAt) throw error
       tuner.failed()
@@ -123,7 +116,7 @@ async function nextChunk(
 }
 
 /** How far a list has come. Lists are ordered by key, so starting over needs no memory of each object. */
-class Position {
+class ListCursor {
   #last: Buffer = Buffer.alloc(0)
   #ordered = true
   /** Set after starting over: everything up to here has been yielded. */
@@ -140,7 +133,7 @@ class Position {
     })
   }
 
-  /** An aggregated API may have another order, and then there is no telling what was seen. */
+  /** Fails for an aggregated API that lists in another order, since the cursor cannot tell what was yielded. */
   startOver(expiry: ApiError): void {
     if (!this.#ordered) throw expiry
     this.#expiry = expiry

@@ -4,10 +4,10 @@ import { type ExecPluginHost, execPlugin } from './exec-plugin.ts'
 import type { User } from './kubeconfig.ts'
 import { oidcProvider } from './oidc.ts'
 
-/** As in kubectl, a token, a password or a certificate makes an exec plugin needless. */
+/** As in kubectl, the exec plugin runs only for a user with no token, password or certificate. */
 export function loadCredentials(user: User, host: ExecPluginHost): CredentialSource {
   const certificate = clientCertificate(user)
-  const source = authorizationOf(user, host.env)
+  const source = authorizationSource(user, host.env)
   if (source) return async () => ({ ...certificate, ...(await source()) })
   if (user.exec && !certificate) return execPlugin(user.exec, host)
   return () => certificate ?? {}
@@ -21,7 +21,7 @@ function clientCertificate(user: User): { cert: string; key: string } | undefine
   return { cert, key }
 }
 
-function authorizationOf(user: User, env: NodeJS.ProcessEnv): CredentialSource | undefined {
+function authorizationSource(user: User, env: NodeJS.ProcessEnv): CredentialSource | undefined {
   if (user.tokenFile) return tokenFromFile(user.tokenFile, user.token ?? undefined)
   if (user.token) return fixed(bearer(user.token))
   if (user.username) return fixed(`Basic ${Buffer.from(`${user.username}:${user.password ?? ''}`).toString('base64')}`)

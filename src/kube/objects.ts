@@ -1,16 +1,11 @@
-import type { V1OwnerReference } from '@kubernetes/client-node'
+import type { V1ManagedFieldsEntry, V1OwnerReference } from '@kubernetes/client-node'
 
-export interface ManagedFieldsEntry {
-  manager?: string
-  operation?: string
-  apiVersion?: string
+export interface ManagedFieldsEntry extends Omit<V1ManagedFieldsEntry, 'time' | 'fieldsV1'> {
   time?: string
-  subresource?: string
-  fieldsType?: string
   fieldsV1?: Record<string, unknown>
 }
 
-/** As on the wire: client-node's own type has Dates, and no required field. */
+/** Metadata as the server sends it. client-node's V1ObjectMeta has Dates, and no required field. */
 export interface ObjectMeta {
   name: string
   namespace?: string

@@ -12,22 +12,22 @@ type Fields = Record<string, string | null | undefined>
 const EXPIRY_MARGIN_MS = 10_000
 const TIMEOUT_MS = 30_000
 
-/** client-node 1.4 has this provider too, but its refresh always throws, and it would not save the new tokens. */
+/** The oidc auth-provider. client-node 1.4 has one too, but its refresh always throws, and it saves no tokens. */
 export function oidcProvider(config: Fields, origin: User['origin'], env: NodeJS.ProcessEnv): CredentialSource {
   return async () => {
     try {
-      if (expiryOf(config['id-token']) <= Date.now()) {
+      if (tokenExpiry(config['id-token']) <= Date.now()) {
         Object.assign(config, await refresh(config, env))
         if (origin) saveTokens(origin, config)
       }
-      return { authorization: bearer(config['id-token'] ?? ''), expiresAt: expiryOf(config['id-token']) }
+      return { authorization: bearer(config['id-token'] ?? ''), expiresAt: tokenExpiry(config['id-token']) }
     } catch (error) {
       throw new ConfigError(`cannot refresh the OIDC token: ${(error as Error).message}. Log in again`)
     }
   }
 }
 
-function expiryOf(token: string | null | undefined): number {
+function tokenExpiry(token: string | null | undefined): number {
   try {
     const claims = JSON.parse(Buffer.from(token?.split('.')[1] ?? '', 'base64url').toString())
     return (claims.exp ?? 0) * 1000 - EXPIRY_MARGIN_MS
@@ -44,33 +44,33 @@ async function refresh(config: Fields, env: NodeJS.ProcessEnv): Promise<Fields> 
     config['idp-certificate-authority'],
     config['idp-certificate-authority-data'],
   )
-  const provider = await ask(`${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`, { ca, env })
+  const provider = await requestProvider(`${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`, { ca, env })
   if (!provider.token_endpoint) throw new Error(`${issuer} names no token endpoint`)
   const form = new URLSearchParams({ grant_type: 'refresh_token', refresh_token: token, client_id: id })
   const basic = secret && `Basic ${btoa(`${encodeURIComponent(id)}:${encodeURIComponent(secret)}`)}`
-  let tokens = await ask(provider.token_endpoint, { ca, env, form, authorization: basic || undefined })
+  let tokens = await requestProvider(provider.token_endpoint, { ca, env, form, authorization: basic || undefined })
   // Providers differ on where they want the secret, and kubectl tries both places too.
   if (secret && tokens.error) {
     form.set('client_secret', secret)
-    tokens = await ask(provider.token_endpoint, { ca, env, form })
+    tokens = await requestProvider(provider.token_endpoint, { ca, env, form })
   }
   if (!tokens.id_token) throw new Error(tokens.error_description || tokens.error || 'the provider gave no id_token')
   return { 'id-token': tokens.id_token, 'refresh-token': tokens.refresh_token || token }
 }
 
-interface Question {
+interface ProviderRequest {
   ca?: string
   env: NodeJS.ProcessEnv
   form?: URLSearchParams
   authorization?: string
 }
 
-async function ask(address: string, { ca, env, form, authorization }: Question): Promise<Fields> {
+async function requestProvider(address: string, { ca, env, form, authorization }: ProviderRequest): Promise<Fields> {
   const url = new URL(address)
   const proxy = proxyFor(url, undefined, env)
   const transport = new Transport({ server: url.origin, ca, proxyAgent: proxy && (await proxyAgentFor(proxy)) })
   try {
-    const answer = await transport.exchange({
+    const response = await transport.roundTrip({
       method: form ? 'POST' : 'GET',
       path: url.pathname + url.search,
       headers: {
@@ -81,8 +81,8 @@ async function ask(address: string, { ca, env, form, authorization }: Question):
       credential: {},
       timeoutMs: TIMEOUT_MS,
     })
-    const text = (await answer.read()).toString()
-    if (!text.trimStart().startsWith('{')) throw new Error(`${address} answered ${answer.status}, and not in JSON`)
+    const text = (await response.read()).toString()
+    if (!text.trimStart().startsWith('{')) throw new Error(`${address} answered ${response.status}, and not in JSON`)
     return parseAnswer<Fields>(address, text)
   } finally {
     transport.close()

@@ -18,9 +18,9 @@ export interface PacerOptions {
 }
 
 export interface RunOptions {
-  /** Goes before the requests that are not urgent. */
+  /** An urgent request is sent before all that are not. */
   urgent?: boolean
-  /** Whether an error shows that the server is under strain. By default, any transient one does. */
+  /** Whether an error shows that the server is overloaded. By default, any transient one does. */
   isStrain?(error: unknown): boolean
 }
 
@@ -32,12 +32,12 @@ const systemClock: Clock = {
   },
 }
 
-const MIN_SHARE = 1 / 32
+const MIN_QPS_SHARE = 1 / 32
 const RECOVERY_STEP_MS = 500
-const SETBACKS_BEFORE_PROBING = 3
+const OVERLOADS_BEFORE_PROBING = 3
 const MAX_TIMER_MS = 60_000
 
-/** Lets requests out at a rate and within a window, and narrows both while the server shows strain. */
+/** Limits requests by rate and by a window of requests in flight, and lowers both while the server is overloaded. */
 export class Pacer {
   readonly #concurrency: number
   readonly #clock: Clock
@@ -48,11 +48,11 @@ export class Pacer {
   #qps: number
   #window: number
   /** The part of `qps` in use. */
-  #share = 1
+  #qpsShare = 1
   #inFlight = 0
-  /** Rises with each setback, so that requests which were already out do not count the same one again. */
+  /** Rises with each overload, so that requests already in flight do not report the same overload again. */
   #epoch = 0
-  #setbacksInARow = 0
+  #overloadsInARow = 0
   #heldUntil = -Infinity
   #adjustedAt = -Infinity
   #cancelTimer?: () => void
@@ -67,7 +67,7 @@ export class Pacer {
   }
 
   get throttled(): boolean {
-    return this.#window < this.#concurrency || this.#share < 1 || this.#clock.now() < this.#heldUntil
+    return this.#window < this.#concurrency || this.#qpsShare < 1 || this.#clock.now() < this.#heldUntil
   }
 
   async run<T>(
@@ -75,16 +75,16 @@ export class Pacer {
     signal?: AbortSignal,
     { urgent, isStrain = isTransient }: RunOptions = {},
   ): Promise<T> {
-    await this.#turn(urgent ? this.#urgent : this.#waiting, signal)
+    await this.#waitForTurn(urgent ? this.#urgent : this.#waiting, signal)
     const epoch = this.#epoch
     const started = this.#clock.now()
     try {
       const result = await send()
-      this.#answered(started)
+      this.#onResponse(started)
       return result
     } catch (error) {
-      if (isStrain(error)) this.#strained(epoch, (error as ApiError).retryAfterMs)
-      else if (error instanceof ApiError && error.code > 0) this.#answered(started)
+      if (isStrain(error)) this.#onOverload(epoch, (error as ApiError).retryAfterMs)
+      else if (error instanceof ApiError && error.code > 0) this.#onResponse(started)
       throw error
     } finally {
       this.#inFlight--
@@ -102,12 +102,12 @@ export class Pacer {
     this.#latency = adapt ? (this.#latency ?? new LatencyTrend()) : undefined
   }
 
-  /** Counts a request that cannot wait its turn. */
+  /** Charges the rate limit for a request that is sent without waiting. */
   spend(): void {
     this.#bucket.borrow(this.#clock.now())
   }
 
-  #turn(queue: Set<() => void>, signal?: AbortSignal): Promise<void> {
+  #waitForTurn(queue: Set<() => void>, signal?: AbortSignal): Promise<void> {
     return new Promise((resolve, reject) => {
       signal?.throwIfAborted()
       const start = (): void => {
@@ -117,7 +117,7 @@ export class Pacer {
       const stopListening = onAbort(signal, () => {
         queue.delete(start)
         reject(signal?.reason)
-        // Not at once: that could admit a waiter whose listener for the same signal has yet to run.
+        // Admitting at once could start a waiter whose listener for the same signal has yet to run.
         queueMicrotask(() => this.#admit())
       })
       queue.add(start)
@@ -145,38 +145,38 @@ export class Pacer {
     }
   }
 
-  #answered(started: number): void {
+  #onResponse(started: number): void {
     const now = this.#clock.now()
-    this.#setbacksInARow = 0
+    this.#overloadsInARow = 0
     if (this.#latency?.add(now - started, now) && this.#latency.slow) {
-      if (this.#window === 1) this.#latency.getUsedToIt()
-      this.#adjust(Math.ceil(this.#window / 2), this.#share)
+      if (this.#window === 1) this.#latency.raiseBaseline()
+      this.#adjust(Math.ceil(this.#window / 2), this.#qpsShare)
     }
-    // Only a request sent since the last change says anything about it.
+    // Only a request sent since the last change shows whether that change helped.
     if (started < this.#adjustedAt || now - this.#adjustedAt < RECOVERY_STEP_MS || this.#latency?.slow) return
-    if (this.throttled) this.#adjust(Math.ceil(this.#window * 1.25), this.#share * 1.5)
+    if (this.throttled) this.#adjust(Math.ceil(this.#window * 1.25), this.#qpsShare * 1.5)
   }
 
-  #strained(epoch: number, retryAfterMs?: number): void {
+  #onOverload(epoch: number, retryAfterMs?: number): void {
     let holdMs = cappedRetryAfter(retryAfterMs)
     if (epoch === this.#epoch) {
       this.#epoch++
-      const probing = ++this.#setbacksInARow >= SETBACKS_BEFORE_PROBING
-      if (probing) holdMs = backoffMs(this.#setbacksInARow - SETBACKS_BEFORE_PROBING + 1, retryAfterMs)
-      this.#adjust(probing ? 1 : Math.floor(this.#window / 2), this.#share / 2)
+      const probing = ++this.#overloadsInARow >= OVERLOADS_BEFORE_PROBING
+      if (probing) holdMs = backoffMs(this.#overloadsInARow - OVERLOADS_BEFORE_PROBING + 1, retryAfterMs)
+      this.#adjust(probing ? 1 : Math.floor(this.#window / 2), this.#qpsShare / 2)
     }
     this.#heldUntil = Math.max(this.#heldUntil, this.#clock.now() + holdMs)
   }
 
-  #adjust(window: number, share: number): void {
+  #adjust(window: number, qpsShare: number): void {
     this.#window = Math.max(1, Math.min(this.#concurrency, window))
-    this.#share = Math.max(MIN_SHARE, Math.min(1, share))
+    this.#qpsShare = Math.max(MIN_QPS_SHARE, Math.min(1, qpsShare))
     this.#adjustedAt = this.#clock.now()
     this.#applyRate()
   }
 
   #applyRate(): void {
-    // Recovery is driven by answers, so strain alone never takes the rate below one a second.
-    this.#bucket.setRate(Math.max(this.#qps * this.#share, Math.min(this.#qps, 1)), this.#clock.now())
+    // Recovery needs responses, so overload alone never takes the rate below one a second.
+    this.#bucket.setRate(Math.max(this.#qps * this.#qpsShare, Math.min(this.#qps, 1)), this.#clock.now())
   }
 }

@@ -45,7 +45,7 @@ export function isCollectionPath(path: string): boolean {
 }
 
 function segment(text: string): string {
-  // These would address the collection or its parent, where a delete removes everything.
+  // Such a segment would address the collection or its parent, where a delete removes everything.
   if (text === '' || text === '.' || text === '..' || text.includes('/')) {
     throw new RangeError(`${JSON.stringify(text)} cannot be a name in Kubernetes`)
   }

@@ -2,7 +2,7 @@ import { BlockList, isIP } from 'node:net'
 import { ConfigError } from './errors.ts'
 import type { Endpoint } from './transport.ts'
 
-/** Go's rules, and so kubectl's. They differ from the npm packages' on loopback, subdomains and CIDRs. */
+/** Chooses the proxy by Go's rules, as kubectl does. The npm packages differ on loopback, subdomains and CIDRs. */
 export function proxyFor(server: URL, proxyUrl: string | null | undefined, env: NodeJS.ProcessEnv): URL | undefined {
   if (proxyUrl) return parseProxy('proxy-url', proxyUrl)
   const variable = server.protocol === 'https:' ? 'HTTPS_PROXY' : 'HTTP_PROXY'
@@ -21,7 +21,7 @@ export async function proxyAgentFor(proxy: URL): Promise<Endpoint['proxyAgent']>
     return ({ signal: _, ...options }) => new SocksProxyAgent(url, options)
   }
   const { HttpsProxyAgent } = await import('https-proxy-agent')
-  // Its constructor forgets the options, which hold the timeout of idle connections.
+  // HttpsProxyAgent's constructor drops the options, which hold the timeout of idle connections.
   return (options) => Object.assign(new HttpsProxyAgent(proxy, options), { options: { timeout: options.timeout } })
 }
 

@@ -7,29 +7,29 @@ export class UnknownResourceError extends Error {
   override readonly name = 'UnknownResourceError'
 }
 
-/** One way to read a name. What is undefined was left open. */
-interface Reading {
+/** One meaning of a resource argument. An undefined group or version matches any. */
+interface ResourceQuery {
   resource: string
   group?: string
   version?: string
 }
 
-type Failed = Discovery['failed']
+type FailedGroups = Discovery['failed']
 
 const MAX_NAME_LENGTH = 400
 
-/** One name as `kubectl get` takes it. Only a category gives more than one resource. */
+/** Resolves one name as `kubectl get` does. Only a category gives more than one resource. */
 export function resolveResources(discovery: Discovery, name: string): ApiResource[] {
   const category = discovery.resources.filter((entry) => entry.preferred && entry.categories.includes(name))
   if (category.length > 0) return category
-  const readings = readingsOf(name)
-  for (const reading of readings) {
-    const exact = find(discovery, reading)
+  const queries = parseResourceArg(name)
+  for (const query of queries) {
+    const exact = find(discovery, query)
     if (exact) return [exact]
   }
   // A group that is down must not be taken for the start of another group's name.
-  const failed = discovery.failed.filter(({ groupVersion }) => readings.some((one) => mayMean(one, groupVersion)))
-  const abbreviated = failed.length === 0 && findByGroupPrefix(discovery, readings.at(-1) as Reading)
+  const failed = discovery.failed.filter(({ groupVersion }) => queries.some((one) => mayBeIn(one, groupVersion)))
+  const abbreviated = failed.length === 0 && findByGroupPrefix(discovery, queries.at(-1) as ResourceQuery)
   if (abbreviated) return [abbreviated]
   const hint = suggestion(name, discovery.resources.flatMap(spellings)) ?? 'See "kubectl api-resources".'
   throw unknown(`resource type "${name}"`, hint, failed)
@@ -45,40 +45,40 @@ export function resourcesOfGroup(discovery: Discovery, group: string): ApiResour
 }
 
 export function resolveKind(discovery: Discovery, apiVersion: string, kind: string): ApiResource {
-  const ofKind = discovery.resources.filter((entry) => entry.kind === kind)
-  const found = ofKind.find((entry) => formatApiVersion(entry) === apiVersion)
+  const sameKind = discovery.resources.filter((entry) => entry.kind === kind)
+  const found = sameKind.find((entry) => formatApiVersion(entry) === apiVersion)
   if (found) return found
   const kinds = discovery.resources.map((entry) => entry.kind)
   const hint =
-    ofKind.length > 0
-      ? `It is served in ${ofKind.map(formatApiVersion).join(', ')}.`
+    sameKind.length > 0
+      ? `It is served in ${sameKind.map(formatApiVersion).join(', ')}.`
       : (suggestion(kind, kinds) ?? 'Install its CRD first.')
   const failed = discovery.failed.filter(({ groupVersion }) => groupVersion === apiVersion)
   throw unknown(`kind "${kind}" in ${apiVersion}`, hint, failed)
 }
 
 /** `a.b.c` is the resource a in version b of the group c, or else in the group b.c. */
-function readingsOf(name: string): Reading[] {
+function parseResourceArg(name: string): ResourceQuery[] {
   const [resource = '', ...rest] = name.toLowerCase().split('.')
   const withoutVersion = { resource, group: rest.join('.') || undefined }
   if (rest.length < 2) return [withoutVersion]
   return [{ resource, version: rest[0], group: rest.slice(1).join('.') || undefined }, withoutVersion]
 }
 
-function find({ resources }: Discovery, { resource, group, version }: Reading): ApiResource | undefined {
+function find({ resources }: Discovery, { resource, group, version }: ResourceQuery): ApiResource | undefined {
   const candidates = resources.filter(
     (entry) =>
       (!group || entry.group === group) && (version === undefined ? entry.preferred : entry.version === version),
   )
-  return called(resource, candidates)
+  return findByName(resource, candidates)
 }
 
-function findByGroupPrefix({ resources }: Discovery, { resource, group = '' }: Reading): ApiResource | undefined {
+function findByGroupPrefix({ resources }: Discovery, { resource, group = '' }: ResourceQuery): ApiResource | undefined {
   const candidates = resources.filter((entry) => entry.preferred && entry.group.startsWith(group))
-  return called(resource, candidates)
+  return findByName(resource, candidates)
 }
 
-function called(name: string, candidates: ApiResource[]): ApiResource | undefined {
+function findByName(name: string, candidates: ApiResource[]): ApiResource | undefined {
   return (
     candidates.find((entry) => entry.plural === name || entry.singular === name) ??
     candidates.find((entry) => entry.shortNames.includes(name)) ??
@@ -86,9 +86,9 @@ function called(name: string, candidates: ApiResource[]): ApiResource | undefine
   )
 }
 
-function mayMean(reading: Reading, groupVersion: string): boolean {
+function mayBeIn(query: ResourceQuery, groupVersion: string): boolean {
   const { group, version } = parseApiVersion(groupVersion)
-  return group.startsWith(reading.group ?? '') && (reading.version ?? version) === version
+  return group.startsWith(query.group ?? '') && (query.version ?? version) === version
 }
 
 function spellings(entry: ApiResource): string[] {
@@ -99,15 +99,15 @@ function spellings(entry: ApiResource): string[] {
 function suggestion(typed: string, known: string[]): string | undefined {
   if (typed.length > MAX_NAME_LENGTH) return undefined
   let best: string | undefined
-  let least = Math.max(2, typed.length / 3 + 1)
+  let minEdits = Math.max(2, typed.length / 3 + 1)
   for (const candidate of new Set(known)) {
     const edits = distance(typed.toLowerCase(), candidate.toLowerCase())
-    if (edits < least) [best, least] = [candidate, edits]
+    if (edits < minEdits) [best, minEdits] = [candidate, edits]
   }
   return best && `Did you mean "${best}"?`
 }
 
-function unknown(what: string, hint: string, failed: Failed): Error {
+function unknown(what: string, hint: string, failed: FailedGroups): Error {
   if (failed.length === 0) return new UnknownResourceError(`the server has no ${what}. ${hint}`)
   const causes = failed.map(({ groupVersion, message }) => `${groupVersion} is unavailable (${message})`).join(', ')
   const message = `cannot look up the ${what}: ${causes}. Check "kubectl get apiservices". ${hint}`

@@ -1,14 +1,9 @@
 import { STATUS_CODES } from 'node:http'
-import { ApiError, type StatusDetails } from './errors.ts'
+import type { V1Status } from '@kubernetes/client-node'
+import { ApiError } from './errors.ts'
 
-export interface Status {
-  kind?: string
-  code?: number
-  reason?: string
-  message?: string
-  details?: StatusDetails & { retryAfterSeconds?: number }
-  metadata?: { continue?: string }
-}
+/** client-node renames `continue` to `_continue`. */
+export type Status = Omit<V1Status, 'metadata'> & { metadata?: { continue?: string } }
 
 const MAX_PLAIN_MESSAGE_LENGTH = 500
 
@@ -26,12 +21,12 @@ export function errorFromStatus(status: Status, code: number, retryAfterMs?: num
 }
 
 /** Priority and fairness, and proxies, answer in plain text or HTML instead of a Status. */
-export function errorFromAnswer(code: number, text: string, retryAfter?: string): ApiError {
+export function errorFromResponse(code: number, text: string, retryAfter?: string): ApiError {
   const status = parseStatus(text) ?? { message: text.trim().slice(0, MAX_PLAIN_MESSAGE_LENGTH) }
   return errorFromStatus(status, code, parseRetryAfter(retryAfter))
 }
 
-export function unexpectedAnswer(path: string, expected: string): ApiError {
+export function unexpectedResponse(path: string, expected: string): ApiError {
   const message = `the answer to ${path} is not ${expected}: check that the server is a Kubernetes API server`
   return new ApiError({ code: 200, reason: 'UnexpectedAnswer', message })
 }
@@ -41,11 +36,11 @@ export function parseAnswer<T>(path: string, text: string, parse: (text: string)
     return parse(text) as T
   } catch {
     // The parser's own message quotes the text, which may be a Secret.
-    throw unexpectedAnswer(path, 'JSON')
+    throw unexpectedResponse(path, 'JSON')
   }
 }
 
-/** The texts of an answer's Warning headers, which Node joins with commas. */
+/** The texts of a response's Warning headers, which Node joins with commas. */
 export function parseWarnings(header: string | undefined): string[] {
   const warnings = [...(header ?? '').matchAll(/299 \S+ "((?:[^"\\]|\\.)*)"/g)]
   // Node reads headers as Latin-1.

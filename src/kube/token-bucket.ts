@@ -1,8 +1,8 @@
-/** Credit that a late timer may catch up on. It is also the whole burst. */
+/** The bucket holds this much time's worth of tokens, so that a late timer can catch up. There is no other burst. */
 const SLACK_MS = 100
 const MIN_DEBT_LIMIT = 10
 
-/** A rate of 0 is no ceiling. */
+/** A rate limiter. A rate of 0 means no limit. */
 export class TokenBucket {
   #perMs = 0
   #tokens = 1
@@ -25,7 +25,7 @@ export class TokenBucket {
     if (this.#perMs > 0) this.#tokens--
   }
 
-  /** Debt between two takes is limited, or steady borrowing at a low rate would starve those who wait. */
+  /** Takes a token without waiting. The debt between two takes is capped, so that borrowers cannot starve waiters. */
   borrow(now: number): void {
     this.#filledAt ??= now
     this.#fill(now)

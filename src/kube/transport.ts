@@ -16,7 +16,7 @@ export interface Endpoint {
   proxyAgent?: (options: http.AgentOptions & { signal: AbortSignal }) => http.Agent
 }
 
-export interface Exchange {
+export interface RawRequest {
   method: string
   path: string
   headers: http.OutgoingHttpHeaders
@@ -26,24 +26,24 @@ export interface Exchange {
   signal?: AbortSignal
 }
 
-export interface Answer {
+export interface RawResponse {
   status: number
   headers: http.IncomingHttpHeaders
-  /** The whole body, within the exchange's timeout. Throws AnswerTooLarge for one of more than `maxBytes`. */
+  /** The whole body, within the request's timeout. Throws ResponseTooLarge for one of more than `maxBytes`. */
   read(maxBytes?: number): Promise<Buffer>
   /** The body as it comes, with no timeout. */
   follow(): AsyncIterable<Buffer>
 }
 
-/** The answer was larger than the request allowed, and was not read to its end. */
-export class AnswerTooLarge extends Error {}
+/** The response was larger than the request allowed, and was not read to its end. */
+export class ResponseTooLarge extends Error {}
 
 const CONNECT_TIMEOUT_MS = 8000
-// Load balancers drop idle connections without a word, so we drop them first.
+// Load balancers drop idle connections silently, so the agent's timeout closes them first.
 const AGENT_OPTIONS = { keepAlive: true, keepAliveMsecs: 15_000, timeout: 25_000, noDelay: true }
 const CERTIFICATE_CODE = /CERT|^UNABLE_TO_|^ERR_SSL_|^INVALID_(CA|PURPOSE)$|^EPROTO$/
 
-/** Single HTTP exchanges over kept-alive connections. */
+/** Sends single HTTP requests over kept-alive connections, with no retries. */
 export class Transport {
   readonly #endpoint: Endpoint
   readonly #url: URL
@@ -59,7 +59,7 @@ export class Transport {
     this.#prefix = this.#url.pathname.replace(/\/+$/, '')
   }
 
-  exchange({ method, path, headers, body, credential, timeoutMs, signal }: Exchange): Promise<Answer> {
+  roundTrip({ method, path, headers, body, credential, timeoutMs, signal }: RawRequest): Promise<RawResponse> {
     return new Promise((resolve, reject) => {
       signal?.throwIfAborted()
       this.#closing.signal.throwIfAborted()
@@ -67,7 +67,7 @@ export class Transport {
       const request = (this.#url.protocol === 'https:' ? https : http).request(options)
       let cause: unknown
       let connected = request.reusedSocket
-      const explain = (error: Error): unknown => cause ?? socketError(error, connected)
+      const toApiError = (error: Error): unknown => cause ?? socketError(error, connected)
       const stop = (error: unknown): void => {
         cause ??= error
         finish()
@@ -98,21 +98,21 @@ export class Transport {
           else socket.once(socket instanceof tls.TLSSocket ? 'secureConnect' : 'connect', markConnected)
         })
       }
-      request.on('error', (error) => stop(explain(error)))
+      request.on('error', (error) => stop(toApiError(error)))
       request.once('response', (response) => {
         markConnected()
         response.once('close', finish)
         resolve({
           status: response.statusCode ?? 0,
           headers: response.headers,
-          read: (maxBytes = Infinity) => readBody(response, explain, maxBytes),
+          read: (maxBytes = Infinity) => readBody(response, toApiError, maxBytes),
           follow: () => {
             clearTimeout(deadline)
-            return followBody(response, explain)
+            return followBody(response, toApiError)
           },
         })
       })
-      // With a string, Node would write the headers in its encoding too.
+      // Given a string body, Node would write the headers as UTF-8 too, and so encode them twice.
       request.end(body && Buffer.from(body))
     })
   }
@@ -166,29 +166,32 @@ function socketError(error: NodeJS.ErrnoException, connected: boolean): ApiError
 
 function readBody(
   response: http.IncomingMessage,
-  explain: (error: Error) => unknown,
+  toApiError: (error: Error) => unknown,
   maxBytes: number,
 ): Promise<Buffer> {
   return new Promise((resolve, reject) => {
-    if (response.destroyed) return reject(explain(new Error('aborted')))
+    if (response.destroyed) return reject(toApiError(new Error('aborted')))
     const chunks: Buffer[] = []
     let bytes = 0
     response.on('data', (chunk: Buffer) => {
       bytes += chunk.length
       if (bytes <= maxBytes) return void chunks.push(chunk)
-      reject(new AnswerTooLarge())
+      reject(new ResponseTooLarge())
       response.destroy()
     })
     response.on('end', () => resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks)))
-    response.on('error', (error) => reject(explain(error)))
-    response.on('close', () => response.readableEnded || reject(explain(new Error('aborted'))))
+    response.on('error', (error) => reject(toApiError(error)))
+    response.on('close', () => response.readableEnded || reject(toApiError(new Error('aborted'))))
   })
 }
 
-async function* followBody(response: http.IncomingMessage, explain: (error: Error) => unknown): AsyncIterable<Buffer> {
+async function* followBody(
+  response: http.IncomingMessage,
+  toApiError: (error: Error) => unknown,
+): AsyncIterable<Buffer> {
   try {
     yield* response
   } catch (error) {
-    throw explain(error as Error)
+    throw toApiError(error as Error)
   }
 }

@@ -27,8 +27,8 @@ export function pause(ms: number, signal?: AbortSignal): Promise<void> {
 }
 
 /** How long to wait after so many failures in a row: jittered, and no less than the server asked for. */
-export function backoffMs(failures: number, retryAfterMs = 0, longestMs = 5000): number {
-  const own = Math.min(longestMs, 100 * 2 ** failures) * (0.75 + Math.random() / 4)
+export function backoffMs(failures: number, retryAfterMs = 0, maxMs = 5000): number {
+  const own = Math.min(maxMs, 100 * 2 ** failures) * (0.75 + Math.random() / 4)
   return Math.max(own, cappedRetryAfter(retryAfterMs))
 }
 

@@ -1,20 +1,17 @@
 import type { Kube } from './client.ts'
 import { ApiError, ConfigError } from './errors.ts'
 import { wholeLines } from './lines.ts'
-import { listChunks } from './list.ts'
+import { type ListOptions, listChunks } from './list.ts'
 import type { KubeObject } from './objects.ts'
-import { errorFromStatus, parseAnswer, type Status, unexpectedAnswer } from './status.ts'
+import { errorFromStatus, parseAnswer, type Status, unexpectedResponse } from './status.ts'
 import { backoffMs, onAbort, pause } from './waiting.ts'
 
-export interface WatchOptions<T> {
+type SharedOptions = Pick<ListOptions, 'labelSelector' | 'fieldSelector' | 'metadataOnly' | 'parse'>
+
+export interface WatchOptions<T> extends SharedOptions {
   path: string
-  labelSelector?: string
-  fieldSelector?: string
-  metadataOnly?: boolean
-  /** In place of JSON.parse, for events and lists alike. */
-  parse?(line: string): unknown
   signal: AbortSignal
-  /** A connection that says nothing for this long is taken for dead. */
+  /** A connection that is silent for this long counts as dead, and is opened again. */
   silenceMs?: number
   onObject(object: T): void
   /** `last` is missing when only a new list showed that the object had gone. */
@@ -25,8 +22,8 @@ export interface WatchOptions<T> {
 }
 
 const DEFAULT_SILENCE_MS = 30_000
-/** A watch can answer 200 and then fail at once, so it has recovered only when it has lasted. */
-const PROVEN_AFTER_MS = 500
+/** A watch can answer 200 and then fail at once, so it counts as healthy only after this long. */
+const HEALTHY_AFTER_MS = 500
 const MAX_BACKOFF_MS = 3000
 
 /** Resolves when the signal aborts or the client is closed, and rejects only when a callback throws. */
@@ -53,7 +50,7 @@ class Watch<T> {
     if (this.#options.signal.aborted) return
     const stopListening = onAbort(this.#options.signal, () => this.#stop.abort())
     try {
-      while (true) await this.#round()
+      while (true) await this.#listAndWatch()
     } catch (error) {
       if (!this.#stop.signal.aborted) throw error
       if (this.#thrown) throw this.#thrown.error
@@ -62,7 +59,7 @@ class Watch<T> {
     }
   }
 
-  async #round(): Promise<void> {
+  async #listAndWatch(): Promise<void> {
     let retryAfterMs: number | undefined
     try {
       this.#resourceVersion ??= await this.#list()
@@ -75,8 +72,8 @@ class Watch<T> {
           : caught
       if (!(error instanceof ApiError)) throw error
       if (error.reason === 'Closed') this.#stop.abort()
-      if (this.#losesPlace(error)) this.#resourceVersion = undefined
-      // A 410 is an ordinary answer, also after an outage: the server is there, and asks for a new list.
+      if (this.#needsRelist(error)) this.#resourceVersion = undefined
+      // A 410 is not reported, even after an outage: the server is reachable, and only asks for a new list.
       if (error.code !== 410) this.#report(error)
       retryAfterMs = error.retryAfterMs
     }
@@ -85,23 +82,19 @@ class Watch<T> {
     await pause(waitMs, this.#stop.signal)
   }
 
-  #losesPlace({ code, reason, message }: ApiError): boolean {
+  #needsRelist({ code, reason, message }: ApiError): boolean {
     if (code === 410 || code === 404 || reason === 'UnexpectedAnswer') return true
-    // An event that the server cannot encode would fail every watch from the same place.
+    // An event that the server cannot encode would fail every watch from the same resourceVersion.
     return /too large resource version/i.test(message) || (code === 500 && this.#failures > 2)
   }
 
   async #list(): Promise<string> {
-    const { path, labelSelector, fieldSelector, metadataOnly, parse, silenceMs } = this.#options
     const listed = new Set<string>()
     let resourceVersion = ''
     for await (const chunk of listChunks<KubeObject>(this.#kube, {
-      paths: [path],
-      labelSelector,
-      fieldSelector,
-      metadataOnly,
-      parse,
-      deadlineMs: silenceMs,
+      ...this.#options,
+      paths: [this.#options.path],
+      deadlineMs: this.#options.silenceMs,
       signal: this.#stop.signal,
       onTrouble: (_, error) => this.#report(error),
     })) {
@@ -112,7 +105,8 @@ class Watch<T> {
       }
     }
     for (const uid of this.#uids) if (!listed.has(uid)) this.#deleted(uid)
-    this.#synced()
+    this.#report(undefined)
+    this.#notify(() => this.#options.onSynced?.())
     return resourceVersion
   }
 
@@ -125,7 +119,7 @@ class Watch<T> {
       const message = `the watch of ${path} was silent for ${silenceMs / 1000}s`
       connection.abort(new ApiError({ code: 0, reason: 'Timeout', message }))
     }, silenceMs)
-    let proving: NodeJS.Timeout | undefined
+    let healthyTimer: NodeJS.Timeout | undefined
     try {
       const query = {
         watch: true,
@@ -138,14 +132,14 @@ class Watch<T> {
       }
       const stream = await this.#kube.stream({ path, query, metadataOnly, signal: connection.signal, retries: 0 })
       silence.refresh()
-      proving = setTimeout(() => this.#proven(), Math.min(PROVEN_AFTER_MS, silenceMs / 2))
+      healthyTimer = setTimeout(() => this.#markHealthy(), Math.min(HEALTHY_AFTER_MS, silenceMs / 2))
       for await (const lines of wholeLines(stream)) {
         silence.refresh()
         for (const line of lines) this.#handle(line)
       }
     } finally {
       clearTimeout(silence)
-      clearTimeout(proving)
+      clearTimeout(healthyTimer)
       stopListening()
     }
   }
@@ -154,9 +148,9 @@ class Watch<T> {
     const { path, parse } = this.#options
     const event = parseAnswer<{ type?: string; object?: KubeObject & Status } | null>(path, line, parse)
     if (event?.type === 'ERROR') throw errorFromStatus(event.object ?? {}, Number(event.object?.code ?? 500))
-    if (!event?.object?.metadata) throw unexpectedAnswer(path, 'a watch event')
+    if (!event?.object?.metadata) throw unexpectedResponse(path, 'a watch event')
     const { type, object } = event
-    this.#proven()
+    this.#markHealthy()
     if (type === 'DELETED') this.#deleted(object.metadata.uid, object)
     else if (type !== 'BOOKMARK') this.#changed(object)
     this.#resourceVersion = object.metadata.resourceVersion
@@ -164,31 +158,26 @@ class Watch<T> {
 
   #changed(object: KubeObject): void {
     this.#uids.add(object.metadata.uid)
-    this.#tell(() => this.#options.onObject(object as T))
+    this.#notify(() => this.#options.onObject(object as T))
   }
 
   #deleted(uid: string, last?: KubeObject): void {
     this.#uids.delete(uid)
-    this.#tell(() => this.#options.onDelete(uid, last as T | undefined))
+    this.#notify(() => this.#options.onDelete(uid, last as T | undefined))
   }
 
-  #synced(): void {
-    this.#report(undefined)
-    this.#tell(() => this.#options.onSynced?.())
-  }
-
-  #proven(): void {
+  #markHealthy(): void {
     this.#failures = 0
     this.#report(undefined)
   }
 
   #report(error: ApiError | undefined): void {
-    if (error || this.#troubled) this.#tell(() => this.#options.onTrouble?.(error))
+    if (error || this.#troubled) this.#notify(() => this.#options.onTrouble?.(error))
     this.#troubled = error !== undefined
   }
 
   /** What a callback throws ends the watch, even an ApiError, which would otherwise be retried. */
-  #tell(callback: () => void): void {
+  #notify(callback: () => void): void {
     if (this.#stop.signal.aborted) return
     try {
       callback()

@@ -1,8 +1,8 @@
-// Judges a stored object by what a write asked for, and by nothing else: other fields belong to other writers.
+// Checks that a stored object holds what a write asked for. Other fields belong to other writers, and are ignored.
 import { fieldAt, isObject, type Json, type JsonObject, sameJson } from '../text/json.ts'
 import { type Change, change, parseValues } from './changes.ts'
 import { locate, type PathStep } from './field-path.ts'
-import { asLists, countEqual, isSameOrder, itemsByName, without } from './lists.ts'
+import { asLists, countEqual, isSameOrder, itemsByName, type NamedItems, without } from './lists.ts'
 import { hasBuiltInDefault, isBuiltIn, isCanonicalForm, isEmpty, isInStringMap, isOmitted } from './normalised.ts'
 
 /** Whether the server fills in this field when it is absent. The keys leave out list indexes. */
@@ -16,7 +16,7 @@ interface Field {
   stored: Json | undefined
 }
 
-interface Type {
+interface TypeRules {
   builtIn: boolean
   hasDefault: HasDefault
 }
@@ -24,17 +24,20 @@ interface Type {
 /** The requested changes that the object does not hold, each as the change that is still needed. */
 export function unappliedChanges(requested: Change[], stored: JsonObject, hasDefault?: HasDefault): Change[] {
   const builtIn = isBuiltIn(String(stored.apiVersion))
-  const type = { builtIn, hasDefault: (keys: string[]) => (builtIn && hasBuiltInDefault(keys)) || !!hasDefault?.(keys) }
+  const rules = {
+    builtIn,
+    hasDefault: (keys: string[]) => (builtIn && hasBuiltInDefault(keys)) || !!hasDefault?.(keys),
+  }
   return requested
-    .flatMap((one) => unapplied(fieldIn(stored, one), type))
+    .flatMap((one) => unapplied(fieldIn(stored, one), rules))
     .map(({ path, stored: value, asked }) => change(path, value, asked))
 }
 
-/** What the requested changes came to, in the server's own spelling. This is what undo reverses. */
+/** The requested changes with the values that the server stored for them. Undo reverses these. */
 export function storedChanges(requested: Change[], stored: JsonObject): Change[] {
   return requested.flatMap((one) => {
     const field = fieldIn(stored, one)
-    const after = ownValue(field)
+    const after = valueWritten(field)
     return sameJson(after, field.before) ? [] : [change(field.path, field.before, after)]
   })
 }
@@ -44,11 +47,11 @@ function fieldIn(object: JsonObject, one: Change): Field {
   return { path: one.path, before, asked, stored: locate(object, one.path).value }
 }
 
-function unapplied(field: Field, type: Type): Field[] {
+function unapplied(field: Field, rules: TypeRules): Field[] {
   const { path, before, asked, stored } = field
   if (sameJson(asked, stored) || sameJson(asked, before)) return []
   const keys = path.filter((step) => typeof step === 'string')
-  const removes = asked === undefined || asked === null || (type.builtIn && isOmitted(keys, asked))
+  const removes = asked === undefined || asked === null || (rules.builtIn && isOmitted(keys, asked))
   if ((removes || isEmpty(asked)) && isEmpty(stored)) return []
 
   // This is how a patch asks the server to clear managedFields.
@@ -56,29 +59,29 @@ function unapplied(field: Field, type: Type): Field[] {
 
   const isItem = typeof path.at(-1) === 'object'
   if (isObject(stored) && (removes ? !isItem && isObject(before) : isObject(asked))) {
-    return mapFields(field).flatMap((child) => unapplied(child, type))
+    return mapFields(field).flatMap((child) => unapplied(child, rules))
   }
-  if (removes && !isItem && type.hasDefault(keys)) return []
+  if (removes && !isItem && rules.hasDefault(keys)) return []
   if (stored === undefined && isObject(asked) && !isItem) {
     // A map of omitted values, such as {"paused": false}, may itself be left out.
-    return mapFields(field).some((child) => unapplied(child, type).length) ? [field] : []
+    return mapFields(field).some((child) => unapplied(child, rules).length) ? [field] : []
   }
   const lists = asLists(before, asked, stored) ?? asLists(undefined, asked, stored)
-  if (lists) return unappliedItems(field, lists, type)
+  if (lists) return unappliedItems(field, lists, rules)
   return !removes && !isInStringMap(keys) && isCanonicalForm(stored, asked) ? [] : [field]
 }
 
-function unappliedItems(field: Field, [before = [], asked = [], stored = []]: Json[][], type: Type): Field[] {
+function unappliedItems(field: Field, [before = [], asked = [], stored = []]: Json[][], rules: TypeRules): Field[] {
   const [oldItems, askedItems, storedItems] = [before, asked, stored].map(itemsByName)
   if (oldItems && askedItems && storedItems) {
-    const failing = namedFields(field.path, oldItems, askedItems, storedItems).flatMap((item) => unapplied(item, type))
+    const failing = namedFields(field.path, oldItems, askedItems, storedItems).flatMap((item) => unapplied(item, rules))
     const misordered = !isSameOrder(oldItems, askedItems) && !isSameOrder(askedItems, storedItems)
-    // An item that is missing or left over has no place of its own, so the change is to the list.
+    // An item that is missing or left over has no path of its own, so the change is to the list.
     return misordered || failing.some(({ path }) => typeof path.at(-1) === 'object') ? [field] : failing
   }
 
   const holds = (item: Json, wanted: Json, old?: Json): boolean =>
-    !unapplied({ path: field.path, before: old, asked: wanted, stored: item }, type).length
+    !unapplied({ path: field.path, before: old, asked: wanted, stored: item }, rules).length
   const holdsInPlace = (item: Json, index: number): boolean => {
     const [wanted = null, old] = [asked[index], before[index]]
     return holds(item, wanted, sameJson(old, wanted) ? undefined : old)
@@ -91,12 +94,12 @@ function unappliedItems(field: Field, [before = [], asked = [], stored = []]: Js
   return added.length + removed.length > 0 && hasAdded && lacksRemoved(before, asked, stored) ? [] : [field]
 }
 
-/** The earlier value, with what is stored in each place that was asked about. A new map comes with its defaults. */
-function ownValue(field: Field): Json | undefined {
+/** The field's earlier value, with the stored value wherever the write changed it. A new map includes its defaults. */
+function valueWritten(field: Field): Json | undefined {
   const { path, before, asked, stored } = field
   if (sameJson(asked, before)) return before
   if (isObject(before) && isObject(asked) && isObject(stored)) {
-    return Object.fromEntries(mapFields(field).map((child) => [child.path.at(-1), ownValue(child)]))
+    return Object.fromEntries(mapFields(field).map((child) => [child.path.at(-1), valueWritten(child)]))
   }
   const [oldList, askedList, storedList] = asLists(before, asked, stored) ?? []
   if (!oldList || !askedList || !storedList?.length) return stored
@@ -106,7 +109,7 @@ function ownValue(field: Field): Json | undefined {
     const fields = namedFields(path, oldItems, askedItems, storedItems)
     // Items that someone else added or removed at the same time would pass for ours.
     const isIntact = fields.every((item) => (item.asked === undefined) === (item.stored === undefined))
-    const items = fields.map((item) => item.asked && ownValue(item)).filter((item) => item !== undefined)
+    const items = fields.map((item) => item.asked && valueWritten(item)).filter((item) => item !== undefined)
     if (isIntact) return isSameOrder(askedItems, storedItems) ? items : stored
   }
   const hasAllAsked = storedList.length > askedList.length && !without(askedList, storedList).length
@@ -127,12 +130,7 @@ function mapFields({ path, before, asked, stored }: Field): Field[] {
   }))
 }
 
-function namedFields(
-  path: PathStep[],
-  before: Map<string, Json>,
-  asked: Map<string, Json>,
-  stored: Map<string, Json>,
-): Field[] {
+function namedFields(path: PathStep[], before: NamedItems, asked: NamedItems, stored: NamedItems): Field[] {
   return [...new Set([...asked.keys(), ...before.keys()])].map((name) => ({
     path: [...path, { name }],
     before: before.get(name),

@@ -2,11 +2,11 @@ import type { ASTNode, ParseResult } from '@marcbachmann/cel-js'
 import { formatCount } from '../text/count.ts'
 import { EvaluationError } from './evaluation-error.ts'
 
-/** For one expression on one object. Kubernetes has the same limit for a validation rule, in much the same units. */
+/** The limit for one expression on one object. Kubernetes has the same for a validation rule, in similar units. */
 export const MAX_CEL_COST = 1_000_000
 
 const CHARACTERS_PER_UNIT = 10
-/** `all`, `exists`, `&&` and `||` go on past an error, and making one takes as long as many steps. */
+/** `all`, `exists`, `&&` and `||` go on past an error, and making an Error takes as long as many steps. */
 const ERROR_COST = 100
 const TIME_ZONE_COST = 1000
 const OPERATORS = ['==', '!=', '<', '<=', '>', '>=', '+', 'in']
@@ -16,14 +16,14 @@ interface Evaluator {
   run(node: ASTNode, context: unknown): unknown
   tryEval(node: ASTNode, context: unknown): unknown
 }
-interface PathStep {
+interface InternalNode {
   op: string
   args: unknown[]
   /** A macro is evaluated as its `alternate`. */
-  meta: { alternate?: PathStep }
-  /** Is given the values of the operands. */
+  meta: { alternate?: InternalNode }
+  /** The library calls this with the values of the node's operands. */
   handle?(...operands: unknown[]): unknown
-  evaluate(evaluator: Evaluator, node: PathStep, context: unknown): unknown
+  evaluate(evaluator: Evaluator, node: InternalNode, context: unknown): unknown
 }
 
 /** Counts the work of an evaluation, so that an expression passes or fails alike on every machine. */
@@ -40,8 +40,8 @@ export class CostMeter {
 
   /** `program` must have been checked, and `nodes` are all of its nodes. */
   limit(program: ParseResult, nodes: ASTNode[]): (variables: object) => unknown {
-    for (const node of nodes as unknown as PathStep[]) this.#chargeOperands(node.meta.alternate ?? node)
-    const root = program.ast as unknown as PathStep
+    for (const node of nodes as unknown as InternalNode[]) this.#chargeOperands(node.meta.alternate ?? node)
+    const root = program.ast as unknown as InternalNode
     root.evaluate = (evaluator, node, context) => {
       Reflect.deleteProperty(root, 'evaluate')
       this.#chargeSteps(evaluator)
@@ -71,12 +71,12 @@ export class CostMeter {
     }
   }
 
-  /** Operands are paid for before the work on them, which could otherwise take all memory in one step. */
-  #chargeOperands(step: PathStep): void {
-    const { op, args, handle } = step
+  /** Charges for operands before the operation runs, which could otherwise take all memory in one step. */
+  #chargeOperands(node: InternalNode): void {
+    const { op, args, handle } = node
     if (!handle) return
     const before = (charge: (first: unknown, second: unknown) => void): void => {
-      step.handle = (first, second, third, fourth) => {
+      node.handle = (first, second, third, fourth) => {
         charge(first, second)
         return handle(first, second, third, fourth)
       }
@@ -88,29 +88,29 @@ export class CostMeter {
 
   #chargeOperator(op: string, left: unknown, right: unknown): void {
     if (op === '+' && Array.isArray(left) && Array.isArray(right)) this.spend(left.length + right.length)
-    else this.#chargeReading(op === 'in' && right instanceof Map ? [left] : [left, right])
+    else this.#chargeValues(op === 'in' && right instanceof Map ? [left] : [left, right])
   }
 
   #chargeCall(name: string, values: unknown[]): void {
     const [receiver, argument] = values
     if (name === 'join' && Array.isArray(receiver)) {
-      this.#chargeReading(receiver)
+      this.#chargeValues(receiver)
       this.spend((receiver.length * String(argument ?? '').length) / CHARACTERS_PER_UNIT)
     }
     if (receiver instanceof Date && argument !== undefined) this.spend(TIME_ZONE_COST)
     if (name === 'lastIndexOf') this.spend((String(receiver).length * String(argument).length) / 1000)
     // No other function looks inside a list or a map, and these two read only as far as their argument is long.
     const read = name === 'startsWith' || name === 'endsWith' ? [argument] : values
-    this.#chargeReading(read.filter((value) => typeof value === 'string' || value instanceof Uint8Array))
+    this.#chargeValues(read.filter((value) => typeof value === 'string' || value instanceof Uint8Array))
   }
 
-  /** Pays as it walks: with `cel.bind`, a short expression can build a value of any size out of shared parts. */
-  #chargeReading(values: Iterable<unknown>, costOfEach = 0): void {
+  /** Charges while it walks the values: with `cel.bind`, a short expression can build a value of any size out of shared parts. */
+  #chargeValues(values: Iterable<unknown>, costOfEach = 0): void {
     for (const value of values) {
       this.spend(costOfEach)
       if (typeof value === 'string' || value instanceof Uint8Array) this.spend(value.length / CHARACTERS_PER_UNIT)
-      else if (Array.isArray(value) || value instanceof Map) this.#chargeReading(value.values(), 1)
-      else if (value?.constructor === Object) this.#chargeReading(Object.values(value), 1)
+      else if (Array.isArray(value) || value instanceof Map) this.#chargeValues(value.values(), 1)
+      else if (value?.constructor === Object) this.#chargeValues(Object.values(value), 1)
     }
   }
 }

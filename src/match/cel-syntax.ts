@@ -6,7 +6,7 @@ import { CostMeter } from './cel-cost.ts'
 import { compileRegex } from './regex.ts'
 
 const MAX_EXPRESSION_CHARS = 10_000
-/** To compile a pattern that is not written out, and so may differ for each call. */
+/** The cost, for each character, of compiling a pattern that is not a literal and so may differ for each call. */
 const PATTERN_CHARACTER_COST = 100
 const LINEAR_MATCHES = 'matchesRE2'
 const VARIABLES = 'The variables are object, now and age, as in: object.spec.replicas > 0 && age > duration("24h")'
@@ -21,7 +21,7 @@ export interface Program {
   evaluate(variables: object): unknown
 }
 
-/** Parses and checks an expression, and the durations, timestamps and patterns written out in it. */
+/** Parses and checks an expression, and its literal durations, timestamps and patterns. */
 export function compileCel(expression: string): Program {
   if (expression.trim() === '') throw new InputError('the CEL expression is empty', 'Is a shell variable unset?')
   const invalid = (offset: number, problem: string, hint = VARIABLES): InputError =>
@@ -85,11 +85,11 @@ function environmentWith(patterns: Map<string, RE2JS>, meter: CostMeter): Enviro
     .registerVariable('now', 'google.protobuf.Timestamp')
     .registerVariable('age', 'google.protobuf.Duration')
     .registerFunction(`string.${LINEAR_MATCHES}(string): bool`, (text: string, pattern: string) => {
-      const written = patterns.get(pattern)
-      if (!written) meter.spend(pattern.length * PATTERN_CHARACTER_COST)
-      const regex = written ?? compileRegex(pattern)
+      const literal = patterns.get(pattern)
+      if (!literal) meter.spend(pattern.length * PATTERN_CHARACTER_COST)
+      const regex = literal ?? compileRegex(pattern)
       // At worst, RE2 takes every instruction for every character. The divisor is that of Kubernetes' own estimate.
-      meter.spend(regex.programSize() * (text.length / 40 + (written ? 0 : 10)))
+      meter.spend(regex.programSize() * (text.length / 40 + (literal ? 0 : 10)))
       return regex.matcher(text).find()
     })
 }

@@ -6,7 +6,7 @@ import { compileCel, errorSummary, listNodes, literalText } from './cel-syntax.t
 import { EvaluationError } from './evaluation-error.ts'
 
 const MISSING_FIELD = new Set(['no_such_key', 'index_out_of_bounds', 'optional_value_missing'])
-// The library's messages for these name only types. Others quote values.
+// The library's messages for these codes name only types. Its other messages quote values, and are not shown.
 const ABOUT_TYPES = new Set(['no_such_overload', 'no_matching_overload'])
 
 export function celPredicate(expression: string): (object: Json, now: Date) => boolean {
@@ -18,7 +18,7 @@ export function celPredicate(expression: string): (object: Json, now: Date) => b
         object: toCel(object),
         now,
         get age() {
-          return ageOf(object, now)
+          return objectAge(object, now)
         },
       })
     } catch (error) {
@@ -52,7 +52,7 @@ function toCel(value: Json): unknown {
   return isObject(value) ? new Map(definedEntries(value).map(([key, item]) => [key, toCel(item)])) : value
 }
 
-function ageOf(object: Json, now: Date): Duration {
+function objectAge(object: Json, now: Date): Duration {
   const ms = now.getTime() - Date.parse(String(fieldAt(object, 'metadata', 'creationTimestamp')))
   if (Number.isNaN(ms)) throw new EvaluationError('the object has no metadata.creationTimestamp to give its age', true)
   return new Duration(BigInt(Math.trunc(ms / 1000)), (ms % 1000) * 1e6)

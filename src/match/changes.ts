@@ -84,7 +84,7 @@ export function describeChange({ path, before, after }: Change, options: { hideV
   const isMetadataKey = top === 'metadata' && (map === 'labels' || map === 'annotations') && typeof key === 'string'
   const name = isMetadataKey ? safeLine(key) : formatPath(path)
   if (after === undefined) return `- ${name}`
-  // That annotation is a copy of the whole object, with any secret in it.
+  // The last-applied annotation is a copy of the whole object, with any secret in it.
   const hidden = options.hideValues || [name, before, after].some((text) => text?.includes(LAST_APPLIED))
   if (hidden) return `${before === undefined ? '+' : '~'} ${name}`
   const shownAfter = shown(after, isMetadataKey)
@@ -96,7 +96,7 @@ export function describeChange({ path, before, after }: Change, options: { hideV
 
 function shown(text: string, alwaysText: boolean): string {
   const value = parseExact(text)
-  // Elsewhere the quotes are what tells "3" from 3.
+  // Outside labels and annotations, only the quotes tell "3" from 3.
   const bare = typeof value === 'string' && value !== '' && (alwaysText || !/^([-\d.]+|true|false|null)$/.test(value))
   return bare ? value : text
 }

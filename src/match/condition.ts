@@ -11,15 +11,15 @@ import { conditionMessage, conditionStatus } from './status-message.ts'
 export type WaitCondition = {
   text: string
   kind: 'create' | 'delete' | 'state'
-  /** Whether this object, which exists, meets the condition. Throws an EvaluationError if it cannot be judged. */
+  /** Whether this object, which exists, meets the condition. Throws an EvaluationError if it cannot be evaluated. */
   holds(object: JsonObject): boolean
   /** What the object shows at present, for a timeout's message. */
   describe(object: JsonObject): string
 }
 
 /** `stale` says why the status that was read does not count. */
-type Reading = { met: boolean; shows: string; stale?: string }
-type Reader = (object: JsonObject) => Reading
+type CheckResult = { met: boolean; observed: string; stale?: string }
+type Check = (object: JsonObject) => CheckResult
 
 const FORMS = "Write condition=Ready, 'jsonpath={.status.phase}=Done', 'cel=object.status.done', create or delete."
 
@@ -29,18 +29,18 @@ export function parseCondition(text: string): WaitCondition {
   if (kind === 'create' || kind === 'delete') {
     return { text, kind, holds: () => kind === 'create', describe: describeExistence }
   }
-  const read = readerFor(text)
+  const check = parseCheck(text)
   return {
     text,
     kind: 'state',
     holds(object) {
-      const { met, stale } = read(object)
+      const { met, stale } = check(object)
       return met && !stale
     },
     describe(object) {
       try {
-        const { shows, stale } = read(object)
-        return safeLine(stale ? `${shows}, but ${stale}` : shows)
+        const { observed, stale } = check(object)
+        return safeLine(stale ? `${observed}, but ${stale}` : observed)
       } catch (error) {
         if (error instanceof EvaluationError) return error.message
         throw error
@@ -56,25 +56,25 @@ function describeExistence(object: JsonObject): string {
   return safeLine(isHeld ? `it is being deleted, and held by ${finalizers.join(', ')}` : 'it is being deleted')
 }
 
-function readerFor(text: string): Reader {
+function parseCheck(text: string): Check {
   const scanner = new Scanner('condition', text, FORMS)
   const form = scanner.expect(/(condition|jsonpath|cel)=/i, 'condition=, jsonpath=, cel=, create or delete')
-  if (form.toLowerCase() === 'cel') return celReader(text.slice(scanner.offset))
-  return form.toLowerCase() === 'jsonpath' ? jsonPathReader(scanner) : statusConditionReader(scanner)
+  if (form.toLowerCase() === 'cel') return celCheck(text.slice(scanner.offset))
+  return form.toLowerCase() === 'jsonpath' ? jsonPathCheck(scanner) : statusConditionCheck(scanner)
 }
 
-function statusConditionReader(scanner: Scanner): Reader {
+function statusConditionCheck(scanner: Scanner): Check {
   const type = scanner.expect(/[^=]*[^=\s][^=]*/, 'the type of a condition').trim()
   const wanted = readValue(scanner) ?? 'true'
   return (object) => {
     const condition = listConditions(object).find((one) => textAt(one, 'type')?.toLowerCase() === type.toLowerCase())
-    if (!condition) return { met: false, shows: `there is no ${type} condition` }
+    if (!condition) return { met: false, observed: `there is no ${type} condition` }
     const met = conditionStatus(condition).toLowerCase() === wanted.toLowerCase()
-    return { met, shows: conditionMessage(condition) ?? type, stale: staleness(object, condition) }
+    return { met, observed: conditionMessage(condition) ?? type, stale: staleness(object, condition) }
   }
 }
 
-function jsonPathReader(scanner: Scanner): Reader {
+function jsonPathCheck(scanner: Scanner): Check {
   const braced = scanner.take(/\{\s*/)
   const start = scanner.offset
   const find = readJsonPath(scanner)
@@ -85,7 +85,7 @@ function jsonPathReader(scanner: Scanner): Reader {
     unlessStale(object, () => {
       const matches = find(object)
       const [match] = matches
-      if (!match) return { met: false, shows: `${path} is not set` }
+      if (!match) return { met: false, observed: `${path} is not set` }
       if (wanted !== undefined && matches.length > 1) throw new EvaluationError(`${path} matches more than one value`)
       if (wanted !== undefined && typeof match.value === 'object') {
         throw new EvaluationError(`${path} is a map or a list, which cannot be compared with a value`)
@@ -95,17 +95,19 @@ function jsonPathReader(scanner: Scanner): Reader {
       const mayShow = /^\.?status\b/.test(path) || (textAt(object, 'kind') ?? 'Secret') !== 'Secret'
       return {
         met: wanted === undefined || value === wanted,
-        shows: mayShow ? `${path} is ${clip(value, 200) || 'empty'}` : `${path} is set`,
-        stale: staleness(object, conditionAround(match, object)),
+        observed: mayShow ? `${path} is ${clip(value, 200) || 'empty'}` : `${path} is set`,
+        stale: staleness(object, enclosingCondition(match, object)),
       }
     })
 }
 
-function conditionAround(match: Match | undefined, object: JsonObject): JsonObject | undefined {
-  return match && (listConditions(object).find((one) => one === match.value) ?? conditionAround(match.parent, object))
+function enclosingCondition(match: Match | undefined, object: JsonObject): JsonObject | undefined {
+  return (
+    match && (listConditions(object).find((one) => one === match.value) ?? enclosingCondition(match.parent, object))
+  )
 }
 
-function celReader(expression: string): Reader {
+function celCheck(expression: string): Check {
   const predicate = celPredicate(expression)
   return (object) =>
     unlessStale(object, () => {
@@ -114,15 +116,15 @@ function celReader(expression: string): Reader {
         const conditions = conditionsReadBy(expression, object)
         const stale =
           conditions.length > 0 ? conditions.map((one) => staleness(object, one)).find(Boolean) : staleness(object)
-        return { met, shows: `the expression is ${met}`, stale }
+        return { met, observed: `the expression is ${met}`, stale }
       } catch (error) {
-        if (error instanceof EvaluationError && error.missingField) return { met: false, shows: error.message }
+        if (error instanceof EvaluationError && error.missingField) return { met: false, observed: error.message }
         throw error
       }
     })
 }
 
-/** Those that the expression names, or all if it names none: a controller may leave one that it has finished with. */
+/** The conditions that the expression names, or else all. A controller may never update one that it is done with. */
 function conditionsReadBy(expression: string, object: JsonObject): JsonObject[] {
   const conditions = /\bconditions\b/.test(expression) ? listConditions(object) : []
   const words = new Set(expression.split(/["']/))
@@ -130,13 +132,13 @@ function conditionsReadBy(expression: string, object: JsonObject): JsonObject[] 
   return named.length > 0 ? named : conditions
 }
 
-/** A status that is about to be replaced cannot fail the wait either. */
-function unlessStale(object: JsonObject, read: () => Reading): Reading {
+/** An evaluation error on a stale status does not fail the wait, since that status is about to be replaced. */
+function unlessStale(object: JsonObject, check: () => CheckResult): CheckResult {
   try {
-    return read()
+    return check()
   } catch (error) {
     const stale = staleness(object)
-    if (stale && error instanceof EvaluationError) return { met: false, shows: error.message, stale }
+    if (stale && error instanceof EvaluationError) return { met: false, observed: error.message, stale }
     throw error
   }
 }

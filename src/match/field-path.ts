@@ -16,24 +16,24 @@ export type FieldLocation = {
 }
 
 export function locate(object: Json, path: PathStep[]): FieldLocation {
-  const place: FieldLocation = { keys: [], found: 0, value: object, reachable: true }
+  const location: FieldLocation = { keys: [], found: 0, value: object, reachable: true }
   for (const [depth, step] of path.entries()) {
-    const parent = place.value
+    const parent = location.value
     if (typeof step === 'string') {
-      place.reachable &&= parent === undefined || (typeof parent === 'object' && !Array.isArray(parent))
-      place.keys.push(step)
-      place.value = fieldAt(parent, step)
+      location.reachable &&= parent === undefined || (typeof parent === 'object' && !Array.isArray(parent))
+      location.keys.push(step)
+      location.value = fieldAt(parent, step)
     } else {
       const items = Array.isArray(parent) ? parent : []
       const isNamed = (item: Json): boolean => fieldAt(item, 'name') === step.name
       const index = items.findIndex(isNamed)
-      place.reachable &&= index >= 0 && index === items.findLastIndex(isNamed)
-      place.keys.push(String(index))
-      place.value = items[index]
+      location.reachable &&= index >= 0 && index === items.findLastIndex(isNamed)
+      location.keys.push(String(index))
+      location.value = items[index]
     }
-    if (place.value !== undefined && (place.value !== null || depth === path.length - 1)) place.found++
+    if (location.value !== undefined && (location.value !== null || depth === path.length - 1)) location.found++
   }
-  return place
+  return location
 }
 
 export function jsonPointer(keys: string[]): string {

@@ -3,7 +3,7 @@ import { unicodeEscape } from '../text/safe.ts'
 import type { Change } from './changes.ts'
 import { jsonPointer, locate } from './field-path.ts'
 
-/** A JSON patch that applies only at the object's present resourceVersion or, if `guarded`, under `guardOperations`. */
+/** A JSON patch that applies only at the object's resourceVersion or, if `guarded`, while the changed fields are as read. */
 export function conditionalOperations(
   object: JsonObject,
   changes: Change[],

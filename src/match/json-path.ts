@@ -6,88 +6,88 @@ import type { Scanner } from './scanner.ts'
 export type Match = { value: Json; parent?: Match }
 export type JsonPath = (root: Json) => Match[]
 
-type PathStep = (value: Json) => (Json | undefined)[]
+type Selector = (value: Json) => (Json | undefined)[]
 
 const FIELD = /(?:\\.|[^\s.,[\]{}()$@=!<>\\'"])+/
 const QUOTED = /"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'/
 
-/** kubectl's dialect, which differs from RFC 9535 in its escapes, names and filters. */
+/** Parses kubectl's dialect of JSONPath, which differs from RFC 9535 in its escapes, names and filters. */
 export function readJsonPath(scanner: Scanner): JsonPath {
   const start = scanner.offset
   scanner.take(/\.?\$/)
   const first = scanner.take(FIELD)
-  const steps = [...(first === undefined ? [] : [fieldStep(first)]), ...readSteps(scanner, true)]
-  if (steps.length === 0) scanner.fail('expected a path', start)
-  return (root) => follow(steps, root)
+  const selectors = [...(first === undefined ? [] : [fieldSelector(first)]), ...readSelectors(scanner, true)]
+  if (selectors.length === 0) scanner.fail('expected a path', start)
+  return (root) => follow(selectors, root)
 }
 
-function follow(steps: PathStep[], root: Json): Match[] {
+function follow(selectors: Selector[], root: Json): Match[] {
   let matches: Match[] = [{ value: root }]
-  for (const step of steps) {
+  for (const selector of selectors) {
     matches = matches.flatMap((parent) =>
-      step(parent.value).flatMap((value) => (value === undefined || value === null ? [] : [{ value, parent }])),
+      selector(parent.value).flatMap((value) => (value === undefined || value === null ? [] : [{ value, parent }])),
     )
   }
   return matches
 }
 
-function readSteps(scanner: Scanner, mayFilter: boolean): PathStep[] {
-  const steps: PathStep[] = []
+function readSelectors(scanner: Scanner, mayFilter: boolean): Selector[] {
+  const selectors: Selector[] = []
   for (;;) {
-    if (scanner.take(/\.(?=\.)/)) steps.push(selfAndDescendants)
+    if (scanner.take(/\.(?=\.)/)) selectors.push(selfAndDescendants)
     if (scanner.take(/\.?\[\s*/)) {
-      steps.push(mayFilter && scanner.take(/\?\(/) ? readFilter(scanner) : readUnion(scanner))
+      selectors.push(mayFilter && scanner.take(/\?\(/) ? readFilter(scanner) : readUnion(scanner))
       scanner.expect(/\s*\]/, '"]"')
-    } else if (scanner.take(/\./)) steps.push(fieldStep(scanner.expect(FIELD, 'a field name')))
-    else return steps
+    } else if (scanner.take(/\./)) selectors.push(fieldSelector(scanner.expect(FIELD, 'a field name')))
+    else return selectors
   }
 }
 
-function fieldStep(name: string): PathStep {
+function fieldSelector(name: string): Selector {
   const key = withoutEscapes(name)
   return name === '*' ? children : (value) => [fieldAt(value, key)]
 }
 
-function readUnion(scanner: Scanner): PathStep {
-  const members: PathStep[] = []
+function readUnion(scanner: Scanner): Selector {
+  const members: Selector[] = []
   do members.push(readSubscript(scanner))
   while (scanner.take(/\s*,\s*/))
   return (value) => members.flatMap((member) => member(value))
 }
 
-function readSubscript(scanner: Scanner): PathStep {
+function readSubscript(scanner: Scanner): Selector {
   if (scanner.take(/\*/)) return children
   const name = scanner.take(QUOTED)
-  if (name) return fieldStep(name.slice(1, -1))
+  if (name) return fieldSelector(name.slice(1, -1))
   const range = scanner.expect(
     /(?:-?\d+)?:(?:-?\d+)?(?::(?:[1-9]\d*)?)?|-?\d+/,
     'an index, a range, * or a quoted name',
   )
-  if (!range.includes(':')) return (value) => [itemsOf(value).at(Number(range))]
+  if (!range.includes(':')) return (value) => [listItems(value).at(Number(range))]
   const [from, to, stride = 1] = range.split(':').map((part) => (part === '' ? undefined : Number(part)))
   return (value) =>
-    itemsOf(value)
+    listItems(value)
       .slice(from, to)
       .filter((_item, index) => index % stride === 0)
 }
 
-function readFilter(scanner: Scanner): PathStep {
+function readFilter(scanner: Scanner): Selector {
   const left = readOperand(scanner)
   const operator = scanner.take(/[=!<>]=|[<>]/)
   const right = operator ? readOperand(scanner) : undefined
   scanner.expect(/\)/, operator ? '")"' : '==, !=, <, <=, >, >= or ")"')
   return (value) =>
-    itemsOf(value).filter((item) =>
+    listItems(value).filter((item) =>
       left(item).some((a) => !operator || right?.(item).some((b) => compare(a, operator, b))),
     )
 }
 
 function readOperand(scanner: Scanner): (item: Json) => Json[] {
   scanner.take(/\s*/)
-  const steps = scanner.take(/@/) ? readSteps(scanner, false) : undefined
-  const literal = steps ? null : readLiteral(scanner)
+  const selectors = scanner.take(/@/) ? readSelectors(scanner, false) : undefined
+  const literal = selectors ? null : readLiteral(scanner)
   scanner.take(/\s*/)
-  return (item) => (steps ? follow(steps, item).map(({ value }) => value) : [literal])
+  return (item) => (selectors ? follow(selectors, item).map(({ value }) => value) : [literal])
 }
 
 function readLiteral(scanner: Scanner): Json {
@@ -108,12 +108,12 @@ function compare(a: Json, operator: string, b: Json): boolean {
   return operator.endsWith('=') && operator !== '!='
 }
 
-function itemsOf(value: Json): Json[] {
+function listItems(value: Json): Json[] {
   return Array.isArray(value) ? value : []
 }
 
 function children(value: Json): Json[] {
-  return isObject(value) ? definedEntries(value).map(([, item]) => item) : itemsOf(value)
+  return isObject(value) ? definedEntries(value).map(([, item]) => item) : listItems(value)
 }
 
 function selfAndDescendants(value: Json): Json[] {

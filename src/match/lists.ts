@@ -1,8 +1,10 @@
 // Lists that several parties write, such as finalizers or env, are compared item by item.
 import { fieldAt, type Json, sameJson } from '../text/json.ts'
 
+export type NamedItems = Map<string, Json>
+
 /** The items by name, if each has a name of its own. */
-export function itemsByName(items: Json[]): Map<string, Json> | undefined {
+export function itemsByName(items: Json[]): NamedItems | undefined {
   const named = new Map<string, Json>()
   for (const item of items) {
     const name = fieldAt(item, 'name')
@@ -13,9 +15,8 @@ export function itemsByName(items: Json[]): Map<string, Json> | undefined {
 }
 
 /** Whether the names that both lists have come in the same order. */
-export function isSameOrder(a: Map<string, Json>, b: Map<string, Json>): boolean {
-  const shared = (one: Map<string, Json>, other: Map<string, Json>): string[] =>
-    [...one.keys()].filter((name) => other.has(name))
+export function isSameOrder(a: NamedItems, b: NamedItems): boolean {
+  const shared = (one: NamedItems, other: NamedItems): string[] => [...one.keys()].filter((name) => other.has(name))
   return sameJson(shared(a, b), shared(b, a))
 }
 

@@ -1,11 +1,10 @@
 import type { ManagedFieldsEntry } from '../kube/objects.ts'
+import type { FieldSet } from './field-set.ts'
 
-type Fields = Record<string, unknown>
-
-const ownerOf = ({ manager, operation, subresource }: ManagedFieldsEntry): string =>
+const ownerKey = ({ manager, operation, subresource }: ManagedFieldsEntry): string =>
   JSON.stringify([manager, operation, subresource ?? ''])
 
-/** What the plan keeps, so that one patch can relabel the entries without a read. */
+/** The managedFields entries in another API version. The plan keeps them, so that a patch can fix them with no read. */
 export function staleEntries(
   entries: ManagedFieldsEntry[] | undefined,
   apiVersion: string,
@@ -14,16 +13,16 @@ export function staleEntries(
     entry.apiVersion && entry.apiVersion !== apiVersion ? [[index, entry.apiVersion]] : [],
   )
   if (!entries || !stale.length) return undefined
-  // The server keeps one entry for each owner and version, and would drop the other's fields.
-  return new Set(entries.map(ownerOf)).size < entries.length ? { merge: true } : { stale }
+  // The server keeps one entry for each owner and version, so two entries of one owner must be merged first.
+  return new Set(entries.map(ownerKey)).size < entries.length ? { merge: true } : { stale }
 }
 
 /** Every entry in the given version, with each owner's fields joined. */
 export function relabelled(entries: ManagedFieldsEntry[], apiVersion: string): ManagedFieldsEntry[] {
   const byOwner = new Map<string, ManagedFieldsEntry>()
   for (const entry of entries) {
-    const other = byOwner.get(ownerOf(entry))
-    byOwner.set(ownerOf(entry), {
+    const other = byOwner.get(ownerKey(entry))
+    byOwner.set(ownerKey(entry), {
       ...entry,
       apiVersion,
       time: other?.time && other.time > (entry.time ?? '') ? other.time : entry.time,
@@ -33,10 +32,10 @@ export function relabelled(entries: ManagedFieldsEntry[], apiVersion: string): M
   return [...byOwner.values()]
 }
 
-function joinFields(a: Fields, b: Fields): Fields {
+function joinFields(a: FieldSet, b: FieldSet): FieldSet {
   const joined = { ...a, ...b }
   for (const key of Object.keys(a).filter((name) => Object.hasOwn(b, name))) {
-    const sides = [a[key], b[key]] as [Fields, Fields]
+    const sides = [a[key], b[key]] as [FieldSet, FieldSet]
     const children = joinFields(...sides)
     // An empty set means that the field itself is owned. Beside children, "." says that.
     const ownsItself = Object.keys(children).length > 0 && sides.some((side) => !Object.keys(side).length)

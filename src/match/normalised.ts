@@ -1,4 +1,4 @@
-// What the API server itself does to a value between receiving and storing it. None of this undoes a request.
+// How the API server defaults, omits and respells values before storing them. A write still counts as applied.
 import { isNumeric, isObject, type Json } from '../text/json.ts'
 
 /** Fields of built-in types that the server fills in when they are absent. Their OpenAPI schemas do not say so. */
@@ -20,7 +20,7 @@ const OMITTED_WHEN_ZERO = new Set(
   publishNotReadyAddresses readOnly stdin stdinOnce tty unschedulable ordinals.start`.split(/\s+/),
 )
 
-/** Maps whose keys are the user's own, and whose values are stored to the letter. */
+/** Maps whose keys are the user's own, and whose values are stored unchanged. */
 const STRING_MAPS = new Set(['labels', 'annotations', 'matchLabels', 'nodeSelector', 'selector', 'data', 'binaryData'])
 
 const QUANTITY = /^([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)([KMGTPE]i|[numkMGTPE])?$/

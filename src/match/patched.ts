@@ -17,7 +17,7 @@ export function applyMergePatch(value: Json | undefined, patch: Json): Json {
 }
 
 /**
- * RFC 6902, with the API server's liberties: `replace` may name an absent key, an absent key tests as null, and a
+ * RFC 6902, with the API server's deviations: `replace` may name an absent key, an absent key tests as null, and a
  * negative index counts from the end. A library would refuse patches that kubectl users rely on.
  */
 export function applyJsonPatch(object: JsonObject, operations: JsonObject[]): JsonObject {
@@ -34,7 +34,7 @@ export function applyJsonPatch(object: JsonObject, operations: JsonObject[]): Js
 }
 
 function applyOperation(root: JsonObject, { op, path, from, value = null }: JsonObject): void {
-  const at = (pointer: Json | undefined): Slot => slotAt(root, String(pointer))
+  const at = (pointer: Json | undefined): PointerTarget => resolvePointer(root, String(pointer))
   if (op === 'remove') at(path).remove()
   else if (op === 'add') at(path).add(structuredClone(value))
   else if (op === 'replace') at(path).replace(structuredClone(value))
@@ -48,28 +48,26 @@ function applyOperation(root: JsonObject, { op, path, from, value = null }: Json
 }
 
 /** The place that a JSON pointer names, in a map or a list that exists. */
-interface Slot {
+interface PointerTarget {
   get(): Json
   add(value: Json): void
   replace(value: Json): void
   remove(): void
 }
 
-function slotAt(root: JsonObject, pointer: string): Slot {
+function resolvePointer(root: JsonObject, pointer: string): PointerTarget {
   const missing = (): never => {
     throw new PatchError(`${quoted(pointer)} does not exist`)
   }
   const [, ...keys] = pointer.split('/').map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'))
-  const slotIn = (parent: Json, key: string): Slot =>
-    Array.isArray(parent)
-      ? listSlot(parent, key, missing)
-      : isObject(parent)
-        ? mapSlot(parent, key, missing)
-        : missing()
-  return keys.reduce((slot, key) => slotIn(slot.get(), key), mapSlot({ root }, 'root', missing))
+  const childTarget = (parent: Json, key: string): PointerTarget => {
+    if (Array.isArray(parent)) return listTarget(parent, key, missing)
+    return isObject(parent) ? mapTarget(parent, key, missing) : missing()
+  }
+  return keys.reduce((target, key) => childTarget(target.get(), key), mapTarget({ root }, 'root', missing))
 }
 
-function mapSlot(map: JsonObject, key: string, missing: () => never): Slot {
+function mapTarget(map: JsonObject, key: string, missing: () => never): PointerTarget {
   // Assigning to "__proto__" would set no field.
   const set = (value: Json): void =>
     void Object.defineProperty(map, key, { value, enumerable: true, writable: true, configurable: true })
@@ -81,7 +79,7 @@ function mapSlot(map: JsonObject, key: string, missing: () => never): Slot {
   }
 }
 
-function listSlot(list: Json[], key: string, missing: () => never): Slot {
+function listTarget(list: Json[], key: string, missing: () => never): PointerTarget {
   const indexBelow = (length: number): number => {
     const index = /^[-+]?\d+$/.test(key) ? Number(key) : missing()
     return index >= -length && index < length ? (index + length) % length : missing()

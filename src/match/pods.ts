@@ -1,7 +1,7 @@
 // What a workload's pods say about its rollout: which pods are its own, which are new, and why one is not ready.
-import { fieldAt, isObject, type Json, type JsonObject } from '../text/json.ts'
+import { fieldAt, isObject, type JsonObject } from '../text/json.ts'
 import { clip } from '../text/safe.ts'
-import { listConditions, numberAt, textAt } from './status.ts'
+import { listConditions, numberAt, objectsAt, textAt } from './status.ts'
 
 export const RESTARTED_AT = 'kubectl.kubernetes.io/restartedAt'
 
@@ -10,8 +10,8 @@ const MAX_NAME = 253
 const FAIL_FAST_RESTARTS = 3
 const STARTING = ['ContainerCreating', 'PodInitializing']
 
-/** From the worst. `failFast` may recover, but is what --fail-fast gives up on. `normal` is part of every rollout. */
-export const SEVERITIES = ['fatal', 'failFast', 'error', 'normal'] as const
+/** Worst first. A `failFast` problem may pass, but --fail-fast gives up on it. `normal` is part of every rollout. */
+const SEVERITIES = ['fatal', 'failFast', 'error', 'normal'] as const
 
 export interface PodProblem {
   reason: string
@@ -19,7 +19,7 @@ export interface PodProblem {
   severity: (typeof SEVERITIES)[number]
 }
 
-/** The little that is kept of each pod, since a DaemonSet can have thousands. */
+/** Only this summary of a pod is kept in memory, since a DaemonSet can have thousands. */
 export interface PodSummary {
   name: string
   terminating: boolean
@@ -93,7 +93,7 @@ function latestRevision(kind: string, workload: JsonObject): string | undefined 
   if (kind === 'StatefulSet') return textAt(workload, 'status', 'updateRevision')
   if (kind === 'DaemonSet')
     return textAt(workload, 'metadata', 'annotations', 'deprecated.daemonset.template.generation')
-  // A Deployment names its new ReplicaSet nowhere else, and listing ReplicaSets would take another right.
+  // A Deployment names its new ReplicaSet nowhere else, and listing ReplicaSets would need another permission.
   const progressing = listConditions(workload).find(({ type }) => type === 'Progressing')
   return textAt(progressing, 'message')?.match(/"([^"]+)"/)?.[1]
 }
@@ -120,7 +120,7 @@ function findContainerProblem(container: JsonObject): PodProblem | undefined {
       severity: WAITING_SEVERITIES.get(waiting) ?? (STARTING.includes(waiting) ? 'normal' : 'error'),
     }
   }
-  // A crashing container is running, terminated and waiting in turn. All three are reported alike, so that the reason holds still.
+  // A crashing container is running, terminated and waiting in turn. One reason for all three keeps it from flapping.
   const restarts = numberAt(container, 'restartCount') ?? 0
   const exit = fieldAt(container, 'state', 'terminated') ?? fieldAt(container, 'lastState', 'terminated')
   if (!exit || !(restarts || waiting)) return undefined
@@ -134,9 +134,4 @@ function findContainerProblem(container: JsonObject): PodProblem | undefined {
 
 function withDetail(text: string, detail: string | undefined): string {
   return detail ? `${text}: ${detail}` : text
-}
-
-function objectsAt(value: Json | undefined, ...keys: string[]): JsonObject[] {
-  const found = fieldAt(value, ...keys)
-  return Array.isArray(found) ? found.filter(isObject) : []
 }

@@ -57,7 +57,7 @@ function mergeNamed(...lists: [base: Json[], wanted: Json[], live: Json[]]): Jso
   for (const name of new Set([...live.keys(), ...wanted.keys()])) {
     const sides = [base.get(name), wanted.get(name), live.get(name)] as const
     const item = merge(...sides)
-    // What is left of an item that someone has added to would have no name.
+    // Removing an item to which someone else has added fields would leave those fields with no name.
     if (item === CONFLICT || (item !== undefined && fieldAt(item, 'name') !== name)) return CONFLICT
     if (item !== undefined) (live.has(name) ? items : added).push(item)
   }
@@ -70,7 +70,7 @@ function mergeUnnamed(base: Json[], wanted: Json[], live: Json[]): Json[] | type
   const isLike = (side: Json[]): boolean =>
     touched.length > 0 && touched.every((item) => countEqual(live, item) === countEqual(side, item))
   if (isLike(base)) return withAdded(without(live, removed), added, wanted, sameJson)
-  // An item that we did not know may be one of ours that someone has edited.
+  // A live item that the change does not know may be a removed item that someone has edited, so it is a conflict.
   return isLike(wanted) && !(removed.length && without(live, wanted).length) ? live : CONFLICT
 }
 
@@ -78,10 +78,8 @@ function mergeUnnamed(base: Json[], wanted: Json[], live: Json[]): Json[] | type
 function withAdded(items: Json[], added: Json[], order: Json[], isSame: (a: Json, b: Json) => boolean): Json[] {
   const result = [...items]
   for (const item of added) {
-    const earlier = order.slice(
-      0,
-      order.findLastIndex((one) => isSame(one, item)),
-    )
+    const position = order.findLastIndex((one) => isSame(one, item))
+    const earlier = order.slice(0, position)
     const places = earlier.map((one) => result.findLastIndex((other) => isSame(one, other)))
     result.splice((places.findLast((place) => place >= 0) ?? -1) + 1, 0, item)
   }

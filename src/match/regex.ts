@@ -1,7 +1,7 @@
 import { RE2JS, RE2JSSyntaxException } from 're2js'
 import { errorAt } from '../text/position.ts'
 
-/** Go's syntax, as everywhere in Kubernetes, and matching in linear time. */
+/** Compiles with RE2: Go's syntax, as everywhere in Kubernetes, and matching in linear time. */
 export function compileRegex(source: string): RE2JS {
   try {
     return RE2JS.compile(source)

@@ -7,9 +7,9 @@ export interface Verdict {
   state: 'done' | 'progressing' | 'failed'
   reason?: string
   message: string
-  /** It has failed, but its controller is still working on it, so it keeps its slot. */
+  /** The object has failed but its controller is still working on it, so it keeps its slot. */
   inProgress?: boolean
-  /** The pod that it is waiting for. */
+  /** What is wrong with the pod that the rollout waits for. */
   problem?: PodProblem
 }
 
@@ -27,21 +27,21 @@ const WORKING_REPLICAS = new Map([
 ])
 const UNOBSERVED: Verdict = { state: 'progressing', message: 'its controller has not seen the change yet' }
 
-type Type = { group: string; kind: string }
+type GroupKind = { group: string; kind: string }
 
-export function rollsOut({ group, kind }: Type): boolean {
+export function rollsOut({ group, kind }: GroupKind): boolean {
   return group === 'apps' && ROLLOUTS.has(kind)
 }
 
-export function reportsScale({ group, kind }: Type): boolean {
+export function reportsScale({ group, kind }: GroupKind): boolean {
   return ['apps', ''].includes(group) && WORKING_REPLICAS.has(kind)
 }
 
-/** The judgement of `kubectl rollout status`. */
+/** What `kubectl rollout status` would report. */
 export function rolloutVerdict(kind: string, object: JsonObject): Verdict {
-  const judge = ROLLOUTS.get(kind)
-  if (!judge) return { state: 'failed', ...noRollouts(kind) }
-  return isObserved(object) ? judge(object) : UNOBSERVED
+  const check = ROLLOUTS.get(kind)
+  if (!check) return { state: 'failed', ...noRollouts(kind) }
+  return isObserved(object) ? check(object) : UNOBSERVED
 }
 
 /** Why a change of the pod template would replace no pod. */
@@ -56,7 +56,7 @@ export function cannotRollOut(kind: string, object: JsonObject): { reason: strin
       message: 'its update strategy is OnDelete, so its pods are replaced only when deleted',
     }
   }
-  const partition = partitionOf(object) ?? 0
+  const partition = rolloutPartition(object) ?? 0
   if (partition > 0 && partition >= desiredReplicas(object)) {
     return { reason: 'Partitioned', message: `its partition of ${partition} holds back every pod` }
   }
@@ -79,7 +79,7 @@ export function scaleVerdict(kind: string, object: JsonObject, replicas: number)
   if (!isObserved(object)) return UNOBSERVED
   const present = count(object, 'replicas')
   const working = count(object, workingField)
-  // Before the deadline is looked at: scaling down is how people deal with a rollout that is stuck.
+  // These come before the progress deadline, since scaling down is how people deal with a rollout that is stuck.
   if (present > replicas) return waiting(object, `${present - replicas} of ${present} replicas have yet to stop`)
   if (present === replicas && working >= replicas) return { state: 'done', message: `scaled to ${replicas}` }
   return pastDeadline(object) ?? waiting(object, `${working} of ${replicas} replicas are ready`)
@@ -103,7 +103,7 @@ function statefulSetRollout(object: JsonObject): Verdict {
   const desired = desiredReplicas(object)
   const ready = count(object, 'readyReplicas')
   const updated = count(object, 'updatedReplicas')
-  const partition = partitionOf(object)
+  const partition = rolloutPartition(object)
   const toUpdate = desired - (partition ?? 0)
   if (ready < desired) return waiting(object, `${ready} of ${desired} pods are ready`)
   const finished =
@@ -150,7 +150,7 @@ function isPaused({ spec }: JsonObject): boolean {
   return fieldAt(spec, 'paused') === true
 }
 
-function partitionOf(object: JsonObject): number | undefined {
+function rolloutPartition(object: JsonObject): number | undefined {
   return numberAt(object, 'spec', 'updateStrategy', 'rollingUpdate', 'partition')
 }
 

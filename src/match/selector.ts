@@ -72,11 +72,11 @@ function readSet(scanner: Scanner): string[] {
   return values
 }
 
-function readWord(scanner: Scanner, faultOf: (word: string) => Fault | undefined): string {
+function readWord(scanner: Scanner, findFault: (word: string) => Fault | undefined): string {
   scanner.take(SPACE)
   const start = scanner.offset
   const word = scanner.take(WORD) ?? ''
-  const fault = faultOf(word)
+  const fault = findFault(word)
   if (fault) scanner.fail(fault.problem, start + fault.offset)
   scanner.take(SPACE)
   return word

@@ -8,15 +8,15 @@ const MESSAGE_FIELDS = ['error.message', 'error', 'errorMessage', 'failureMessag
 const BAD_WHEN_TRUE = /Fail|Error|Stalled|Degraded/
 const BAD_UNLESS_TRUE = /Ready|Available|Succeeded|Complete|Progressing|Synced|Healthy|Scheduled|Admitted|Reserved/
 
-/** The object's own word on its state or error, as one safe line: "failed: the backup could not start". */
+/** The state or error in the object's status, as one safe line: "failed: the backup could not start". */
 export function statusMessage(object: JsonObject): string | undefined {
   const status = fieldAt(object, 'status')
   const state = STATE_FIELDS.map((field) => textAt(status, field)).find(Boolean)
   const message = MESSAGE_FIELDS.map((field) => textAt(status, ...field.split('.'))).find(Boolean)
   const conditions = listConditions(object)
-  const trouble = troubleAmong(conditions)
+  const failing = findFailingCondition(conditions)
   const fallback = state ? undefined : conditions.at(-1)
-  const detail = message ?? conditionMessage(trouble) ?? textAt(status, 'reason') ?? conditionMessage(fallback)
+  const detail = message ?? conditionMessage(failing) ?? textAt(status, 'reason') ?? conditionMessage(fallback)
   const text = [state, detail].filter(Boolean).join(': ')
   return text === '' ? undefined : oneLine(text)
 }
@@ -35,11 +35,11 @@ export function conditionStatus(condition: JsonObject | undefined): string {
   return typeof condition?.status === 'boolean' ? String(condition.status) : (textAt(condition, 'status') ?? '')
 }
 
-function troubleAmong(conditions: JsonObject[]): JsonObject | undefined {
+function findFailingCondition(conditions: JsonObject[]): JsonObject | undefined {
   const having = (types: RegExp, isTrue: boolean): JsonObject[] =>
     conditions.filter((one) => types.test(textAt(one, 'type') ?? '') && /^true$/i.test(conditionStatus(one)) === isTrue)
-  const troubles = [...having(BAD_WHEN_TRUE, true), ...having(BAD_UNLESS_TRUE, false)]
-  return troubles.find((condition) => textAt(condition, 'message')) ?? troubles[0]
+  const failing = [...having(BAD_WHEN_TRUE, true), ...having(BAD_UNLESS_TRUE, false)]
+  return failing.find((condition) => textAt(condition, 'message')) ?? failing[0]
 }
 
 function oneLine(text: string): string {

@@ -1,8 +1,12 @@
 import { fieldAt, isNumeric, isObject, type Json, type JsonObject } from '../text/json.ts'
 
 export function listConditions(object: JsonObject): JsonObject[] {
-  const conditions = fieldAt(object, 'status', 'conditions')
-  return Array.isArray(conditions) ? conditions.filter(isObject) : []
+  return objectsAt(object, 'status', 'conditions')
+}
+
+export function objectsAt(value: Json | undefined, ...keys: string[]): JsonObject[] {
+  const found = fieldAt(value, ...keys)
+  return Array.isArray(found) ? found.filter(isObject) : []
 }
 
 export function textAt(value: Json | undefined, ...keys: string[]): string | undefined {
@@ -16,7 +20,7 @@ export function numberAt(value: Json | undefined, ...keys: string[]): number | u
   return isNumeric(found) || (typeof found === 'string' && /^\d+$/.test(found)) ? Number(found) : undefined
 }
 
-/** Says so if the status is about an earlier spec. As in kubectl, a condition's own word comes before the status's. */
+/** A message if the status is for an earlier generation. As in kubectl, a condition's observedGeneration comes first. */
 export function staleness(object: JsonObject, condition?: Json): string | undefined {
   const generation = numberAt(object, 'metadata', 'generation')
   const observed = numberAt(condition, 'observedGeneration') ?? numberAt(object, 'status', 'observedGeneration')

@@ -16,11 +16,8 @@ const DELETE_FROM = '$deleteFromPrimitiveList/'
 const SET_ORDER = '$setElementOrder/'
 
 export function applyStrategicPatch(object: JsonObject, patch: JsonObject, rules: PatchRules): JsonObject {
-  function mergeMap(
-    keys: string[],
-    value: Json | undefined,
-    { $patch, $retainKeys, ...fields }: JsonObject,
-  ): JsonObject {
+  function mergeMap(keys: string[], value: Json | undefined, mapPatch: JsonObject): JsonObject {
+    const { $patch, $retainKeys, ...fields } = mapPatch
     if ($patch === 'delete') return {}
     const replaces = $patch === 'replace' || rules(keys)?.strategies.includes('replace')
     const kept = isObject(value) && !replaces ? definedEntries(value) : []
@@ -83,10 +80,10 @@ function sameItem(mergeKey: string | undefined): (a: Json, b: Json) => boolean {
 
 /** The server's order: the patch's items keep theirs, and another item goes first only if it came first before. */
 function interleave(others: Json[], patched: Json[], original: Json[], isSame: (a: Json, b: Json) => boolean): Json[] {
-  const placeOf = (item: Json): number => original.findIndex((one) => isSame(one, item))
+  const originalIndex = (item: Json): number => original.findIndex((one) => isSame(one, item))
   const rest = [...others]
   const ordered = patched.flatMap((item) => {
-    const later = rest.findIndex((other) => placeOf(other) >= placeOf(item))
+    const later = rest.findIndex((other) => originalIndex(other) >= originalIndex(item))
     return [...rest.splice(0, later < 0 ? rest.length : later), item]
   })
   return [...ordered, ...rest]

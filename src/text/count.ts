@@ -5,17 +5,17 @@ export function formatCount(count: number): string {
 
 /** "1 target", "1,204 objects", "2 batches". */
 export function plural(count: number, noun: string): string {
-  return `${formatCount(count)} ${count === 1 ? noun : pluralOf(noun)}`
+  return `${formatCount(count)} ${count === 1 ? noun : pluralize(noun)}`
 }
 
-function pluralOf(noun: string): string {
+function pluralize(noun: string): string {
   if (/(s|x|z|ch|sh)$/.test(noun)) return `${noun}es`
   if (/[^aeiou]y$/.test(noun)) return `${noun.slice(0, -1)}ies`
   return `${noun}s`
 }
 
 /** "a, b and 3 more". */
-export function firstFew(names: string[], most: number): string {
-  const more = names.length > most ? ` and ${formatCount(names.length - most)} more` : ''
-  return names.slice(0, most).join(', ') + more
+export function firstFew(names: string[], max: number): string {
+  const more = names.length > max ? ` and ${formatCount(names.length - max)} more` : ''
+  return names.slice(0, max).join(', ') + more
 }

@@ -18,7 +18,7 @@ export const DURATION_PATTERN = `^\\+?(0|(${TERM})+)$`
 export function parseDuration(text: string): number {
   if (!new RegExp(DURATION_PATTERN).test(text)) {
     throw new InputError(
-      `invalid duration ${quoted(text)}: ${faultOf(text)}`,
+      `invalid duration ${quoted(text)}: ${describeFault(text)}`,
       'Write numbers with units (ms, s, m, h, d), as in 90s, 1h30m or 7d.',
     )
   }
@@ -29,7 +29,7 @@ export function parseDuration(text: string): number {
   return total === 0 ? 0 : Math.min(Math.max(1, Math.round(total)), Number.MAX_SAFE_INTEGER)
 }
 
-function faultOf(text: string): string {
+function describeFault(text: string): string {
   if (text === '') return 'it is empty'
   if (text.startsWith('-')) return 'it cannot be negative'
   if (/^[0-9.]+$/.test(text)) return 'it has no unit'

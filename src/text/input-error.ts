@@ -9,13 +9,13 @@ export class InputError extends Error {
   }
 }
 
-/** Runs a step, and says in its error where the user wrote what it works on. */
+/** Prefixes the step's InputError with `place`, such as a file and line. */
 export function withPlace<T>(place: string, step: () => T): T {
   try {
     return step()
   } catch (error) {
     if (error instanceof InputError) throw new InputError(`${place}: ${error.message}`, error.hint)
-    // The kube layer cannot import this one.
+    // UnknownResourceError is matched by name, because src/text may not import src/kube.
     throw error instanceof Error && error.name === 'UnknownResourceError'
       ? new InputError(`${place}: ${error.message}`)
       : error

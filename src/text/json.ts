@@ -24,7 +24,7 @@ export function exactInteger(integer: bigint): number | bigint {
   return Number.isSafeInteger(Number(integer)) ? Number(integer) : integer
 }
 
-/** `JSON.parse` that keeps large integers. It is for machines' JSON: people's goes through `parseDocuments`. */
+/** `JSON.parse` that keeps large integers. JSON that people write goes through `parseDocuments`. */
 export function parseExact(text: string): Json {
   const rounded: Json = parseRounded(text)
   if (!MAY_HOLD_BIG_INTEGER.test(text)) return rounded
@@ -41,7 +41,7 @@ function parseRounded(text: string): Json {
   try {
     return JSON.parse(text)
   } catch {
-    // The engine's own message quotes the text, which may be a Secret.
+    // JSON.parse's own message quotes the text, which may be a Secret.
     throw new SyntaxError('not valid JSON')
   }
 }

@@ -1,12 +1,12 @@
 export const MAX_FILE_MIB = 16
 export const MAX_FILE_BYTES = MAX_FILE_MIB * 2 ** 20
-/** As files, with their comments and indentation. */
+/** All manifest files together, with their comments and indentation. */
 export const MAX_MANIFESTS_MIB = 64
-/** As a batch stores them, before compression: the most that a record may unpack to. */
+/** A batch's stored input before compression, and so the most that a record may unpack to. */
 export const MAX_INPUT_MIB = 32
 export const MAX_NESTING = 100
 
-/** For one document. The parser holds several hundred bytes for each. */
+/** The limit for one document. The parser holds several hundred bytes for each token. */
 export const MAX_YAML_TOKENS = 1_000_000
 
 /** What the aliases of one file may expand to, in all. */

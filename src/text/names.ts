@@ -25,12 +25,12 @@ export function checkLabelValue(value: string): void {
 }
 
 export function checkAnnotationKey(key: string): void {
-  // Unlike a label's, its prefix may have capitals.
+  // Unlike a label key, an annotation key's prefix may have capitals.
   refuse('annotation key', key, labelKeyFault(key.replace(/[A-Z]/g, (capital) => capital.toLowerCase())))
 }
 
 export function checkDnsLabel(value: string, what: string): void {
-  refuse(what, value, faultUnder(DNS_LABEL, value))
+  refuse(what, value, findFault(DNS_LABEL, value))
 }
 
 export function checkDnsSubdomain(value: string, what: string): void {
@@ -41,12 +41,12 @@ export function labelKeyFault(key: string): Fault | undefined {
   const slash = key.indexOf('/')
   const prefixFault = slash < 0 ? undefined : subdomainFault(key.slice(0, slash))
   if (prefixFault) return { ...prefixFault, problem: `before the "/", ${prefixFault.problem}` }
-  const fault = faultUnder(LABEL_TEXT, key.slice(slash + 1))
+  const fault = findFault(LABEL_TEXT, key.slice(slash + 1))
   return fault && { ...fault, offset: slash + 1 + fault.offset }
 }
 
 export function labelValueFault(value: string): Fault | undefined {
-  return value === '' ? undefined : faultUnder(LABEL_TEXT, value)
+  return value === '' ? undefined : findFault(LABEL_TEXT, value)
 }
 
 /** The KEY=VALUE and KEY- arguments of `kubectl label` and `kubectl annotate`. */
@@ -75,10 +75,10 @@ export function parseMetadataEdits(args: string[], kind: 'label' | 'annotation')
 function subdomainFault(text: string): Fault | undefined {
   const offset = text.search(/[.-]\.|\.-/)
   const problem = 'a "." needs a letter or digit on each side'
-  return faultUnder(DNS_SUBDOMAIN, text) ?? (offset < 0 ? undefined : { offset, problem })
+  return findFault(DNS_SUBDOMAIN, text) ?? (offset < 0 ? undefined : { offset, problem })
 }
 
-function faultUnder({ maxLength, forbidden, allowed }: Rule, text: string): Fault | undefined {
+function findFault({ maxLength, forbidden, allowed }: Rule, text: string): Fault | undefined {
   if (text === '') return { offset: 0, problem: 'a name is missing' }
   if (text.length > maxLength) return { offset: maxLength, problem: `at most ${maxLength} characters are allowed` }
   if (forbidden.test(text)) return { offset: text.search(forbidden), problem: `only ${allowed} are allowed` }

@@ -1,7 +1,7 @@
 import { definedEntries, isObject, type Json } from './json.ts'
 import { unicodeEscape } from './safe.ts'
 
-/** These say which object or list item is meant, and a message is useless without them. */
+/** These fields say which object or list item is meant, and a message is useless without them. */
 const IDENTIFYING = new Set(['apiVersion', 'kind', 'name', 'namespace', 'generateName', '$patch'])
 /** A shorter value is hidden only where the message quotes it, or ordinary words would go too. */
 const MIN_BARE_LENGTH = 4
@@ -10,7 +10,7 @@ const HIDDEN = '<hidden>'
 
 /** Hides each of the document's values in a message, also where the server has escaped, encoded or decoded it. */
 export function redact(message: string, document: Json | undefined): string {
-  const spellings = [...new Set(valuesIn(document).flatMap(spellingsOf))].filter((text) => message.includes(text))
+  const spellings = [...new Set(valuesIn(document).flatMap(listSpellings))].filter((text) => message.includes(text))
   return spellings.sort((a, b) => b.length - a.length).reduce(hide, message)
 }
 
@@ -29,7 +29,7 @@ function valuesIn(value: Json | undefined): string[] {
   return value === undefined || value === null || value === '' || typeof value === 'boolean' ? [] : [String(value)]
 }
 
-function spellingsOf(text: string): string[] {
+function listSpellings(text: string): string[] {
   const escaped = (one: string): string => JSON.stringify(one).slice(1, -1)
   const decoded = Buffer.from(text, 'base64')
   const isBase64 = text.length >= 2 * MIN_BARE_LENGTH && decoded.toString('base64') === text

@@ -1,7 +1,7 @@
 const UNSAFE = /[\p{Cc}\p{Cs}\p{Bidi_Control}\u2028\u2029\u200b\ufeff]/gu
 const SHORT_ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' }
 
-/** One line that a terminal can only print: whatever it would obey is spelled out instead. */
+/** Escapes line breaks, control characters and invisible ones, so that the text is one harmless line in a terminal. */
 export function safeLine(text: string): string {
   return text.replace(UNSAFE, (character) => SHORT_ESCAPES[character] ?? spellOut(character))
 }
@@ -17,7 +17,7 @@ export function clip(text: string, maxChars: number): string {
   return `${text.slice(0, maxChars - 1).replace(/[\ud800-\udbff]$/, '')}…`
 }
 
-/** A user's text, fit to stand inside a message. */
+/** A user's text for a message: clipped, escaped and in quotes. */
 export function quoted(text: string): string {
   return `"${safeLine(clip(text, 120))}"`
 }

@@ -27,7 +27,10 @@ export class SourceText {
     this.text = text.replace(/\r\n?/g, '\n').replace(/(?<=^|\n)\ufeff/g, '')
     this.strict = options.strict
     this.#objectLines = options.lines
-    for (const { index } of this.text.matchAll(/(?<=^|\n)/g)) this.#lineCounter.addNewLine(index)
+    this.#lineCounter.addNewLine(0)
+    for (let at = this.text.indexOf('\n'); at >= 0; at = this.text.indexOf('\n', at + 1)) {
+      this.#lineCounter.addNewLine(at + 1)
+    }
   }
 
   lineAt(offset: number): number {

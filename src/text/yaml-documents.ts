@@ -1,17 +1,5 @@
-import {
-  type Alias,
-  Composer,
-  type ErrorCode,
-  isAlias,
-  isMap,
-  isScalar,
-  Lexer,
-  type ParsedNode,
-  type Scalar,
-  visit,
-  type YAMLError,
-  type YAMLMap,
-} from 'yaml'
+import type { Alias, ErrorCode, ParsedNode, Scalar, YAMLError, YAMLMap } from 'yaml'
+import { Composer, isAlias, isMap, isScalar, Lexer, visit } from 'yaml'
 import { formatCount } from './count.ts'
 import type { InputError } from './input-error.ts'
 import { definedEntries, isNumeric, isObject, type Json } from './json.ts'

@@ -1,26 +1,22 @@
 import { exactInteger } from './json.ts'
 
-export type YamlScalar = null | boolean | number | bigint | string
+type YamlScalar = null | boolean | number | bigint | string
 
-const WORDS = new Map<string, YamlScalar>(
-  (
-    [
-      [true, 'y Y yes Yes YES on On ON true True TRUE'],
-      [false, 'n N no No NO off Off OFF false False FALSE'],
-      [null, ' ~ null Null NULL'],
-      [Number.NaN, '.nan .NaN .NAN'],
-      [Number.POSITIVE_INFINITY, '.inf .Inf .INF +.inf +.Inf +.INF'],
-      [Number.NEGATIVE_INFINITY, '-.inf -.Inf -.INF'],
-    ] as const
-  ).flatMap(([value, words]) => words.split(' ').map((word): [string, YamlScalar] => [word, value])),
-)
+const WORDS: [RegExp, YamlScalar][] = [
+  [/^(y|Y|yes|Yes|YES|on|On|ON|true|True|TRUE)$/, true],
+  [/^(n|N|no|No|NO|off|Off|OFF|false|False|FALSE)$/, false],
+  [/^(|~|null|Null|NULL)$/, null],
+  [/^\.(nan|NaN|NAN)$/, Number.NaN],
+  [/^\+?\.(inf|Inf|INF)$/, Infinity],
+  [/^-\.(inf|Inf|INF)$/, -Infinity],
+]
 const INTEGER = /^([-+]?)(0x[0-9a-f]+|0o?[0-7]+|0b[01]+|\d+)$/i
 const FLOAT = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i
 
 /** What kubectl makes of unquoted text: YAML 1.1 without its timestamps and base-60 numbers. */
 export function resolvePlain(text: string): YamlScalar {
-  const word = WORDS.get(text)
-  if (word !== undefined) return word
+  const word = WORDS.find(([pattern]) => pattern.test(text))
+  if (word) return word[1]
   if (!/^([-+\d]|\.\d(_?\d|[eE][-+]?\d)*$)/.test(text)) return text
   const bare = text.replaceAll('_', '')
   const [, sign, digits] = INTEGER.exec(bare) ?? []

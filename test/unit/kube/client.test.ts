@@ -3,7 +3,7 @@ import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { isGone, isNotFound, isTransient } from '../../../src/kube/errors.ts'
 import { isCollectionPath, resourcePath } from '../../../src/kube/paths.ts'
-import { errorFromAnswer } from '../../../src/kube/status.ts'
+import { errorFromResponse } from '../../../src/kube/status.ts'
 import { backoffMs } from '../../../src/kube/waiting.ts'
 import { rejection, status, withServer } from './fake-server.ts'
 
@@ -88,16 +88,16 @@ test('a compressed answer is unpacked', () =>
   ))
 
 test('a plain-text 429 keeps its words and its Retry-After, which is capped', () => {
-  const error = errorFromAnswer(429, 'Too many requests, please try again later.\n', '7')
+  const error = errorFromResponse(429, 'Too many requests, please try again later.\n', '7')
   assert.equal([error.reason, error.message], ['TooManyRequests', 'Too many requests, please try again later.'])
   assert.is(backoffMs(1, error.retryAfterMs), 7000)
   assert.is(backoffMs(1, 86_400_000), 30_000)
 })
 
 test('a 404 means gone only when it names the object', () => {
-  assert.ok(isGone(errorFromAnswer(404, JSON.stringify(status(404, { details: { name: 'b' } })))))
+  assert.ok(isGone(errorFromResponse(404, JSON.stringify(status(404, { details: { name: 'b' } })))))
   for (const text of ['404 page not found', JSON.stringify(status(404, { details: {} }))]) {
-    assert.equal([isGone(errorFromAnswer(404, text)), isNotFound(errorFromAnswer(404, text))], [false, true])
+    assert.equal([isGone(errorFromResponse(404, text)), isNotFound(errorFromResponse(404, text))], [false, true])
   }
 })
 

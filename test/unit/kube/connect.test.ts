@@ -42,6 +42,8 @@ test('a kubeconfig is read as kubectl reads it', async () => {
   assert.is(await context(`current-context: repeated\n${config()}`), '2024-01-01')
   assert.is(await context(`${config()}---\nignored: [`), '2024-01-01')
   assert.is(await context(Buffer.from(`# é\n${config()}`, 'latin1')), '2024-01-01')
+  const merged = config().replace('namespace: team', 'namespace: team, <<: {namespace: merged}')
+  assert.is((await connect({ kubeconfig: save('config', merged) }, env)).namespace, 'merged')
 })
 
 for (const [content, flags, message] of [

@@ -57,6 +57,7 @@ test('a file as people save it reads as a clean one does', () => {
     '%YAML 1.1\n---\n<<: &base {a: "x\\n"}\nb: [1]',
     '\ufeff// note\r\n{\r\n\t"a": "x\\n", /* note */\r\n\t"b": [1,], # note\r\n}',
     '{a: "x\\n", b: [1]}',
+    '# "note\n{\u00a0"a": "x\\n", /* # */ "b": [1]} // note',
     '{"a": "x\\n", "b": [1]}\n---\n',
   ]
   for (const text of saved) assert.deepEqual(read(text), { a: 'x\n', b: [1] }, text)
