@@ -1,10 +1,10 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http'
 import { gunzipSync } from 'node:zlib'
 import { type Credential, type CredentialSource, Credentials } from './credentials.ts'
-import { ApiError, isTransient } from './errors.ts'
+import { AnswerTooLarge, ApiError, isTransient } from './errors.ts'
 import { isCollectionPath } from './paths.ts'
 import { errorFromResponse, parseAnswer, unexpectedResponse } from './status.ts'
-import { type Endpoint, type RawResponse, ResponseTooLarge, Transport } from './transport.ts'
+import { type Endpoint, type RawResponse, Transport } from './transport.ts'
 import { backoffMs, pause } from './waiting.ts'
 
 export interface Request {
@@ -21,7 +21,7 @@ export interface Request {
   timeoutMs?: number
   /** Further attempts after a transient error. With 0, only a 401, which had no effect, is ever sent again. */
   retries?: number
-  /** Throw ResponseTooLarge rather than read a larger body. */
+  /** Throw AnswerTooLarge rather than read a larger body. */
   maxBytes?: number
 }
 
@@ -167,7 +167,7 @@ async function readResponseText(request: Request, response: RawResponse): Promis
   try {
     return gunzipSync(body, { maxOutputLength: request.maxBytes }).toString()
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE') throw new ResponseTooLarge()
+    if ((error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE') throw new AnswerTooLarge()
     throw unexpectedResponse(request.path, 'valid gzip')
   }
 }

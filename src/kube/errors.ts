@@ -24,6 +24,9 @@ export class ApiError extends Error {
   }
 }
 
+/** The response was larger than the request allowed, and was not read to its end. */
+export class AnswerTooLarge extends Error {}
+
 /** A kubeconfig, a connection flag or a credential that cannot be used. */
 export class ConfigError extends Error {
   override readonly name = 'ConfigError'

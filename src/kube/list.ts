@@ -1,9 +1,8 @@
 import { ChunkTuner } from './chunk-tuner.ts'
 import type { Kube } from './client.ts'
-import { ApiError, isNotFound, isTransient } from './errors.ts'
+import { AnswerTooLarge, ApiError, isNotFound, isTransient } from './errors.ts'
 import type { KubeObject } from './objects.ts'
 import { parseAnswer, unexpectedResponse } from './status.ts'
-import { ResponseTooLarge } from './transport.ts'
 import { backoffMs, pause } from './waiting.ts'
 
 export interface ListOptions {
@@ -99,7 +98,7 @@ async function nextChunk(
       tuner.succeeded(list.items?.length ?? 0, performance.now() - started, text.length)
       return list
     } catch (error) {
-      if (error instanceof ResponseTooLarge) {
+      if (error instanceof AnswerTooLarge) {
         tuner.overflowed()
         continue
       }

@@ -4,8 +4,10 @@ import https from 'node:https'
 import { isIP } from 'node:net'
 import tls from 'node:tls'
 import type { Credential } from './credentials.ts'
-import { ApiError, ConfigError } from './errors.ts'
+import { AnswerTooLarge, ApiError, ConfigError } from './errors.ts'
 import { onAbort } from './waiting.ts'
+
+export { AnswerTooLarge }
 
 export interface Endpoint {
   server: string
@@ -29,14 +31,11 @@ export interface RawRequest {
 export interface RawResponse {
   status: number
   headers: http.IncomingHttpHeaders
-  /** The whole body, within the request's timeout. Throws ResponseTooLarge for one of more than `maxBytes`. */
+  /** The whole body, within the request's timeout. Throws AnswerTooLarge for one of more than `maxBytes`. */
   read(maxBytes?: number): Promise<Buffer>
   /** The body as it comes, with no timeout. */
   follow(): AsyncIterable<Buffer>
 }
-
-/** The response was larger than the request allowed, and was not read to its end. */
-export class ResponseTooLarge extends Error {}
 
 const CONNECT_TIMEOUT_MS = 8000
 // Load balancers drop idle connections silently, so the agent's timeout closes them first.
@@ -176,7 +175,7 @@ function readBody(
     response.on('data', (chunk: Buffer) => {
       bytes += chunk.length
       if (bytes <= maxBytes) return void chunks.push(chunk)
-      reject(new ResponseTooLarge())
+      reject(new AnswerTooLarge())
       response.destroy()
     })
     response.on('end', () => resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks)))
