@@ -10,6 +10,8 @@ import type { Evidence } from './retry-policy.ts'
 import type { Worker } from './worker.ts'
 
 const NEAR_OFFSETS = [-1, 1, -2, 2]
+/** Broken objects often come in runs, as when one template made them all. */
+const FAR_OFFSETS = [-4, 4, -16, 16, -256, 256]
 
 /**
  * Asks, without changing anything, whether the server copes with objects like a target that keeps failing. Resolves to
@@ -35,10 +37,16 @@ export async function checkHealth(
   if (!patch) return 'read'
   const dryRun = { method: 'PATCH', query: { dryRun: 'All' }, contentType: MERGE_PATCH, body: {} }
   let evidence: Evidence | undefined = 'read'
-  for (const neighbour of mostAlike(target, await readNeighbours(worker, index, NEAR_OFFSETS))) {
-    const error = await errorFrom({ ...dryRun, path: objectPath(neighbour, patch.subresource) })
-    if (!error) return 'dryRun'
-    if (isTransient(error)) evidence = undefined
+  const neighbours: Identity[] = []
+  for (const offsets of [NEAR_OFFSETS, FAR_OFFSETS]) {
+    const added = await readNeighbours(worker, index, offsets)
+    neighbours.push(...added)
+    for (const neighbour of mostAlike(target, neighbours).filter((one) => added.includes(one))) {
+      const error = await errorFrom({ ...dryRun, path: objectPath(neighbour, patch.subresource) })
+      if (!error) return 'dryRun'
+      if (isTransient(error)) evidence = undefined
+    }
+    if (evidence) break
   }
   return evidence
 }
