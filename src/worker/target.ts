@@ -66,10 +66,12 @@ function recordFailure(worker: Worker, index: number, target: Target, error: unk
   const failure = toFailure(error, target, handler.inputValues?.(target))
   if (!failure) throw error
   // An object that its controller may still be working on keeps the slot, so no other target may start in it.
-  const started = checkpoint.notes.awaiting?.index === index || checkpoint.getIntent(index) !== undefined
+  const { awaiting } = checkpoint.notes
+  const started = awaiting?.index === index || checkpoint.getIntent(index) !== undefined
   const held = holdsSlot(spec) && started && !(error instanceof TargetFailure && error.ended)
   checkpoint.record(index, 'failed', failure)
-  checkpoint.note(held ? { awaiting: { index }, subject: qualifiedName(target) } : { awaiting: undefined })
+  if (held) checkpoint.note({ awaiting: { index }, subject: qualifiedName(target) })
+  else if (awaiting?.index === index) checkpoint.note({ awaiting: undefined })
   if (held) gate.close()
   else gate.closeIfSpent()
   if (gate.canOverspend) flusher.saveNow()
