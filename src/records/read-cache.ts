@@ -10,7 +10,7 @@ export class ReadCache<T> {
     const hit = this.#cached.get(key)
     if (hit) return this.#keep(key, hit)
     const result = this.#reading.then(async () => this.#keep(key, this.#cached.get(key) ?? (await read())))
-    // Only the order is kept: the value would outlive its place in the cache.
+    // The queue drops the value, which would otherwise stay in memory after it has left the cache.
     this.#reading = Promise.allSettled([result]).then(() => undefined)
     return result
   }

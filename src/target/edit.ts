@@ -4,7 +4,6 @@ import { storedChanges } from '../match/applied.ts'
 import { type Change, toJsonPatch } from '../match/changes.ts'
 import { conditionalOperations } from '../match/guards.ts'
 import type { Target } from '../records/plan.ts'
-import type { Intent } from '../records/segments.ts'
 import { isObject, type JsonObject, sameJson, stringifyExact } from '../text/json.ts'
 import { type LiveObject, objectPath, type Success, type TargetContext } from './context.ts'
 import { findEarlierWrite } from './earlier-write.ts'
@@ -23,72 +22,61 @@ export interface Edit extends ReadOptions {
   patch?: Patch
 }
 
-/** One target's edit, over all its tries. */
-interface Progress {
-  /** A write has landed, or may have, so the intent must stay. */
-  mayHaveWritten: boolean
-}
-
 /**
  * Edits a target exactly once. The earlier values are stored before the write, so that after a lost reply or a
  * worker's death, the next try can tell from the fields whether the write landed.
  */
 export async function applyEdit(target: Target, context: TargetContext, edit: Edit): Promise<Success> {
-  const progress = { mayHaveWritten: context.intent !== undefined }
+  // Once a write has landed, or may have, the intent must stay.
+  let mayHaveWritten = context.intent !== undefined
   try {
-    return await untilNoConflict((guarded) => readAndWrite(target, context, edit, progress, guarded))
+    return await untilNoConflict(readAndWrite)
   } finally {
-    if (!progress.mayHaveWritten) context.withdrawIntent()
+    if (!mayHaveWritten) context.withdrawIntent()
   }
-}
 
-async function readAndWrite(
-  target: Target,
-  context: TargetContext,
-  edit: Edit,
-  progress: Progress,
-  guarded: boolean,
-): Promise<Success> {
-  const object = await readLive(target, context, edit)
-  if (!object) return 'gone'
-  const live = withReplicas(object)
-  const propose = async (): Promise<Change[]> => edit.propose(live)
+  async function readAndWrite(guarded: boolean): Promise<Success> {
+    const object = await readLive(target, context, edit)
+    if (!object) return 'gone'
+    const live = withReplicas(object)
+    const propose = async (): Promise<Change[]> => edit.propose(live)
 
-  const { intent, round } = context
-  const earlier = progress.mayHaveWritten && intent ? await findEarlierWrite(intent, live, round, propose) : undefined
-  if (earlier && !earlier.remaining.length) {
-    context.amendIntent({ changes: earlier.stored })
-    return 'changed'
+    const { intent, round } = context
+    const earlier = mayHaveWritten && intent ? await findEarlierWrite(intent, live, round, propose) : undefined
+    if (earlier && !earlier.remaining.length) {
+      context.amendIntent({ changes: earlier.stored })
+      return 'changed'
+    }
+    if (!earlier && !(await stillSelected(target, live, context, edit))) return 'skipped'
+    const requested = earlier?.remaining ?? (await propose())
+    if (!requested.length) return 'unchanged'
+
+    const next = { changes: combine(earlier?.stored, requested), unapplied: earlier && requested }
+    // Storing an intent is slow, and an object that changes often would conflict again if every try waited for it.
+    if (!sameJson(context.intent, { ...next, round })) await context.recordIntent(next)
+    const request = {
+      method: 'PATCH',
+      path: objectPath(target, edit.subresource),
+      metadataOnly: edit.metadataOnly,
+      // Without Strict, the server drops a misspelt field and only warns.
+      query: edit.patch && { fieldValidation: 'Strict' },
+      ...conditionalPatch(object, requested, earlier ? undefined : edit.patch, guarded),
+    }
+    const reply = await unlessTargetGone(target, context.send(request)).catch((error: unknown) => {
+      mayHaveWritten ||= !hadNoEffect(error)
+      throw error
+    })
+    if (!reply) return 'gone'
+
+    const written = withReplicas(reply)
+    const stored = combine(earlier?.stored, storedChanges(requested, written))
+    mayHaveWritten ||= stored.length > 0
+    const unapplied = await findUnapplied(target, context, requested, written)
+    if (stored.length) context.amendIntent({ changes: stored, unapplied: stillNeeded(requested, unapplied, written) })
+    if (unapplied.length) throw notApplied(unapplied, { subresource: edit.subresource, ended: !stored.length })
+    context.preview(stored)
+    return stored.length ? 'changed' : 'unchanged'
   }
-  if (!earlier && !(await stillSelected(target, live, context, edit))) return 'skipped'
-  const requested = earlier?.remaining ?? (await propose())
-  if (!requested.length) return 'unchanged'
-
-  const next = { changes: combine(earlier?.stored, requested), unapplied: earlier && requested }
-  // Storing an intent is slow, and an object that changes often would conflict again if every try waited for it.
-  if (!isRecorded(next, context)) await context.recordIntent(next)
-  const request = {
-    method: 'PATCH',
-    path: objectPath(target, edit.subresource),
-    metadataOnly: edit.metadataOnly,
-    // Without Strict, the server drops a misspelt field and only warns.
-    query: edit.patch && { fieldValidation: 'Strict' },
-    ...conditionalPatch(object, requested, earlier ? undefined : edit.patch, guarded),
-  }
-  const reply = await unlessTargetGone(target, context.send(request)).catch((error: unknown) => {
-    progress.mayHaveWritten ||= !hadNoEffect(error)
-    throw error
-  })
-  if (!reply) return 'gone'
-
-  const written = withReplicas(reply)
-  const stored = combine(earlier?.stored, storedChanges(requested, written))
-  progress.mayHaveWritten ||= stored.length > 0
-  const unapplied = await findUnapplied(target, context, requested, written)
-  if (stored.length) context.amendIntent({ changes: stored, unapplied: stillNeeded(requested, unapplied, written) })
-  if (unapplied.length) throw notApplied(unapplied, { subresource: edit.subresource, ended: !stored.length })
-  context.preview(stored)
-  return stored.length ? 'changed' : 'unchanged'
 }
 
 function conditionalPatch(
@@ -120,10 +108,6 @@ function stillNeeded(requested: Change[], unapplied: Change[], written: LiveObje
     .filter(({ path }) => unapplied.some((one) => sameJson(one.path.slice(0, path.length), path)))
     .map((one) => ({ ...one, before: (storedChanges([one], written)[0] ?? { after: one.before }).after }))
   return needed.length ? needed : undefined
-}
-
-function isRecorded(next: Omit<Intent, 'round'>, { intent, round }: TargetContext): boolean {
-  return sameJson(intent, { ...next, round })
 }
 
 /** A Scale leaves out `replicas` when it is 0. */

@@ -66,8 +66,7 @@ export function withDeletedNamespaces(handler: Handler, options: AttemptOptions)
   }
 }
 
-async function readState(options: AttemptOptions, name: string): Promise<NamespaceState> {
-  const { kube, store, attempt } = options
+async function readState({ kube, store, attempt, signal }: AttemptOptions, name: string): Promise<NamespaceState> {
   const read = await unlessGone(kube.request<Namespace>({ path: resourcePath(NAMESPACES, { name }) })).then(
     (namespace) => ({ namespace }),
     ignoring(isForbidden),
@@ -79,21 +78,17 @@ async function readState(options: AttemptOptions, name: string): Promise<Namespa
   const since = namespace?.metadata.resourceVersion ?? (await store.getRecord(attempt.batch, 'plan'))?.version
   if (!since) return 'deleted'
   const query = { resourceVersion: since, timeoutSeconds: namespace ? MAX_EMPTYING_SECONDS : REPLAY_SECONDS }
-  return (await watchUntilEmptied(options, name, query).catch(ignoring(isRefusal))) ? 'emptied' : 'deleted'
-}
-
-async function watchUntilEmptied(
-  { kube, signal }: AttemptOptions,
-  name: string,
-  query: { resourceVersion: string; timeoutSeconds: number },
-): Promise<boolean> {
   const events = replayEvents<Namespace>(kube, { resource: NAMESPACES, namespace: '', name }, query, { signal })
-  for await (const { type, object } of events) {
-    if (type === 'ERROR') return false
-    if (isEmptied(object)) return true
-    if (type === 'DELETED') return false
+  try {
+    for await (const { type, object } of events) {
+      if (type !== 'ERROR' && isEmptied(object)) return 'emptied'
+      if (type === 'ERROR' || type === 'DELETED') break
+    }
+  } catch (error) {
+    // These codes mean that the watch is not allowed, or that the history does not go back far enough.
+    if (!(error instanceof ApiError && [400, 403, 410].includes(error.code))) throw error
   }
-  return false
+  return 'deleted'
 }
 
 /** The namespace controller sets these conditions after each pass, and all are False once nothing is left. */
@@ -104,9 +99,4 @@ function isEmptied({ metadata, status }: Namespace): boolean {
     conditions.some(({ type }) => type === 'NamespaceContentRemaining') &&
     conditions.every((condition) => condition.status === 'False')
   )
-}
-
-/** The watch is not allowed, or the history does not go back far enough. */
-function isRefusal(error: unknown): boolean {
-  return error instanceof ApiError && [400, 403, 410].includes(error.code)
 }
