@@ -20,33 +20,33 @@ export interface Election {
   onError(error: Error): void
 }
 
-/** Short, because the caps do not depend on it: two leaders at once only waste requests. */
+/** The Lease is short, because the caps do not depend on it: two leaders at once only waste requests. */
 const LEASE_SECONDS = 6
 const RENEW_MS = 2000
-const FOLLOW_MS = 500
+const RETRY_PERIOD_MS = 500
 const ONE_TRY = { retries: 0, timeoutMs: 4000 }
 const PATH = resourcePath(LEASES, { namespace: SYSTEM_NAMESPACE, name: COORDINATOR })
 
-/** Leads whenever the Lease allows, until the signal aborts, and then hands the Lease on. */
-export async function standForElection(kube: Kube, { identity, signal, lead, onError }: Election): Promise<void> {
+/** Leads whenever the Lease allows, until the signal aborts, and then releases the Lease. */
+export async function runLeaderElection(kube: Kube, { identity, signal, lead, onError }: Election): Promise<void> {
   let term: { stop: AbortController; ended: Promise<void> } | undefined
   let held: Lease | undefined
-  // By our own clock, since the holder's may differ.
-  let seen = { version: '', at: 0 }
+  // When the Lease last changed, by this replica's clock, since the holder's may differ.
+  let observed = { version: '', at: 0 }
   const crashed = new AbortController()
 
-  async function tryToHold(): Promise<Lease | undefined> {
+  async function tryAcquireOrRenew(): Promise<Lease | undefined> {
     const lease = held ?? (await unlessGone(kube.request<Lease>({ ...ONE_TRY, path: PATH })))
     const version = lease?.metadata.resourceVersion ?? ''
-    if (version !== seen.version) seen = { version, at: performance.now() }
+    if (version !== observed.version) observed = { version, at: performance.now() }
     const holder = lease?.spec.holderIdentity
-    if (holder && holder !== identity && performance.now() - seen.at < LEASE_SECONDS * 1000) return undefined
+    if (holder && holder !== identity && performance.now() - observed.at < LEASE_SECONDS * 1000) return undefined
     return write(kube, lease, identity)
   }
 
   while (!signal.aborted && !crashed.signal.aborted) {
     try {
-      held = await tryToHold()
+      held = await tryAcquireOrRenew()
       if (held && !term) {
         const stop = new AbortController()
         term = { stop, ended: lead(stop.signal).catch((error: unknown) => crashed.abort(error)) }
@@ -55,11 +55,11 @@ export async function standForElection(kube: Kube, { identity, signal, lead, onE
         term = undefined
       }
     } catch (error) {
-      // Without an answer we go on as we were, and read the Lease again to learn who has it.
+      // After an error a leader keeps leading, and reads the Lease again to learn who holds it.
       held = undefined
       if (!isConflict(error)) onError(error as Error)
     }
-    await pause(held ? RENEW_MS : FOLLOW_MS, signal).catch(() => undefined)
+    await pause(held ? RENEW_MS : RETRY_PERIOD_MS, signal).catch(() => undefined)
   }
   term?.stop.abort()
   await term?.ended
@@ -88,7 +88,7 @@ function write(kube: Kube, lease: Lease | undefined, holderIdentity: string): Pr
         leaseDurationSeconds: LEASE_SECONDS,
         acquireTime: renewing ? lease.spec.acquireTime : now,
         renewTime: now,
-        // An int32: past its range the server would refuse every new leader.
+        // The field is an int32: past its range the server would refuse every new leader.
         leaseTransitions: transitions % 2 ** 31,
       },
     },

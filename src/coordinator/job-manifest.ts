@@ -6,7 +6,7 @@ import { mergePodSettings } from '../api/pod-settings.ts'
 import type { Settings } from '../api/settings.ts'
 
 /** What differs between a worker's pod and one that runs the user's command. */
-export interface Payload {
+export interface PodParts {
   container: Omit<V1Container, 'name'>
   initContainer?: V1Container
   pod?: Partial<V1PodSpec>
@@ -22,42 +22,40 @@ const NO_SIDECAR = {
 }
 
 /** Kubernetes expands $(NAME) in commands, arguments and environment values, and reads $$ as $. */
-export function literal(text: string): string {
+export function escapeDollars(text: string): string {
   return text.replaceAll('$', () => '$$')
 }
 
-export function workerPayload({ spec }: Batch, attempt: Attempt, { image }: Settings): Payload {
-  const plans = attempt.task === 'plan'
+export function workerContainer({ image }: Settings, ...args: string[]): PodParts['container'] {
+  const securityContext = { ...CONTAINER_SECURITY, readOnlyRootFilesystem: true }
+  return { image, imagePullPolicy: 'IfNotPresent', command: [NODE, '/app/worker.mjs', ...args], securityContext }
+}
+
+export function workerPod({ spec }: Batch, attempt: Attempt, settings: Settings): PodParts {
+  const isPlanning = attempt.task === 'plan'
+  const volumeMounts = isPlanning ? [{ name: 'tmp', mountPath: '/tmp' }] : undefined
   return {
-    container: {
-      image,
-      imagePullPolicy: 'IfNotPresent',
-      command: [NODE, '/app/worker.mjs', literal(JSON.stringify(attempt))],
-      securityContext: { ...CONTAINER_SECURITY, readOnlyRootFilesystem: true },
-      volumeMounts: plans ? [{ name: 'tmp', mountPath: '/tmp' }] : undefined,
-    },
+    container: { ...workerContainer(settings, escapeDollars(JSON.stringify(attempt))), volumeMounts },
     pod: {
       automountServiceAccountToken: true,
-      serviceAccountName: (plans && spec.planServiceAccountName) || spec.serviceAccountName,
+      serviceAccountName: (isPlanning && spec.planServiceAccountName) || spec.serviceAccountName,
       // A large plan goes to a temporary file until it is stored.
-      volumes: plans ? [{ name: 'tmp', emptyDir: {} }] : undefined,
+      volumes: isPlanning ? [{ name: 'tmp', emptyDir: {} }] : undefined,
     },
   }
 }
 
-export function jobManifest(batch: Batch, attempt: Attempt, settings: Settings, payload: Payload): V1Job {
-  const { resources, labels, annotations, ...placement } = mergePodSettings(
-    settings.podSettings,
-    batch.spec.podSettings,
-  )
-  const size = (resources as V1Container['resources']) ?? RESOURCES
+export function jobManifest(batch: Batch, attempt: Attempt, settings: Settings, parts: PodParts): V1Job {
+  const podSettings = mergePodSettings(settings.podSettings, batch.spec.podSettings)
+  const { resources: givenResources, labels, annotations, ...placement } = podSettings
+  const resources = (givenResources as V1Container['resources']) ?? RESOURCES
   const own = {
     ...batchLabels(batch.metadata),
     [LABELS.task]: attempt.task,
     [LABELS.round]: String(attempt.round),
     [LABELS.attempt]: String(attempt.attempt),
   }
-  const subject: Record<string, string> = payload.subject ? { [ANNOTATIONS.subject]: payload.subject } : {}
+  const subject: Record<string, string> = parts.subject ? { [ANNOTATIONS.subject]: parts.subject } : {}
   return {
     apiVersion: 'batch/v1',
     kind: 'Job',
@@ -67,13 +65,13 @@ export function jobManifest(batch: Batch, attempt: Attempt, settings: Settings, 
       // A queueing controller may resume the Job, or a webhook drop `suspend`. Until its release it still gets no pod.
       parallelism: 0,
       completions: 1,
-      // One pod, ever: a pod that Kubernetes started again by itself would be outside the cap.
+      // The Job gets only one pod: a pod that Kubernetes started again by itself would be outside the cap.
       backoffLimit: 0,
       podReplacementPolicy: 'Failed',
       template: {
         metadata: {
           labels: { ...NO_SIDECAR.labels, ...labels, ...own },
-          annotations: { ...NO_SIDECAR.annotations, ...annotations, ...payload.annotations, ...subject },
+          annotations: { ...NO_SIDECAR.annotations, ...annotations, ...parts.annotations, ...subject },
         },
         spec: {
           ...placement,
@@ -81,16 +79,9 @@ export function jobManifest(batch: Batch, attempt: Attempt, settings: Settings, 
           serviceAccountName: batch.spec.serviceAccountName,
           enableServiceLinks: false,
           securityContext: POD_SECURITY,
-          ...payload.pod,
-          initContainers: payload.initContainer && [{ resources: size, ...payload.initContainer }],
-          containers: [
-            {
-              name: CONTAINER,
-              resources: size,
-              securityContext: CONTAINER_SECURITY,
-              ...payload.container,
-            },
-          ],
+          ...parts.pod,
+          initContainers: parts.initContainer && [{ resources, ...parts.initContainer }],
+          containers: [{ name: CONTAINER, resources, securityContext: CONTAINER_SECURITY, ...parts.container }],
         },
       },
     },

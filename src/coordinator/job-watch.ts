@@ -4,7 +4,7 @@ import type { Problem } from '../api/status.ts'
 import type { Job, LaunchWatcher } from '../engine/launcher.ts'
 import type { Kube } from '../kube/client.ts'
 import type { KubeObject } from '../kube/objects.ts'
-import { resourcePath } from '../kube/paths.ts'
+import { type Resource, resourcePath } from '../kube/paths.ts'
 import { pause } from '../kube/waiting.ts'
 import { watchCollection } from '../kube/watch.ts'
 import { JOB_UID_LABEL, mayHideEviction, type Pod, type PodState, podState } from './pod-state.ts'
@@ -26,108 +26,79 @@ const SUSPENDED = {
   reason: 'JobSuspended',
   message: 'a controller or webhook keeps the Job suspended after its release',
 }
+const FINAL_CONDITIONS = ['Complete', 'Failed', 'FailureTarget', 'SuccessCriteriaMet']
 
-export function hasGivenUp({ status }: KubeJob): boolean {
-  const endings = ['Complete', 'Failed', 'FailureTarget', 'SuccessCriteriaMet']
-  return (status?.conditions ?? []).some((one) => endings.includes(one.type) && one.status === 'True')
+/** Whether the Job controller will create no more pods for it. */
+export function hasFinalCondition({ status }: KubeJob): boolean {
+  return (status?.conditions ?? []).some((one) => FINAL_CONDITIONS.includes(one.type) && one.status === 'True')
 }
 
-/** Joins the watches of Jobs and of their pods into one view of each Job, and keeps nothing else of them. */
-export class JobWatch {
-  readonly #kube: Kube
-  readonly #watcher: LaunchWatcher
-  readonly #jobs = new Map<string, WatchedJob>()
-  /** By `podsKey`, then by pod. */
-  readonly #pods = new Map<string, Map<string, PodState>>()
-  readonly #warnings = new Map<string, Problem | undefined>()
+/** Joins the watches of Jobs and of their pods into the engine's view of each Job, and keeps nothing else of them. */
+export async function watchJobs(kube: Kube, watcher: LaunchWatcher, awaitSync: () => () => void): Promise<void> {
+  const { signal, onTrouble } = watcher
+  const jobs = new Map<string, WatchedJob>()
+  /** By `podsKey`, then by the pod's UID. */
+  const podsByJob = new Map<string, Map<string, PodState>>()
+  /** By the Job's UID, for Jobs that were still starting at the last check. */
+  const warnings = new Map<string, Problem | undefined>()
 
-  constructor(kube: Kube, watcher: LaunchWatcher) {
-    this.#kube = kube
-    this.#watcher = watcher
-  }
-
-  async run(synced: (what: string) => () => void): Promise<void> {
-    const { signal, onTrouble } = this.#watcher
-    const shared = { labelSelector: LABELS.task, signal, onTrouble }
-    const clock = setInterval(() => this.#lookForWarnings(), EVENT_CHECK_MS)
-    await Promise.all([
-      watchCollection<KubeJob>(this.#kube, {
-        ...shared,
-        path: resourcePath(JOBS),
-        onSynced: synced('jobs'),
-        onObject: (job) => this.#setJob(job),
-        onDelete: (uid) => this.#deleteJob(uid),
-      }),
-      watchCollection<Pod>(this.#kube, {
-        ...shared,
-        path: resourcePath(PODS),
-        onSynced: synced('pods'),
-        onObject: (pod) => this.#setPod(pod),
-        onDelete: (uid, last) => this.#deletePod(uid, last),
-      }),
-    ]).finally(() => clearInterval(clock))
-  }
-
-  #setJob(object: KubeJob): void {
+  function setJob(object: KubeJob): void {
     const { uid, name, annotations = {}, deletionTimestamp } = object.metadata
     const attempt = labelledAttempt(object)
     if (!attempt) return
     const { suspend = false, parallelism, backoffLimit } = object.spec
     const released = Boolean(annotations[ANNOTATIONS.releasedAt])
-    // One that someone suspended again may have had a pod, so it does not go back to the queue.
-    const waits = !released && (suspend || parallelism === 0)
-    this.#jobs.set(uid, {
+    // A Job that someone suspended after its release may have had a pod, so it does not go back to the queue.
+    const queued = !released && (suspend || parallelism === 0)
+    jobs.set(uid, {
       uid,
       name,
       ...attempt,
-      state: hasGivenUp(object) ? 'lost' : waits ? 'suspended' : 'starting',
+      state: hasFinalCondition(object) ? 'lost' : queued ? 'suspended' : 'starting',
       deleting: Boolean(deletionTimestamp),
       subject: annotations[ANNOTATIONS.subject]?.slice(0, 320),
-      startedByOther: !released && !waits,
-      trouble: released && suspend ? SUSPENDED : undefined,
-      wasSuspended: (released && suspend) || Boolean(this.#jobs.get(uid)?.wasSuspended),
+      startedByOther: !released && !queued,
+      startProblem: released && suspend ? SUSPENDED : undefined,
+      wasSuspended: (released && suspend) || Boolean(jobs.get(uid)?.wasSuspended),
       retriesPods: Boolean(backoffLimit),
     })
-    this.#publish(uid)
+    publish(uid)
   }
 
-  #deleteJob(uid: string): void {
-    const job = this.#jobs.get(uid)
-    if (job) this.#pods.delete(podsKey(job.batch.namespace, uid))
-    this.#jobs.delete(uid)
-    this.#warnings.delete(uid)
-    this.#watcher.onGone(uid)
+  function deleteJob(uid: string): void {
+    const job = jobs.get(uid)
+    if (job) podsByJob.delete(podsKey(job.batch.namespace, uid))
+    jobs.delete(uid)
+    warnings.delete(uid)
+    watcher.onGone(uid)
   }
 
-  #setPod(pod: Pod): void {
-    const job = jobOf(pod)
-    const key = podsKey(pod.metadata.namespace, job)
-    // What kept the Job from making a pod has passed.
-    if (!this.#pods.has(key)) this.#warnings.delete(job)
-    const pods = this.#pods.get(key) ?? new Map<string, PodState>()
+  function setPod(pod: Pod): void {
+    const { namespace, uid } = pod.metadata
+    const key = podsKey(namespace, jobUid(pod))
+    // The Job has its first pod, so a warning about creating one no longer applies.
+    if (!podsByJob.has(key)) warnings.delete(jobUid(pod))
+    const pods = podsByJob.get(key) ?? new Map<string, PodState>()
     const state = podState(pod)
-    // The exit as first seen: deleting the pod afterwards does not make it a disruption.
-    const { uid } = pod.metadata
     const { exit, confirming } = pods.get(uid) ?? {}
     if (confirming) return
-    if (exit) pods.set(uid, { state: 'ended', exit, lingering: state.lingering })
+    // The exit stays as it was first seen: deleting the pod afterwards does not make it a disruption.
+    if (exit) pods.set(uid, { state: 'ended', exit, outlivesContainer: state.outlivesContainer })
     else if (mayHideEviction(pod)) {
       pods.set(uid, { state: 'running', confirming: true })
-      void this.#confirmSuccess(pod, pods)
+      void confirmSuccess(pod, pods)
     } else pods.set(uid, state)
-    this.#pods.set(key, pods)
-    this.#publish(job)
+    podsByJob.set(key, pods)
+    publish(jobUid(pod))
   }
 
-  async #confirmSuccess(pod: Pod, pods: Map<string, PodState>): Promise<void> {
+  async function confirmSuccess(pod: Pod, pods: Map<string, PodState>): Promise<void> {
     const { namespace, uid } = pod.metadata
-    const { signal, onTrouble } = this.#watcher
     while (pods.has(uid) && !signal.aborted) {
       try {
-        const [eviction] = await this.#listEvents(namespace, `involvedObject.uid=${uid},reason=Evicted`)
-        const status = { ...pod.status, ...(eviction && { reason: eviction.reason, message: eviction.message }) }
-        if (pods.has(uid)) pods.set(uid, podState({ ...pod, status }))
-        return this.#publish(jobOf(pod))
+        const [eviction] = await listEvents(kube, namespace, `involvedObject.uid=${uid},reason=Evicted`)
+        if (pods.has(uid)) pods.set(uid, podState({ ...pod, status: { ...pod.status, ...eviction } }))
+        return publish(jobUid(pod))
       } catch (error) {
         onTrouble?.(error as Error)
         await pause(EVENT_CHECK_MS, signal).catch(() => undefined)
@@ -135,65 +106,63 @@ export class JobWatch {
     }
   }
 
-  async #listEvents(namespace: string | undefined, fieldSelector: string): Promise<Problem[]> {
-    const { items } = await this.#kube.request<{ items: Partial<Problem>[] }>({
-      path: resourcePath(EVENTS, { namespace }),
-      query: { fieldSelector },
-      retries: 0,
-    })
-    return items.map(({ reason = '', message = '' }) => ({ reason, message }))
-  }
-
-  #deletePod(uid: string, last?: Pod): void {
-    for (const key of last ? [podsKey(last.metadata.namespace, jobOf(last))] : [...this.#pods.keys()]) {
+  function deletePod(uid: string, last?: Pod): void {
+    for (const key of last ? [podsKey(last.metadata.namespace, jobUid(last))] : [...podsByJob.keys()]) {
       const [, job = ''] = key.split('/')
-      const pods = this.#pods.get(key)
-      if (!pods?.has(uid) || (pods.get(uid)?.exit && this.#jobs.has(job))) continue
+      const pods = podsByJob.get(key)
+      // A pod's exit is remembered for as long as its Job exists.
+      if (!pods?.has(uid) || (pods.get(uid)?.exit && jobs.has(job))) continue
       pods.delete(uid)
-      if (!pods.size) this.#pods.delete(key)
-      this.#publish(job)
+      if (!pods.size) podsByJob.delete(key)
+      publish(job)
     }
   }
 
-  #view({ wasSuspended, retriesPods, ...job }: WatchedJob): Job {
+  function withPods({ wasSuspended, retriesPods, ...job }: WatchedJob): Job {
     // A Job that may get another pod when it is resumed must keep its slot, so the pod that it lost does not end it.
     const mayResume = wasSuspended && job.state === 'starting'
-    const pods = [...(this.#pods.get(podsKey(job.batch.namespace, job.uid))?.values() ?? [])].filter(
-      ({ exit }) => !(mayResume && exit?.disrupted),
-    )
+    const all = podsByJob.get(podsKey(job.batch.namespace, job.uid))?.values() ?? []
+    const pods = [...all].filter(({ exit }) => !(mayResume && exit?.disrupted))
     const pod = pods.find(({ state }) => state !== 'ended') ?? pods.find(({ exit }) => !exit?.disrupted) ?? pods[0]
-    const warning = this.#warnings.get(job.uid)
     const view = { ...job, ...pod }
-    if (retriesPods && job.state === 'starting' && view.exit?.code) view.lingering = true
-    return view.state === 'starting' && !view.trouble && warning ? { ...view, trouble: warning, pulling: false } : view
+    if (retriesPods && job.state === 'starting' && view.exit?.code) view.outlivesContainer = true
+    const warning = view.state === 'starting' && !view.startProblem && warnings.get(job.uid)
+    return warning ? { ...view, startProblem: warning, pulling: false } : view
   }
 
-  #publish(uid: string): void {
-    const job = this.#jobs.get(uid)
-    if (job) this.#watcher.onJob(this.#view(job))
+  function publish(uid: string): void {
+    const job = jobs.get(uid)
+    if (job) watcher.onJob(withPods(job))
   }
 
-  /** A quota, a missing ServiceAccount or Pod Security shows only in an Event. Asks about Jobs that are slow to start. */
-  #lookForWarnings(): void {
-    for (const job of this.#jobs.values()) {
-      const [pod] = this.#pods.get(podsKey(job.batch.namespace, job.uid)) ?? []
-      if (this.#view(job).state !== 'starting' || pod?.[1].trouble) continue
-      if (this.#warnings.has(job.uid))
-        this.#readWarning(job, pod?.[0] ?? job.uid).catch((error: Error) => this.#watcher.onTrouble?.(error))
-      else this.#warnings.set(job.uid, undefined)
-    }
+  /** A quota, a missing ServiceAccount or Pod Security shows only in an Event, so those of a slow Job are read. */
+  async function checkEvents(job: WatchedJob): Promise<void> {
+    const [[podUid, pod] = []] = podsByJob.get(podsKey(job.batch.namespace, job.uid)) ?? []
+    if (withPods(job).state !== 'starting' || pod?.startProblem) return
+    if (!warnings.has(job.uid)) return void warnings.set(job.uid, undefined)
+    const selector = `involvedObject.uid=${podUid ?? job.uid},reason!=FailedScheduling`
+    const events = await listEvents(kube, job.batch.namespace, selector)
+    if (!jobs.has(job.uid)) return
+    // Only Failed* Events stop a pod, unlike those about DNS. Once the kubelet is pulling, they no longer apply.
+    const isPulling = events.some(({ reason }) => reason === 'Pulling')
+    warnings.set(job.uid, isPulling ? undefined : events.findLast(({ reason }) => reason.startsWith('Failed')))
+    publish(job.uid)
   }
 
-  async #readWarning(job: Job, about: string): Promise<void> {
-    const events = await this.#listEvents(job.batch.namespace, `involvedObject.uid=${about},reason!=FailedScheduling`)
-    if (!this.#jobs.has(job.uid)) return
-    // Other warnings, such as about DNS, stop no pod. Once the kubelet is pulling, what failed before has passed.
-    const warning = events.some(({ reason }) => reason === 'Pulling')
-      ? undefined
-      : events.findLast(({ reason }) => reason.startsWith('Failed'))
-    this.#warnings.set(job.uid, warning)
-    this.#publish(job.uid)
-  }
+  const timer = setInterval(() => {
+    for (const job of jobs.values()) checkEvents(job).catch((error: Error) => onTrouble?.(error))
+  }, EVENT_CHECK_MS)
+  const options = (type: Resource) => ({ path: resourcePath(type), labelSelector: LABELS.task, signal, onTrouble })
+  await Promise.all([
+    watchCollection(kube, { ...options(JOBS), onSynced: awaitSync(), onObject: setJob, onDelete: deleteJob }),
+    watchCollection(kube, { ...options(PODS), onSynced: awaitSync(), onObject: setPod, onDelete: deletePod }),
+  ]).finally(() => clearInterval(timer))
+}
+
+async function listEvents(kube: Kube, namespace: string | undefined, fieldSelector: string): Promise<Problem[]> {
+  const path = resourcePath(EVENTS, { namespace })
+  const { items } = await kube.request<{ items: Partial<Problem>[] }>({ path, query: { fieldSelector }, retries: 0 })
+  return items.map(({ reason = '', message = '' }) => ({ reason, message }))
 }
 
 /** Undefined for a Job that only carries concur's labels, such as a copy: the name of a real one is a hash of them. */
@@ -210,6 +179,6 @@ function podsKey(namespace: string | undefined, job: string): string {
   return `${namespace}/${job}`
 }
 
-function jobOf(pod: Pod): string {
+function jobUid(pod: Pod): string {
   return pod.metadata.labels?.[JOB_UID_LABEL] ?? ''
 }

@@ -13,7 +13,7 @@ import { connectInCluster } from '../kube/in-cluster.ts'
 import { resourcePath } from '../kube/paths.ts'
 import { watchCollection } from '../kube/watch.ts'
 import { clusterStore } from '../store/cluster-store.ts'
-import { standForElection } from './election.ts'
+import { runLeaderElection } from './election.ts'
 import { jobLauncher, ONE_TRY } from './job-launcher.ts'
 import { createMetrics } from './metrics.ts'
 import { serveProbes } from './probes.ts'
@@ -33,9 +33,9 @@ export async function main(env: NodeJS.ProcessEnv): Promise<number> {
     submitMs: Number(env.CONCUR_SUBMIT_DEADLINE_MS) || DEFAULT_DEADLINES.submitMs,
   }
   let settings: (() => Settings) | undefined
-  let leading: Cache | undefined
+  let leaderCache: Cache | undefined
   const metrics = createMetrics(
-    () => leading,
+    () => leaderCache,
     () => settings?.().maxRunningJobs ?? 0,
   )
   serveProbes(PROBE_PORT, metrics.registry, () => settings !== undefined)
@@ -45,17 +45,17 @@ export async function main(env: NodeJS.ProcessEnv): Promise<number> {
     logError(source, error)
   }
 
-  async function lead(kube: Kube, present: () => Settings, signal: AbortSignal): Promise<void> {
+  async function lead(kube: Kube, latest: () => Settings, signal: AbortSignal): Promise<void> {
     log.info('leading')
     const store = clusterStore(kube, ONE_TRY)
     await runEngine({
       store,
-      launcher: jobLauncher(kube, store, present),
-      limits: () => ({ ...deadlines, maxRunningJobs: present().maxRunningJobs }),
+      launcher: jobLauncher(kube, store, latest),
+      limits: () => ({ ...deadlines, maxRunningJobs: latest().maxRunningJobs }),
       signal,
       onError,
       onPass(cache, milliseconds) {
-        leading = cache
+        leaderCache = cache
         metrics.passSeconds.observe(milliseconds / 1000)
       },
       onStep(step) {
@@ -63,20 +63,20 @@ export async function main(env: NodeJS.ProcessEnv): Promise<number> {
         reportStep(kube, log, step)
       },
     })
-    leading = undefined
+    leaderCache = undefined
     log.info('no longer leading')
   }
 
   try {
     log.info({ release: RELEASE }, 'started')
     const kube = connectInCluster()
-    const present = await followSettings(kube, stop.signal, (error) => onError('settings', error))
-    if (!present) return 0
-    settings = present
-    await standForElection(kube, {
+    const latest = await watchSettings(kube, stop.signal, (error) => onError('settings', error))
+    if (!latest) return 0
+    settings = latest
+    await runLeaderElection(kube, {
       identity: hostname(),
       signal: stop.signal,
-      lead: (signal) => lead(kube, present, signal),
+      lead: (signal) => lead(kube, latest, signal),
       onError: (error) => onError('lease', error),
     })
     return 0
@@ -87,7 +87,7 @@ export async function main(env: NodeJS.ProcessEnv): Promise<number> {
 }
 
 /** Resolves once there are valid settings. A later edit that is not valid leaves the last good ones in force. */
-function followSettings(
+function watchSettings(
   kube: Kube,
   signal: AbortSignal,
   onError: (error: Error) => void,

@@ -1,7 +1,7 @@
-import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client'
+import { Counter, collectDefaultMetrics, Gauge, type GaugeConfiguration, Histogram, Registry } from 'prom-client'
 import { isWellFormed } from '../api/batch.ts'
 import { OUTCOMES } from '../api/counts.ts'
-import { findCondition, hasEnded, PHASES } from '../api/status.ts'
+import { type BatchStatus, findCondition, hasEnded, PHASES } from '../api/status.ts'
 import type { Cache } from '../engine/cache.ts'
 
 export interface Metrics {
@@ -14,64 +14,38 @@ export interface Metrics {
 /** No series names a batch, so their number is fixed. `cache` is undefined on a replica that does not lead. */
 export function createMetrics(cache: () => Cache | undefined, cap: () => number): Metrics {
   const registry = new Registry()
-  const registers = [registry]
   collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 500 })
-  const batches = () => [...(cache()?.batches.values() ?? [])].filter(isWellFormed)
-
-  function gauge(
-    name: string,
-    help: string,
-    read: (value: string) => number,
-    label?: [name: string, values: readonly string[]],
-  ): void {
-    const metric: Gauge = new Gauge({
-      name: `concur_${name}`,
-      help,
-      registers,
-      labelNames: label ? [label[0]] : [],
-      collect() {
-        if (!label) metric.set(read(''))
-        else for (const value of label[1]) metric.labels(value).set(read(value))
-      },
-    })
+  const statuses = () => [...(cache()?.batches.values() ?? [])].filter(isWellFormed).map(({ status }) => status)
+  const count = (test: (status: BatchStatus) => unknown): number => statuses().filter(test).length
+  const describe = <Label extends string>(name: string, help: string, ...labelNames: Label[]) => ({
+    name: `concur_${name}`,
+    help,
+    labelNames,
+    registers: [registry],
+  })
+  function gauge(options: GaugeConfiguration<string>, collect: (metric: Gauge) => void): void {
+    const metric: Gauge = new Gauge({ ...options, collect: () => collect(metric) })
   }
 
-  gauge('leader', 'Whether this replica leads.', () => Number(Boolean(cache())))
-  gauge('slots_used', 'Jobs that hold a slot.', () => cache()?.ledger.slots.length ?? 0)
-  gauge('slots_limit', 'The cluster-wide cap.', cap)
-  gauge('batches', 'Batches by phase.', (phase) => batches().filter(({ status }) => status.phase === phase).length, [
-    'phase',
-    PHASES,
-  ])
-  gauge(
-    'batches_blocked',
-    'Batches that are Blocked.',
-    () => batches().filter(({ status }) => findCondition(status, 'Blocked')).length,
-  )
-  gauge(
-    'targets',
-    'Targets of unfinished batches, by outcome.',
-    (outcome) =>
-      batches().reduce(
-        (sum, { status }) => sum + (hasEnded(status.phase) ? 0 : (status.targets?.[outcome as 'pending'] ?? 0)),
-        0,
-      ),
-    ['outcome', [...OUTCOMES, 'pending']],
-  )
+  gauge(describe('leader', 'Whether this replica leads.'), (metric) => metric.set(cache() ? 1 : 0))
+  gauge(describe('slots_used', 'Jobs that hold a slot.'), (metric) => metric.set(cache()?.ledger.slots.length ?? 0))
+  gauge(describe('slots_limit', 'The cluster-wide cap.'), (metric) => metric.set(cap()))
+  gauge(describe('batches', 'Batches by phase.', 'phase'), (metric) => {
+    for (const phase of PHASES) metric.labels(phase).set(count((status) => status.phase === phase))
+  })
+  gauge(describe('batches_blocked', 'Batches that are Blocked.'), (metric) => {
+    metric.set(count((status) => findCondition(status, 'Blocked')))
+  })
+  gauge(describe('targets', 'Targets of unfinished batches, by outcome.', 'outcome'), (metric) => {
+    const unfinished = statuses().filter(({ phase }) => !hasEnded(phase))
+    for (const outcome of [...OUTCOMES, 'pending'] as const)
+      metric.labels(outcome).set(unfinished.reduce((sum, { targets }) => sum + (targets?.[outcome] ?? 0), 0))
+  })
+  const buckets = [0.001, 0.005, 0.025, 0.1, 0.5]
   return {
     registry,
-    steps: new Counter({ name: 'concur_steps_total', help: 'Steps taken.', labelNames: ['step'], registers }),
-    errors: new Counter({
-      name: 'concur_errors_total',
-      help: 'Failed steps and watches.',
-      labelNames: ['source'],
-      registers,
-    }),
-    passSeconds: new Histogram({
-      name: 'concur_decide_seconds',
-      help: 'Time for one pass over all batches.',
-      buckets: [0.001, 0.005, 0.025, 0.1, 0.5],
-      registers,
-    }),
+    steps: new Counter(describe('steps_total', 'Steps taken.', 'step')),
+    errors: new Counter(describe('errors_total', 'Failed steps and watches.', 'source')),
+    passSeconds: new Histogram({ ...describe('decide_seconds', 'Time for one pass over all batches.'), buckets }),
   }
 }

@@ -1,56 +1,50 @@
 import type { V1ContainerStateTerminated, V1PodCondition, V1PodSpec, V1PodStatus } from '@kubernetes/client-node'
-import { ANNOTATIONS } from '../api/names.ts'
+import { ANNOTATIONS, type Attempt } from '../api/names.ts'
 import { CONTAINER } from '../api/pod.ts'
 import type { Exit, Job } from '../engine/launcher.ts'
 import type { KubeObject } from '../kube/objects.ts'
+import { INPUT_CHECK } from '../records/input.ts'
 import { clip } from '../text/safe.ts'
-import { failedInputCheck } from './input-check.ts'
 
 export interface Pod extends KubeObject {
   spec?: Partial<V1PodSpec>
   status?: V1PodStatus
 }
 
-export type PodState = Pick<
-  Job,
-  'state' | 'trouble' | 'pulling' | 'exit' | 'unconfirmedCode' | 'confirming' | 'lingering'
->
+export type PodState = Omit<Job, keyof Attempt | 'uid' | 'name' | 'deleting' | 'startedByOther' | 'subject'>
 
 export const JOB_UID_LABEL = 'batch.kubernetes.io/controller-uid'
-const ON_ITS_WAY = ['ContainerCreating', 'PodInitializing']
+const NORMAL_WAITING_REASONS = ['ContainerCreating', 'PodInitializing']
 
-/** Goes by the container, which ends seconds before its Job says so, and whatever a sidecar does. */
+/** Judges by the main container, which ends seconds before its Job's status says so, and which a sidecar may outlive. */
 export function podState(pod: Pod): PodState {
   const { metadata, spec, status = {} } = pod
   const containers = status.containerStatuses ?? []
   const { terminated, running } = containers.find(({ name }) => name === CONTAINER)?.state ?? {}
 
   const isFinal = status.phase === 'Failed' || status.phase === 'Succeeded'
-  const lingering = !isFinal && containers.some(({ state }) => state?.running)
+  const outlivesContainer = !isFinal && containers.some(({ state }) => state?.running)
   // The kubelet says that it stopped a pod only with the final phase. Until then a command's exit 0 proves nothing.
-  if (runsCommand(pod) && terminated && !isFinal && !lingering && !metadata.deletionTimestamp) {
+  if (runsCommand(pod) && terminated && !isFinal && !outlivesContainer && !metadata.deletionTimestamp) {
     // Under a deadline or a storage limit, even exit 0 may turn out to be a failure.
     const mayFail = spec?.activeDeadlineSeconds || hasStorageLimit(pod)
     return { state: 'running', unconfirmedCode: mayFail ? undefined : terminated.exitCode }
   }
 
-  if (terminated || isFinal) return { state: 'ended', exit: describeExit(pod, terminated), lingering }
+  if (terminated || isFinal) return { state: 'ended', exit: describeExit(pod, terminated), outlivesContainer }
   if (running) return { state: 'running' }
+  const waiting = [...(status.initContainerStatuses ?? []), ...containers].map(({ state }) => state?.waiting)
   const stuck =
-    [...(status.initContainerStatuses ?? []), ...containers]
-      .map(({ state }) => state?.waiting)
-      .find((waiting) => waiting?.reason && !ON_ITS_WAY.includes(waiting.reason)) ??
+    waiting.find((one) => one?.reason && !NORMAL_WAITING_REASONS.includes(one.reason)) ??
     findCondition(status, 'PodScheduled', 'False')
   if (!stuck) return { state: 'starting', pulling: Boolean(spec?.nodeName) }
-  return {
-    state: 'starting',
-    trouble: { reason: stuck.reason ?? 'PodPending', message: stuck.message ?? 'the pod cannot start' },
-  }
+  const startProblem = { reason: stuck.reason ?? 'PodPending', message: stuck.message ?? 'the pod cannot start' }
+  return { state: 'starting', startProblem }
 }
 
 /**
  * A pod that the kubelet evicts for passing its storage limit still ends as Succeeded, with no reason, if its
- * container exits 0 on SIGTERM. Only an Event tells it from one that did its work.
+ * container exits 0 on SIGTERM. Only an Event tells it apart from a pod that did its work.
  */
 export function mayHideEviction(pod: Pod): boolean {
   return runsCommand(pod) && pod.status?.phase === 'Succeeded' && hasStorageLimit(pod)
@@ -98,12 +92,14 @@ function describeExit({ metadata, status = {} }: Pod, terminated?: V1ContainerSt
   }
 }
 
-function describeTermination({
-  exitCode,
-  reason,
-  message,
-}: Partial<V1ContainerStateTerminated> = {}): (string | undefined)[] {
-  return [`exit code ${exitCode}`, reason === 'Error' ? undefined : reason, message?.trim()]
+function describeTermination(state: Partial<V1ContainerStateTerminated> = {}): (string | undefined)[] {
+  return [`exit code ${state.exitCode}`, state.reason === 'Error' ? undefined : state.reason, state.message?.trim()]
+}
+
+/** The message of the init container that checks the input, if it found the input missing or altered. */
+function failedInputCheck({ initContainerStatuses }: V1PodStatus): string | undefined {
+  const ended = initContainerStatuses?.find(({ name }) => name === INPUT_CHECK.name)?.state?.terminated
+  return ended?.exitCode === INPUT_CHECK.exitCode ? (ended.message ?? 'the input has been altered') : undefined
 }
 
 function findCondition({ conditions }: V1PodStatus, type: string, status: string): V1PodCondition | undefined {

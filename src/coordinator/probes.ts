@@ -1,7 +1,7 @@
 import { createServer, type Server } from 'node:http'
 import type { Registry } from 'prom-client'
 
-/** An answer from /healthz shows that the event loop turns. It does not depend on the API server, whose outage a restart cannot mend. */
+/** /healthz shows only that the event loop runs. It ignores the API server, whose outage a restart cannot fix. */
 export function serveProbes(port: number, registry: Registry, isReady: () => boolean): Server {
   return createServer(async (request, response) => {
     if (request.url === '/metrics')

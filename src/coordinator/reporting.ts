@@ -10,7 +10,7 @@ import { resourcePath } from '../kube/paths.ts'
 const REPEAT_AFTER_MS = 60_000
 const MAX_REMEMBERED = 200
 
-/** Logs what changed, and makes an Event for a change of phase. Waiting and mere progress leave no line. */
+/** Logs a step, and records an Event for a change of phase. A status that shows only progress is not logged. */
 export function reportStep(kube: Kube, log: Logger, step: Step): void {
   const batch = step.batch && `${step.batch.namespace}/${step.batch.name}`
   if (step.kind === 'release') log.debug({ batch, job: step.job.name }, 'released a Job')
@@ -38,7 +38,7 @@ export function reportStep(kube: Kube, log: Logger, step: Step): void {
     .catch((error: Error) => log.warn({ batch, error: error.message }, 'could not record an Event'))
 }
 
-/** An error that lasts is logged once a minute. */
+/** An error that repeats is logged once a minute. */
 export function errorLogger(log: Logger): (source: string, error: Error) => void {
   const loggedAt = new Map<string, number>()
   return (source, { message }) => {

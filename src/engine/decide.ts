@@ -1,120 +1,62 @@
 import { type BatchRef, isWellFormed } from '../api/batch.ts'
 import { batchKey } from '../api/names.ts'
-import type { Slot } from '../records/ledger.ts'
-import { sameJson } from '../text/json.ts'
-import { admit, type Queue } from './admission.ts'
-import type { BatchSnapshot } from './batch-snapshot.ts'
-import { isPast } from './batch-snapshot.ts'
-import { givesWay } from './hand-over.ts'
-import type { Grant, Job } from './launcher.ts'
-import { type Reconciled, reconcile } from './reconcile.ts'
-import type { Snapshot } from './snapshot.ts'
-import { malformedStatus, unreconciledStatus } from './status.ts'
+import { admit, confirmLostJobs, countFreeSlots } from './policies/admission.ts'
+import { reconcile } from './reconcile.ts'
+import type { BatchSnapshot, Dependents, Snapshot } from './snapshot.ts'
+import { failMalformed } from './status.ts'
 import type { Step } from './steps.ts'
-
-interface Belongings {
-  ref: BatchRef
-  jobs: Job[]
-  slots: Slot[]
-  grants: Grant[]
-}
 
 /** What to do next, for all batches. Pure: every step is safe to repeat, to drop, or to take late. */
 export function decide(snapshot: Snapshot): Step[] {
-  const { now, limits, ledger, reports, finals, over } = snapshot
-  const jobs = new Map([...snapshot.jobs].map((job) => [job.uid, job]))
-  const belongings = sortOut(jobs.values(), ledger.slots, snapshot.grants)
-  const isOver = (slot: Slot): boolean => {
-    const job = jobs.get(slot.job)
-    return job?.state === 'ended' || job?.unconfirmedCode === 0 || over.has(slot.job)
-  }
-  const freeSlots = Math.max(0, limits.maxRunningJobs - ledger.slots.filter((slot) => !isOver(slot)).length)
+  // 1. Split the snapshot by batch.
+  const { batches, malformed, orphans } = splitByBatch(snapshot)
+  // 2. Reconcile each batch by itself: its status, its Jobs, and the queue of those that want a slot.
+  const reconciled = batches.map(reconcile)
+  const queues = reconciled.flatMap(({ queue }) => queue ?? [])
+  return [
+    ...malformed.flatMap((batch) => failMalformed(batch, snapshot.now)),
+    ...reconciled.flatMap(({ steps }) => steps),
+    // 3. Collect the Jobs and roles of deleted batches.
+    ...orphans.flatMap(collectGarbage),
+    // 4. Ask the server about Jobs that hold a slot but are not in the snapshot.
+    ...confirmLostJobs(snapshot),
+    // 5. Free the slots of terminated Jobs, and admit queued Jobs under both caps.
+    ...admit(snapshot, batches, queues),
+  ]
+}
 
+function splitByBatch(snapshot: Snapshot) {
+  const dependents = groupDependents(snapshot)
+  const freeSlots = countFreeSlots(snapshot)
   const ledgerFailures = snapshot.failures.filter(({ kind }) => kind === 'writeLedger')
-
-  const steps: Step[] = []
-  const queues: Queue[] = []
-  const strays: Slot[] = []
-  /** Slots of Jobs whose result is still to be taken in: with its Job deleted, only the slot shows that it ran. */
-  const owed = new Set<Slot>()
-
-  for (const batch of snapshot.batches) {
-    if (batch.metadata.deletionTimestamp) continue
+  const live = [...snapshot.batches.values()].filter(({ metadata }) => !metadata.deletionTimestamp)
+  const batches = live.filter(isWellFormed).map((batch): BatchSnapshot => {
     const key = batchKey(batch.metadata)
-    const own = belongings.get(key) ?? { jobs: [], slots: [], grants: [] }
-    belongings.delete(key)
-    if (!isWellFormed(batch)) {
-      // With a phase, it is another release's to carry on with.
-      if (!batch.phase) steps.push({ kind: 'writeStatus', batch: batch.metadata, status: malformedStatus(batch, now) })
-      continue
-    }
-    const failures = snapshot.failures.filter((failure) => failure.batch === key)
-    const statusWrittenAt = snapshot.statusWrittenAt.get(batch.metadata.uid) ?? 0
-    const result = reconcileAlone({
-      jobs: own.jobs,
-      slots: own.slots,
-      grants: own.grants,
-      batch,
-      now,
-      limits,
-      reports,
-      finals,
-      over,
-      failures: [...failures, ...ledgerFailures],
-      statusWrittenAt,
-      freeSlots,
-    })
-    steps.push(...result.steps)
-    strays.push(...result.strays)
-    if (result.queue.length) queues.push({ batch, jobs: result.queue })
-    // A batch whose writes keep failing must not keep the cluster's slots as well.
-    for (const slot of failures.length ? [] : own.slots) {
-      if (!isPast(batch.status.work, slot) && !givesWay(batch, jobs.get(slot.job))) owed.add(slot)
-    }
-  }
-
-  for (const { ref, jobs: left, grants } of belongings.values()) {
-    const undeleted = left.filter((job) => !job.deleting)
-    if (undeleted.length || grants.length) steps.push({ kind: 'sweep', batch: ref, jobs: undeleted, grants })
-  }
-  for (const slot of ledger.slots) {
-    const state = jobs.get(slot.job)?.state ?? 'lost'
-    if (state === 'lost' && !over.has(slot.job)) steps.push({ kind: 'confirmOver', batch: slot.batch, slot })
-  }
-
-  const kept = ledger.slots.filter((slot) => !isOver(slot) || owed.has(slot))
-  const ages = new Map(queues.length ? [...jobs.keys()].map((uid, rank) => [uid, rank]) : [])
-  const slots = admit([...kept, ...strays], queues, {
-    cap: limits.maxRunningJobs,
-    now,
-    ageRank: (job) => ages.get(job.uid) ?? 0,
+    const { jobs = [], slots = [], grants = [] } = dependents.get(key) ?? {}
+    const failures = [...snapshot.failures.filter((failure) => failure.batch === key), ...ledgerFailures]
+    return { ...snapshot, batch, jobs, slots, grants, failures, freeSlots }
   })
-  if (ledger.damaged || kept.length !== ledger.slots.length || slots.length !== kept.length)
-    steps.push({ kind: 'writeLedger', ledger: { version: ledger.version, slots } })
-  return steps
+  for (const { metadata } of live) dependents.delete(batchKey(metadata))
+  const malformed = live.flatMap((batch) => (isWellFormed(batch) ? [] : batch))
+  return { batches, malformed, orphans: [...dependents.values()] }
 }
 
-/** Whatever one batch's stored objects hold, the other batches go on. */
-function reconcileAlone(snapshot: BatchSnapshot): Reconciled {
-  try {
-    return reconcile(snapshot)
-  } catch (error) {
-    const { batch, now } = snapshot
-    const status = unreconciledStatus(batch, (error as Error).message, now)
-    const write: Step = { kind: 'writeStatus', batch: batch.metadata, status, previousPhase: batch.status.phase }
-    return { steps: sameJson(status, batch.status) ? [] : [write], queue: [], strays: [] }
-  }
-}
+type Group = Dependents & { owner: BatchRef }
 
-function sortOut(jobs: Iterable<Job>, slots: Slot[], grants: Iterable<Grant>): Map<string, Belongings> {
-  const all = new Map<string, Belongings>()
-  const of = ({ batch: ref }: { batch: BatchRef }): Belongings => {
-    const found = all.get(batchKey(ref)) ?? { ref, jobs: [], slots: [], grants: [] }
-    all.set(batchKey(ref), found)
+function groupDependents({ jobs, ledger, grants }: Snapshot): Map<string, Group> {
+  const groups = new Map<string, Group>()
+  const group = (owner: BatchRef): Group => {
+    const found = groups.get(batchKey(owner)) ?? { owner, jobs: [], slots: [], grants: [] }
+    groups.set(batchKey(owner), found)
     return found
   }
-  for (const job of jobs) of(job).jobs.push(job)
-  for (const slot of slots) of(slot).slots.push(slot)
-  for (const grant of grants) of(grant).grants.push(grant)
-  return all
+  for (const job of jobs.values()) group(job.batch).jobs.push(job)
+  for (const slot of ledger.slots) group(slot.batch).slots.push(slot)
+  for (const grant of grants.values()) group(grant.batch).grants.push(grant)
+  return groups
+}
+
+function collectGarbage({ owner, jobs, grants }: Group): Step[] {
+  const undeleted = jobs.filter((job) => !job.deleting)
+  return undeleted.length || grants.length ? [{ kind: 'sweep', batch: owner, jobs: undeleted, grants }] : []
 }

@@ -1,98 +1,73 @@
-import { userContainer } from '../actions/policy.ts'
 import type { Attempt } from '../api/names.ts'
 import type { Task, Work } from '../api/status.ts'
-import { isStopping } from './accounts.ts'
-import type { BatchSnapshot } from './batch-snapshot.ts'
-import { currentAttempt, findLaunch, isAlive, isPast, isSameAttempt } from './batch-snapshot.ts'
-import { hasUncountedFailure, tasksAhead } from './hand-over.ts'
+import { currentAttempt, findAdmittedJob, findSlot, isActive, isObsolete, isSameAttempt } from './attempts.ts'
 import type { Job } from './launcher.ts'
+import { countStandbyJobs, hasUncountedFailure } from './policies/container-executor.ts'
+import { isStopping } from './policies/failure-policy.ts'
+import { exceedingHistoryLimit } from './policies/history-limit.ts'
+import { missedStartDeadline } from './policies/start-deadline.ts'
+import type { BatchSnapshot } from './snapshot.ts'
 import type { Step } from './steps.ts'
 
-const KEPT = { succeeded: 3, failed: 5 }
-/** The log of a `run` Job is its output. */
-const KEPT_FOR_RUN = { succeeded: 50, failed: 50 }
-/** While others wait, a Job that is known to be in trouble does not get its full time. */
-const TROUBLED_START_MS = 5000
-const MAX_PULL_MS = 30 * 60_000
-
 /** The attempts that should have a Job. */
-export interface Wanted {
+export interface DesiredAttempts {
   /** Within the batch's cap, in order. */
-  due: Attempt[]
+  runnable: Attempt[]
   /** Next in line. Their Jobs stay suspended. */
-  ahead: Attempt[]
+  standby: Attempt[]
 }
 
-/** Only a task that the stored status has can be wanted, or a crash could orphan its Job. */
-export function wantedAttempts(snapshot: BatchSnapshot, next: Work): Wanted {
+/** Only an attempt that the stored status lists gets a Job, or a crash could orphan that Job. */
+export function desiredAttempts(snapshot: BatchSnapshot, next: Work): DesiredAttempts {
   const { batch, now } = snapshot
   const stored = batch.status.work
-  if (!stored || isStopping(batch.spec, next)) return { due: [], ahead: [] }
-  const attempts = stored.tasks.map((task) => currentAttempt(batch, stored, task))
+  if (!stored || isStopping(batch.spec, next)) return { runnable: [], standby: [] }
+  const storedAttempts = stored.tasks.map((task) => currentAttempt(batch, stored, task))
   const startable = (tasks: Task[]): Attempt[] =>
     tasks
       .filter(({ state, notBefore }) => state === 'Waiting' && !(notBefore && Date.parse(notBefore) > now))
       .map((task) => currentAttempt(batch, next, task))
-      .filter((attempt) => attempts.some((one) => isSameAttempt(one, attempt)))
-  // After the cap was lowered, those that may have an object in progress come first.
+      .filter((attempt) => storedAttempts.some((one) => isSameAttempt(one, attempt)))
+  // After the cap was lowered, tasks that may have an object in progress come first.
   const rank = ({ since, awaiting }: Task): number => (awaiting ? 0 : since ? 1 : 2)
-  const line = next.tasks.filter(({ state }) => state !== 'Ending').sort((a, b) => rank(a) - rank(b))
+  const ranked = next.tasks.filter(({ state }) => state !== 'Ending').sort((a, b) => rank(a) - rank(b))
   const cap = batch.spec.maxParallel
   return {
-    due: hasUncountedFailure(snapshot) ? [] : startable(line.slice(0, cap)),
-    ahead: startable(line.slice(cap, cap + tasksAhead(batch.spec))),
+    runnable: hasUncountedFailure(snapshot) ? [] : startable(ranked.slice(0, cap)),
+    standby: startable(ranked.slice(cap, cap + countStandbyJobs(batch.spec))),
   }
 }
 
-export function jobSteps(snapshot: BatchSnapshot, next: Work, { due, ahead }: Wanted): Step[] {
-  const { batch, jobs, slots } = snapshot
+/** Creates the Jobs that are missing, releases those that have a slot, and deletes those that must go. */
+export function syncJobs(snapshot: BatchSnapshot, next: Work, desired: DesiredAttempts): Step[] {
+  const { batch, jobs } = snapshot
   const ref = batch.metadata
-  const doomed = new Set([...jobs.filter((job) => mustStop(snapshot, next, job)), ...surplus(snapshot, ahead)])
-  const admitted = (job: Job): boolean => slots.some((slot) => slot.job === job.uid)
   const lacksJob = (attempt: Attempt): boolean =>
-    !jobs.some((job) => isSameAttempt(job, attempt)) && !findLaunch(snapshot, attempt)
-  const missing = due.filter(lacksJob)
+    !jobs.some((job) => isSameAttempt(job, attempt)) && !findAdmittedJob(snapshot, attempt)
+  const standby = !desired.runnable.some(lacksJob)
+  const toCreate = (standby ? desired.standby : desired.runnable).filter(lacksJob)
+  const toDelete = new Set([
+    ...jobs.filter((job) => mustStop(snapshot, next, job)),
+    ...exceedingHistoryLimit(snapshot, desired.standby),
+  ])
+  const toRelease = jobs.filter(
+    (job) => job.state === 'suspended' && findSlot(snapshot, job.uid) && !job.deleting && !toDelete.has(job),
+  )
   return [
-    ...(missing.length ? missing : ahead.filter(lacksJob)).map(
-      (attempt): Step => ({ kind: 'createJob', batch: ref, attempt, of: batch, ahead: !missing.length }),
-    ),
-    ...jobs
-      .filter((job) => job.state === 'suspended' && admitted(job) && !job.deleting && !doomed.has(job))
-      .map((job): Step => ({ kind: 'release', batch: ref, job })),
-    ...[...doomed].filter((job) => !job.deleting).map((job): Step => ({ kind: 'deleteJob', batch: ref, job })),
+    ...toCreate.map((attempt): Step => ({ kind: 'createJob', batch: ref, attempt, owner: batch, standby })),
+    ...toRelease.map((job): Step => ({ kind: 'release', batch: ref, job })),
+    ...[...toDelete].filter((job) => !job.deleting).map((job): Step => ({ kind: 'deleteJob', batch: ref, job })),
   ]
 }
 
-function mustStop({ batch, slots, now, limits, freeSlots }: BatchSnapshot, next: Work, job: Job): boolean {
-  const slot = slots.find((one) => one.job === job.uid)
-  if (isPast(batch.status.work, job)) return (isAlive(job) && !job.confirming) || Boolean(job.lingering)
-  // With no slot to confirm its end by, it must go before its attempt can be made again.
-  if (job.state === 'lost') return !slot
+function mustStop(snapshot: BatchSnapshot, next: Work, job: Job): boolean {
+  const { spec, status } = snapshot.batch
+  if (isObsolete(status.work, job)) return (isActive(job) && !job.confirming) || Boolean(job.outlivesContainer)
+  // A lost Job with no slot must be deleted before its attempt's Job can be created again, under the same name.
+  if (job.state === 'lost') return !findSlot(snapshot, job.uid)
   if (job.state === 'ended') return false
-  if (batch.spec.cancelled || job.startedByOther) return true
+  if (spec.cancelled || job.startedByOther) return true
   if (job.state === 'running') return false
-  if (isStopping(batch.spec, next) && (job.state === 'suspended' || job.trouble)) return true
-  const patience = job.pulling
-    ? MAX_PULL_MS
-    : job.trouble && !freeSlots
-      ? Math.min(TROUBLED_START_MS, limits.startMs)
-      : limits.startMs
-  return slot !== undefined && now - slot.admittedAt > patience
-}
-
-function surplus({ batch, jobs, failures }: BatchSnapshot, ahead: Attempt[]): Job[] {
-  const finished = jobs.filter((job) => !isAlive(job) && !job.deleting && isPast(batch.status.work, job))
-  // Jobs that are kept for their logs, or made early, must not use up the quota that the next one needs.
-  if (failures.some(({ kind, message }) => kind === 'createJob' && /exceeded quota/.test(message))) {
-    return [
-      ...finished,
-      ...jobs.filter((job) => job.state === 'suspended' && ahead.some((one) => isSameAttempt(job, one))),
-    ]
-  }
-  const kept = userContainer(batch.spec) ? KEPT_FOR_RUN : KEPT
-  finished.sort((a, b) => (b.exit?.at ?? 0) - (a.exit?.at ?? 0))
-  return [
-    ...finished.filter(({ exit }) => exit?.code === 0).slice(kept.succeeded),
-    ...finished.filter(({ exit }) => exit?.code !== 0).slice(kept.failed),
-  ]
+  if (isStopping(spec, next) && (job.state === 'suspended' || job.startProblem)) return true
+  return missedStartDeadline(snapshot, job)
 }

@@ -16,18 +16,18 @@ export interface Exit {
   badRecord?: string
 }
 
-/** A Job and its pod, as far as the engine cares. */
+/** A Job and its pod, as far as the engine needs to know them. */
 export interface Job extends Attempt {
   uid: string
   name: string
   /** Lost: Kubernetes has given the Job up, but its container was not seen to end. */
   state: 'suspended' | 'starting' | 'running' | 'ended' | 'lost'
   deleting?: boolean
-  /** Someone else let it run, with no slot. */
+  /** Another controller or a webhook resumed the Job, which has no slot. */
   startedByOther?: boolean
-  /** Why it has not started. */
-  trouble?: Problem
-  /** It has a node and no known trouble, so its image is on the way. */
+  /** Why the pod has not started. */
+  startProblem?: Problem
+  /** The pod has a node and no known problem, so the kubelet is pulling its image. */
   pulling?: boolean
   exit?: Exit
   /** A command's exit code, while its pod has yet to say whether it was stopped. */
@@ -35,11 +35,11 @@ export interface Job extends Attempt {
   /** The pod has succeeded, and its Events are being read to learn whether it was evicted. */
   confirming?: boolean
   /** The container has ended, but a sidecar keeps the pod alive, or the Job may start another pod. */
-  lingering?: boolean
+  outlivesContainer?: boolean
   subject?: string
 }
 
-/** A role that the plugin made for one batch. Deleting it takes away all that hangs from it. */
+/** A role that the plugin made for one batch. It owns the batch's other roles and bindings, which are deleted with it. */
 export interface Grant {
   uid: string
   name: string
@@ -57,11 +57,11 @@ export interface LaunchWatcher extends Watcher {
 /** Runs attempts: as Jobs in the cluster, or as calls in this process. */
 export interface Launcher {
   watch(watcher: LaunchWatcher): Promise<void>
-  /** Makes the attempt's Job, suspended. Does nothing if it exists. */
+  /** Creates the attempt's Job, suspended. Does nothing if it exists. */
   create(batch: Batch, attempt: Attempt): Promise<void>
   release(job: Job): Promise<void>
   remove(job: Job): Promise<void>
-  /** Asks the source, not a cache, whether the slot's Job can do no more work. */
-  isOver(slot: Slot): Promise<boolean>
+  /** Asks the server, not a cache, whether the slot's Job can do no more work. */
+  isTerminated(slot: Slot): Promise<boolean>
   revoke(grant: Grant): Promise<void>
 }

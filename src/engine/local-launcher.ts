@@ -16,15 +16,12 @@ export function localLauncher(work: (attempt: Attempt, signal: AbortSignal) => P
 
   async function call(job: Job, signal: AbortSignal): Promise<void> {
     const { batch, task, round, attempt } = job
-    const message = await work({ batch, task, round, attempt }, signal).then(
-      () => undefined,
-      (error: Error) => error.message,
+    const exit = await work({ batch, task, round, attempt }, signal).then(
+      () => ({ code: 0, message: '' }),
+      (error: Error) => ({ code: 1, message: error.message }),
     )
     calls.delete(job.uid)
-    update(job, {
-      state: 'ended',
-      exit: { code: message === undefined ? 0 : 1, message: message ?? '', at: Date.now() },
-    })
+    update(job, { state: 'ended', exit: { ...exit, at: Date.now() } })
   }
 
   return {
@@ -36,8 +33,8 @@ export function localLauncher(work: (attempt: Attempt, signal: AbortSignal) => P
       await Promise.all([...calls.values()].map(({ ended }) => ended))
     },
     async create(_batch, attempt) {
-      if (!jobs.has(jobName(attempt)))
-        update({ ...attempt, uid: randomUUID(), name: jobName(attempt), state: 'suspended' })
+      const name = jobName(attempt)
+      if (!jobs.has(name)) update({ ...attempt, uid: randomUUID(), name, state: 'suspended' })
     },
     async release(job) {
       const present = jobs.get(job.name)
@@ -54,7 +51,7 @@ export function localLauncher(work: (attempt: Attempt, signal: AbortSignal) => P
       jobs.delete(job.name)
       watcher?.onGone(job.uid)
     },
-    isOver: async (slot) => jobs.get(jobName(slot))?.uid !== slot.job,
+    isTerminated: async (slot) => jobs.get(jobName(slot))?.uid !== slot.job,
     // Calls have the user's own rights, so nothing is ever granted.
     async revoke() {},
   }

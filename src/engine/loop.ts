@@ -3,12 +3,12 @@ import { RecordError } from '../records/codec.ts'
 import type { Watcher } from '../records/store.ts'
 import { Cache } from './cache.ts'
 import { decide } from './decide.ts'
-import { perform, type World } from './perform.ts'
+import { type Backend, perform } from './perform.ts'
 import type { Limits } from './snapshot.ts'
 import { isStale, StepQueue } from './step-queue.ts'
 import type { Step } from './steps.ts'
 
-export interface EngineOptions extends World {
+export interface EngineOptions extends Backend {
   limits(): Limits
   signal: AbortSignal
   /** Run this batch alone. */
@@ -20,7 +20,7 @@ export interface EngineOptions extends World {
 
 const TICK_MS = 250
 const IDLE_TICKS = 4
-const TICKS_BETWEEN_TIDYING = 60
+const TICKS_BETWEEN_PRUNING = 60
 
 /** Watches, decides and acts until the signal aborts. No step is awaited by another, so a slow one delays nothing. */
 export async function runEngine(options: EngineOptions): Promise<void> {
@@ -28,7 +28,7 @@ export async function runEngine(options: EngineOptions): Promise<void> {
   const crashed = new AbortController()
   const signal = AbortSignal.any([options.signal, crashed.signal])
   const cache = new Cache()
-  const pursuits = new StepQueue()
+  const queue = new StepQueue()
   const unsynced = new Set<string>()
   let scheduled = false
 
@@ -48,41 +48,27 @@ export async function runEngine(options: EngineOptions): Promise<void> {
   function pass(): void {
     const started = performance.now()
     const now = Date.now()
-    const { ledger, reports, finals, over, statusWrittenAt } = cache
-    const steps = decide({
-      batches: cache.batches.values(),
-      jobs: cache.jobs.values(),
-      grants: cache.grants.values(),
-      now,
-      limits: options.limits(),
-      ledger,
-      reports,
-      finals,
-      over,
-      statusWrittenAt,
-      failures: pursuits.failures,
-    })
-    for (const step of pursuits.due(steps, now)) void take(step)
+    const steps = decide({ ...cache, now, limits: options.limits(), failures: queue.failures })
+    for (const step of queue.start(steps, now)) void take(step)
     options.onPass?.(cache, performance.now() - started)
   }
 
   async function take(step: Step): Promise<void> {
     try {
-      pursuits.succeeded(step, await perform(options, cache, step), Date.now())
+      queue.succeeded(step, await perform(options, cache, step), Date.now())
       options.onStep?.(step)
     } catch (error) {
-      const wait = pursuits.failed(step, error, Date.now())
+      const wait = queue.failed(step, error, Date.now())
       if (wait < TICK_MS) setTimeout(wake, wait + 1)
-      // A lost record fails its own batch, and is no fault of the engine's.
+      // A RecordError is shown in its batch's status, and is not an error of the engine.
       if (!isStale(step, error) && !(error instanceof RecordError) && !signal.aborted)
         onError?.(step.kind, error as Error)
     }
     wake()
   }
 
-  function waking<Arguments extends unknown[]>(
-    update: (...values: Arguments) => unknown,
-  ): (...values: Arguments) => void {
+  /** Wraps a watch's handler so that a pass follows it. */
+  function waking<Args extends unknown[]>(update: (...values: Args) => unknown): (...values: Args) => void {
     return (...values) => {
       update(...values)
       wake()
@@ -100,7 +86,7 @@ export async function runEngine(options: EngineOptions): Promise<void> {
 
   let ticks = 0
   const clock = setInterval(() => {
-    if (++ticks % TICKS_BETWEEN_TIDYING === 0) cache.tidy(Date.now())
+    if (++ticks % TICKS_BETWEEN_PRUNING === 0) cache.prune(Date.now())
     if (ticks % IDLE_TICKS === 0 || [...cache.batches.values()].some((batch) => isWellFormed(batch) && !isOver(batch)))
       wake()
   }, TICK_MS)
@@ -116,7 +102,7 @@ export async function runEngine(options: EngineOptions): Promise<void> {
       store.watchLedger({ ...watcher('ledger'), onLedger: waking((ledger) => cache.setLedger(ledger)) }),
       store.watchLiveRecords({
         ...watcher('records'),
-        onRecord: waking((batch, id, data) => cache.setReport(batch, id, data)),
+        onRecord: waking((batch, id, data) => cache.setCheckpoint(batch, id, data)),
       }),
       launcher.watch({
         ...watcher('jobs'),

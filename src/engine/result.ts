@@ -1,17 +1,26 @@
-import { type Attempt, pageNumber } from '../api/names.ts'
-import type { Work } from '../api/status.ts'
-import { type Checkpoint, readCheckpoint } from '../records/checkpoint.ts'
-import { pack } from '../records/codec.ts'
-import { readPageCheckpoint } from '../records/continuity.ts'
-import type { Store } from '../records/store.ts'
-import { isSameAttempt } from './batch-snapshot.ts'
+// A result is a task's checkpoint as it stands once an attempt's Job has terminated.
 
-const SEALED = 'engine'
+import { mergeCauses, toCause } from '../api/causes.ts'
+import { noCounts } from '../api/counts.ts'
+import { type Attempt, pageNumber } from '../api/names.ts'
+import { hasCheckpoint, type Work } from '../api/status.ts'
+import { resourceName } from '../kube/paths.ts'
+import { type Checkpoint, MARKS, readCheckpoint, takeOver } from '../records/checkpoint.ts'
+import { pack, RecordError } from '../records/codec.ts'
+import { readPageCheckpoint } from '../records/continuity.ts'
+import { readPage } from '../records/page.ts'
+import { readHeader } from '../records/plan.ts'
+import { appendSegments, type Entry } from '../records/segments.ts'
+import type { Store } from '../records/store.ts'
+import { isSameAttempt } from './attempts.ts'
+import type { Step } from './steps.ts'
+
+const ENGINE_WRITER = 'engine'
 
 /**
- * The task's checkpoint once the attempt's Job is over. A worker that died may have a last write on its way, whose
- * outcomes no round would count, so its checkpoint is first taken out of its hands. Throws RecordError if a page's
- * checkpoint is missing or older than `work` shows it to have been. Planning and finishing are safe to do again.
+ * A worker that died may have a last write in flight, whose outcomes no round would count. So this first fences the
+ * worker, by rewriting its checkpoint. Throws RecordError if a page's checkpoint is missing, or older than `work` shows
+ * it to have been. Planning and finishing need no such check, since they are safe to repeat.
  */
 export async function readResult(store: Store, attempt: Attempt, work?: Work): Promise<Checkpoint | null> {
   const { batch, task } = attempt
@@ -21,12 +30,51 @@ export async function readResult(store: Store, attempt: Attempt, work?: Work): P
     : readCheckpoint(store, batch, task))
   if (!stored) return null
   const { checkpoint, version } = stored
-  if (
-    checkpoint.state === 'working' &&
-    checkpoint.writer !== SEALED &&
-    isSameAttempt({ task, ...checkpoint }, attempt)
-  ) {
-    await store.putRecord(batch, task, pack({ ...checkpoint, writer: SEALED }), { version })
-  }
+  const isUnfenced = checkpoint.state === 'working' && checkpoint.writer !== ENGINE_WRITER
+  if (isUnfenced && isSameAttempt({ task, ...checkpoint }, attempt))
+    await store.putRecord(batch, task, pack({ ...checkpoint, writer: ENGINE_WRITER }), { version })
   return checkpoint
+}
+
+/** The user's container has no rights on records, so the engine writes the checkpoint that a worker would have. */
+export async function writeCommandResult(store: Store, step: Step & { kind: 'recordRun' }): Promise<Checkpoint> {
+  const { batch, job, digest, failure } = step
+  const { task, round, attempt } = job
+  const previous = await readCheckpoint(store, batch, task)
+  if (previous && previous.checkpoint.round >= round) return previous.checkpoint
+
+  const targets = await readPage(store, batch, await readHeader(store, batch, digest), pageNumber(task) ?? 0)
+  const outcome = failure ? 'failed' : 'changed'
+  const failures = targets.flatMap(({ resource, namespace, name }, index): Entry<'failures'>[] =>
+    failure ? [[index, { resource: resourceName(resource), namespace, name, ...failure }]] : [],
+  )
+  const checkpoint: Checkpoint = {
+    ...takeOver(undefined, job, `r${round}a${attempt}`),
+    state: 'done',
+    outcomes: MARKS[outcome].repeat(targets.length),
+    counts: { ...noCounts(), [outcome]: targets.length },
+    causes: mergeCauses(failures.map(([, one]) => toCause(one))),
+  }
+  await appendSegments({ store, batch, task, secret: false }, checkpoint, 'failures', failures)
+  await store.putRecord(batch, task, pack(checkpoint), { version: previous?.version })
+  return checkpoint
+}
+
+/** Throws RecordError if the page's checkpoint is lost. The user's container, unlike a worker, would not notice that. */
+export async function requireCheckpoint(store: Store, { batch, task, round }: Attempt, work?: Work): Promise<void> {
+  const claimed = work?.tasks.find(({ kind, page }) => kind === 'page' && page === pageNumber(task))
+  if (work?.round === round && claimed && hasCheckpoint(claimed))
+    await readPageCheckpoint(store, batch, work, claimed.page)
+}
+
+/** Turns a RecordError into a stand-in result that fails the batch. */
+export function asBadRecord(attempt: Attempt): (error: unknown) => Checkpoint {
+  return (error) => {
+    if (!(error instanceof RecordError)) throw error
+    return {
+      ...takeOver(undefined, attempt, ''),
+      state: 'stopped',
+      error: { reason: 'BadRecord', message: error.message },
+    }
+  }
 }

@@ -1,6 +1,6 @@
 import type { Batch, MalformedBatch } from '../api/batch.ts'
 import type { Checkpoint } from '../records/checkpoint.ts'
-import type { Ledger } from '../records/ledger.ts'
+import type { Ledger, Slot } from '../records/ledger.ts'
 import type { Grant, Job } from './launcher.ts'
 import type { Step } from './steps.ts'
 
@@ -16,7 +16,7 @@ export const DEFAULT_DEADLINES = { startMs: 30_000, submitMs: 600_000 }
 
 export interface StepFailure {
   kind: Step['kind']
-  /** A batch's key. */
+  /** The key of the step's batch. */
   batch?: string
   message: string
   /** A record that the step needs is lost or damaged, so trying again will not help. */
@@ -28,18 +28,33 @@ export interface Snapshot {
   now: number
   limits: Limits
   ledger: Ledger
-  batches: Iterable<Batch | MalformedBatch>
+  /** By UID, as are Jobs and grants. */
+  batches: ReadonlyMap<string, Batch | MalformedBatch>
   /** In the order in which they were first seen. */
-  jobs: Iterable<Job>
-  grants: Iterable<Grant>
-  /** The latest checkpoint heard of, by task key. For showing progress. */
-  reports: ReadonlyMap<string, Checkpoint>
-  /** The checkpoint as read after a Job's end, by the Job's UID. Null if there was none. */
-  finals: ReadonlyMap<string, Checkpoint | null>
-  /** UIDs of Jobs that were not seen to end, but are confirmed to be over. */
-  over: ReadonlySet<string>
+  jobs: ReadonlyMap<string, Job>
+  grants: ReadonlyMap<string, Grant>
+  /** The latest checkpoint that the watch has shown, by task key. For showing progress. */
+  checkpoints: ReadonlyMap<string, Checkpoint>
+  /** The checkpoint as read after a Job terminated, by the Job's UID. Null if there was none. */
+  results: ReadonlyMap<string, Checkpoint | null>
+  /** UIDs of Jobs that no watch showed to end, but that a direct read has shown to have no running pod. */
+  terminated: ReadonlySet<string>
   /** Steps that keep failing. */
   failures: StepFailure[]
   /** When each batch's status was last written, by UID. */
   statusWrittenAt: ReadonlyMap<string, number>
+}
+
+/** What belongs to one batch. */
+export interface Dependents {
+  jobs: Job[]
+  slots: Slot[]
+  grants: Grant[]
+}
+
+/** The snapshot as one batch sees it. `failures` holds its own and the ledger's. */
+export interface BatchSnapshot extends Dependents, Omit<Snapshot, 'batches' | 'jobs' | 'grants' | 'ledger'> {
+  batch: Batch
+  /** In the whole cluster, counting slots that are about to be freed. */
+  freeSlots: number
 }

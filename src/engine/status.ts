@@ -1,110 +1,93 @@
 import { presentBudget } from '../actions/policy.ts'
 import type { Batch, MalformedBatch } from '../api/batch.ts'
 import { mergeCauses } from '../api/causes.ts'
-import { taskId, taskKey } from '../api/names.ts'
 import { countPages } from '../api/page-set.ts'
-import {
-  type BatchStatus,
-  type Condition,
-  hasEnded,
-  isAtWork,
-  isLaunched,
-  type Problem,
-  type Task,
-  type Work,
-} from '../api/status.ts'
+import type { BatchStatus, Condition, Problem, Task, Work } from '../api/status.ts'
+import { hasEnded, isAtWork, isLaunched } from '../api/status.ts'
 import { sameJson } from '../text/json.ts'
 import { clip } from '../text/safe.ts'
-import { isStopping, targetCounts } from './accounts.ts'
-import type { BatchSnapshot } from './batch-snapshot.ts'
-import { isAlive, timestamp } from './batch-snapshot.ts'
-import { decidePhase, type State } from './phase.ts'
-import type { NextStatus } from './tasks.ts'
+import { currentAttempt, findCheckpoint, findSlot, isActive } from './attempts.ts'
+import { decidePhase, type PhaseReason } from './phase.ts'
+import { isStopping } from './policies/failure-policy.ts'
+import type { BatchSnapshot } from './snapshot.ts'
+import { type Step, writeStatus } from './steps.ts'
+import { type NextStatus, targetCounts, timestamp } from './work.ts'
 
 const PROGRESS_INTERVAL_MS = 1000
 /** Hundreds of tasks blocked by one long message must not swell the Batch. */
 const MAX_FULL_MESSAGES = 3
 
-export function buildStatus(snapshot: BatchSnapshot, draft: NextStatus): BatchStatus {
+export function buildStatus(snapshot: BatchSnapshot, next: NextStatus): BatchStatus {
   const { batch, now } = snapshot
-  const { work, migrations } = draft
-  const state = decidePhase(snapshot, draft)
+  const { work, actionStatus } = next
+  const state = decidePhase(snapshot, next)
   const sameRound = batch.status.work?.round === work.round
   const started = work.tasks.some((task) => task.kind === 'page' && isLaunched(task))
   const endedAt = (batch.status.phase === state.phase && sameRound && batch.status.completionTime) || timestamp(now)
-  const failures = mergeCauses([...work.causes, ...liveCauses(snapshot, work, 'causes')])
-  const warnings = mergeCauses([...(work.warnings ?? []), ...liveCauses(snapshot, work, 'warnings')])
+  const checkpoints = work.tasks.flatMap((task) => findCheckpoint(snapshot, currentAttempt(batch, work, task)) ?? [])
+  const failures = mergeCauses([work, ...checkpoints].flatMap((source) => source.causes))
+  const warnings = mergeCauses([work, ...checkpoints].flatMap((source) => source.warnings ?? []))
   return {
     observedGeneration: batch.metadata.generation,
     phase: state.phase,
-    conditions: conditionsOf(state, blockedBy(snapshot, work), batch.metadata.generation, batch.status.conditions, now),
+    conditions: buildConditions(batch, now, state, blockedBy(snapshot, work)),
     startTime: (sameRound && batch.status.startTime) || (started ? timestamp(now) : undefined),
     completionTime: hasEnded(state.phase) ? endedAt : undefined,
     targets: work.plan && targetCounts(work),
     pages: work.plan && pageCounts(snapshot, work, work.plan.pages),
     failures: failures.length ? failures : undefined,
     warnings: warnings.length ? warnings : undefined,
-    migrations,
-    work: { ...work, tasks: withFewMessages(work) },
+    ...actionStatus,
+    work: { ...work, tasks: clipBlockedMessages(work) },
   }
 }
 
-export function malformedStatus({ metadata, problem }: MalformedBatch, now: number): BatchStatus {
-  const state: State = { phase: 'Failed', reason: 'InvalidSpec', message: clip(problem, 500) }
-  return {
+/** A malformed batch that already has a phase is left alone: another release wrote it, and can carry on with it. */
+export function failMalformed({ metadata, problem, phase }: MalformedBatch, now: number): Step[] {
+  if (phase) return []
+  const state: PhaseReason = { phase: 'Failed', reason: 'InvalidSpec', message: clip(problem, 500) }
+  const conditions = buildConditions({ metadata }, now, state)
+  const status = {
     observedGeneration: metadata.generation,
     phase: state.phase,
-    conditions: conditionsOf(state, undefined, metadata.generation, [], now),
+    conditions,
     completionTime: timestamp(now),
   }
+  return [{ kind: 'writeStatus', batch: metadata, status }]
 }
 
 /** Keeps the status as it is, and adds why the engine cannot go on from it. */
-export function unreconciledStatus({ metadata, status }: Batch, problem: string, now: number): BatchStatus {
-  if (hasEnded(status.phase)) return status
-  const message = clip(`the coordinator cannot go on with this batch: ${problem}`, 500)
+export function reportEngineError({ batch, now }: BatchSnapshot, error: string): Step[] {
+  const message = clip(`the coordinator cannot go on with this batch: ${error}`, 500)
   const blocked = { reason: 'CoordinatorError', message }
-  const conditions = conditionsOf(
-    { phase: 'Running', ...blocked },
-    blocked,
-    metadata.generation,
-    status.conditions,
-    now,
-  )
-  return { ...status, conditions }
+  const status = { ...batch.status, conditions: buildConditions(batch, now, { phase: 'Running', ...blocked }, blocked) }
+  return hasEnded(status.phase) || sameJson(status, batch.status) ? [] : [writeStatus(batch, status)]
 }
 
 /** Mere progress is written once a second. Whatever a Job or the failure budget depends on is written at once. */
-export function isDue({ batch, now, statusWrittenAt }: BatchSnapshot, next: BatchStatus): boolean {
+export function shouldWrite({ batch, now, statusWrittenAt }: BatchSnapshot, next: BatchStatus): boolean {
   if (sameJson(batch.status, next)) return false
-  if (now - statusWrittenAt >= PROGRESS_INTERVAL_MS) return true
-  const essence = ({ observedGeneration, phase, conditions, work }: BatchStatus): unknown => {
+  if (now - (statusWrittenAt.get(batch.metadata.uid) ?? 0) >= PROGRESS_INTERVAL_MS) return true
+  const withoutProgress = ({ observedGeneration, phase, conditions, work }: BatchStatus): unknown => {
     const budgeted = work && Number.isFinite(presentBudget(batch.spec, work))
-    const tasks = work?.tasks.map(({ page, attempt, state, counts, blocked }) => [
-      page,
-      attempt,
-      state,
-      budgeted && counts?.failed,
-      blocked,
+    const tasks = work?.tasks.map((task) => [
+      task.page,
+      task.attempt,
+      task.state,
+      task.blocked,
+      budgeted && task.counts?.failed,
     ])
     return { observedGeneration, phase, conditions, work: { ...work, tasks } }
   }
-  return !sameJson(essence(batch.status), essence(next))
+  return !sameJson(withoutProgress(batch.status), withoutProgress(next))
 }
 
-function liveCauses({ batch, reports }: BatchSnapshot, work: Work, kind: 'causes' | 'warnings'): Work['causes'] {
-  return work.tasks.flatMap((task) => {
-    const report = reports.get(taskKey(batch.metadata, taskId(task)))
-    return report?.round === work.round && report.attempt === task.attempt ? (report[kind] ?? []) : []
-  })
-}
-
-function pageCounts({ slots, jobs }: BatchSnapshot, work: Work, total: number): NonNullable<BatchStatus['pages']> {
+function pageCounts(snapshot: BatchSnapshot, work: Work, total: number): NonNullable<BatchStatus['pages']> {
   const pages = work.tasks.filter(({ kind }) => kind === 'page')
   const failed = countPages(work.failed)
-  // A command that exits 0 hands its slot on at once, and the leader may have died before the status said so.
+  // A command that exits 0 frees its slot at once, and the leader may have died before the status said so.
   const hasLeft = ({ job: uid }: Task): boolean =>
-    uid !== undefined && !slots.some(({ job }) => job === uid) && !jobs.some((job) => job.uid === uid && isAlive(job))
+    uid !== undefined && !findSlot(snapshot, uid) && !snapshot.jobs.some((job) => job.uid === uid && isActive(job))
   return {
     total,
     running: pages.filter((task) => isAtWork(task) && !hasLeft(task)).length,
@@ -113,7 +96,7 @@ function pageCounts({ slots, jobs }: BatchSnapshot, work: Work, total: number): 
   }
 }
 
-function withFewMessages({ tasks }: Work): Work['tasks'] {
+function clipBlockedMessages({ tasks }: Work): Work['tasks'] {
   let shown = 0
   return tasks.map((task) =>
     task.blocked && ++shown > MAX_FULL_MESSAGES
@@ -127,40 +110,32 @@ function blockedBy({ batch, failures, freeSlots, limits }: BatchSnapshot, work: 
   const failure = failures.find(
     ({ kind, badRecord }) => !badRecord && kind !== 'writeStatus' && (kind !== 'writeLedger' || needsSlot),
   )
-  if (failure)
-    return {
-      reason: failure.kind === 'createJob' ? 'CannotCreateJob' : 'CoordinatorError',
-      message: clip(failure.message, 500),
-    }
+  const reason = failure?.kind === 'createJob' ? 'CannotCreateJob' : 'CoordinatorError'
+  if (failure) return { reason, message: clip(failure.message, 500) }
   const stuck = work.tasks.find(({ blocked }) => blocked)?.blocked
   if (stuck) return stuck
   const waitsForSlot = !freeSlots && !work.tasks.some(isAtWork) && needsSlot
   if (!waitsForSlot || isStopping(batch.spec, work)) return undefined
-  return {
-    reason: 'ClusterCapReached',
-    message: `waiting for a slot: the cluster-wide cap of ${limits.maxRunningJobs} running Jobs is reached`,
-  }
+  const message = `waiting for a slot: the cluster-wide cap of ${limits.maxRunningJobs} running Jobs is reached`
+  return { reason: 'ClusterCapReached', message }
 }
 
-function conditionsOf(
-  state: State,
-  blocked: Problem | undefined,
-  generation: number,
-  previous: Condition[] = [],
-  now = 0,
+function buildConditions(
+  { metadata, status }: Pick<Batch, 'metadata'> & Partial<Batch>,
+  now: number,
+  state: PhaseReason,
+  blocked?: Problem,
 ): Condition[] {
   const condition = (type: Condition['type'], { reason, message }: Problem): Condition => ({
     type,
     status: 'True',
     reason,
     message,
-    observedGeneration: generation,
-    lastTransitionTime: previous.find((one) => one.type === type)?.lastTransitionTime ?? timestamp(now),
+    observedGeneration: metadata.generation,
+    lastTransitionTime: status?.conditions?.find((one) => one.type === type)?.lastTransitionTime ?? timestamp(now),
   })
   if (state.phase === 'Succeeded') return [condition('Complete', state)]
   if (hasEnded(state.phase)) return [condition('Failed', state), condition('Stalled', state)]
-  return [
-    condition('Reconciling', state),
-    ...(blocked && state.phase !== 'Paused' ? [condition('Blocked', blocked)] : []),
-  ]
+  if (!blocked || state.phase === 'Paused') return [condition('Reconciling', state)]
+  return [condition('Reconciling', state), condition('Blocked', blocked)]
 }

@@ -13,49 +13,49 @@ interface QueuedStep {
 }
 
 /** How long a watch gets to show a step's effect before the step is taken again. */
-const ECHO_MS = 1000
+const WATCH_DELAY_MS = 1000
 const AFTER_CONFLICT_MS = 20
 const ERRORS_BEFORE_BLOCKED = 3
 
 /** Keeps each step from running twice at once, and from being repeated too soon. */
 export class StepQueue {
-  readonly #all = new Map<string, QueuedStep>()
+  readonly #steps = new Map<string, QueuedStep>()
 
   get failures(): StepFailure[] {
-    return [...this.#all.values()].flatMap(({ failure }) => failure ?? [])
+    return [...this.#steps.values()].flatMap(({ failure }) => failure ?? [])
   }
 
-  /** Of the steps that are wanted now, those to start. Forgets the others' history. */
-  due(steps: Step[], now: number): Step[] {
-    const wanted = new Map(steps.map((step) => [stepKey(step), step]))
-    for (const [key, { running }] of this.#all) if (!running && !wanted.has(key)) this.#all.delete(key)
-    return [...wanted].flatMap(([key, step]) => {
-      const pursuit = this.#all.get(key) ?? { running: false, notBefore: 0, errors: 0 }
-      if (pursuit.running || pursuit.notBefore > now) return []
-      this.#all.set(key, { ...pursuit, running: true })
+  /** Returns those of the steps that may start now, and forgets the errors of steps that are no longer asked for. */
+  start(steps: Step[], now: number): Step[] {
+    const requested = new Map(steps.map((step) => [stepKey(step), step]))
+    for (const [key, { running }] of this.#steps) if (!running && !requested.has(key)) this.#steps.delete(key)
+    return [...requested].flatMap(([key, step]) => {
+      const queued = this.#steps.get(key) ?? { running: false, notBefore: 0, errors: 0 }
+      if (queued.running || queued.notBefore > now) return []
+      this.#steps.set(key, { ...queued, running: true })
       return [step]
     })
   }
 
-  succeeded(step: Step, shown: boolean, now: number): void {
-    this.#all.set(stepKey(step), { running: false, notBefore: shown ? 0 : now + ECHO_MS, errors: 0 })
+  succeeded(step: Step, isCached: boolean, now: number): void {
+    this.#steps.set(stepKey(step), { running: false, notBefore: isCached ? 0 : now + WATCH_DELAY_MS, errors: 0 })
   }
 
   /** Returns how long until the step may be tried again. */
   failed(step: Step, error: unknown, now: number): number {
-    const errors = (this.#all.get(stepKey(step))?.errors ?? 0) + 1
+    const errors = (this.#steps.get(stepKey(step))?.errors ?? 0) + 1
     const stale = isStale(step, error)
     const wait = stale
-      ? Math.min(ECHO_MS, AFTER_CONFLICT_MS * errors)
+      ? Math.min(WATCH_DELAY_MS, AFTER_CONFLICT_MS * errors)
       : backoffMs(errors, error instanceof ApiError ? error.retryAfterMs : 0)
-    // A Job that is not needed yet blocks nothing.
-    const harmless = stale || (step.kind === 'createJob' && step.ahead)
+    // A standby Job is not needed yet, so failing to create it blocks nothing.
+    const harmless = stale || (step.kind === 'createJob' && step.standby)
     const badRecord = error instanceof RecordError
-    const lasting = !harmless && (badRecord || !isTransient(error) || errors >= ERRORS_BEFORE_BLOCKED)
-    const failure = lasting
+    const persistent = !harmless && (badRecord || !isTransient(error) || errors >= ERRORS_BEFORE_BLOCKED)
+    const failure = persistent
       ? { kind: step.kind, batch: step.batch && batchKey(step.batch), message: (error as Error).message, badRecord }
       : undefined
-    this.#all.set(stepKey(step), { running: false, notBefore: now + wait, errors, failure })
+    this.#steps.set(stepKey(step), { running: false, notBefore: now + wait, errors, failure })
     return wait
   }
 }

@@ -4,14 +4,18 @@ import type { BatchStatus, Problem, Work } from '../api/status.ts'
 import type { Ledger, Slot } from '../records/ledger.ts'
 import type { Grant, Job } from './launcher.ts'
 
+export type WriteStatus = { kind: 'writeStatus'; batch: BatchMeta; status: BatchStatus; previousPhase?: string }
+
+/** One read or write that `decide` asks for. The kinds are label values of the metrics, so their names must stay. */
 export type Step =
-  | { kind: 'writeStatus'; batch: BatchMeta; status: BatchStatus; previousPhase?: string }
+  | WriteStatus
   | { kind: 'pause'; batch: BatchMeta }
   | { kind: 'expire'; batch: BatchMeta }
-  | { kind: 'createJob'; batch: BatchRef; attempt: Attempt; of: Batch; ahead: boolean }
+  | { kind: 'createJob'; batch: BatchRef; attempt: Attempt; owner: Batch; standby: boolean }
   | { kind: 'writeLedger'; batch?: undefined; ledger: Ledger }
   | { kind: 'release'; batch: BatchRef; job: Job }
   | { kind: 'deleteJob'; batch: BatchRef; job: Job }
+  /** Ask the server whether the slot's Job has terminated. */
   | { kind: 'confirmOver'; batch: BatchRef; slot: Slot }
   | { kind: 'readResult'; batch: BatchRef; job: string; attempt: Attempt; work: Work }
   | { kind: 'recordRun'; batch: BatchRef; job: Job; digest: string; failure?: Problem }
@@ -19,13 +23,17 @@ export type Step =
   /** Remove what belongs to a batch that is not in the snapshot, once the store confirms that it is gone. */
   | { kind: 'sweep'; batch: BatchRef; jobs: Job[]; grants: Grant[] }
 
+export function writeStatus({ metadata, status: previous }: Batch, status: BatchStatus): WriteStatus {
+  return { kind: 'writeStatus', batch: metadata, status, previousPhase: previous.phase }
+}
+
 /** Steps with the same key never run at once. */
 export function stepKey(step: Step): string {
   switch (step.kind) {
     case 'writeLedger':
       return step.kind
     case 'createJob':
-      return `${step.kind} ${attemptKey(step.attempt)} ${step.ahead}`
+      return `${step.kind} ${attemptKey(step.attempt)} ${step.standby}`
     case 'release':
     case 'deleteJob':
     case 'recordRun':

@@ -5,22 +5,17 @@ import { rules } from '../api/fields.ts'
 import { MANAGED } from '../api/names.ts'
 import type { OwnObject } from '../api/rbac.ts'
 
-const CRD_NAME = `${BATCHES.plural}.${BATCHES.group}`
-
 type Schema = Record<string, unknown>
 
-const column = (name: string, type: string, jsonPath: string, priority = 0): Schema => ({
-  name,
-  type,
-  jsonPath,
-  priority,
-})
+function column(name: string, type: string, jsonPath: string, priority = 0): Schema {
+  return { name, type, jsonPath, priority }
+}
 
 export function batchCrd(): OwnObject {
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
-    metadata: { name: CRD_NAME, labels: MANAGED },
+    metadata: { name: `${BATCHES.plural}.${BATCHES.group}`, labels: MANAGED },
     spec: {
       group: BATCHES.group,
       scope: 'Namespaced',
@@ -68,7 +63,7 @@ function makeStructural(schema: Schema): void {
   if (schema.maximum === Number.MAX_SAFE_INTEGER) delete schema.maximum
   if (schema.minimum === Number.MIN_SAFE_INTEGER) delete schema.minimum
   delete schema.propertyNames
-  // A schema with a description comes by a second time.
+  // Zod passes a schema that has a description twice, so this may already be done.
   if (!Array.isArray(schema.anyOf) || schema['x-kubernetes-int-or-string']) return
   const [, string] = schema.anyOf as Schema[]
   Object.assign(schema, {

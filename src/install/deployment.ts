@@ -3,6 +3,8 @@ import { CONTAINER_SECURITY, NODE, POD_SECURITY, PROBE_PORT } from '../api/pod.t
 import type { OwnObject } from '../api/rbac.ts'
 import type { Settings } from '../api/settings.ts'
 
+const SPREAD_OVER_NODES = { maxSkew: 1, topologyKey: 'kubernetes.io/hostname', whenUnsatisfiable: 'ScheduleAnyway' }
+
 export function coordinatorDeployment({ image, release, podSettings }: Settings): OwnObject {
   const selector = { matchLabels: { 'app.kubernetes.io/name': COORDINATOR } }
   const labels = { ...MANAGED, ...selector.matchLabels }
@@ -13,7 +15,7 @@ export function coordinatorDeployment({ image, release, podSettings }: Settings)
     imagePullPolicy: 'IfNotPresent',
     command: [NODE, '--max-semi-space-size=4', '/app/coordinator.mjs'],
     ports: [{ name: 'metrics', containerPort: PROBE_PORT }],
-    // Not /readyz: a restart cannot mend settings that are missing or damaged.
+    // The startup probe avoids /readyz, since a restart cannot fix settings that are missing or damaged.
     startupProbe: { ...probe('/healthz'), periodSeconds: 1, failureThreshold: 120 },
     readinessProbe: { ...probe('/readyz'), periodSeconds: 2 },
     livenessProbe: { ...probe('/healthz'), failureThreshold: 6 },
@@ -39,16 +41,9 @@ export function coordinatorDeployment({ image, release, podSettings }: Settings)
         spec: {
           serviceAccountName: COORDINATOR,
           securityContext: POD_SECURITY,
-          // It runs the workers' image, so it needs whatever they need to pull that.
+          // The coordinator runs the workers' image, so it needs whatever they need to pull that.
           imagePullSecrets: podSettings.imagePullSecrets,
-          topologySpreadConstraints: [
-            {
-              maxSkew: 1,
-              topologyKey: 'kubernetes.io/hostname',
-              whenUnsatisfiable: 'ScheduleAnyway',
-              labelSelector: selector,
-            },
-          ],
+          topologySpreadConstraints: [{ ...SPREAD_OVER_NODES, labelSelector: selector }],
           containers: [container],
         },
       },

@@ -16,51 +16,48 @@ const matching = (group: string, resources: string[], operations: string[]): obj
 const isOurs = (object: string): string =>
   `(${object} == null || ${object}.metadata.?labels[?'${MANAGED_BY}'].orValue('') == '${MANAGED[MANAGED_BY]}')`
 
+const IS_COORDINATOR = `request.userInfo.username == 'system:serviceaccount:${SYSTEM_NAMESPACE}:${COORDINATOR}'`
 const IS_LEDGER = `request.resource.resource == 'configmaps' && request.namespace == '${SYSTEM_NAMESPACE}' && request.name == '${LEDGER_NAME}'`
 
-const submitterOf = (object: string): string =>
+const submitter = (object: string): string =>
   `${object}.metadata.?annotations[?'${ANNOTATIONS.submittedBy}'].orValue('')`
 
-function enforced(name: string, spec: object): OwnObject[] {
+const validation = (message: string, ...alternatives: string[]): object => ({
+  expression: alternatives.join(' || '),
+  message,
+  reason: 'Forbidden',
+})
+
+function boundPolicy(name: string, spec: object): OwnObject[] {
   const metadata = { name, labels: MANAGED }
+  const binding = { policyName: name, validationActions: ['Deny'] }
   return [
     { apiVersion: API_VERSION, kind: 'ValidatingAdmissionPolicy', metadata, spec: { failurePolicy: 'Fail', ...spec } },
-    {
-      apiVersion: API_VERSION,
-      kind: 'ValidatingAdmissionPolicyBinding',
-      metadata,
-      spec: { policyName: name, validationActions: ['Deny'] },
-    },
+    { apiVersion: API_VERSION, kind: 'ValidatingAdmissionPolicyBinding', metadata, spec: binding },
   ]
 }
 
 export function policyObjects(): OwnObject[] {
   return [
-    ...enforced('concur-batch-authors', {
+    ...boundPolicy('concur-batch-authors', {
       matchConstraints: { resourceRules: [matching(BATCHES.group, [BATCHES.plural], ['CREATE', 'UPDATE'])] },
       validations: [
-        {
+        validation(
+          'a Batch runs Jobs, so only those who may create Jobs in this namespace may create or change one',
           // The garbage collector edits finalizers, and may not create Jobs.
-          expression: [
-            'oldObject != null && object.spec == oldObject.spec',
-            "authorizer.group('batch').resource('jobs').namespace(request.namespace).check('create').allowed()",
-          ].join(' || '),
-          message: 'a Batch runs Jobs, so only those who may create Jobs in this namespace may create or change one',
-          reason: 'Forbidden',
-        },
-        {
-          // The plugin grants a batch's rights again on the strength of this name. A restore from backup keeps it.
-          expression: [
-            `${submitterOf('object')} in ['', request.userInfo.username]`,
-            `oldObject != null && ${submitterOf('object')} == ${submitterOf('oldObject')}`,
-            "authorizer.group('').resource('users').check('impersonate').allowed()",
-          ].join(' || '),
-          message: `the annotation ${ANNOTATIONS.submittedBy} must name the user who sets it`,
-          reason: 'Forbidden',
-        },
+          'oldObject != null && object.spec == oldObject.spec',
+          "authorizer.group('batch').resource('jobs').namespace(request.namespace).check('create').allowed()",
+        ),
+        // The plugin trusts this name when it grants a batch's rights again. A restore from backup must keep it.
+        validation(
+          `the annotation ${ANNOTATIONS.submittedBy} must name the user who sets it`,
+          `${submitter('object')} in ['', request.userInfo.username]`,
+          `oldObject != null && ${submitter('object')} == ${submitter('oldObject')}`,
+          "authorizer.group('').resource('users').check('impersonate').allowed()",
+        ),
       ],
     }),
-    ...enforced('concur-coordinator-limits', {
+    ...boundPolicy('concur-coordinator-limits', {
       matchConstraints: {
         resourceRules: [
           matching(ROLES.group, ['roles', 'clusterroles'], ['DELETE']),
@@ -68,24 +65,18 @@ export function policyObjects(): OwnObject[] {
           matching('', ['configmaps'], ['CREATE', 'UPDATE']),
         ],
       },
-      matchConditions: [
-        {
-          name: 'is-the-coordinator',
-          expression: `request.userInfo.username == 'system:serviceaccount:${SYSTEM_NAMESPACE}:${COORDINATOR}'`,
-        },
-      ],
+      matchConditions: [{ name: 'is-the-coordinator', expression: IS_COORDINATOR }],
       validations: [
-        {
+        validation(
+          "the coordinator may write only concur's own objects",
           // The ledger must be rebuilt even if someone has replaced it, labels and all.
-          expression: `${isOurs('object')} && (${isOurs('oldObject')} || ${IS_LEDGER})`,
-          message: "the coordinator may write only concur's own objects",
-          reason: 'Forbidden',
-        },
-        {
-          expression: `request.resource.group != '${ROLES.group}' || oldObject.metadata.name.startsWith('${GRANT_PREFIX}')`,
-          message: 'the coordinator may delete only roles that were made for a batch',
-          reason: 'Forbidden',
-        },
+          `${isOurs('object')} && (${isOurs('oldObject')} || ${IS_LEDGER})`,
+        ),
+        validation(
+          'the coordinator may delete only roles that were made for a batch',
+          `request.resource.group != '${ROLES.group}'`,
+          `oldObject.metadata.name.startsWith('${GRANT_PREFIX}')`,
+        ),
       ],
     }),
   ]

@@ -1,6 +1,15 @@
 import { BATCHES } from '../api/batch.ts'
 import { COORDINATOR, MANAGED, SYSTEM_NAMESPACE } from '../api/names.ts'
-import { binding, type OwnObject, role, rule, serviceAccountSubject } from '../api/rbac.ts'
+import {
+  binding,
+  type Metadata,
+  type OwnObject,
+  type Rule,
+  role,
+  rule,
+  type Subject,
+  serviceAccountSubject,
+} from '../api/rbac.ts'
 import { CLUSTER_ROLES, CONFIG_MAPS, EVENTS, JOBS, LEASES, PODS, ROLES, SECRETS } from '../api/resources.ts'
 import { SETTINGS_NAME } from '../api/settings.ts'
 
@@ -11,13 +20,19 @@ const aggregatedTo = (...roles: string[]): Record<string, string> => ({
   ...Object.fromEntries(roles.map((name) => [`rbac.authorization.k8s.io/aggregate-to-${name}`, 'true'])),
 })
 
+function boundRole(metadata: Metadata, subject: Subject, rules: Rule[]): OwnObject[] {
+  const created = role(metadata, rules)
+  return [created, binding(metadata, created, subject)]
+}
+
 export function rbacObjects(): OwnObject[] {
   const coordinator = serviceAccountSubject(SYSTEM_NAMESPACE, COORDINATOR)
-  const everywhere = { name: COORDINATOR, labels: MANAGED }
-  const atHome = { ...everywhere, namespace: SYSTEM_NAMESPACE }
-  const info = { name: 'concur-info', namespace: SYSTEM_NAMESPACE, labels: MANAGED }
-  const roles = {
-    everywhere: role(everywhere, [
+  const everyone = { apiGroup: ROLES.group, kind: 'Group', name: 'system:authenticated' }
+  const clusterWide = { name: COORDINATOR, labels: MANAGED }
+  const namespaced = { ...clusterWide, namespace: SYSTEM_NAMESPACE }
+  return [
+    { apiVersion: 'v1', kind: 'ServiceAccount', metadata: namespaced },
+    ...boundRole(clusterWide, coordinator, [
       rule(BATCHES, [...READ, 'patch', 'delete']),
       rule(BATCHES, ['patch'], { subresource: 'status' }),
       rule(JOBS, [...READ, 'create', 'patch', 'delete']),
@@ -27,21 +42,12 @@ export function rbacObjects(): OwnObject[] {
       rule(ROLES, ['list', 'watch', 'delete']),
       rule(CLUSTER_ROLES, ['list', 'watch', 'delete']),
     ]),
-    atHome: role(atHome, [rule(LEASES, ['get', 'create', 'update'])]),
-    // So that any user's plugin can show the cap in force, and notice a coordinator that is absent or of another version.
-    info: role(info, [
+    ...boundRole(namespaced, coordinator, [rule(LEASES, ['get', 'create', 'update'])]),
+    // Lets any user's plugin show the cap, and notice a coordinator that is absent or of another version.
+    ...boundRole({ name: 'concur-info', namespace: SYSTEM_NAMESPACE, labels: MANAGED }, everyone, [
       rule(CONFIG_MAPS, ['get'], { names: [SETTINGS_NAME] }),
       rule(LEASES, ['get'], { names: [COORDINATOR] }),
     ]),
-  }
-  return [
-    { apiVersion: 'v1', kind: 'ServiceAccount', metadata: atHome },
-    roles.everywhere,
-    binding(everywhere, roles.everywhere, coordinator),
-    roles.atHome,
-    binding(atHome, roles.atHome, coordinator),
-    roles.info,
-    binding(info, roles.info, { apiGroup: ROLES.group, kind: 'Group', name: 'system:authenticated' }),
     role({ name: 'concur-view', labels: aggregatedTo('view', 'edit', 'admin') }, [rule(BATCHES, READ)]),
     role({ name: 'concur-edit', labels: aggregatedTo('edit', 'admin') }, [
       rule(BATCHES, ['create', 'update', 'patch', 'delete', 'deletecollection']),

@@ -23,7 +23,7 @@ test("a command's exit code is passed on before the final phase, unless a deadli
 test('a command does not wait for a sidecar, or for the end of a deletion', () => {
   const sidecar = { name: 'proxy', state: { running: {} } }
   const beside = stateOf(command, { phase: 'Running', containerStatuses: [exited, sidecar] })
-  assert.equal([beside.state, beside.lingering], ['ended', true])
+  assert.equal([beside.state, beside.outlivesContainer], ['ended', true])
   assert.is(stateOf({ ...command, deletionTimestamp: 'now' }, { phase: 'Running' }).exit?.disrupted, true)
 })
 
@@ -34,8 +34,8 @@ test('a pod past its deadline has timed out even when its exit is unknown, or it
     { running: {} },
   ]) {
     const status = { phase: 'Failed', reason: 'DeadlineExceeded', containerStatuses: [{ name: 'main', state }] }
-    const { exit, lingering } = stateOf(command, status)
-    assert.equal([exit?.timedOut, lingering], [true, false])
+    const { exit, outlivesContainer } = stateOf(command, status)
+    assert.equal([exit?.timedOut, outlivesContainer], [true, false])
   }
 })
 

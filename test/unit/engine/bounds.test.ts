@@ -49,10 +49,10 @@ test('progress is written once a second, and a failure at once', () => {
     batches: [batch('a', { spec: { maxFailures: 5 }, work: { tasks: [working('a', 0)] } })],
     jobs: [job('a', 0, 'running')],
     slots: [slot('a', 0)],
-    reports: reporting({ changed: 1 }),
+    checkpoints: reporting({ changed: 1 }),
   })
   const writes = (some, age) =>
-    stepsFor({ ...state, reports: reporting(some), statusWrittenAt: new Map([['uid-a', NOW - age]]) }).length
+    stepsFor({ ...state, checkpoints: reporting(some), statusWrittenAt: new Map([['uid-a', NOW - age]]) }).length
   assert.deepEqual(
     [writes({ changed: 2 }, 999), writes({ changed: 2 }, 1000), writes({ changed: 1, failed: 1 }, 0)],
     [0, 1, 1],
@@ -91,8 +91,8 @@ for (const [script, letter] of Object.entries({ Latin: 'x', Chinese: '错', 'esc
       batches: [batch('a', { spec: { maxParallel: 5, maxFailures: '100%' }, work })],
       jobs: pages.map((page) => job('a', page, page ? 'running' : 'ended')),
       slots: pages.map((page) => slot('a', page)),
-      finals: { 'a/0': result(0, 'done') },
-      reports: Object.fromEntries(pages.map((page) => [`concur/uid-a/page-${page}`, result(page, 'working')])),
+      results: { 'a/0': result(0, 'done') },
+      checkpoints: Object.fromEntries(pages.map((page) => [`concur/uid-a/page-${page}`, result(page, 'working')])),
     }).batches
     assert.equal(
       status.failures.reduce((sum, { count }) => sum + count, 0),
@@ -103,14 +103,14 @@ for (const [script, letter] of Object.entries({ Latin: 'x', Chinese: '错', 'esc
   })
 }
 
-test('a report is kept however far its batch lags, and dropped once the status is past it', () => {
+test('a checkpoint is kept however far its batch lags, and dropped once the status is past it', () => {
   const cache = new Cache()
   const kept = (after) => {
-    cache.tidy(Date.now() + after)
-    return [...cache.reports.keys()].map((key) => key.split('/').at(-1))
+    cache.prune(Date.now() + after)
+    return [...cache.checkpoints.keys()].map((key) => key.split('/').at(-1))
   }
-  cache.setReport(ref('a'), 'page-3', pack(checkpoint('working')))
-  cache.setReport(ref('gone'), 'plan', pack(checkpoint('done')))
+  cache.setCheckpoint(ref('a'), 'page-3', pack(checkpoint('working')))
+  cache.setCheckpoint(ref('gone'), 'plan', pack(checkpoint('done')))
   for (const after of [15_000, 30_000, 45_000]) assert.deepEqual(kept(after), ['page-3', 'plan'])
   cache.setBatch(batch('a', { work: { waiting: '1-9', tasks: [task(0)] } }))
   assert.deepEqual(kept(3_600_000), ['page-3'])

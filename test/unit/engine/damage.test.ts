@@ -52,7 +52,7 @@ test('pods that keep ending early show their cause', () => {
       stepsFor({
         batches: [batch('a', { work: { tasks: [working('a', 0, { setbacks: 2 })] } })],
         jobs: [job('a', 0, 'ended', { exit })],
-        finals: { 'a/0': final },
+        results: { 'a/0': final },
       }),
     )
   const overLimit = after({ code: -1, message: 'Evicted: too much' }, checkpoint('stopped'))

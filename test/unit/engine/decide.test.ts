@@ -49,25 +49,25 @@ const cases = {
     batches: [lastPage()],
     slots: ended.slots,
     jobs: [job('a', 9, 'ended', { exit: { code: 137, message: '', at: 0 } })],
-    finals: { 'a/9': checkpoint('done', { changed: 10 }) },
+    results: { 'a/9': checkpoint('done', { changed: 10 }) },
     want: ['a Succeeded/Succeeded'],
   },
   'a Job that left no record is tried again': {
     batches: [lastPage()],
     ...ended,
-    finals: { 'a/9': null },
+    results: { 'a/9': null },
     want: ['a Running/Progressing page9.1:Waiting'],
   },
   'a target that nobody reported is not a success': {
     batches: [lastPage()],
     ...ended,
-    finals: { 'a/9': checkpoint('done', { changed: 9 }) },
+    results: { 'a/9': checkpoint('done', { changed: 9 }) },
     want: ['a Failed/TargetsFailed'],
   },
   'a failure within the budget fails the batch at its end': {
     batches: [lastPage({ maxFailures: 1 })],
     ...ended,
-    finals: { 'a/9': checkpoint('done', { changed: 9, failed: 1 }) },
+    results: { 'a/9': checkpoint('done', { changed: 9, failed: 1 }) },
     want: ['a Failed/TargetsFailed'],
   },
   'a spent budget halts, and claims no more': {
@@ -134,6 +134,7 @@ const cases = {
   'a migration is not Succeeded before its finish Job': {
     batches: [
       batch('a', {
+        spec: { action: { migrate: {} } },
         work: { settled: counts({ changed: 100 }) },
         status: { migrations: [{ crd: 'widgets', storageVersion: 'v2', trimmed: false }] },
       }),
@@ -154,7 +155,7 @@ const cases = {
   'rights are revoked before the end is written': {
     batches: [lastPage()],
     ...ended,
-    finals: { 'a/9': checkpoint('done', { changed: 10 }) },
+    results: { 'a/9': checkpoint('done', { changed: 10 }) },
     grants: [{ uid: 'role', name: 'role', batch: ref('a'), createdAt: 0 }],
     want: ['revoke a'],
   },

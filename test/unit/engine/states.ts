@@ -53,17 +53,20 @@ export const checkpoint = (state, some, more = {}) => ({
   ...more,
 })
 
-export function stepsFor({ cap = 50, slots = [], finals = {}, reports = {}, over = [], ...more }) {
+const byUid = (objects) => new Map(objects.map((one) => [one.uid ?? one.metadata.uid, one]))
+
+export function stepsFor(state) {
+  const { cap = 50, batches = [], jobs = [], grants = [], slots = [], results = {}, checkpoints = {}, ...more } = state
   return decide({
     now: NOW,
     limits: { maxRunningJobs: cap, startMs: 30_000, submitMs: 600_000 },
     ledger: { slots, version: '1' },
-    batches: [],
-    jobs: [],
-    grants: [],
-    reports: new Map(Object.entries(reports)),
-    finals: new Map(Object.entries(finals)),
-    over: new Set(over),
+    batches: byUid(batches),
+    jobs: byUid(jobs),
+    grants: byUid(grants),
+    checkpoints: new Map(Object.entries(checkpoints)),
+    results: new Map(Object.entries(results)),
+    terminated: new Set(),
     failures: [],
     statusWrittenAt: new Map(),
     ...more,

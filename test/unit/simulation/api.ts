@@ -4,7 +4,7 @@ import { jsonPatch, mergePatch } from './patches.ts'
 export const WIDGETS = { group: 'example.com', version: 'v1', plural: 'widgets', kind: 'Widget', namespaced: true }
 
 /** The targets' side of the API server, and the controller that works on each created widget. */
-export function apiOf(world) {
+export function createApi(world) {
   const { clock, dice, network, witness, log } = world
   const objects = new Map()
   const history = []

@@ -4,10 +4,10 @@ import { refusal } from './network.ts'
 const GRACE_MS = 5000
 const UNSCHEDULABLE = { reason: 'Unschedulable', message: 'no node fits' }
 
-const nameOf = ({ batch, task, round, attempt }) => `${batch.name}/${task}/r${round}a${attempt}`
+const jobName = ({ batch, task, round, attempt }) => `${batch.name}/${task}/r${round}a${attempt}`
 
 /** The Job controller and the kubelet. A container holds the real worker, or for `run`, a command. */
-export function jobsOf(world) {
+export function createJobs(world) {
   const { clock, dice, network, witness, log } = world
   const jobs = new Map()
   /** Containers that have not ended, by their Job's UID. They can outlive the Job. */
@@ -34,7 +34,7 @@ export function jobsOf(world) {
   function schedule(job) {
     update(job, { state: 'starting', pulling: true })
     if (!network.strikes('pod that cannot start')) return clock.after(dice.between(10, 200), () => start(job))
-    update(job, { pulling: false, trouble: UNSCHEDULABLE })
+    update(job, { pulling: false, startProblem: UNSCHEDULABLE })
     clock.after(dice.between(500, 12_000), () => start(job))
   }
 
@@ -54,7 +54,7 @@ export function jobsOf(world) {
       job,
       [...containers.values()].map((one) => one.job),
     )
-    update(job, { state: 'running', pulling: undefined, trouble: undefined })
+    update(job, { state: 'running', pulling: undefined, startProblem: undefined })
     if (network.strikes('pod evicted early')) clock.after(dice.between(2, 300), () => evict(container), container)
     if (job.isCommand) {
       const code = network.strikes('target that fails') ? 1 : 0
@@ -117,8 +117,8 @@ export function jobsOf(world) {
   const launcher = {
     watch: feed.watch,
     create: ({ spec }, attempt) =>
-      network.write(`create Job ${nameOf(attempt)}`, () => {
-        const name = nameOf(attempt)
+      network.write(`create Job ${jobName(attempt)}`, () => {
+        const name = jobName(attempt)
         if (jobs.has(name)) return
         const view = { ...attempt, name, uid: `${name}#${++made}`, state: 'suspended' }
         jobs.set(name, { view, createdAt: clock.now, isCommand: Boolean(spec.action.run) })
@@ -134,9 +134,9 @@ export function jobsOf(world) {
       network.write(`delete ${view.uid}`, () => {
         if (find(view)) remove(find(view), view.state === 'starting' || view.state === 'running')
       }),
-    isOver: (slot) =>
+    isTerminated: (slot) =>
       network.read(`is ${slot.job} over`, () => {
-        const job = find({ name: nameOf(slot), uid: slot.job })
+        const job = find({ name: jobName(slot), uid: slot.job })
         return job ? job.view.state === 'lost' : !containers.has(slot.job)
       }),
   }

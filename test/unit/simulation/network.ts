@@ -7,7 +7,7 @@ export const refusal = (code, reason, name?, details?) =>
   new ApiError({ code, reason, message: `${reason} ${name ?? ''}`, details: { name, ...details } })
 
 /** Carries every request and event, and does to them what a bad day would. */
-export function networkOf(world) {
+export function createNetwork(world) {
   const { clock, dice, faults, log, tally } = world
   const strikes = (fault) => {
     const struck = !world.calm && dice.chance(faults[fault])

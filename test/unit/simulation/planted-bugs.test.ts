@@ -29,9 +29,9 @@ const BUGS = {
     wrong: 'return false ?',
     breaks: /no effect is repeated/,
   },
-  'a deleted Job is taken for over while its pod still runs': {
+  'a deleted Job is taken for terminated while its pod still runs': {
     file: 'src/engine/perform.ts',
-    right: 'await launcher.isOver(step.slot)',
+    right: 'await launcher.isTerminated(step.slot)',
     wrong: 'true',
     mishap: 'deleted Job',
     breaks: /cap holds|at rest writes nothing/,
@@ -43,9 +43,9 @@ const BUGS = {
     breaks: /no effect is repeated/,
   },
   'exit code 0 of an evicted command counts as success': {
-    file: 'src/engine/run-verdict.ts',
-    right: '!exit || (exit.disrupted && !exit.timedOut)',
-    wrong: '!exit',
+    file: 'src/engine/policies/container-executor.ts',
+    right: 'code === undefined || job?.exit?.disrupted',
+    wrong: 'code === undefined',
     mishap: 'evicted pod',
     breaks: /no false success/,
   },

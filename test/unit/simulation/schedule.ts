@@ -1,14 +1,14 @@
-import { apiOf } from './api.ts'
+import { createApi } from './api.ts'
 import { submit } from './batches.ts'
 import { Clock } from './clock.ts'
 import { diceFor } from './dice.ts'
-import { jobsOf } from './jobs.ts'
+import { createJobs } from './jobs.ts'
 import { startLeader } from './leaders.ts'
 import { FAULTS, MISHAPS } from './mishaps.ts'
-import { networkOf } from './network.ts'
+import { createNetwork } from './network.ts'
 import { OTHER_WRITERS, otherWriters } from './others.ts'
-import { storageOf } from './store.ts'
-import { hasEnded, witnessOf } from './witness.ts'
+import { createStorage } from './store.ts'
+import { createWitness, hasEnded } from './witness.ts'
 
 const STORM_MS = 4500
 const MAX_RECOVERY_MS = 120_000
@@ -28,7 +28,7 @@ export async function runSchedule(seed, { traced = false, mishap = undefined } =
   await new Promise(setImmediate)
   const trace = []
   const happened = new Set()
-  const world = worldOf(seed, (what) => happened.add(what), traced ? trace : undefined)
+  const world = createWorld(seed, (what) => happened.add(what), traced ? trace : undefined)
   const rejected = (error) => world.witness.breach('no crash of its own', `unhandled: ${error.stack}`)
   process.on('unhandledRejection', rejected)
   const uninstall = world.clock.install(world.dice.random)
@@ -43,7 +43,7 @@ export async function runSchedule(seed, { traced = false, mishap = undefined } =
   return { breach: world.breach, happened, trace }
 }
 
-function worldOf(seed, tally, trace) {
+function createWorld(seed, tally, trace) {
   const dice = diceFor(seed)
   const clock = new Clock()
   const faulty = dice.chance(0.97)
@@ -64,12 +64,12 @@ function worldOf(seed, tally, trace) {
     nextVersion: () => String(++version),
     log: (line) => trace?.push(`${String(clock.elapsed).padStart(6)} ${line.call ? line() : line}`),
   }
-  world.witness = witnessOf(world)
-  world.network = networkOf(world)
-  world.storage = storageOf(world)
-  world.api = apiOf(world)
+  world.witness = createWitness(world)
+  world.network = createNetwork(world)
+  world.storage = createStorage(world)
+  world.api = createApi(world)
   world.others = otherWriters(world)
-  world.jobs = jobsOf(world)
+  world.jobs = createJobs(world)
   return world
 }
 

@@ -4,7 +4,7 @@ import { refusal } from './network.ts'
 const asStored = (status) => statusSchema.parse(JSON.parse(JSON.stringify(status)))
 
 /** Batches, records and the ledger as the API server keeps them. `store` reaches them over the network. */
-export function storageOf(world) {
+export function createStorage(world) {
   const { network, witness } = world
   const batches = new Map()
   const records = new Map()

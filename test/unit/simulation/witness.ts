@@ -23,11 +23,11 @@ const EXCUSES = {
   InternalError: ['refused'],
 }
 
-const budgetOf = ({ maxFailures = 0 }, total) =>
+const failureBudget = ({ maxFailures = 0 }, total) =>
   typeof maxFailures === 'number' ? maxFailures : Math.floor((total * Number.parseInt(maxFailures, 10)) / 100)
 
 /** Checks the promises at every write and every start of a container. It shares no code with the product. */
-export function witnessOf(world) {
+export function createWitness(world) {
   const { clock } = world
   /** What really happened, by batch name and by target name. */
   const batches = new Map()
@@ -38,7 +38,7 @@ export function witnessOf(world) {
     world.log(`BREACH of "${promise}": ${detail}`)
   }
   const check = (holds, promise, detail) => holds || breach(promise, detail())
-  const countOf = (truth, test) => truth.targets.filter(test).length
+  const countTargets = (truth, test) => truth.targets.filter(test).length
   const capSince = ({ caps }, time) => Math.max(...caps.filter(({ until }) => until >= time).map(({ cap }) => cap))
 
   function planned(name, action, planTargets, pages) {
@@ -110,10 +110,10 @@ export function witnessOf(world) {
     const { total, changed, unchanged, skipped, gone, failed, pending } = status.targets
     const sum = changed + unchanged + skipped + gone + failed + pending
     check(total === truth.targets.length && total === sum, 'the counts add up', says)
-    check(changed + unchanged <= countOf(truth, ({ done }) => done) && !skipped, 'no false success', says)
-    check(gone <= countOf(truth, (target) => target.gone), 'no false success', says)
+    check(changed + unchanged <= countTargets(truth, ({ done }) => done) && !skipped, 'no false success', says)
+    check(gone <= countTargets(truth, (target) => target.gone), 'no false success', says)
     check(status.pages.running <= capSince(truth, 0), 'the status shows no more than the cap', says)
-    truth.budget = Math.max(truth.budget ?? 0, budgetOf(spec, total))
+    truth.budget = Math.max(truth.budget ?? 0, failureBudget(spec, total))
     const inFlight = capSince(truth, 0) * spec.concurrency
     check(spec.action.run || failed <= truth.budget + inFlight, 'the failure budget holds', says)
     if (status.phase !== 'Succeeded') return
@@ -150,7 +150,7 @@ export function witnessOf(world) {
     check(!canary || index < canary || truth.pausedAfterCanary, 'a canary pauses', () => `${truth.name} went on`)
   }
 
-  const targetOf = ({ metadata }) => targets.get(metadata.name)
+  const findTarget = ({ metadata }) => targets.get(metadata.name)
 
   return {
     breach,
@@ -165,10 +165,10 @@ export function witnessOf(world) {
     isExpected: (error) =>
       error.name === 'ApiError' ||
       (error.constructor.name === 'RecordError' && [...batches.values()].some(({ lostRecord }) => lostRecord)),
-    excuse: (object, what) => Object.assign(targetOf(object), { [what]: true }),
+    excuse: (object, what) => Object.assign(findTarget(object), { [what]: true }),
     /** Returns whether the write had the effect that the batch asked for. */
     patched(object, next, sent) {
-      const target = targetOf(object)
+      const target = findTarget(object)
       check(object.metadata.uid === target.uid, 'only the planned object is touched', () => target.name)
       if (target.truth.timesApplied(next) === target.truth.timesApplied(object)) return false
       effect(target, sent, false)
@@ -176,9 +176,9 @@ export function witnessOf(world) {
       return true
     },
     // With the earlier values back, a write that was in doubt looks as if it never landed, and is made again.
-    reverted: (object) => Object.assign(targetOf(object), { reverted: true, effects: [] }),
+    reverted: (object) => Object.assign(findTarget(object), { reverted: true, effects: [] }),
     created(object, sent) {
-      const target = targetOf(object)
+      const target = findTarget(object)
       // A create that lands after its timeout races with its repeat. If someone deletes the first one's object before
       // the other arrives, no precondition in Kubernetes can stop that, so the promises leave it out.
       const unstoppable = target.gone && (world.landingLate || target.madeLate)
@@ -188,10 +188,10 @@ export function witnessOf(world) {
       check(busy.length <= capSince(target.truth, 0), 'the cap on objects holds', () => `${busy} are in progress`)
     },
     objectEnded(object, phase) {
-      Object.assign(targetOf(object), { inProgress: false }, phase === 'Done' ? { done: true } : { failed: true })
+      Object.assign(findTarget(object), { inProgress: false }, phase === 'Done' ? { done: true } : { failed: true })
     },
-    deleted: (object) => Object.assign(targetOf(object), { inProgress: false, gone: true }),
-    edited: (object) => Object.assign(targetOf(object), { edited: true }),
+    deleted: (object) => Object.assign(findTarget(object), { inProgress: false, gone: true }),
+    edited: (object) => Object.assign(findTarget(object), { edited: true }),
     commandEnded({ batch, task }, code) {
       const truth = batches.get(batch.name)
       for (const index of truth.pages[task.slice('page-'.length)]) {

@@ -4,20 +4,31 @@ import { targetTimeout } from '../actions/policy.ts'
 import type { Batch } from '../api/batch.ts'
 import { qualifiedName } from '../api/causes.ts'
 import { ANNOTATIONS } from '../api/names.ts'
+import type { Settings } from '../api/settings.ts'
 import { resourceName } from '../kube/paths.ts'
-import type { Target } from '../records/plan.ts'
+import { INPUT_CHECK } from '../records/input.ts'
+import type { PlanHeader, Target } from '../records/plan.ts'
 import { fill, findPlaceholders } from '../text/template.ts'
-import { literal, type Payload } from './job-manifest.ts'
+import { escapeDollars, type PodParts, workerContainer } from './job-manifest.ts'
 
 const FOLDER = '/concur'
+const INPUT_FOLDER = '/concur-input'
 const FILE = 'targets.json'
 const INPUT = /\{\{input\.([\w.-]+)\}\}/
 const MAX_DEADLINE_SECONDS = 2 ** 31 - 1
 
 /** The user's container, told of its targets through placeholders, the environment and a file. No shell is involved. */
-export function runPayload({ metadata, spec }: Batch, run: ContainerExecutor, targets: Target[]): Payload {
+export function commandPod(
+  { metadata, spec }: Batch,
+  executor: ContainerExecutor,
+  targets: Target[],
+  header: PlanHeader,
+  settings: Settings,
+): PodParts {
   const filled = (text: string): string[] =>
-    findPlaceholders(text).length ? targets.map(({ values }) => literal(fill(text, values ?? {}))) : [literal(text)]
+    findPlaceholders(text).length
+      ? targets.map(({ values }) => escapeDollars(fill(text, values ?? {})))
+      : [escapeDollars(text)]
   const selected = targets.filter(({ uid }) => uid)
   const described = selected.map(({ resource, namespace, name, uid }) => ({
     resource: resourceName(resource),
@@ -27,26 +38,25 @@ export function runPayload({ metadata, spec }: Batch, run: ContainerExecutor, ta
   }))
   const timeoutMs = targetTimeout(spec)
   const [first] = selected
+  const fieldRef = { fieldPath: `metadata.annotations['${ANNOTATIONS.targets}']` }
+  const check = inputCheck(spec.inputSecret, header, settings)
   return {
+    initContainer: check?.container,
     container: {
-      image: run.image,
-      command: run.command?.flatMap(filled),
-      args: run.args?.flatMap(filled),
+      image: executor.image,
+      command: executor.command?.flatMap(filled),
+      args: executor.args?.flatMap(filled),
       env: [
         ...targetEnv(metadata.name, described),
-        ...Object.entries(run.env ?? {}).flatMap((entry) => userEnv(entry, filled, spec.inputSecret)),
+        ...Object.entries(executor.env ?? {}).flatMap((entry) => userEnv(entry, filled, spec.inputSecret)),
       ],
       volumeMounts: [{ name: 'targets', mountPath: FOLDER, readOnly: true }],
     },
     pod: {
       activeDeadlineSeconds: timeoutMs && Math.min(MAX_DEADLINE_SECONDS, Math.ceil(timeoutMs / 1000)),
       volumes: [
-        {
-          name: 'targets',
-          downwardAPI: {
-            items: [{ path: FILE, fieldRef: { fieldPath: `metadata.annotations['${ANNOTATIONS.targets}']` } }],
-          },
-        },
+        { name: 'targets', downwardAPI: { items: [{ path: FILE, fieldRef }] } },
+        ...(check ? [check.volume] : []),
       ],
     },
     annotations: { [ANNOTATIONS.targets]: JSON.stringify(described) },
@@ -54,10 +64,20 @@ export function runPayload({ metadata, spec }: Batch, run: ContainerExecutor, ta
   }
 }
 
-function targetEnv(
-  batch: string,
-  targets: { resource: string; namespace: string; name: string; uid: string }[],
-): V1EnvVar[] {
+/**
+ * The pod takes its environment straight from the input Secret, which the coordinator may not read. So an init
+ * container compares the Secret with the plan. It sees no UID, and so can check only an input that has a salt.
+ */
+function inputCheck(secretName: string | undefined, { input }: PlanHeader, settings: Settings) {
+  if (!secretName || !input?.salted) return undefined
+  // The volume is optional, so that a deleted Secret fails the check rather than leaving the pod to wait.
+  const volume = { name: 'input', secret: { secretName, optional: true } }
+  const worker = workerContainer(settings, INPUT_CHECK.name, INPUT_FOLDER, secretName, input.digest)
+  const volumeMounts = [{ name: volume.name, mountPath: INPUT_FOLDER, readOnly: true }]
+  return { volume, container: { name: INPUT_CHECK.name, ...worker, volumeMounts } }
+}
+
+function targetEnv(batch: string, targets: Record<'resource' | 'namespace' | 'name' | 'uid', string>[]): V1EnvVar[] {
   const only = targets.length === 1 ? targets[0] : undefined
   const values = {
     CONCUR_BATCH: batch,
@@ -70,7 +90,7 @@ function targetEnv(
       CONCUR_UID: only.uid,
     }),
   }
-  return Object.entries(values).map(([name, value]) => ({ name, value: literal(value) }))
+  return Object.entries(values).map(([name, value]) => ({ name, value: escapeDollars(value) }))
 }
 
 /** Secret parts stay in the Secret: the kubelet joins them with the rest. */
@@ -79,14 +99,14 @@ function userEnv([name, template]: [string, string], filled: (text: string) => s
     name: variable,
     valueFrom: { secretKeyRef: { name: secret, key } },
   })
-  // Odd places hold the keys.
+  // Splitting on a capture group puts the Secret's keys at the odd indexes.
   const parts = template.split(INPUT)
   if (parts.length === 3 && !parts[0] && !parts[2]) return [fromSecret(name, parts[1] ?? '')]
-  const holder = (index: number): string => `CONCUR_INPUT_${name}_${index}`
-  const columns = parts.map((part, index) => (index % 2 ? [`$(${holder(index)})`] : filled(part)))
+  const variableName = (index: number): string => `CONCUR_INPUT_${name}_${index}`
+  const columns = parts.map((part, index) => (index % 2 ? [`$(${variableName(index)})`] : filled(part)))
   const rows = Math.max(...columns.map((column) => column.length))
   const value = Array.from({ length: rows }, (_, row) =>
     columns.map((column) => column[row] ?? column[0]).join(''),
   ).join('\n')
-  return [...parts.flatMap((key, index) => (index % 2 ? [fromSecret(holder(index), key)] : [])), { name, value }]
+  return [...parts.flatMap((key, index) => (index % 2 ? [fromSecret(variableName(index), key)] : [])), { name, value }]
 }

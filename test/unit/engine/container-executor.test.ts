@@ -3,37 +3,37 @@ import { suite } from 'uvu'
 import { batchKey } from '../../../src/api/names.ts'
 import { batch, job, line, ref, slot, stepsFor, task, working } from './states.ts'
 
-const test = suite('handing a slot from one command to the next')
+const test = suite('slots and standby Jobs of the container executor')
 
 const RUN = { action: { run: { image: 'tool' } } }
 const runs = (tasks, waiting = '') => [batch('a', { spec: RUN, work: { tasks, waiting } })]
 const exited = (page, unconfirmedCode) => job('a', page, 'running', { unconfirmedCode })
-const ready = [job('a', 2, 'suspended'), job('a', 3, 'suspended')]
+const standby = [job('a', 2, 'suspended'), job('a', 3, 'suspended')]
 
-/** Two commands at the cap of two, and two Jobs made ready. */
+/** Two commands at the cap of two, and two standby Jobs. */
 const full = (first, second) => ({
   batches: runs([working('a', 0), working('a', 1), task(2), task(3)]),
-  jobs: [first, second, ...ready],
+  jobs: [first, second, ...standby],
   slots: [slot('a', 0), slot('a', 1)],
 })
 
 const cases = {
-  'the Jobs that are due are made before those ahead': {
+  'runnable Jobs are created before standby Jobs': {
     batches: runs([task(0), task(1), task(2), task(3)]),
     want: ['createJob page-0', 'createJob page-1'],
   },
-  'Jobs ahead are made, and get no slot': {
+  'standby Jobs are created, and get no slot': {
     ...full(job('a', 0, 'running'), job('a', 1, 'running')),
-    jobs: [job('a', 0, 'running'), job('a', 1, 'running'), ready[0]],
+    jobs: [job('a', 0, 'running'), job('a', 1, 'running'), standby[0]],
     want: ['createJob page-3'],
   },
-  'a Job ahead does not pass one that is due and has yet to be made': {
+  'a standby Job does not pass a runnable one that has yet to be created': {
     batches: runs([working('a', 0), task(1), task(2), task(3)]),
-    jobs: [job('a', 0, 'running'), ...ready],
+    jobs: [job('a', 0, 'running'), ...standby],
     slots: [slot('a', 0)],
     want: ['createJob page-1'],
   },
-  'exit 0 hands the slot on in one write, and records no success yet': {
+  'exit 0 passes the slot to the next Job in one write, and records no success yet': {
     ...full(exited(0, 0), job('a', 1, 'running')),
     want: ['ledger a/1 a/2'],
   },
@@ -45,9 +45,9 @@ const cases = {
     ...full(exited(0, 7), exited(1, 0)),
     want: ['ledger a/0'],
   },
-  'Jobs ahead give up the quota that a due one needs': {
+  'standby Jobs give up the quota that a runnable one needs': {
     batches: runs([working('a', 0), task(1), task(2), task(3)]),
-    jobs: [job('a', 0, 'running'), ...ready],
+    jobs: [job('a', 0, 'running'), ...standby],
     slots: [slot('a', 0)],
     failures: [{ kind: 'createJob', batch: batchKey(ref('a')), message: 'exceeded quota: jobs' }],
     want: ['createJob page-1', 'deleteJob a/2', 'deleteJob a/3'],

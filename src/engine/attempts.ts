@@ -1,0 +1,65 @@
+// An attempt is one Job for one task. These functions match tasks, Jobs, slots and checkpoints by their attempt.
+
+import type { Batch } from '../api/batch.ts'
+import { type Attempt, pageNumber, taskId, taskKey, toBatchRef } from '../api/names.ts'
+import { hasPage } from '../api/page-set.ts'
+import { isLaunched, type Task, type Work } from '../api/status.ts'
+import type { Checkpoint } from '../records/checkpoint.ts'
+import type { Slot } from '../records/ledger.ts'
+import type { Job } from './launcher.ts'
+import type { BatchSnapshot } from './snapshot.ts'
+import { timestamp } from './work.ts'
+
+export function isSameAttempt(a: Omit<Attempt, 'batch'>, b: Omit<Attempt, 'batch'>): boolean {
+  return a.task === b.task && a.round === b.round && a.attempt === b.attempt
+}
+
+export function currentAttempt(batch: Batch, work: Work, task: Task): Attempt {
+  return { batch: toBatchRef(batch.metadata), task: taskId(task), round: work.round, attempt: task.attempt }
+}
+
+/** Sends the task back to Waiting, for a new Job. `notBefore` is rounded up to the second. */
+export function nextAttempt(task: Task, notBefore?: number): Task {
+  const next = { attempt: task.attempt + 1, notBefore: notBefore ? timestamp(notBefore + 999) : undefined }
+  return { ...task, ...next, state: 'Waiting', job: undefined, blocked: undefined, throttled: undefined }
+}
+
+/** Whether the stored status has moved past this attempt. It never moves back, so a stale status cannot say so wrongly. */
+export function isObsolete(work: Work | undefined, { task, round, attempt }: Attempt): boolean {
+  if (!work || round !== work.round) return round < (work?.round ?? 0)
+  const claimed = work.tasks.find((one) => taskId(one) === task)
+  if (claimed) return attempt < claimed.attempt
+  const page = pageNumber(task)
+  if (page !== undefined) return Boolean(work.plan) && !hasPage(work.waiting, page)
+  return Boolean(work.error ?? (task === 'plan' ? work.plan : work.finished))
+}
+
+export function findSlot({ slots }: BatchSnapshot, jobUid: string): Slot | undefined {
+  return slots.find((slot) => slot.job === jobUid)
+}
+
+/** The UID of the attempt's Job, once admitted. The slot outlives a deleted Job, and the Job outlives a lost ledger. */
+export function findAdmittedJob({ jobs, slots }: BatchSnapshot, attempt: Attempt): string | undefined {
+  return (
+    slots.find((slot) => isSameAttempt(slot, attempt))?.job ??
+    jobs.find((job) => isSameAttempt(job, attempt) && job.state !== 'suspended')?.uid
+  )
+}
+
+/** The latest checkpoint that the watch has shown, if this attempt wrote it. */
+export function findCheckpoint({ checkpoints }: BatchSnapshot, attempt: Attempt): Checkpoint | undefined {
+  const checkpoint = checkpoints.get(taskKey(attempt.batch, attempt.task))
+  return checkpoint?.round === attempt.round && checkpoint.attempt === attempt.attempt ? checkpoint : undefined
+}
+
+/** Whether the Job is running, or may yet run. */
+export function isActive(job: Job): boolean {
+  return job.state !== 'ended' && job.state !== 'lost'
+}
+
+/** A Job of an obsolete attempt does not count: either the watch is behind, or an old leader created it again. */
+export function hasActiveJobs({ batch, jobs, terminated }: BatchSnapshot, work: Work): boolean {
+  const mayWork = (job: Job): boolean =>
+    isActive(job) && !terminated.has(job.uid) && !isObsolete(batch.status.work, job)
+  return work.tasks.some(isLaunched) || jobs.some(mayWork)
+}

@@ -1,0 +1,33 @@
+// `spec.canary`: the plan's first pages run alone, no target of theirs may fail, and then the batch pauses.
+
+import { sumCounts } from '../../api/counts.ts'
+import { firstPage } from '../../api/page-set.ts'
+import type { BatchSpec } from '../../api/spec.ts'
+import { inCanary, type Problem, type Work } from '../../api/status.ts'
+import { plural } from '../../text/count.ts'
+import type { BatchSnapshot } from '../snapshot.ts'
+import { type NextStatus, targetCounts } from '../work.ts'
+
+export function waitsForCanary(work: Work, page: number): boolean {
+  return inCanary(work) && page >= (work.plan?.canaryPages ?? 0)
+}
+
+/** The canary counts as passed only once the pause is stored, so that a crash in between cannot skip the pause. */
+export function syncCanary({ batch: { metadata, spec } }: BatchSnapshot, { work, steps }: NextStatus): void {
+  if (!inCanary(work) || work.tasks.length || canaryFailure(work) || spec.cancelled) return
+  const page = firstPage(work.waiting)
+  if (page !== undefined && !waitsForCanary(work, page)) return
+  if (spec.paused || page === undefined) work.canaryPassed = true
+  else steps.push({ kind: 'pause', batch: metadata })
+}
+
+export function canaryFailure(work: Work): Problem | undefined {
+  const failed = inCanary(work) ? targetCounts(work).failed : 0
+  return failed ? { reason: 'CanaryFailed', message: `${plural(failed, 'target')} of the canary failed` } : undefined
+}
+
+/** The reason for a pause, if the canary has passed and nothing has been done since. */
+export function canaryPause({ canary }: BatchSpec, work: Work): Problem | undefined {
+  if (!work.canaryPassed || work.tasks.length || sumCounts(work.settled) !== canary) return undefined
+  return { reason: 'CanaryPassed', message: `the canary of ${plural(canary, 'target')} succeeded` }
+}

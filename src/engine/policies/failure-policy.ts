@@ -1,0 +1,38 @@
+// `spec.maxFailures`: when failed targets halt a batch, and when they fail it.
+
+import { failureBudget } from '../../actions/policy.ts'
+import type { BatchSpec } from '../../api/spec.ts'
+import { inCanary, type Problem, type Work } from '../../api/status.ts'
+import { formatCount, plural } from '../../text/count.ts'
+import { allTargetsDone, targetCounts } from '../work.ts'
+import { canaryFailure } from './canary.ts'
+
+/** Why the batch halts, if it does. */
+export function haltCause(spec: BatchSpec, work: Work): Problem | undefined {
+  const { failed, total } = targetCounts(work)
+  const budget = failureBudget(spec, total)
+  if (failed && inCanary(work)) return canaryFailure(work)
+  if (failed > budget) {
+    const message = `${plural(failed, 'target')} failed, and the budget is ${formatCount(budget)}`
+    return { reason: 'FailureBudgetSpent', message }
+  }
+  if (work.tasks.filter(({ state }) => state === 'Held').length < spec.maxParallel) return undefined
+  return { reason: 'SlotsHeld', message: 'every slot is held by a target that timed out and may still be running' }
+}
+
+/** Why a batch that did not halt has failed: nothing is left to start, and not every target is done. */
+export function failureCause(work: Work): Problem | undefined {
+  if (!work.plan || work.waiting || work.tasks.some(({ state }) => state !== 'Held') || allTargetsDone(work))
+    return undefined
+  const { failed, total, pending } = targetCounts(work)
+  const unreported = pending ? `, and ${formatCount(pending)} could not be done` : ''
+  return {
+    reason: 'TargetsFailed',
+    message: `${formatCount(failed)} of ${plural(total, 'target')} failed${unreported}`,
+  }
+}
+
+/** Whether new work must not start. */
+export function isStopping(spec: BatchSpec, work: Work): boolean {
+  return spec.paused || spec.cancelled || spec.round !== work.round || Boolean(work.error || haltCause(spec, work))
+}

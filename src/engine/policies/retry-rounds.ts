@@ -1,0 +1,40 @@
+// `spec.round`: `retry` raises it, and the engine then makes another pass over what failed or is left.
+
+import { addCounts, noCounts } from '../../api/counts.ts'
+import { lastPage, union } from '../../api/page-set.ts'
+import type { BatchSpec } from '../../api/spec.ts'
+import type { Task, Work } from '../../api/status.ts'
+import { previousRounds } from '../../records/continuity.ts'
+import { hasActiveJobs } from '../attempts.ts'
+import type { BatchSnapshot } from '../snapshot.ts'
+import type { NextStatus } from '../work.ts'
+
+export function firstRound({ round }: BatchSpec): Work {
+  return { version: 1, round, waiting: '', failed: '', tasks: [], settled: noCounts(), causes: [] }
+}
+
+/** Starts the round that the spec asks for, once the Jobs of this one have ended. What failed is pending again. */
+export function syncRound(snapshot: BatchSnapshot, next: NextStatus): void {
+  const { round, cancelled } = snapshot.batch.spec
+  const { work } = next
+  if (round <= work.round || cancelled || hasActiveJobs(snapshot, work)) return
+  const lastFailed = lastPage(work.failed)
+  next.work = {
+    ...work,
+    round,
+    previous: previousRounds(work),
+    // Pages are claimed in order, so every page that has never had a Job comes after the failed ones.
+    retriedBelow: lastFailed === undefined ? work.retriedBelow : Math.max(work.retriedBelow ?? 0, lastFailed + 1),
+    waiting: union(work.waiting, work.failed),
+    failed: '',
+    tasks: work.tasks.map(carryOver),
+    settled: { ...addCounts(work.settled, ...work.tasks.map(({ counts }) => counts)), failed: 0 },
+    causes: [],
+    error: undefined,
+  }
+}
+
+/** An unfinished page keeps its task in the new round, since its objects may still be in progress. */
+function carryOver({ kind, page, since, size, revision, retried, subject, awaiting }: Task): Task {
+  return { kind, page, since, size, revision, retried, subject, awaiting, attempt: 0, state: 'Waiting' }
+}

@@ -1,0 +1,51 @@
+// Reading and building `status.work`, which is the engine's place in a batch's plan.
+
+import type { ActionStatus } from '../actions/definition.ts'
+import { findAction } from '../actions/registry.ts'
+import { addCounts, sumCounts } from '../api/counts.ts'
+import { allPages } from '../api/page-set.ts'
+import type { BatchSpec } from '../api/spec.ts'
+import type { BatchStatus, PlanSummary, Problem, Work } from '../api/status.ts'
+import { clip } from '../text/safe.ts'
+import type { Step } from './steps.ts'
+
+/** The next status while a pass works it out, and the steps that the pass has asked for so far. */
+export interface NextStatus {
+  work: Work
+  actionStatus: ActionStatus
+  steps: Step[]
+}
+
+/** Pending is the remainder, so the counts always add up, and a target that nobody reported is never done. */
+export function targetCounts(work: Work): NonNullable<BatchStatus['targets']> {
+  const total = work.plan?.targets ?? 0
+  const counts = addCounts(work.settled, ...work.tasks.map((task) => task.counts))
+  return { total, ...counts, pending: Math.max(0, total - sumCounts(counts)) }
+}
+
+export function allTargetsDone(work: Work): boolean {
+  const { failed, total } = targetCounts(work)
+  const pagesDone = !work.waiting && !work.tasks.some(({ kind }) => kind === 'page')
+  return Boolean(work.plan) && pagesDone && failed === 0 && sumCounts(work.settled) === total
+}
+
+/** Whether the action has a last step that is still to be done. */
+export function needsFinish(spec: BatchSpec, { work, actionStatus }: NextStatus): boolean {
+  return !work.finished && Boolean(findAction(spec).finish?.isNeeded(actionStatus))
+}
+
+export function adoptPlan(work: Work, plan: PlanSummary | undefined): void {
+  if (!plan) work.error ??= { reason: 'BadRecord', message: 'planning ended without a plan' }
+  work.plan = plan
+  work.waiting = allPages(plan?.pages ?? 0)
+}
+
+/** Text from a server or a pod has no limit, and the status must stay small. */
+export function clipProblem(problem: Problem | undefined): Problem | undefined {
+  return problem && { reason: clip(problem.reason, 64), message: clip(problem.message, 500) }
+}
+
+/** To the second, as Kubernetes writes times. */
+export function timestamp(ms: number): string {
+  return new Date(ms).toISOString().replace(/\.\d+Z$/, 'Z')
+}
