@@ -2,34 +2,28 @@
 import assert from 'node:assert/strict'
 import { suite } from 'uvu'
 import { loadSimulation } from './bundle.ts'
+import { describeBreach, playSeeds } from './seeds.ts'
 
 const test = suite('simulation')
-const { runSchedule, EVERYTHING_THAT_HAPPENS } = await loadSimulation()
-const { SIMULATION_SEED: replayed, SIMULATION_SEEDS: range = '1-2000' } = process.env
-
-const report = (seed, { promise, detail }) =>
-  `seed ${seed} breaks "${promise}": ${detail}\nReplay it: SIMULATION_SEED=${seed} npm test -- test/unit/simulation/simulation.test.ts`
+const { runSchedule } = await loadSimulation()
+const { SIMULATION_SEED: replayed, SIMULATION_SEEDS: range } = process.env
 
 if (replayed !== undefined) {
   test.only(`seed ${replayed}`, async () => {
     assert.match(replayed, /^\d+$/, 'SIMULATION_SEED must be a whole number')
     const { breach, trace } = await runSchedule(Number(replayed), { traced: true })
     console.log(trace.join('\n'))
-    if (breach) assert.fail(report(replayed, breach))
+    if (breach) assert.fail(describeBreach(replayed, breach))
   })
 }
 
-test(`the promises hold in schedules ${range}, and every kind of fault happens`, async () => {
-  const [first, last] = /^(\d+)-(\d+)$/.exec(range)?.slice(1).map(Number) ?? []
-  assert.ok(first <= last, 'SIMULATION_SEEDS must be FIRST-LAST, such as 2001-10000')
-  const neverHappened = new Set(EVERYTHING_THAT_HAPPENS)
-  for (let seed = first; seed <= last; seed++) {
-    const { breach, happened } = await runSchedule(seed)
-    if (breach) assert.fail(report(seed, breach))
-    for (const what of happened) neverHappened.delete(what)
-  }
-  if (last - first >= 500) assert.deepEqual([...neverHappened], [])
-})
+if (range !== undefined) {
+  test(`the promises hold in schedules ${range}`, async () => {
+    const [first, last] = /^(\d+)-(\d+)$/.exec(range)?.slice(1).map(Number) ?? []
+    assert.ok(first <= last, 'SIMULATION_SEEDS must be FIRST-LAST, such as 2001-4000')
+    await playSeeds(first, last)
+  })
+}
 
 test('a seed decides its schedule, whatever was played before', async () => {
   const traces = async (seeds) => {
