@@ -38,7 +38,7 @@ const BUGS = {
   },
   'a write is sent before its intent is stored': {
     file: 'src/worker/context.ts',
-    right: 'await scribe.saved()',
+    right: 'await flusher.saved()',
     wrong: '',
     breaks: /no effect is repeated/,
   },
