@@ -4,8 +4,8 @@ import { NODE } from '../../src/api/pod.ts'
 import type { OwnObject } from '../../src/api/rbac.ts'
 import { DEFAULT_IMAGE } from '../../src/api/release.ts'
 import { CONFIG_MAPS, DEPLOYMENTS, SERVICE_ACCOUNTS } from '../../src/api/resources.ts'
-import type { BatchRequest, DefaultedRequest } from '../../src/client/draft.ts'
-import { exportBatch } from '../../src/client/export.ts'
+import type { BatchRequest, DefaultedRequest } from '../../src/client/request/defaults.ts'
+import { exportBatch } from '../../src/client/request/export.ts'
 import { type Resource, resourceName } from '../../src/kube/paths.ts'
 import { NAMESPACE, WIDGETS } from './example-objects.ts'
 
@@ -72,11 +72,11 @@ export const EXAMPLES: Record<string, Example> = {
 /** What --dry-run=client -o yaml prints, with the scope that the cluster would resolve given here. */
 export function exampleObjects(action: string, { spec: said, selects, writes = selects }: Example): OwnObject[] {
   const spec = specSchema.parse({ ...said, serviceAccountName: 'default' })
-  const wish = { spec: said }
+  const userRequest = { spec: said }
   const name = `${action}-example`
   const draft: DefaultedRequest = {
     spec,
-    wish,
+    userRequest,
     name,
     named: true,
     ownAccount: true,

@@ -1,8 +1,8 @@
 import { type Batch, isOver } from '../api/batch.ts'
-import type { Result } from '../client/events.ts'
+import type { FollowResult } from '../client/batches/events.ts'
+import { findUndo } from '../client/batches/find-undo.ts'
 import { detach, type Follower, steerAndFollow } from '../client/pipeline.ts'
 import type { Session } from '../client/session.ts'
-import { findUndo } from '../client/undone.ts'
 import { plainPresenter } from '../ui/plain.ts'
 import type { Presenter } from '../ui/presenter.ts'
 import { historyLines, resultLines } from '../ui/result-text.ts'
@@ -42,7 +42,7 @@ export async function steerAndAttach(
   return reportResult(invocation, session, await steerAndFollow(session, batch, steerAndNote, follower))
 }
 
-export async function reportResult(invocation: Invocation, session: Session, result: Result): Promise<number> {
+export async function reportResult(invocation: Invocation, session: Session, result: FollowResult): Promise<number> {
   await printBatch(invocation, result.batch, resultLines(result, suggestedCommands(invocation, session), session))
   return toExitCode(result)
 }

@@ -1,7 +1,7 @@
 import { expectWords } from '../actions/command.ts'
 import type { Batch } from '../api/batch.ts'
 import { ANNOTATIONS } from '../api/names.ts'
-import { findBatch } from '../client/find.ts'
+import { findBatch } from '../client/batches/find.ts'
 import type { Session } from '../client/session.ts'
 import { type GivenFlags, readFlags } from '../text/flags.ts'
 import { checkDnsLabel } from '../text/names.ts'

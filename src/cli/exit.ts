@@ -1,11 +1,11 @@
-import type { Result } from '../client/events.ts'
+import type { FollowResult } from '../client/batches/events.ts'
 
 export const EXIT = { ok: 0, failed: 1, usage: 2, cannotStart: 3, stoppedWaiting: 4, paused: 5, interrupted: 130 }
 
 /** The reasons for which a batch fails before it has touched a target. */
 const NOT_STARTED_REASONS = ['PlanFailed', 'SubmissionIncomplete']
 
-export function toExitCode({ ending, batch: { status } }: Result): number {
+export function toExitCode({ ending, batch: { status } }: FollowResult): number {
   if (ending !== 'ended') {
     const { ok, failed, stoppedWaiting, paused, interrupted } = EXIT
     return { detached: ok, removed: failed, timeout: stoppedWaiting, lost: stoppedWaiting, paused, interrupted }[ending]

@@ -1,5 +1,5 @@
 // The flags that several commands share. Those that shape a batch are in client/request-flags.ts.
-import { PACE_FLAGS, RUNNING_FLAGS, SAFETY_FLAGS, SELECTION_FLAGS } from '../client/request-flags.ts'
+import { PACE_FLAGS, RUNNING_FLAGS, SAFETY_FLAGS, SELECTION_FLAGS } from '../client/request/flags.ts'
 import {
   choiceFlag,
   type Flag,

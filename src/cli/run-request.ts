@@ -2,8 +2,6 @@
 
 import type { Batch } from '../api/batch.ts'
 import { qualifiedName } from '../api/causes.ts'
-import type { BatchRequest, DefaultedRequest } from '../client/draft.ts'
-import { ignoredPace } from '../client/existing.ts'
 import {
   type AdmittedRequest,
   admitRequest,
@@ -16,6 +14,8 @@ import {
   reattach,
   submitAndFollow,
 } from '../client/pipeline.ts'
+import type { BatchRequest, DefaultedRequest } from '../client/request/defaults.ts'
+import { ignoredPace } from '../client/request/existing.ts'
 import type { Session } from '../client/session.ts'
 import { resourceName } from '../kube/paths.ts'
 import { unpackPart } from '../records/plan.ts'

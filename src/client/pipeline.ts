@@ -12,19 +12,19 @@ import { memoryBlobStore } from '../store/blob-store.ts'
 import { InputError } from '../text/input-error.ts'
 import type { Preview } from '../worker/context.ts'
 import { keepHeapSmall } from '../worker/heap.ts'
-import { requireRights, toNeeds } from './access.ts'
-import { applyDefaults, type BatchRequest, checkBatchRequest, type DefaultedRequest } from './draft.ts'
-import { type Effect, groupEffects, toResult } from './dry-run.ts'
-import type { Result } from './events.ts'
-import { findExisting } from './existing.ts'
-import { exportBatch } from './export.ts'
-import { localSession } from './local-session.ts'
-import { type PlanWarning, planWarnings } from './plan-warnings.ts'
-import { createsObjects, planningRights, reachOfPlan } from './rights.ts'
+import type { FollowResult } from './batches/events.ts'
+import { describeUndo, findUndo } from './batches/find-undo.ts'
+import { cancelBatch, resumeBatch } from './batches/steer.ts'
+import { requireRights, toNeeds } from './rbac/access-review.ts'
+import { createsObjects, planningRights, reachOfPlan } from './rbac/rights.ts'
+import { applyDefaults, type BatchRequest, checkBatchRequest, type DefaultedRequest } from './request/defaults.ts'
+import { type Effect, groupEffects, toResult } from './request/dry-run.ts'
+import { findExisting } from './request/existing.ts'
+import { exportBatch } from './request/export.ts'
+import { type PlanWarning, planWarnings } from './request/plan-warnings.ts'
+import { submitBatch } from './request/submit.ts'
 import type { Session, SessionTraits } from './session.ts'
-import { cancelBatch, resumeBatch } from './steer.ts'
-import { submitBatch } from './submit.ts'
-import { describeUndo, findUndo } from './undone.ts'
+import { localSession } from './sessions/local.ts'
 
 export type DryRun = 'none' | 'client' | 'server'
 
@@ -54,7 +54,7 @@ export interface PlannedBatch extends AdmittedRequest {
 }
 
 /** Shows a batch until there is a result, usually with `awaitResult`. `signal` aborts if this process cannot run it. */
-export type Follower = (following: { session: Session; batch: Batch; signal: AbortSignal }) => Promise<Result>
+export type Follower = (following: { session: Session; batch: Batch; signal: AbortSignal }) => Promise<FollowResult>
 
 /** The follower for --detach, which does not wait. */
 export const detach: Follower = async ({ batch }) => ({ ending: isOver(batch) ? 'ended' : 'detached', batch })
@@ -135,7 +135,7 @@ export function submitAndFollow(
   planned: PlannedBatch,
   follower: Follower,
   onCommit?: () => void,
-): Promise<Result> {
+): Promise<FollowResult> {
   return session.withLock(planned.request.name, async () =>
     followBatch(session, await submitBatch(session, planned, onCommit), follower),
   )
@@ -146,7 +146,7 @@ export async function dryRunOnServer(
   parent: Session,
   { request, plan }: PlannedBatch,
   follower: Follower,
-): Promise<Result & { effects: Effect[] }> {
+): Promise<FollowResult & { effects: Effect[] }> {
   const session = dryRunSession(parent)
   // A dry run is meant to show every refusal, so neither the failure budget nor a canary stops it early.
   const batch = await submitBatch(session, {
@@ -169,7 +169,7 @@ export function steerAndFollow(
   batch: Batch,
   steer: (session: Session, batch: Batch) => Promise<Batch>,
   follower: Follower,
-): Promise<Result> {
+): Promise<FollowResult> {
   return session.withLock(batch.metadata.name, async () => {
     await requireSameCluster(session, batch)
     return followBatch(session, await steer(session, batch), follower)
@@ -201,7 +201,7 @@ export async function followBatch(
   batch: Batch,
   follower: Follower,
   preview?: Preview,
-): Promise<Result> {
+): Promise<FollowResult> {
   const engine = session.startEngine(batch, preview)
   if (!engine) return follower({ session, batch, signal: new AbortController().signal })
   const result = await follower({ session, batch, signal: engine.crashed }).catch(async (error: unknown) => {

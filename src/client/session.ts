@@ -5,12 +5,12 @@ import type { PlanHeader } from '../records/plan.ts'
 import type { Store } from '../records/store.ts'
 import { directoryBlobStore } from '../store/blob-store.ts'
 import type { Preview } from '../worker/context.ts'
-import type { Need } from './access.ts'
-import { clusterSession } from './cluster-session.ts'
-import type { DefaultedRequest } from './draft.ts'
-import type { LocalRun } from './in-process.ts'
-import { localSession } from './local-session.ts'
-import { stateFolder } from './state-folder.ts'
+import type { Need } from './rbac/access-review.ts'
+import type { DefaultedRequest } from './request/defaults.ts'
+import { clusterSession } from './sessions/cluster.ts'
+import { localSession } from './sessions/local.ts'
+import type { LocalRun } from './sessions/local-engine.ts'
+import { stateFolder } from './sessions/state-folder.ts'
 
 /** A cluster, and all that differs between batches that run as Jobs in it and batches that run in this process. */
 export interface Session {

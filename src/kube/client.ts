@@ -1,9 +1,9 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http'
 import { gunzipSync } from 'node:zlib'
 import { type Credential, type CredentialSource, Credentials } from './credentials.ts'
-import { AnswerTooLarge, ApiError, isTransient } from './errors.ts'
+import { ApiError, isTransient, ResponseTooLarge } from './errors.ts'
 import { isCollectionPath } from './paths.ts'
-import { errorFromResponse, parseAnswer, unexpectedResponse } from './status.ts'
+import { errorFromResponse, parseResponse, unexpectedResponse } from './status.ts'
 import { type Endpoint, type RawResponse, Transport } from './transport.ts'
 import { backoffMs, pause } from './waiting.ts'
 
@@ -136,7 +136,7 @@ export function createKube(connection: Connection): Kube {
     context: connection.context,
     namespace: connection.namespace,
     send,
-    request: async <T>(request: Request) => parseAnswer<T>(request.path, (await send(request)).text),
+    request: async <T>(request: Request) => parseResponse<T>(request.path, (await send(request)).text),
     stream: (request) => withRetries(request, async () => (await attempt(request, false)).follow()),
     close: () => transport.close(),
   }
@@ -167,7 +167,7 @@ async function readResponseText(request: Request, response: RawResponse): Promis
   try {
     return gunzipSync(body, { maxOutputLength: request.maxBytes }).toString()
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE') throw new AnswerTooLarge()
+    if ((error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE') throw new ResponseTooLarge()
     throw unexpectedResponse(request.path, 'valid gzip')
   }
 }

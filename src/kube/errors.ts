@@ -25,7 +25,7 @@ export class ApiError extends Error {
 }
 
 /** The response was larger than the request allowed, and was not read to its end. */
-export class AnswerTooLarge extends Error {}
+export class ResponseTooLarge extends Error {}
 
 /** A kubeconfig, a connection flag or a credential that cannot be used. */
 export class ConfigError extends Error {

@@ -1,8 +1,8 @@
 import { ChunkTuner } from './chunk-tuner.ts'
 import type { Kube } from './client.ts'
-import { AnswerTooLarge, ApiError, isNotFound, isTransient } from './errors.ts'
+import { ApiError, isNotFound, isTransient, ResponseTooLarge } from './errors.ts'
 import type { KubeObject } from './objects.ts'
-import { parseAnswer, unexpectedResponse } from './status.ts'
+import { parseResponse, unexpectedResponse } from './status.ts'
 import { backoffMs, pause } from './waiting.ts'
 
 export interface ListOptions {
@@ -93,12 +93,12 @@ async function nextChunk(
       const query = { limit, continue: token, labelSelector, fieldSelector }
       const request = { path, query, metadataOnly, signal, timeoutMs: deadlineMs, retries: 0, maxBytes }
       const { text } = await kube.send(request)
-      const list = parseAnswer<List | null>(path, text, options.parse)
+      const list = parseResponse<List | null>(path, text, options.parse)
       if (!list?.metadata || !('items' in list || list.kind?.endsWith('List'))) throw unexpectedResponse(path, 'a list')
       tuner.succeeded(list.items?.length ?? 0, performance.now() - started, text.length)
       return list
     } catch (error) {
-      if (error instanceof AnswerTooLarge) {
+      if (error instanceof ResponseTooLarge) {
         tuner.overflowed()
         continue
       }

@@ -4,7 +4,7 @@ import { bearer, type CredentialSource, readPem } from './credentials.ts'
 import { ConfigError } from './errors.ts'
 import type { User } from './kubeconfig.ts'
 import { proxyAgentFor, proxyFor } from './proxy.ts'
-import { parseAnswer } from './status.ts'
+import { parseResponse } from './status.ts'
 import { Transport } from './transport.ts'
 
 type Fields = Record<string, string | null | undefined>
@@ -83,7 +83,7 @@ async function requestProvider(address: string, { ca, env, form, authorization }
     })
     const text = (await response.read()).toString()
     if (!text.trimStart().startsWith('{')) throw new Error(`${address} answered ${response.status}, and not in JSON`)
-    return parseAnswer<Fields>(address, text)
+    return parseResponse<Fields>(address, text)
   } finally {
     transport.close()
   }

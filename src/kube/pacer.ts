@@ -21,7 +21,7 @@ export interface RunOptions {
   /** An urgent request is sent before all that are not. */
   urgent?: boolean
   /** Whether an error shows that the server is overloaded. By default, any transient one does. */
-  isStrain?(error: unknown): boolean
+  isOverload?(error: unknown): boolean
 }
 
 const systemClock: Clock = {
@@ -73,7 +73,7 @@ export class Pacer {
   async run<T>(
     send: () => Promise<T>,
     signal?: AbortSignal,
-    { urgent, isStrain = isTransient }: RunOptions = {},
+    { urgent, isOverload = isTransient }: RunOptions = {},
   ): Promise<T> {
     await this.#waitForTurn(urgent ? this.#urgent : this.#waiting, signal)
     const epoch = this.#epoch
@@ -83,7 +83,7 @@ export class Pacer {
       this.#onResponse(started)
       return result
     } catch (error) {
-      if (isStrain(error)) this.#onOverload(epoch, (error as ApiError).retryAfterMs)
+      if (isOverload(error)) this.#onOverload(epoch, (error as ApiError).retryAfterMs)
       else if (error instanceof ApiError && error.code > 0) this.#onResponse(started)
       throw error
     } finally {

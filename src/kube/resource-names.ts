@@ -35,7 +35,7 @@ export function resolveResources(discovery: Discovery, name: string): ApiResourc
   throw unknown(`resource type "${name}"`, hint, failed)
 }
 
-export function resourcesOfGroup(discovery: Discovery, group: string): ApiResource[] {
+export function resourcesInGroup(discovery: Discovery, group: string): ApiResource[] {
   const resources = discovery.resources.filter((entry) => entry.preferred && entry.group === group)
   // A version that is down may hold resources that the others lack.
   const failed = discovery.failed.filter(({ groupVersion }) => parseApiVersion(groupVersion).group === group)

@@ -31,7 +31,7 @@ export function unexpectedResponse(path: string, expected: string): ApiError {
   return new ApiError({ code: 200, reason: 'UnexpectedAnswer', message })
 }
 
-export function parseAnswer<T>(path: string, text: string, parse: (text: string) => unknown = JSON.parse): T {
+export function parseResponse<T>(path: string, text: string, parse: (text: string) => unknown = JSON.parse): T {
   try {
     return parse(text) as T
   } catch {

@@ -4,10 +4,10 @@ import https from 'node:https'
 import { isIP } from 'node:net'
 import tls from 'node:tls'
 import type { Credential } from './credentials.ts'
-import { AnswerTooLarge, ApiError, ConfigError } from './errors.ts'
+import { ApiError, ConfigError, ResponseTooLarge } from './errors.ts'
 import { onAbort } from './waiting.ts'
 
-export { AnswerTooLarge }
+export { ResponseTooLarge }
 
 export interface Endpoint {
   server: string
@@ -175,7 +175,7 @@ function readBody(
     response.on('data', (chunk: Buffer) => {
       bytes += chunk.length
       if (bytes <= maxBytes) return void chunks.push(chunk)
-      reject(new AnswerTooLarge())
+      reject(new ResponseTooLarge())
       response.destroy()
     })
     response.on('end', () => resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks)))

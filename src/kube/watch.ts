@@ -3,7 +3,7 @@ import { ApiError, ConfigError } from './errors.ts'
 import { wholeLines } from './lines.ts'
 import { type ListOptions, listChunks } from './list.ts'
 import type { KubeObject } from './objects.ts'
-import { errorFromStatus, parseAnswer, type Status, unexpectedResponse } from './status.ts'
+import { errorFromStatus, parseResponse, type Status, unexpectedResponse } from './status.ts'
 import { backoffMs, onAbort, pause } from './waiting.ts'
 
 type SharedOptions = Pick<ListOptions, 'labelSelector' | 'fieldSelector' | 'metadataOnly' | 'parse'>
@@ -146,7 +146,7 @@ class Watch<T> {
 
   #handle(line: string): void {
     const { path, parse } = this.#options
-    const event = parseAnswer<{ type?: string; object?: KubeObject & Status } | null>(path, line, parse)
+    const event = parseResponse<{ type?: string; object?: KubeObject & Status } | null>(path, line, parse)
     if (event?.type === 'ERROR') throw errorFromStatus(event.object ?? {}, Number(event.object?.code ?? 500))
     if (!event?.object?.metadata) throw unexpectedResponse(path, 'a watch event')
     const { type, object } = event

@@ -2,14 +2,14 @@ import { findAction } from '../actions/registry.ts'
 import type { BatchSpec } from '../api/spec.ts'
 import type { ApiResource, Discovery } from '../kube/discovery.ts'
 import { resourceName } from '../kube/paths.ts'
-import { resolveResources, resourcesOfGroup } from '../kube/resource-names.ts'
+import { resolveResources, resourcesInGroup } from '../kube/resource-names.ts'
 import { InputError } from '../text/input-error.ts'
 
 /** The selected resource types, each once. A group or a category gives only those that the action can work on. */
 export function selectedTypes(discovery: Discovery, spec: BatchSpec): ApiResource[] {
   const { group, resources = [] } = spec.targets
   const named = group
-    ? [resourcesOfGroup(discovery, group)]
+    ? [resourcesInGroup(discovery, group)]
     : resources.map((name) => resolveResources(discovery, name))
   const types = new Map<string, ApiResource>()
   for (const candidates of named) {

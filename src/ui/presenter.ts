@@ -1,6 +1,6 @@
 import type { PlanProgress } from '../actions/planner.ts'
 import type { Batch } from '../api/batch.ts'
-import type { Result } from '../client/events.ts'
+import type { FollowResult } from '../client/batches/events.ts'
 import type { Session } from '../client/session.ts'
 import { plural } from '../text/count.ts'
 
@@ -16,7 +16,7 @@ export interface Attachment {
 export interface Presenter {
   /** Shows progress while `work` lists the targets. */
   planning<Plan>(work: (progress: PlanProgress) => Promise<Plan>): Promise<Plan>
-  attach(attachment: Attachment): Promise<Result>
+  attach(attachment: Attachment): Promise<FollowResult>
 }
 
 /** Reports the planner's progress as phrases, for a screen that shows only the latest. */

@@ -1,10 +1,10 @@
 import { findAction } from '../actions/registry.ts'
 import type { Batch } from '../api/batch.ts'
 import { awaitedObjects, type BatchStatus, findCondition, headline } from '../api/status.ts'
-import type { Effect } from '../client/dry-run.ts'
-import type { Result } from '../client/events.ts'
+import type { FollowResult } from '../client/batches/events.ts'
+import { describeUndo } from '../client/batches/find-undo.ts'
+import type { Effect } from '../client/request/dry-run.ts'
 import type { Session } from '../client/session.ts'
-import { describeUndo } from '../client/undone.ts'
 import { firstFew, plural } from '../text/count.ts'
 import { formatAge, formatDuration } from '../text/duration.ts'
 import type { Commands } from './commands.ts'
@@ -26,7 +26,7 @@ const PURPOSES = {
 const MAX_EFFECTS = 20
 const MAX_NAMED = 10
 
-export function resultLines(result: Result, command: Commands, { traits }: Pick<Session, 'traits'>): string[] {
+export function resultLines(result: FollowResult, command: Commands, { traits }: Pick<Session, 'traits'>): string[] {
   const { batch } = result
   const { lines, next } =
     result.ending === 'ended' ? reportFinished(batch) : reportUnfinished(result, traits.detachable)
@@ -54,7 +54,7 @@ function reportFinished(batch: Batch): Report {
   return { lines, next: [Boolean(targets?.failed) && 'failures', retriable && 'retry', undo] }
 }
 
-function reportUnfinished({ ending, batch, error }: Result, detachable: boolean): Report {
+function reportUnfinished({ ending, batch, error }: FollowResult, detachable: boolean): Report {
   const { status } = batch
   const { name } = batch.metadata
   if (ending === 'removed')

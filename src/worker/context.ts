@@ -1,8 +1,8 @@
 import { holdsSlot } from '../actions/policy.ts'
 import { qualifiedName } from '../api/causes.ts'
 import type { Request, Response } from '../kube/client.ts'
-import { AnswerTooLarge, isConflict, isTransient } from '../kube/errors.ts'
-import { parseAnswer, parseWarnings } from '../kube/status.ts'
+import { isConflict, isTransient, ResponseTooLarge } from '../kube/errors.ts'
+import { parseResponse, parseWarnings } from '../kube/status.ts'
 import { pause } from '../kube/waiting.ts'
 import type { Change } from '../match/changes.ts'
 import type { Identity, Target } from '../records/plan.ts'
@@ -36,7 +36,7 @@ export function createTargetContext(
   let lastError: unknown
 
   /** An error that one target keeps getting says nothing about the server's load, and must not slow the others. */
-  function isStrain(error: unknown): boolean {
+  function isOverload(error: unknown): boolean {
     const retry = retryPolicy(error)
     const mayBeIsolated = retry.kind === 'untilIsolated' && retry.by === 'read'
     return isTransient(error) && retry.kind !== 'never' && !(mayBeIsolated && isTransient(lastError))
@@ -49,7 +49,7 @@ export function createTargetContext(
     }
     // After a conflict the target goes first: waiting between its read and its write would invite another conflict.
     const { text, headers } = await pacer
-      .run(sendOnce, ignoreBudget ? stopping : gate.closed, { urgent: isConflict(lastError), isStrain })
+      .run(sendOnce, ignoreBudget ? stopping : gate.closed, { urgent: isConflict(lastError), isOverload })
       .catch((error: unknown) => {
         lastError = error
         reportBytes?.(0)
@@ -60,7 +60,7 @@ export function createTargetContext(
       warned.add(warning)
       checkpoint.warn(describeWarning(warning, target, worker.handler.inputValues?.(target)))
     }
-    return parseAnswer<T>(request.path, text, request.metadataOnly ? undefined : parseExact)
+    return parseResponse<T>(request.path, text, request.metadataOnly ? undefined : parseExact)
   }
 
   const context: TargetContext = {
@@ -76,7 +76,7 @@ export function createTargetContext(
       const path = collectionPath(collection)
       const request = { path, query: { labelSelector, fieldSelector }, metadataOnly, maxBytes: MAX_LIST_MIB * 2 ** 20 }
       const { items, metadata } = await send<ObjectList>(request).catch((error: unknown) => {
-        if (!(error instanceof AnswerTooLarge)) throw error
+        if (!(error instanceof ResponseTooLarge)) throw error
         throw new TargetFailure('TooLarge', `the list of ${path} exceeds ${MAX_LIST_MIB} MiB, so it cannot be read`)
       })
       // An empty list of metadata has null for its items.

@@ -1,6 +1,6 @@
 import { expectWords } from '../../actions/command.ts'
-import type { Finding } from '../../client/check.ts'
-import { POD_SETTINGS_FLAG, readPodSettings } from '../../client/pod-settings.ts'
+import { POD_SETTINGS_FLAG, readPodSettings } from '../../client/request/pod-settings.ts'
+import type { Finding } from '../../client/setup/check.ts'
 import { millisecondsFlag } from '../../text/flags.ts'
 import { writeLines } from '../../ui/terminal.ts'
 import { defineCommand } from '../command.ts'
@@ -22,7 +22,7 @@ export const check = defineCommand({
     output: REPORT_OUTPUT,
   },
   async run(invocation, flags) {
-    const { checkCluster } = await import('../../client/check.ts')
+    const { checkCluster } = await import('../../client/setup/check.ts')
     expectWords(invocation, 0)
     const { streams, given } = invocation
     const namespace = readBatchNamespace(invocation)

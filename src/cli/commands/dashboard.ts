@@ -11,7 +11,7 @@ export const dashboard = defineCommand({
   summary: 'Show every batch live',
   flags: NAMESPACE_FLAGS,
   async run(invocation) {
-    const { seesEveryBatch } = await import('../../client/choices.ts')
+    const { seesEveryBatch } = await import('../../client/request/choices.ts')
     const { showDashboard } = await import('../../ui/tui/dashboard.ts')
     expectWords(invocation, 0)
     const { given, streams } = invocation

@@ -1,6 +1,6 @@
 import { expectWords } from '../../actions/command.ts'
 import { MAX_RUNNING_JOBS } from '../../api/limits.ts'
-import { POD_SETTINGS_FLAG, readPodSettings } from '../../client/pod-settings.ts'
+import { POD_SETTINGS_FLAG, readPodSettings } from '../../client/request/pod-settings.ts'
 import { plural } from '../../text/count.ts'
 import { integerFlag, millisecondsFlag, switchFlag, textFlag } from '../../text/flags.ts'
 import { writeLines } from '../../ui/terminal.ts'
@@ -26,7 +26,7 @@ export const install = defineCommand({
   },
   async run(invocation, flags) {
     const { readSettings } = await import('../../client/cluster-info.ts')
-    const { awaitCoordinator, install, SETUP_TIMEOUT_MS } = await import('../../client/installation.ts')
+    const { awaitCoordinator, install, SETUP_TIMEOUT_MS } = await import('../../client/setup/installation.ts')
     const { installObjects, nextSettings } = await import('../../install/objects.ts')
     expectWords(invocation, 0)
     const { stdout, stderr } = invocation.streams
@@ -52,7 +52,7 @@ export const uninstall = defineCommand({
   summary: 'Remove concur and its finished batches from the cluster',
   flags: { timeout: TIMEOUT },
   async run(invocation, { timeout }) {
-    const { countRemovable, SETUP_TIMEOUT_MS, uninstall } = await import('../../client/installation.ts')
+    const { countRemovable, SETUP_TIMEOUT_MS, uninstall } = await import('../../client/setup/installation.ts')
     expectWords(invocation, 0)
     const { stdout, stderr } = invocation.streams
     const session = await connectSession(invocation)

@@ -1,5 +1,5 @@
 import { expectWords } from '../../actions/command.ts'
-import { listBatches } from '../../client/find.ts'
+import { listBatches } from '../../client/batches/find.ts'
 import { switchFlag } from '../../text/flags.ts'
 import { writeLines } from '../../ui/terminal.ts'
 import { defineCommand } from '../command.ts'

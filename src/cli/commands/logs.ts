@@ -13,8 +13,8 @@ export const logs = defineCommand({
   summary: "Show the output of a batch's Jobs, labelled by target",
   flags: { follow: switchFlag({ short: 'f', describe: 'Go on until the batch ends' }), ...NAMESPACE_FLAGS },
   async run(invocation, { follow }) {
-    const { awaitResult } = await import('../../client/events.ts')
-    const { followLogs, readLogs } = await import('../../client/logs.ts')
+    const { awaitResult } = await import('../../client/batches/events.ts')
+    const { followLogs, readLogs } = await import('../../client/batches/logs.ts')
     const { session, batch } = await findNamedBatch(invocation)
     const { stdout, stderr } = invocation.streams
     const signal = invocation.catchInterrupt()

@@ -10,7 +10,7 @@ export const pause = defineCommand({
   summary: 'Start no new work',
   flags: { output: OUTPUT, ...NAMESPACE_FLAGS },
   async run(invocation) {
-    const { pauseBatch } = await import('../../client/steer.ts')
+    const { pauseBatch } = await import('../../client/batches/steer.ts')
     const { session, batch } = await findNamedBatch(invocation)
     await printBatch(invocation, await pauseBatch(session, batch), [
       `Batch ${batch.metadata.name} starts no new work, and is Paused once its Jobs have stopped.`,

@@ -1,7 +1,7 @@
 import pMap from 'p-map'
 import { expectWords } from '../../actions/command.ts'
 import { isOver } from '../../api/batch.ts'
-import { findBatch } from '../../client/find.ts'
+import { findBatch } from '../../client/batches/find.ts'
 import { writeLines } from '../../ui/terminal.ts'
 import { defineCommand } from '../command.ts'
 import { confirm } from '../confirm.ts'

@@ -1,4 +1,4 @@
-import { PACE_FLAGS, SAFETY_FLAGS } from '../../client/request-flags.ts'
+import { PACE_FLAGS, SAFETY_FLAGS } from '../../client/request/flags.ts'
 import { InputError } from '../../text/input-error.ts'
 import { defineCommand, TAKES_BATCH } from '../command.ts'
 import { findNamedBatch } from '../connection.ts'
@@ -19,7 +19,7 @@ export const set = defineCommand({
     ...LOCATION_FLAGS,
   },
   async run(invocation, flags) {
-    const { setPace } = await import('../../client/steer.ts')
+    const { setPace } = await import('../../client/batches/steer.ts')
     const pace = { maxParallel: flags['max-parallel'], qps: flags.qps, maxFailures: flags['max-failures'] }
     if (Object.values(pace).every((value) => value === undefined))
       throw new InputError('set needs --max-parallel, --qps or --max-failures')

@@ -35,7 +35,7 @@ export const version = defineCommand({
 
 async function readClusterVersions(invocation: Invocation): Promise<Omit<Versions, 'plugin'>> {
   const { readCoordinator } = await import('../../client/cluster-info.ts')
-  const { readKubernetes } = await import('../../client/versions.ts')
+  const { readKubernetes } = await import('../../client/setup/versions.ts')
   const { kube } = await connectSession(invocation)
   const [{ alive, release }, { version }] = await Promise.all([readCoordinator(kube), readKubernetes(kube)])
   return { coordinator: alive ? (release ?? 'unknown') : null, kubernetes: version }

@@ -1,6 +1,6 @@
 import { LATEST } from '../../api/batch.ts'
-import { listableTypes, namespaceNames } from '../../client/choices.ts'
-import { listBatches } from '../../client/find.ts'
+import { listBatches } from '../../client/batches/find.ts'
+import { listableTypes, namespaceNames } from '../../client/request/choices.ts'
 import { loadKubeconfig } from '../../kube/kubeconfig.ts'
 import { resourceName } from '../../kube/paths.ts'
 import type { Invocation } from '../command.ts'

@@ -2,7 +2,7 @@
 import type { ActionForm } from '../../actions/command.ts'
 import type { ActionDefinition } from '../../actions/definition.ts'
 import { ACTIONS } from '../../actions/registry.ts'
-import { PACE_FLAGS, RUNNING_FLAGS, SAFETY_FLAGS, SELECTION_FLAGS } from '../../client/request-flags.ts'
+import { PACE_FLAGS, RUNNING_FLAGS, SAFETY_FLAGS, SELECTION_FLAGS } from '../../client/request/flags.ts'
 import type { Flag, GivenFlags } from '../../text/flags.ts'
 import type { FormField } from './views/form.ts'
 

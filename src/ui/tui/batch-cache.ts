@@ -1,6 +1,6 @@
 import type { Batch } from '../../api/batch.ts'
-import type { BatchEvent } from '../../client/events.ts'
-import type { Speed } from '../../client/speed.ts'
+import type { BatchEvent } from '../../client/batches/events.ts'
+import type { Speed } from '../../client/batches/speed.ts'
 
 export interface CachedBatch extends Speed {
   batch: Batch

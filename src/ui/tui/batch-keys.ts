@@ -1,7 +1,7 @@
 import { type Batch, isOver } from '../../api/batch.ts'
 import { MAX_PARALLEL } from '../../api/limits.ts'
+import { cancelBatch, pauseBatch, resumeBatch, retryBatch, setPace } from '../../client/batches/steer.ts'
 import type { Session } from '../../client/session.ts'
-import { cancelBatch, pauseBatch, resumeBatch, retryBatch, setPace } from '../../client/steer.ts'
 import type { CachedBatch } from './batch-cache.ts'
 import type { Shell } from './shell.ts'
 import type { Binding } from './view.ts'

@@ -1,4 +1,4 @@
-import { type UnmigratedCrd, unmigratedCrds } from '../../client/choices.ts'
+import { type UnmigratedCrd, unmigratedCrds } from '../../client/request/choices.ts'
 import type { Session } from '../../client/session.ts'
 
 const REFRESH_MS = 30_000

@@ -1,5 +1,5 @@
 import { type Batch, isOver } from '../../api/batch.ts'
-import { followBatches } from '../../client/events.ts'
+import { followBatches } from '../../client/batches/events.ts'
 import type { Commands } from '../commands.ts'
 import { type Streams, writeLines } from '../terminal.ts'
 import { BatchCache, type CachedBatch } from './batch-cache.ts'

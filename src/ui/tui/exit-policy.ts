@@ -1,6 +1,6 @@
 import { isOver } from '../../api/batch.ts'
-import { awaitResult, type BatchEvent, followBatches, type Result } from '../../client/events.ts'
-import { pauseBatch } from '../../client/steer.ts'
+import { awaitResult, type BatchEvent, type FollowResult, followBatches } from '../../client/batches/events.ts'
+import { pauseBatch } from '../../client/batches/steer.ts'
 import type { Attachment } from '../presenter.ts'
 import type { BatchCache } from './batch-cache.ts'
 import { type Line, toned } from './line.ts'
@@ -8,7 +8,7 @@ import type { Shell } from './shell.ts'
 
 export interface ExitPolicy {
   /** Follows the batch until the live view should close. */
-  run(): Promise<Result>
+  run(): Promise<FollowResult>
   countdown(): Line | undefined
 }
 
@@ -31,7 +31,7 @@ export function exitPolicy(attachment: Attachment, shell: Shell, cache: BatchCac
     if (cache.update(event)) shell.onChange()
   }
 
-  async function run(): Promise<Result> {
+  async function run(): Promise<FollowResult> {
     while (!signal.aborted) {
       const timeoutMs = Math.max(1, deadline - Date.now())
       const result = await awaitResult(session.store, cached.batch, { signal, throughPause: true, timeoutMs, onEvent })

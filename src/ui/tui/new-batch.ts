@@ -1,7 +1,7 @@
 // The steps from `n` or `m` to a plan. Each opens over the last, so Esc goes back to it as it was left.
 import type { Batch } from '../../api/batch.ts'
-import { listableTypes, namespaceNames, type UnmigratedCrd } from '../../client/choices.ts'
-import { readBatchRequest } from '../../client/request-flags.ts'
+import { listableTypes, namespaceNames, type UnmigratedCrd } from '../../client/request/choices.ts'
+import { readBatchRequest } from '../../client/request/flags.ts'
 import type { Session } from '../../client/session.ts'
 import { resourceName } from '../../kube/paths.ts'
 import { formatCommand } from '../commands.ts'

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import fc from 'fast-check'
 import { suite } from 'uvu'
 import { COMMANDS } from '../../../src/cli/catalog.ts'
-import { readBatchRequest } from '../../../src/client/request-flags.ts'
+import { readBatchRequest } from '../../../src/client/request/flags.ts'
 import { read } from './command-line.ts'
 
 const test = suite('the command line')

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { suite } from 'uvu'
-import { awaitResult } from '../../../src/client/events.ts'
+import { awaitResult } from '../../../src/client/batches/events.ts'
 import { ApiError } from '../../../src/kube/errors.ts'
 
 const test = suite('following a batch')

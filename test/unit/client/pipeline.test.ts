@@ -1,8 +1,8 @@
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import type { TargetResult } from '../../../src/api/target-result.ts'
-import { groupEffects } from '../../../src/client/dry-run.ts'
 import { checkRequestOffline } from '../../../src/client/pipeline.ts'
+import { groupEffects } from '../../../src/client/request/dry-run.ts'
 
 const run = { action: { run: { image: 'busybox' } } }
 const restart = { action: { restart: {} }, targets: { resources: ['deployments'], all: true } }

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { suite } from 'uvu'
-import { Speedometer } from '../../../src/client/speed.ts'
+import { Speedometer } from '../../../src/client/batches/speed.ts'
 
 const test = suite('rate and time left')
 

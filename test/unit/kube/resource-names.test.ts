@@ -5,7 +5,7 @@ import { ApiError } from '../../../src/kube/errors.ts'
 import {
   resolveKind,
   resolveResources,
-  resourcesOfGroup,
+  resourcesInGroup,
   UnknownResourceError,
 } from '../../../src/kube/resource-names.ts'
 import { status, withServer } from './fake-server.ts'
@@ -50,7 +50,7 @@ for (const [name, meant] of [
 
 test('a group gives each resource once', () => {
   const all = 'workloads.v2.queue.test pods.v2.queue.test relics.v1.queue.test'
-  assert.is(spell(resourcesOfGroup(discovery, 'queue.test')), all)
+  assert.is(spell(resourcesInGroup(discovery, 'queue.test')), all)
 })
 
 test('an unknown name gets a suggestion', () => {
@@ -59,7 +59,7 @@ test('an unknown name gets a suggestion', () => {
     [() => resolveResources(healthy, 'worklaods'), '"workloads"?'],
     [() => resolveResources(healthy, ''), 'api-resources'],
     [() => resolveResources(discovery, 'workloads.v3.queue.test'), 'Did you mean "workloads.v'],
-    [() => resourcesOfGroup(discovery, 'queu.test'), '"queue.test"?'],
+    [() => resourcesInGroup(discovery, 'queu.test'), '"queue.test"?'],
     [() => resolveKind(discovery, 'queue.test/v2', 'Relic'), 'served in queue.test/v1'],
   ]) {
     assert.throws(lookUp, (error) => error instanceof UnknownResourceError && error.message.includes(hint))
@@ -70,7 +70,7 @@ test('a name that may be in a group that is down is not called unknown', () => {
   for (const lookUp of [
     () => resolveResources(discovery, 'gauges'),
     () => resolveResources(discovery, 'meters.down.test'),
-    () => resourcesOfGroup(discovery, 'down.test'),
+    () => resourcesInGroup(discovery, 'down.test'),
     () => resolveKind(discovery, 'down.test/v1', 'Gauge'),
   ]) {
     assert.throws(lookUp, (error) => error instanceof ApiError && error.message.includes('down.test/v1'))

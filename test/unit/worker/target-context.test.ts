@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import { PassThrough } from 'node:stream'
 import { suite } from 'uvu'
 import { PODS } from '../../../src/api/resources.ts'
-import { AnswerTooLarge, ApiError } from '../../../src/kube/errors.ts'
+import { ApiError, ResponseTooLarge } from '../../../src/kube/errors.ts'
 import { Pacer } from '../../../src/kube/pacer.ts'
 import { Stopped } from '../../../src/target/context.ts'
 import { createTargetContext } from '../../../src/worker/context.ts'
@@ -51,7 +51,7 @@ test('a list sends its selector, and is not sent once the worker has stopped', a
 })
 
 test('a list past its size fails the target', async () => {
-  const { context, requests } = setUp(() => assert.fail(new AnswerTooLarge()))
+  const { context, requests } = setUp(() => assert.fail(new ResponseTooLarge()))
   await assert.rejects(context.list(query), { reason: 'TooLarge', message: /exceeds 16 MiB/ })
   assert.equal(requests[0].maxBytes, 16 * 2 ** 20)
 })

@@ -1,5 +1,5 @@
 import type { Batch } from '../../../api/batch.ts'
-import { followLogs } from '../../../client/logs.ts'
+import { followLogs } from '../../../client/batches/logs.ts'
 import type { Session } from '../../../client/session.ts'
 import { clip } from '../../../text/safe.ts'
 import { errorText } from '../error-text.ts'

@@ -1,5 +1,4 @@
 import type { Batch } from '../../../api/batch.ts'
-import type { BatchRequest } from '../../../client/draft.ts'
 import {
   admitRequest,
   checkRequestOffline,
@@ -8,6 +7,7 @@ import {
   planBatch,
   submitAndFollow,
 } from '../../../client/pipeline.ts'
+import type { BatchRequest } from '../../../client/request/defaults.ts'
 import type { Session } from '../../../client/session.ts'
 import { plural } from '../../../text/count.ts'
 import { fieldRows, LABEL_WIDTH } from '../../fields.ts'

@@ -1,0 +1,79 @@
+import { type Batch, isOver } from '../../api/batch.ts'
+import type { Steering } from '../../api/spec.ts'
+import { findCondition } from '../../api/status.ts'
+import { InputError } from '../../text/input-error.ts'
+import type { Session } from '../session.ts'
+
+export type Pace = Pick<Steering, 'maxParallel' | 'qps' | 'maxFailures'>
+
+export async function pauseBatch({ store }: Session, batch: Batch): Promise<Batch> {
+  refuseIfEnded(batch, 'paused')
+  return store.steer(batch.metadata, { paused: true })
+}
+
+/** Does not change the spec of a batch that is not paused, so that a script can resume twice. */
+export async function resumeBatch(session: Session, batch: Batch): Promise<Batch> {
+  if (isFinal(batch) || batch.spec.cancelled) return batch
+  await restoreRights(session, batch, batch.spec.paused)
+  return batch.spec.paused ? session.store.steer(batch.metadata, { paused: false }) : batch
+}
+
+export async function cancelBatch({ store }: Session, batch: Batch): Promise<Batch> {
+  return isFinal(batch) ? batch : store.steer(batch.metadata, { cancelled: true })
+}
+
+export async function setPace(session: Session, batch: Batch, pace: Pace): Promise<Batch> {
+  if (batch.status.phase === 'Succeeded' || batch.spec.cancelled) refuseIfEnded(batch, 'changed')
+  const changes = Object.entries(pace).some(
+    ([field, value]) => value !== undefined && value !== batch.spec[field as keyof Pace],
+  )
+  if (!changes) return batch
+  await restoreRights(session, batch, true)
+  return session.store.steer(
+    batch.metadata,
+    Object.fromEntries(Object.entries(pace).filter(([, value]) => value !== undefined)),
+  )
+}
+
+/** Opens a new round over what failed or is pending. A batch that has succeeded is left as it is. */
+export async function retryBatch(session: Session, batch: Batch): Promise<Batch> {
+  const { metadata, spec, status } = batch
+  if (status.phase === 'Succeeded') return batch
+  if (spec.cancelled)
+    throw new InputError(
+      `batch ${metadata.name} was cancelled, which is for good`,
+      'Run the command again for a new batch.',
+    )
+  if (findCondition(status, 'Failed')?.reason === 'SubmissionIncomplete') {
+    throw new InputError(`batch ${metadata.name} was never submitted whole`, 'Run the command that made it again.')
+  }
+  // A batch that cannot be detached is not running: the caller holds its lock.
+  const isRunning = session.traits.detachable && !isOver(batch) && status.phase !== 'Paused'
+  if (isRunning && !status.work?.tasks.some(({ state }) => state === 'Held')) {
+    throw new InputError(`batch ${metadata.name} is still running`, 'Wait for it to end, or pause it first.')
+  }
+  await session.renewRights(batch, spec.round + 1)
+  return session.store.steer(metadata, { round: spec.round + 1, paused: false })
+}
+
+/**
+ * A halted batch has had its rights revoked, and needs them back if a change may let it go on. A batch that someone
+ * restarted by editing it has none either, and shows as blocked with WorkerFailed.
+ */
+async function restoreRights(session: Session, batch: Batch, changes: boolean): Promise<void> {
+  const halted = isOver(batch) && batch.status.phase === 'Halted'
+  if (halted ? changes : findCondition(batch.status, 'Blocked')?.reason === 'WorkerFailed')
+    await session.renewRights(batch, batch.spec.round)
+}
+
+function isFinal(batch: Batch): boolean {
+  return isOver(batch) && batch.status.phase !== 'Halted'
+}
+
+function refuseIfEnded(batch: Batch, verb: string): void {
+  if (isOver(batch) || batch.spec.cancelled) {
+    throw new InputError(
+      `batch ${batch.metadata.name} cannot be ${verb}: it is ${batch.spec.cancelled ? 'cancelled' : batch.status.phase}`,
+    )
+  }
+}

@@ -1,0 +1,130 @@
+import type { Reach, Scope } from '../../actions/planner.ts'
+import { storesSecrets, userContainer } from '../../actions/policy.ts'
+import { findAction } from '../../actions/registry.ts'
+import { BATCHES } from '../../api/batch.ts'
+import { type Rule, rule } from '../../api/rbac.ts'
+import {
+  CLUSTER_ROLE_BINDINGS,
+  CLUSTER_ROLES,
+  CONFIG_MAPS,
+  isType,
+  NAMESPACES,
+  ROLE_BINDINGS,
+  ROLES,
+  SECRETS,
+} from '../../api/resources.ts'
+import { filtersNamespaces, filtersObjects } from '../../api/selection.ts'
+import type { BatchSpec } from '../../api/spec.ts'
+import type { Resource } from '../../kube/paths.ts'
+import type { PlanHeader } from '../../records/plan.ts'
+
+/** RBAC rules, by where they apply. */
+export interface Rights {
+  /** In the batch's own namespace. */
+  inBatchNamespace: Rule[]
+  /** In each of `namespaces`. */
+  namespaced: Rule[]
+  /** Undefined for all namespaces. */
+  namespaces: string[] | undefined
+  cluster: Rule[]
+}
+
+export function reachOfPlan(spec: BatchSpec, { resources, written, sources, namespaces }: PlanHeader): Reach {
+  const pick = (indexes: number[]): Resource[] => resources.filter((_, index) => indexes.includes(index))
+  const isNarrowed = filtersObjects(spec.targets) || filtersNamespaces(spec.targets)
+  const everywhere = spec.targets.allNamespaces || (findAction(spec).policy.defaultNamespaces === 'all' && !isNarrowed)
+  return { written: pick(written), sources: pick(sources), namespaces: everywhere ? undefined : namespaces }
+}
+
+/** What the action needs on its targets, whoever runs it. */
+export function actionRights(spec: BatchSpec, { written, sources, namespaces }: Reach): Rights {
+  const rights: Rights = { inBatchNamespace: [], namespaced: [], namespaces, cluster: [] }
+  const action = findAction(spec)
+  if (action.executor.kind === 'container') return rights
+  const recheck = spec.targets.fieldSelector ? ['get', 'list'] : ['get']
+  for (const type of written) {
+    for (const { verbs, subresource } of action.rights) allow(rights, type, verbs, subresource)
+    if (spec.targets.fieldSelector && action.selection !== 'each') allow(rights, type, recheck)
+  }
+  for (const type of sources) allow(rights, type, recheck)
+  const { namespaced = [], cluster = [] } = action.otherRights?.(written, spec.targets) ?? {}
+  rights.namespaced.push(...namespaced)
+  rights.cluster.push(...cluster)
+  return rights
+}
+
+/** What a worker needs to follow its Batch and keep its records. */
+export function recordRights(spec: BatchSpec, name: string, { written }: Reach): Rule[] {
+  const secrets = storesSecrets(spec, written)
+    ? [rule(SECRETS, ['get', 'create'])]
+    : spec.inputSecret
+      ? [rule(SECRETS, ['get'], { names: [spec.inputSecret] })]
+      : []
+  return [
+    rule(BATCHES, ['get', 'list', 'watch'], { names: [name] }),
+    rule(CONFIG_MAPS, ['get', 'create', 'update']),
+    ...secrets,
+  ]
+}
+
+export function optionalRights(spec: BatchSpec): Rule[] {
+  return findAction(spec).otherRights?.([], spec.targets).optional ?? []
+}
+
+export function createsObjects(spec: BatchSpec): boolean {
+  return findAction(spec).rights.some(({ verbs }) => verbs.includes('create'))
+}
+
+export function workerRights(spec: BatchSpec, name: string, reach: Reach): Rights {
+  const rights = {
+    ...actionRights(spec, reach),
+    inBatchNamespace: userContainer(spec) ? [] : recordRights(spec, name, reach),
+  }
+  const writesContent = findAction(spec).undoOptions || createsObjects(spec)
+  for (const type of writesContent ? reach.written : []) allowEscalation(rights, type)
+  return rights
+}
+
+/**
+ * RBAC lets an account write a role or a binding, even only its labels, if it holds every right that the object gives,
+ * or else the verb escalate or bind. The batch's account holds next to nothing.
+ */
+function allowEscalation(rights: Rights, type: Resource): void {
+  if (isType(type, ROLES) || isType(type, CLUSTER_ROLES)) allow(rights, type, ['escalate'])
+  if (isType(type, CLUSTER_ROLE_BINDINGS)) allow(rights, CLUSTER_ROLES, ['bind'])
+  if (isType(type, ROLE_BINDINGS)) {
+    // Binding a ClusterRole is authorized in the RoleBinding's namespace.
+    for (const bound of [ROLES, CLUSTER_ROLES]) allow(rights, { ...bound, namespaced: true }, ['bind'])
+  }
+}
+
+/** What planning needs on the selected types. */
+export function planningRights(scope: Scope): Rights {
+  return {
+    ...withPlanning({ inBatchNamespace: [], namespaced: [], namespaces: scope.namespaces, cluster: [] }, scope),
+    inBatchNamespace: [],
+  }
+}
+
+/** Adds what planning needs. */
+export function withPlanning(rights: Rights, { spec, selected }: Pick<Scope, 'spec' | 'selected'>): Rights {
+  const { targets } = spec
+  const all = structuredClone(rights)
+  for (const type of selected) allow(all, type, ['list'])
+  if (targets.namespaceSelector || (targets.namespaceRegex && !targets.namespaces?.length)) {
+    allow(all, NAMESPACES, [targets.namespaces?.length ? 'get' : 'list'])
+  }
+  all.inBatchNamespace.push(...(findAction(spec).otherRights?.([], targets).planning ?? []))
+  return all
+}
+
+function allow(rights: Rights, type: Resource, verbs: string[], subresource?: string): void {
+  const rules = type.namespaced ? rights.namespaced : rights.cluster
+  const wanted = rule(type, verbs, { subresource })
+  const same = rules.find(
+    ({ apiGroups, resources, resourceNames }) =>
+      !resourceNames && `${apiGroups} ${resources}` === `${wanted.apiGroups} ${wanted.resources}`,
+  )
+  if (same) same.verbs = [...new Set([...same.verbs, ...verbs])]
+  else rules.push(wanted)
+}

@@ -1,0 +1,98 @@
+import { randomBytes } from 'node:crypto'
+import { specSchema } from '../../actions/batch-schema.ts'
+import type { PlanRequest } from '../../actions/planner.ts'
+import { findAction } from '../../actions/registry.ts'
+import { firstIssue } from '../../api/fields.ts'
+import { stem } from '../../api/names.ts'
+import { filtersNamespaces, selectsObjects } from '../../api/selection.ts'
+import type { BatchSpec, SpecInput } from '../../api/spec.ts'
+import { checkRequest } from '../../plan/request.ts'
+import { encodeInput } from '../../records/input.ts'
+import type { Input } from '../../records/store.ts'
+import { InputError } from '../../text/input-error.ts'
+import type { Manifest } from '../../text/manifests.ts'
+import { checkDnsLabel, checkDnsSubdomain } from '../../text/names.ts'
+import type { Session } from '../session.ts'
+
+/** A batch as the user asks for it. */
+export interface BatchRequest {
+  spec: Omit<SpecInput, 'serviceAccountName'> & { serviceAccountName?: string }
+  input?: Input
+  manifests?: Manifest[]
+  name?: string
+  batchNamespace?: string
+}
+
+/** A request with its defaults filled in. */
+export interface DefaultedRequest extends PlanRequest {
+  name: string
+  /** The user chose the name. */
+  named: boolean
+  /** The plugin makes the ServiceAccount. */
+  ownAccount: boolean
+  /** The request as the user gave it. */
+  userRequest: BatchRequest
+}
+
+const MAX_NAME_LENGTH = 63
+
+const randomSuffix = (): string => randomBytes(4).readUInt32BE().toString(36).padStart(5, '0').slice(-5)
+
+/** Refuses what is wrong with a request's name, spec or input. */
+export async function checkBatchRequest(original: BatchRequest): Promise<BatchSpec> {
+  if (original.name !== undefined) {
+    checkDnsSubdomain(original.name, '--name')
+    if (original.name.length > MAX_NAME_LENGTH)
+      throw new InputError(`--name has more than ${MAX_NAME_LENGTH} characters`)
+  }
+  if (original.batchNamespace !== undefined) checkDnsLabel(original.batchNamespace, '--batch-namespace')
+  const parsed = specSchema.safeParse({
+    ...original.spec,
+    serviceAccountName: original.spec.serviceAccountName ?? 'default',
+  })
+  if (!parsed.success) throw new InputError(firstIssue(parsed.error))
+  encodeInput(original.input ?? {})
+  await checkRequest(parsed.data, original.input ?? {})
+  return parsed.data
+}
+
+export async function applyDefaults(
+  { kube, defaultBatchNamespace }: Session,
+  original: BatchRequest,
+  checked: BatchSpec,
+): Promise<DefaultedRequest> {
+  const action = findAction(checked)
+  const spansNamespaces =
+    action.policy.defaultNamespaces === 'all' ||
+    action.selection === 'batch' ||
+    checked.targets.allNamespaces ||
+    filtersNamespaces(checked.targets)
+  const isSingleRun = action.executor.kind === 'container' && !selectsObjects(checked)
+  const targets =
+    spansNamespaces || isSingleRun ? checked.targets : { ...checked.targets, namespaces: [kube.namespace] }
+  const fallback = targets.namespaces?.length === 1 ? targets.namespaces[0] : isSingleRun ? kube.namespace : undefined
+  const subject = action.undoes ?? targets.group ?? targets.resources?.[0]
+  const name =
+    original.name ??
+    [action.name, subject && stem(subject.toLowerCase().replace(/\..*|[^a-z0-9-]/g, ''), 40), randomSuffix()]
+      .filter(Boolean)
+      .join('-')
+  const input = original.input ?? {}
+  const unique = `concur-${name}-${randomSuffix()}`
+  return {
+    spec: {
+      ...checked,
+      targets,
+      serviceAccountName: original.spec.serviceAccountName ?? unique,
+      inputSecret: Object.keys(input).length ? `${unique}-input` : undefined,
+    },
+    input,
+    manifests: original.manifests,
+    defaultNamespace: kube.namespace,
+    batchNamespace: original.batchNamespace ?? (await defaultBatchNamespace('create', fallback)),
+    name,
+    named: original.name !== undefined,
+    ownAccount: original.spec.serviceAccountName === undefined,
+    userRequest: original,
+  }
+}

@@ -1,0 +1,53 @@
+import { qualifiedName } from '../../api/causes.ts'
+import { SECRETS } from '../../api/resources.ts'
+import type { TargetResult } from '../../api/target-result.ts'
+import { resourceName } from '../../kube/paths.ts'
+import { type Change, describeChange } from '../../match/changes.ts'
+import type { Identity } from '../../records/plan.ts'
+import { clip } from '../../text/safe.ts'
+
+/** A change that a dry run found, and the objects that would get it. */
+export interface Effect {
+  lines: string[]
+  count: number
+  examples: string[]
+}
+
+const MAX_EFFECTS = 200
+const MAX_LINES = 12
+const MAX_LINE_LENGTH = 1000
+const MAX_EXAMPLES = 3
+
+/** Groups the targets of a dry run by what would change in them, in bounded memory. The commonest come first. */
+export function groupEffects(): { add(result: TargetResult): void; effects(): Effect[] } {
+  const groups = new Map<string, Effect>()
+
+  function add(target: TargetResult): void {
+    const { resource, message, changes = [] } = target
+    const describe = (change: Change): string =>
+      describeChange(change, { hideValues: resource === resourceName(SECRETS) && !isLabel(change) })
+    const all = message ? [message] : changes.map(describe)
+    if (!all.length) return
+    const own = all.slice(0, MAX_LINES).map((line) => clip(line, MAX_LINE_LENGTH))
+    if (all.length > MAX_LINES) own.push(`and ${all.length - MAX_LINES} more fields`)
+    const lines = groups.size < MAX_EFFECTS || groups.has(own.join('\n')) ? own : ['other changes']
+    const group = groups.get(lines.join('\n')) ?? { lines: lines.map(copyString), count: 0, examples: [] }
+    groups.set(lines.join('\n'), group)
+    if (group.count++ < MAX_EXAMPLES) group.examples.push(qualifiedName(target))
+  }
+  return { add, effects: () => [...groups.values()].sort((a, b) => b.count - a.count) }
+}
+
+/** V8 keeps the whole of a string alive for as long as any slice of it. A copy lets the object's values go. */
+function copyString(line: string): string {
+  return Buffer.from(line).toString()
+}
+
+function isLabel({ path }: Change): boolean {
+  return path[0] === 'metadata' && path[1] === 'labels'
+}
+
+export function toResult({ resource, namespace, name, uid }: Identity, effect: string | Change[]): TargetResult {
+  const detail = typeof effect === 'string' ? { message: effect } : { changes: effect }
+  return { resource: resourceName(resource), namespace, name, uid, outcome: 'changed', ...detail }
+}

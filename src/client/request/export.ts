@@ -1,0 +1,83 @@
+import { userContainer } from '../../actions/policy.ts'
+import { BATCH_TYPE } from '../../api/batch.ts'
+import { MANAGED } from '../../api/names.ts'
+import { binding, type OwnObject, type Rule, role, rule, serviceAccountSubject } from '../../api/rbac.ts'
+import type { ResolvedRequest } from '../../plan/scope.ts'
+import { encodeInput } from '../../records/input.ts'
+import { optionalRights, type Rights, recordRights, withPlanning, workerRights } from '../rbac/rights.ts'
+import type { DefaultedRequest } from './defaults.ts'
+
+/**
+ * What `kubectl apply` needs to run the batch with no plugin. The Batch comes last, and holds only what the user gave:
+ * a GitOps tool would revert a defaulted field that `pause` or `set` changes, and would rerun the batch after a TTL.
+ */
+export function exportBatch(
+  request: DefaultedRequest,
+  scope: Pick<ResolvedRequest, 'spec' | 'selected' | 'reach' | 'planner'>,
+): OwnObject[] {
+  const { name, batchNamespace: namespace, spec, ownAccount, input } = request
+  const inputSecret = spec.inputSecret && `${name}-input`
+  const exported = { ...spec, inputSecret }
+  const { reach } = scope
+  const rights = withPlanning(
+    { ...workerRights(exported, name, reach), inBatchNamespace: recordRights(exported, name, reach) },
+    scope,
+  )
+  rights.namespaced.push(...optionalRights(spec))
+  for (const { type, name: read } of scope.planner.reads ?? []) {
+    rights[type.namespaced ? 'namespaced' : 'cluster'].push(rule(type, ['get', 'list'], { names: [read] }))
+  }
+  const account = (accountName: string): OwnObject => ({
+    apiVersion: 'v1',
+    kind: 'ServiceAccount',
+    metadata: { name: accountName, namespace, labels: MANAGED },
+  })
+
+  const serviceAccountName = ownAccount ? `concur-${name}` : spec.serviceAccountName
+  // The user's container must not get the planner's rights.
+  const planner = userContainer(spec) ? `concur-${name}-plan` : undefined
+  const granted = planner || ownAccount ? rights : { ...rights, namespaced: [], cluster: [] }
+  const { ttlSecondsAfterFinished: _, ...requested } = request.userRequest.spec
+  return [
+    ...(ownAccount ? [account(serviceAccountName)] : []),
+    ...(planner ? [account(planner)] : []),
+    ...grants(granted, request, planner ?? serviceAccountName),
+    ...(inputSecret
+      ? [
+          {
+            apiVersion: 'v1',
+            kind: 'Secret',
+            metadata: { name: inputSecret, namespace, labels: MANAGED },
+            immutable: true,
+            data: encodeInput(input),
+          },
+        ]
+      : []),
+    {
+      ...BATCH_TYPE,
+      metadata: { name, namespace },
+      spec: { ...requested, targets: spec.targets, serviceAccountName, planServiceAccountName: planner, inputSecret },
+    },
+  ]
+}
+
+function grants(
+  { inBatchNamespace, namespaced, namespaces, cluster }: Rights,
+  { name, batchNamespace, spec }: DefaultedRequest,
+  account: string,
+): OwnObject[] {
+  const subject = serviceAccountSubject(batchNamespace, account)
+  const pair = (rules: Rule[], namespace?: string): OwnObject[] => {
+    const metadata = { name: `concur:${batchNamespace}:${name}`, namespace, labels: MANAGED }
+    return rules.length ? [role(metadata, rules), binding(metadata, role(metadata, rules), subject)] : []
+  }
+  // A namespace selector is evaluated when the batch is applied, and may then pick other namespaces.
+  const { namespaceSelector, namespaceRegex } = spec.targets
+  if (!namespaces || namespaceSelector || namespaceRegex)
+    return [...pair(inBatchNamespace, batchNamespace), ...pair([...namespaced, ...cluster])]
+  return [
+    ...pair([...inBatchNamespace, ...(namespaces.includes(batchNamespace) ? namespaced : [])], batchNamespace),
+    ...namespaces.filter((other) => other !== batchNamespace).flatMap((other) => pair(namespaced, other)),
+    ...pair(cluster),
+  ]
+}

@@ -1,0 +1,204 @@
+// The flags that every action takes, and how a command line becomes a batch request. The dashboard's form uses it too.
+import type { CommandLine } from '../../actions/command.ts'
+import { ACTIONS } from '../../actions/registry.ts'
+import { MAX_CHUNK_SIZE, MAX_CONCURRENCY, MAX_PAGE_SIZE, MAX_PARALLEL } from '../../api/limits.ts'
+import type { Targets } from '../../api/spec.ts'
+import {
+  choiceFlag,
+  durationFlag,
+  type FlagValues,
+  type GivenFlags,
+  integerFlag,
+  listFlag,
+  millisecondsFlag,
+  parsedFlag,
+  readFlags,
+  switchFlag,
+  textFlag,
+} from '../../text/flags.ts'
+import { InputError } from '../../text/input-error.ts'
+import { checkDnsLabel, checkDnsSubdomain } from '../../text/names.ts'
+import { quoted } from '../../text/safe.ts'
+import type { BatchRequest } from './defaults.ts'
+import { POD_SETTINGS_FLAG, readPodSettings } from './pod-settings.ts'
+
+export const SELECTION_FLAGS = {
+  namespace: listFlag({
+    short: 'n',
+    value: 'NAME',
+    complete: 'namespaces',
+    describe: 'A namespace to act in; may be repeated',
+  }),
+  'all-namespaces': switchFlag({ short: 'A', describe: 'Every namespace' }),
+  all: switchFlag({ describe: 'Every object, with no filter' }),
+  selector: textFlag({
+    short: 'l',
+    value: 'SELECTOR',
+    once: true,
+    describe: 'Only objects whose labels match',
+    form: {
+      label: 'Label selector',
+      placeholder: 'every object',
+      help: 'Only objects whose labels match, such as tier=web',
+    },
+  }),
+  'field-selector': textFlag({ value: 'SELECTOR', once: true, describe: 'Only objects whose fields match' }),
+  where: textFlag({
+    value: 'CEL',
+    once: true,
+    describe: 'Only objects for which this holds, over object, now and age',
+  }),
+  'namespace-selector': textFlag({ value: 'SELECTOR', once: true, describe: 'Only namespaces whose labels match' }),
+  'namespace-regex': textFlag({ value: 'REGEX', once: true, describe: 'Only namespaces whose whole name matches' }),
+  'exclude-namespace': listFlag({
+    value: 'NAME',
+    complete: 'namespaces',
+    describe: 'A namespace to leave out; may be repeated',
+  }),
+}
+
+export const PACE_FLAGS = {
+  'max-parallel': integerFlag([1, MAX_PARALLEL], {
+    describe:
+      'Jobs at once, each on --concurrency objects; for restart, scale and create --for, objects in progress (default 4)',
+    form: { label: 'Cap', placeholder: '4', help: 'Jobs at once; for restart and scale, objects in progress' },
+  }),
+  concurrency: integerFlag([1, MAX_CONCURRENCY], {
+    describe: 'Objects at once in each Job, so 32 in all by default; 1 where --max-parallel counts objects (default 8)',
+  }),
+  qps: parsedFlag(parseRate, {
+    value: 'N',
+    describe: 'Requests a second for the whole batch; 0 for no ceiling (default 200)',
+    form: { label: 'Requests/s', placeholder: '200', help: 'For the whole batch; 0 for no ceiling' },
+  }),
+  split: choiceFlag(['page', 'namespace'], { value: 'HOW', describe: 'With namespace, no page spans namespaces' }),
+  'page-size': integerFlag([1, MAX_PAGE_SIZE], {
+    describe: 'The most targets for one Job (chosen from the total by default)',
+    form: { label: 'Page size', placeholder: 'chosen from the total', help: 'The most targets for one Job' },
+  }),
+  'chunk-size': integerFlag([1, MAX_CHUNK_SIZE], { describe: 'The most objects for one list request (default 500)' }),
+}
+
+export const SAFETY_FLAGS = {
+  'max-failures': parsedFlag(parseFailureBudget, {
+    value: 'N|N%',
+    describe: 'Halt when more targets than this fail (default 0; no limit for migrate, rewrite and undo)',
+    form: {
+      label: 'Max failures',
+      placeholder: "the action's default",
+      help: 'Halt when more than this fail: a number, or 1%',
+    },
+  }),
+  canary: integerFlag([0], {
+    describe: 'Do N targets first, then pause; a failure among them halts',
+    form: { label: 'Canary', placeholder: 'none', help: 'Do this many targets first, then pause' },
+  }),
+  'min-targets': integerFlag([0], { describe: 'Refuse a plan with fewer targets' }),
+  'max-targets': integerFlag([0], { describe: 'Refuse a plan with more targets' }),
+  'target-timeout': durationFlag({
+    describe: 'How long to wait for one target (default 10m; no limit for create and run)',
+  }),
+}
+
+export const RUNNING_FLAGS = {
+  name: textFlag({
+    value: 'NAME',
+    describe: "The batch's name. The same name and request attaches to that batch",
+    form: { label: 'Name', placeholder: 'made up', help: "The batch's name" },
+  }),
+  'batch-namespace': textFlag({
+    value: 'NAME',
+    complete: 'namespaces',
+    describe: 'Where the batch and its Jobs live (default concur)',
+  }),
+  'service-account': textFlag({ value: 'NAME', describe: "Run the Jobs as this account of the batch's namespace" }),
+  'pod-settings': POD_SETTINGS_FLAG,
+  ttl: millisecondsFlag({ describe: 'Delete the batch this long after it ends (default 30d)' }),
+}
+
+/** What was typed for an action, whose name is `command`. */
+export interface ActionLine extends Omit<CommandLine, 'flags'> {
+  given: GivenFlags
+}
+
+export async function readBatchRequest({ given, ...line }: ActionLine): Promise<BatchRequest> {
+  const definition = ACTIONS[line.command]
+  if (!definition) throw new InputError(`unknown command ${quoted(line.command)}`)
+  const { command, selection } = definition
+  const flags = readFlags({ ...PACE_FLAGS, ...SAFETY_FLAGS, ...RUNNING_FLAGS }, given)
+  const { options, resources, group, input, manifests } = await command.read({
+    ...line,
+    flags: readFlags(command.flags, given),
+  })
+  if (flags['service-account']) checkDnsSubdomain(flags['service-account'], '--service-account')
+  const spec = {
+    action: { [line.command]: options },
+    targets:
+      selection === 'batch'
+        ? {}
+        : { resources: splitTypes(resources), group, ...selectTargets(readFlags(SELECTION_FLAGS, given)) },
+    maxParallel: flags['max-parallel'],
+    qps: flags.qps,
+    maxFailures: flags['max-failures'],
+    concurrency: flags.concurrency,
+    split: flags.split,
+    pageSize: flags['page-size'],
+    chunkSize: flags['chunk-size'],
+    canary: flags.canary,
+    minTargets: flags['min-targets'],
+    maxTargets: flags['max-targets'],
+    targetTimeout: flags['target-timeout'],
+    serviceAccountName: flags['service-account'],
+    podSettings: await readPodSettings(flags['pod-settings']),
+    ttlSecondsAfterFinished: flags.ttl && Math.ceil(flags.ttl / 1000),
+  }
+  return { spec, input, manifests, name: flags.name, batchNamespace: flags['batch-namespace'] }
+}
+
+function splitTypes(resources: string | undefined): string[] | undefined {
+  if (resources === undefined) return undefined
+  const types = resources.split(',').map((type) => type.trim())
+  if (types.includes(''))
+    throw new InputError(`${quoted(resources)} has an empty resource type`, 'Is a shell variable unset?')
+  const named = types.find((type) => type.includes('/'))
+  if (named)
+    throw new InputError(
+      `${quoted(named)} names one object`,
+      'Give the type, and select by --field-selector metadata.name=NAME.',
+    )
+  return types
+}
+
+function selectTargets(flags: FlagValues<typeof SELECTION_FLAGS>): Targets {
+  function splitNamespaces(flag: 'namespace' | 'exclude-namespace'): string[] | undefined {
+    const names = flags[flag]?.flatMap((value) => value.split(','))
+    for (const name of names ?? []) checkDnsLabel(name, `--${flag}`)
+    return names && [...new Set(names)].sort()
+  }
+  const targets = {
+    namespaces: splitNamespaces('namespace'),
+    allNamespaces: flags['all-namespaces'] || undefined,
+    namespaceSelector: flags['namespace-selector'],
+    namespaceRegex: flags['namespace-regex'],
+    excludeNamespaces: splitNamespaces('exclude-namespace'),
+    all: flags.all || undefined,
+    selector: flags.selector,
+    fieldSelector: flags['field-selector'],
+    where: flags.where,
+  }
+  // kubectl lets -A win, which here would silently widen a change.
+  if (targets.namespaces && targets.allNamespaces)
+    throw new InputError('-n and -A contradict each other', 'Give one of them.')
+  return targets
+}
+
+function parseRate(text: string): number {
+  if (/^\d{1,9}(\.\d+)?$/.test(text)) return Number(text)
+  throw new InputError(`--qps takes a number from 0, not ${quoted(text)}`)
+}
+
+function parseFailureBudget(text: string): number | string {
+  if (/^\d{1,9}$/.test(text)) return Number(text)
+  if (/^(100|\d{1,2}(\.\d{1,4})?)%$/.test(text)) return text
+  throw new InputError(`--max-failures takes a whole number or a share such as 1%, not ${quoted(text)}`)
+}

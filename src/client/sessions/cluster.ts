@@ -1,0 +1,87 @@
+import { BATCHES, type Batch } from '../../api/batch.ts'
+import { ANNOTATIONS, DEFAULT_BATCH_NAMESPACE } from '../../api/names.ts'
+import { readNamespaces } from '../../api/namespaces.ts'
+import { rule } from '../../api/rbac.ts'
+import type { Kube } from '../../kube/client.ts'
+import { isNotFound } from '../../kube/errors.ts'
+import { readHeader } from '../../records/plan.ts'
+import type { Store } from '../../records/store.ts'
+import { putSurvivors } from '../../records/survivors.ts'
+import { clusterStore } from '../../store/cluster-store.ts'
+import { removeDependents } from '../batches/remove.ts'
+import { coordinatorWarning, readSettings, whoAmI } from '../cluster-info.ts'
+import { NotInstalledError } from '../errors.ts'
+import { isAllowed, submissionNeeds } from '../rbac/access-review.ts'
+import { grantAgain, grantRights, hasOwnAccount, mayActFor, revokeRights } from '../rbac/grant.ts'
+import { workerRights } from '../rbac/rights.ts'
+import { findSurvivors } from '../rbac/survivors.ts'
+import type { Session, SessionTraits } from '../session.ts'
+
+/** A plugin that is alive takes only seconds from creating a Batch to completing the submission. */
+export const MAX_SUBMISSION_MS = 20_000
+const DEFAULT_TTL_SECONDS = 30 * 24 * 3600
+
+const TRAITS: SessionTraits = {
+  detachable: true,
+  hasJobs: true,
+  slotNoun: 'Job',
+  slotStartMs: 2500,
+  runsWhere: (namespace) => `in namespace ${namespace}`,
+  storedWhere: (namespace) => `in namespace ${namespace}`,
+  locationFlags: (namespace) => (namespace === DEFAULT_BATCH_NAMESPACE ? [] : ['-n', namespace]),
+}
+
+/** Batches are stored in the cluster, and the coordinator runs them as Jobs under a ServiceAccount. */
+export function clusterSession(kube: Kube, store: Store = clusterStore(kube)): Session {
+  return {
+    kube,
+    store,
+    traits: TRAITS,
+    async requireInstalled() {
+      await kube.request({ path: `/apis/${BATCHES.group}/${BATCHES.version}` }).catch((error: unknown) => {
+        throw isNotFound(error) ? new NotInstalledError(kube.context) : error
+      })
+    },
+    defaultBatchNamespace: async (verb, fallback) =>
+      !fallback || (await isAllowed(kube, rule(BATCHES, [verb]), DEFAULT_BATCH_NAMESPACE))
+        ? DEFAULT_BATCH_NAMESPACE
+        : fallback,
+    submitter: () => whoAmI(kube),
+    findClusterMismatch: async () => undefined,
+
+    requireBatchNamespace: async (namespace) => void (await readNamespaces(kube, [namespace], false)),
+    permissionsToStart: ({ spec, name, batchNamespace, ownAccount }, reach) =>
+      submissionNeeds(spec, batchNamespace, ownAccount ? workerRights(spec, name, reach) : undefined),
+    clusterCap: async () => (await readSettings(kube))?.maxRunningJobs,
+    runnerWarning: () => coordinatorWarning(kube),
+
+    batchFields: async ({ spec, ownAccount }) => ({
+      annotations: { [ANNOTATIONS.ownAccount]: String(ownAccount) },
+      ttlSeconds: spec.ttlSecondsAfterFinished ?? DEFAULT_TTL_SECONDS,
+    }),
+    isBeingSubmitted: ({ metadata, status }) =>
+      !status.work?.error && Date.now() - Date.parse(metadata.creationTimestamp) < MAX_SUBMISSION_MS,
+    grantRights: (batch, header) => grantRights(kube, batch, header),
+    renewRights: (batch, round) => renewRights(kube, store, batch, round),
+    async remove(batch, { wait } = { wait: true }) {
+      await store.deleteBatch(batch.metadata)
+      await revokeRights(kube, batch)
+      return wait ? removeDependents(kube, batch) : []
+    },
+
+    withLock: (_name, work) => work(),
+    hasRunner: () => true,
+    startEngine: () => undefined,
+  }
+}
+
+async function renewRights(kube: Kube, store: Store, batch: Batch, round: number): Promise<void> {
+  const digest = batch.spec.plan?.digest
+  // A Batch that was applied without the plugin brought its own rights, which nobody revokes.
+  if (!digest) return
+  const header = await readHeader(store, batch.metadata, digest)
+  await grantAgain(kube, batch, header)
+  if (batch.spec.targets.allNamespaces && hasOwnAccount(batch)) return
+  const survivors = (await mayActFor(kube, batch)) ? await findSurvivors(kube, header) : undefined
+  if (survivors?.size) await putSurvivors(store, batch.metadata, round, survivors)
+}

@@ -1,0 +1,64 @@
+import { type Batch, isOver, wellFormed } from '../../api/batch.ts'
+import { MAX_PARALLEL } from '../../api/limits.ts'
+import { localLauncher } from '../../engine/local-launcher.ts'
+import { runEngine } from '../../engine/loop.ts'
+import { DEFAULT_DEADLINES } from '../../engine/snapshot.ts'
+import type { Store } from '../../records/store.ts'
+import { runAttempt } from '../../worker/attempt.ts'
+import type { Preview } from '../../worker/context.ts'
+import { awaitResult } from '../batches/events.ts'
+import type { Session } from '../session.ts'
+
+export interface LocalRun {
+  /** Aborts, with the error, if the engine itself fails. */
+  crashed: AbortSignal
+  /** Pauses the batch if it has not ended, and resolves to it once its workers have recorded how far they are. */
+  stop(): Promise<Batch>
+}
+
+/** Runs the same engine and workers as the cluster would, in this process. The caller holds the batch's lock. */
+export function runInProcess(
+  { kube, store }: Pick<Session, 'kube' | 'store'>,
+  batch: Batch,
+  preview?: Preview,
+): LocalRun {
+  const { namespace, name } = batch.metadata
+  const stop = new AbortController()
+  const crashed = new AbortController()
+  const engine = runEngine({
+    store: replayingPlanRecord(store, batch),
+    launcher: localLauncher((attempt, signal) => runAttempt({ kube, store, attempt, signal, preview })),
+    limits: () => ({ ...DEFAULT_DEADLINES, maxRunningJobs: MAX_PARALLEL }),
+    signal: stop.signal,
+    only: { namespace, name },
+    // Every error is fatal here: a full disk would otherwise look like a batch that makes no progress.
+    onError: (_what, error) => crashed.abort(error),
+  }).catch((error: unknown) => crashed.abort(error))
+
+  return {
+    crashed: crashed.signal,
+    async stop() {
+      try {
+        const current = wellFormed((await store.getBatch(namespace, name)) ?? batch)
+        if (isOver(current) || crashed.signal.aborted) return current
+        const pausing = current.spec.paused ? current : await store.steer(current.metadata, { paused: true })
+        return (await awaitResult(store, pausing, { signal: crashed.signal, onEvent() {} })).batch
+      } finally {
+        stop.abort()
+        await engine
+      }
+    },
+  }
+}
+
+/** Replays the plan record: a watch of a local store shows only new writes, and this one came before the engine. */
+function replayingPlanRecord(store: Store, { metadata }: Batch): Store {
+  return {
+    ...store,
+    async watchLiveRecords(watcher) {
+      const stored = await store.getRecord(metadata, 'plan')
+      if (stored) watcher.onRecord(metadata, 'plan', stored.data)
+      return store.watchLiveRecords(watcher)
+    },
+  }
+}

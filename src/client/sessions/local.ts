@@ -1,0 +1,51 @@
+import { ANNOTATIONS, DEFAULT_BATCH_NAMESPACE } from '../../api/names.ts'
+import type { Kube } from '../../kube/client.ts'
+import type { BlobStore } from '../../store/blob-store.ts'
+import { localStore } from '../../store/local-store.ts'
+import { toNeeds } from '../rbac/access-review.ts'
+import { actionRights } from '../rbac/rights.ts'
+import type { Session, SessionTraits } from '../session.ts'
+import { findClusterMismatch, identifyCluster } from './cluster-identity.ts'
+import { runInProcess } from './local-engine.ts'
+import { findRunner, withLock } from './state-folder.ts'
+
+const TRAITS: SessionTraits = {
+  detachable: false,
+  hasJobs: false,
+  slotNoun: 'page',
+  slotStartMs: 0,
+  runsWhere: () => 'run in this process',
+  storedWhere: () => 'in the state folder',
+  locationFlags: () => ['--in-process'],
+}
+
+const nothing = async (): Promise<undefined> => undefined
+
+/** Batches are stored on this machine, and run in this process with the user's own credentials. */
+export function localSession(kube: Kube, blobs: BlobStore): Session {
+  const store = localStore(blobs)
+  return {
+    kube,
+    store,
+    traits: TRAITS,
+    requireInstalled: nothing,
+    defaultBatchNamespace: async () => DEFAULT_BATCH_NAMESPACE,
+    submitter: nothing,
+    findClusterMismatch: (batch) => findClusterMismatch(kube, batch),
+
+    requireBatchNamespace: nothing,
+    permissionsToStart: ({ spec, batchNamespace }, reach) => toNeeds(actionRights(spec, reach), batchNamespace),
+    clusterCap: nothing,
+    runnerWarning: nothing,
+
+    batchFields: async () => ({ annotations: { [ANNOTATIONS.cluster]: JSON.stringify(await identifyCluster(kube)) } }),
+    isBeingSubmitted: ({ metadata }) => Boolean(findRunner(metadata.name)),
+    grantRights: nothing,
+    renewRights: nothing,
+    remove: ({ metadata }) => store.deleteBatch(metadata).then(() => []),
+
+    withLock,
+    hasRunner: (name) => Boolean(findRunner(name)),
+    startEngine: (batch, preview) => runInProcess({ kube, store }, batch, preview),
+  }
+}

@@ -1,0 +1,111 @@
+import { chmodSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { homedir, hostname } from 'node:os'
+import { join } from 'node:path'
+import { unlessMissing } from '../../store/blob-store.ts'
+import { StartError } from '../errors.ts'
+
+interface Holder {
+  pid: number
+  host: string
+  /** The process's start time, which tells it from a later process with the same PID. */
+  started?: string
+}
+
+export function stateFolder(part: 'batches' | 'locks', env: NodeJS.ProcessEnv = process.env): string {
+  const folder = join(
+    env.CONCUR_STATE_DIR || join(env.XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'concur'),
+    part,
+  )
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 })
+    chmodSync(folder, 0o700)
+  } catch (error) {
+    throw new StartError(
+      `cannot use the state folder: ${(error as Error).message}`,
+      'Set CONCUR_STATE_DIR to a folder of your own.',
+    )
+  }
+  return folder
+}
+
+/** The process that runs this batch now, if any. */
+export function findRunner(name: string): Holder | undefined {
+  const holder = readHolder(join(stateFolder('locks'), name))
+  return holder && isAlive(holder) ? holder : undefined
+}
+
+export async function withLock<T>(name: string, work: () => Promise<T>): Promise<T> {
+  const unlock = lockBatch(name)
+  try {
+    return await work()
+  } finally {
+    unlock()
+  }
+}
+
+/** Locks the batch for this process, and returns the function that unlocks it. A dead holder's lock is taken over. */
+function lockBatch(name: string): () => void {
+  const path = join(stateFolder('locks'), name)
+  const temporary = `${path}~${process.pid}`
+  const refusal = (holder?: Holder): StartError =>
+    new StartError(
+      `batch ${name} is being run by ${holder ? `process ${holder.pid} on ${holder.host}` : 'another process'}`,
+      `Wait for it, or stop it. If there is no such process, delete ${path}.`,
+    )
+
+  const holder = readHolder(path)
+  if (holder && isAlive(holder)) throw refusal(holder)
+  if (holder) {
+    // If two processes find the lock stale at once, the second may move away the first one's new lock. It puts it back.
+    unlessMissing(() => renameSync(path, temporary))
+    const moved = readHolder(temporary)
+    if (moved && isAlive(moved)) {
+      renameSync(temporary, path)
+      throw refusal(moved)
+    }
+  }
+  writeFileSync(
+    temporary,
+    JSON.stringify({ version: 1, pid: process.pid, host: hostname(), started: readProcStat(process.pid)?.started }),
+    { mode: 0o600 },
+  )
+  try {
+    linkSync(temporary, path)
+  } catch (error) {
+    throw (error as NodeJS.ErrnoException).code === 'EEXIST' ? refusal(readHolder(path)) : error
+  } finally {
+    rmSync(temporary)
+  }
+  return () => rmSync(path, { force: true })
+}
+
+function readHolder(path: string): Holder | undefined {
+  const text = unlessMissing(() => readFileSync(path, 'utf8'))
+  try {
+    return text === undefined ? undefined : (JSON.parse(text) as Holder)
+  } catch {
+    // A lock file is written whole before it is linked, so an unreadable one is stale, as after a power cut.
+    return { pid: 0, host: hostname() }
+  }
+}
+
+function isAlive({ pid, host, started }: Holder): boolean {
+  if (host !== hostname()) return true
+  if (started) {
+    const stat = readProcStat(pid)
+    return stat?.started === started && stat.state !== 'Z'
+  }
+  try {
+    return pid > 0 && process.kill(pid, 0)
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EPERM'
+  }
+}
+
+/** Linux only. */
+function readProcStat(pid: number): { state?: string; started?: string } | undefined {
+  const fields = unlessMissing(() => readFileSync(`/proc/${pid}/stat`, 'utf8'))
+    ?.replace(/^.*\) /s, '')
+    .split(' ')
+  return fields && { state: fields[0], started: fields[19] }
+}

@@ -1,0 +1,156 @@
+import pMap from 'p-map'
+import { isOver } from '../../api/batch.ts'
+import { COORDINATOR, DEFAULT_BATCH_NAMESPACE, MANAGED, MANAGED_BY, SYSTEM_NAMESPACE } from '../../api/names.ts'
+import { apiPaths, type OwnObject } from '../../api/rbac.ts'
+import { APPLY_PATCH, ignoring, unlessGone } from '../../api/requests.ts'
+import { DEPLOYMENTS, PODS } from '../../api/resources.ts'
+import type { Settings } from '../../api/settings.ts'
+import { DEFAULT_SETTINGS, installObjects } from '../../install/objects.ts'
+import type { Kube } from '../../kube/client.ts'
+import { isNotFound } from '../../kube/errors.ts'
+import { listAll } from '../../kube/list.ts'
+import type { KubeObject } from '../../kube/objects.ts'
+import { resourcePath } from '../../kube/paths.ts'
+import { pause } from '../../kube/waiting.ts'
+import { rolloutVerdict } from '../../match/rollout.ts'
+import { firstFew } from '../../text/count.ts'
+import { formatDuration } from '../../text/duration.ts'
+import { InputError } from '../../text/input-error.ts'
+import type { JsonObject } from '../../text/json.ts'
+import { listBatches } from '../batches/find.ts'
+import { removeAllDependents } from '../batches/remove.ts'
+import { readCoordinator } from '../cluster-info.ts'
+import { StartError } from '../errors.ts'
+import type { Session } from '../session.ts'
+import { findStuckPod } from './coordinator-health.ts'
+import { OLDEST_MINOR, readKubernetes } from './versions.ts'
+
+export type Progress = (object: OwnObject, verb: string) => void
+
+export const SETUP_TIMEOUT_MS = 300_000
+const POLL_MS = 250
+
+export async function install(kube: Kube, settings: Settings, onProgress: Progress): Promise<void> {
+  const { version, supported } = await readKubernetes(kube)
+  if (!supported) {
+    throw new StartError(
+      `the cluster runs Kubernetes ${version}, and the coordinator needs 1.${OLDEST_MINOR} or later`,
+      'Batches can still run with --in-process.',
+    )
+  }
+  for (const object of installObjects(settings)) {
+    const { object: path } = apiPaths(object)
+    const before = await unlessGone(kube.request<KubeObject>({ path, metadataOnly: true }))
+    if (before?.metadata.deletionTimestamp)
+      throw new StartError(
+        `${object.kind} ${object.metadata.name} is still being deleted`,
+        'Try again when it has gone.',
+      )
+    // A namespace that was there before is not labelled as ours, so that uninstall leaves it.
+    if (before && object.kind === 'Namespace' && !isManaged(before)) continue
+    const after = await kube.request<KubeObject>({
+      method: 'PATCH',
+      path,
+      query: { force: true },
+      contentType: APPLY_PATCH,
+      metadataOnly: true,
+      body: object,
+    })
+    const same =
+      before?.metadata.resourceVersion === after.metadata.resourceVersion ||
+      (after.metadata.generation ?? 0) === before?.metadata.generation
+    onProgress(object, before ? (same ? 'unchanged' : 'configured') : 'created')
+  }
+}
+
+function isManaged({ metadata }: KubeObject): boolean {
+  return metadata.labels?.[MANAGED_BY] === MANAGED[MANAGED_BY]
+}
+
+export async function awaitCoordinator(kube: Kube, timeoutMs: number): Promise<void> {
+  const path = resourcePath(DEPLOYMENTS, { namespace: SYSTEM_NAMESPACE, name: COORDINATOR })
+  for (const deadline = Date.now() + timeoutMs; ; await pause(POLL_MS)) {
+    const verdict = rolloutVerdict(DEPLOYMENTS.kind, await kube.request<JsonObject>({ path }))
+    if (verdict.state === 'done' && (await readCoordinator(kube)).alive) return
+    const problem = await findStuckPod(kube)
+    const badImage = problem && /ImagePullBackOff|InvalidImageName|ErrImageNeverPull/.test(problem)
+    if (!badImage && Date.now() < deadline) continue
+    throw new StartError(
+      `the coordinator ${badImage ? 'cannot start' : `is not ready after ${formatDuration(timeoutMs)}`}: ${problem ?? verdict.message}`,
+      'Its objects are installed. Mend the cause, such as with --image, and run install again.',
+    )
+  }
+}
+
+/** Resolves to the number of finished batches that uninstalling would delete. Refuses while any is unfinished. */
+export async function countRemovable(session: Session): Promise<number> {
+  const batches = (await listBatches(session, undefined).catch(ignoring(isNotFound))) ?? []
+  const unfinished = batches
+    .filter((batch) => !isOver(batch))
+    .map(({ metadata }) => `${metadata.namespace}/${metadata.name}`)
+  if (unfinished.length) {
+    throw new InputError(
+      `batches are still running or paused: ${firstFew(unfinished, 10)}`,
+      'Wait for them, or cancel or remove them first.',
+    )
+  }
+  return batches.length
+}
+
+export async function uninstall(session: Session, timeoutMs: number, onProgress: Progress): Promise<void> {
+  const { kube, store } = session
+  // A batch may have started while the user was being asked.
+  await countRemovable(session)
+  const batches = (await store.listBatches().catch(ignoring(isNotFound))) ?? []
+  await pMap(batches, (batch) => session.remove(batch, { wait: false }), { concurrency: 4 })
+  const left = await removeAllDependents(kube, timeoutMs)
+  if (left.length) {
+    throw new StartError(
+      `${left.join(' and ')} of batches are still there after ${formatDuration(timeoutMs)}`,
+      'See what holds them, and run uninstall again.',
+    )
+  }
+
+  const deleted: string[] = []
+  for (const object of installObjects(DEFAULT_SETTINGS).reverse()) {
+    const { object: path } = apiPaths(object)
+    const present = await unlessGone(kube.request<KubeObject>({ path, metadataOnly: true }))
+    if (!present) continue
+    if (!isManaged(present) || (object.metadata.name === DEFAULT_BATCH_NAMESPACE && (await holdsWorkloads(kube)))) {
+      onProgress(object, "kept: it is not concur's alone")
+      continue
+    }
+    await unlessGone(kube.request({ method: 'DELETE', path }))
+    deleted.push(path)
+    onProgress(object, 'deleted')
+  }
+  const deadline = Date.now() + timeoutMs
+  for (const path of deleted) {
+    while (await unlessGone(kube.request({ path, metadataOnly: true }))) {
+      if (Date.now() > deadline)
+        throw new StartError(`${path} is still being deleted after ${formatDuration(timeoutMs)}`)
+      await pause(POLL_MS)
+    }
+  }
+}
+
+/** Deleting a namespace deletes all in it, and someone may keep a workload or a volume there. */
+async function holdsWorkloads(kube: Kube): Promise<boolean> {
+  const types = [
+    PODS,
+    DEPLOYMENTS,
+    { ...PODS, plural: 'persistentvolumeclaims' },
+    { group: 'batch', version: 'v1', plural: 'cronjobs' },
+  ]
+  const labelSelector = `${MANAGED_BY}!=${MANAGED[MANAGED_BY]}`
+  const lists = await Promise.all(
+    types.map((type) =>
+      listAll(kube, {
+        paths: [resourcePath(type, { namespace: DEFAULT_BATCH_NAMESPACE })],
+        labelSelector,
+        metadataOnly: true,
+      }),
+    ),
+  )
+  return lists.some((items) => items.length > 0)
+}
