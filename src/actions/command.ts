@@ -3,11 +3,11 @@
 import type { Batch } from '../api/batch.ts'
 import type { ApiResource } from '../kube/discovery.ts'
 import type { Input, Store } from '../records/store.ts'
-import type { FlagSet, FlagValues } from '../text/flags.ts'
-import { textFlag } from '../text/flags.ts'
+import { type FlagSet, type FlagValues, textFlag } from '../text/flags.ts'
 import { InputError } from '../text/input-error.ts'
 import type { Manifest } from '../text/manifests.ts'
 import { quoted } from '../text/safe.ts'
+
 export interface Command<Options = unknown, Flags extends FlagSet = FlagSet> {
   /** What follows the name. */
   usage: string
@@ -63,11 +63,9 @@ export const EACH_FLAG = textFlag({
   describe: 'Do it once for each selected object of these types',
 })
 
-export function expectWords(
-  { command, words, rest }: Pick<CommandLine, 'command' | 'words' | 'rest'>,
-  count: number,
-  what = '',
-): void {
+type Words = Pick<CommandLine, 'command' | 'words' | 'rest'>
+
+export function expectWords({ command, words, rest }: Words, count: number, what = ''): void {
   if (words.length < count) throw new InputError(`${command} needs ${what}`, `See "kubectl concur ${command} --help".`)
   const extra = words[count] ?? rest[0]
   if (extra !== undefined)
@@ -75,10 +73,7 @@ export function expectWords(
 }
 
 /** The one word of a command that takes only resource types. */
-export function readResources(
-  line: Pick<CommandLine, 'command' | 'words' | 'rest'>,
-  example = 'deploy,sts',
-): string | undefined {
+export function readResources(line: Words, example = 'deploy,sts'): string | undefined {
   expectWords(line, 1, `resource types, such as ${example}`)
   return line.words[0]
 }

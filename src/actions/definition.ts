@@ -40,8 +40,6 @@ export interface Policy {
   defaultNamespaces: 'current' | 'all'
   /** It must miss no stored object, so it also takes concur's own, and cluster-scoped ones whatever the namespace flags say. */
   skipsNothing: boolean
-  /** The earlier values of any type of object may be secret. Those of a Secret always are. */
-  secretIntents: boolean
   /** For the plan's estimate of the time. */
   requestsPerTarget: number
   /** What people are told in place of the outcome "changed". The status and `-o json` keep that name. */
@@ -119,13 +117,10 @@ export interface Finish {
   /** For the status, while it runs. */
   description: string
   isNeeded(status: ActionStatus): boolean
-  run(batch: {
-    kube: Kube
-    spec: BatchSpec
-    header: PlanHeader
-    signal: AbortSignal
-  }): Promise<ActionStatus & { error?: Problem }>
+  run(batch: FinishingBatch): Promise<ActionStatus & { error?: Problem }>
 }
+
+export type FinishingBatch = { kube: Kube; spec: BatchSpec; header: PlanHeader; signal: AbortSignal }
 
 export interface UndoOptions {
   /** The name of the action that is undone. */
@@ -153,16 +148,16 @@ export function defineAction<Options, Written, Flags extends FlagSet>(
 }
 
 /** The undo of an action that goes through `applyEdit`, and waits for nothing. */
-export function undoByRestoring({
-  metadataOnly,
-  secretValues,
-}: {
-  metadataOnly: boolean
-  secretValues: boolean
-}): Undo {
+export function undoByRestoring(options: { metadataOnly: boolean; secretValues: boolean }): Undo {
+  const { metadataOnly, secretValues } = options
   return {
     secretValues,
     rights: ({ subresource }) => [{ verbs: ['get', 'patch'], subresource }],
     restore: (target, context, { subresource }) => restoreFields(target, context, { subresource, metadataOnly }),
   }
+}
+
+/** Picks the action's own fields out of a status or a checkpoint. Those that `latest` lacks keep their earlier value. */
+export function pickActionStatus(latest: ActionStatus, earlier: ActionStatus = {}): ActionStatus {
+  return { migrations: latest.migrations ?? earlier.migrations }
 }

@@ -8,19 +8,12 @@ import type { ObjectMeta } from '../kube/objects.ts'
 import type { Resource } from '../kube/paths.ts'
 import type { Identity, StoragePlan, Target } from '../records/plan.ts'
 import type { Input, Store } from '../records/store.ts'
-import { InputError } from '../text/input-error.ts'
+import { HintedError, InputError } from '../text/input-error.ts'
 import type { Manifest } from '../text/manifests.ts'
 import type { ActionStatus } from './definition.ts'
 
 /** The request is sound, but no plan can be made for it here and now. */
-export class PlanError extends Error {
-  readonly hint?: string
-
-  constructor(message: string, hint?: string) {
-    super(message)
-    this.hint = hint
-  }
-}
+export class PlanError extends HintedError {}
 
 export interface PlanRequest {
   spec: BatchSpec

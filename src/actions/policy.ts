@@ -7,7 +7,7 @@ import { inCanary } from '../api/status.ts'
 import type { Resource } from '../kube/paths.ts'
 import { parseDuration } from '../text/duration.ts'
 import type { ContainerExecutor } from './definition.ts'
-import { findAction } from './registry.ts'
+import { ACTIONS, findAction } from './registry.ts'
 
 /** Whether each write starts work in another controller, which holds the slot until it ends. */
 export function holdsSlot(spec: BatchSpec): boolean {
@@ -22,8 +22,8 @@ export function userContainer(spec: BatchSpec): ContainerExecutor | undefined {
 
 /** Whether the batch's records may hold secret values, given the types that it writes. */
 export function storesSecrets(spec: BatchSpec, types: Resource[]): boolean {
-  const { policy, undoOptions } = findAction(spec)
-  return policy.secretIntents || (undoOptions !== undefined && types.some((type) => isType(type, SECRETS)))
+  const undo = ACTIONS[findAction(spec).undoOptions?.of ?? '']?.undo
+  return undo !== undefined && (undo.secretValues || types.some((type) => isType(type, SECRETS)))
 }
 
 /** How many targets may fail before the batch halts. */

@@ -98,3 +98,20 @@ export type BatchSpec = z.output<SpecSchema>
 export type SpecInput = z.input<SpecSchema>
 export type Targets = BatchSpec['targets']
 export type Steering = Partial<Pick<BatchSpec, keyof typeof steerable>>
+
+export function selectsObjects({ targets }: BatchSpec): boolean {
+  return Boolean(targets.resources?.length || targets.group)
+}
+
+export function filtersObjects({ selector, fieldSelector, where }: Targets): boolean {
+  return Boolean(selector || fieldSelector || where)
+}
+
+export function filtersNamespaces({
+  namespaces,
+  namespaceSelector,
+  namespaceRegex,
+  excludeNamespaces,
+}: Targets): boolean {
+  return Boolean(namespaces?.length || namespaceSelector || namespaceRegex || excludeNamespaces?.length)
+}

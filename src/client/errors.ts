@@ -1,12 +1,7 @@
-/** The request is sound, but cannot be carried out from here: no rights, nothing installed, a lock. */
-export class StartError extends Error {
-  readonly hint?: string
+import { HintedError } from '../text/input-error.ts'
 
-  constructor(message: string, hint?: string) {
-    super(message)
-    this.hint = hint
-  }
-}
+/** The request is sound, but cannot be carried out from here: no rights, nothing installed, a lock. */
+export class StartError extends HintedError {}
 
 export class NotInstalledError extends StartError {
   constructor(context: string) {

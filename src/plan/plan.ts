@@ -1,8 +1,10 @@
+import pMap from 'p-map'
 import type { ActionPlan, Planner, PlanProgress, Scope } from '../actions/planner.ts'
 import { storesSecrets } from '../actions/policy.ts'
 import { findAction } from '../actions/registry.ts'
+import type { BatchRef } from '../api/batch.ts'
 import { isType } from '../api/resources.ts'
-import { selectsObjects } from '../api/selection.ts'
+import { selectsObjects } from '../api/spec.ts'
 import type { PlanSummary } from '../api/status.ts'
 import type { ApiResource, Discovery } from '../kube/discovery.ts'
 import type { ObjectMeta } from '../kube/objects.ts'
@@ -10,14 +12,15 @@ import type { Resource } from '../kube/paths.ts'
 import { computeDigest, newSalt, pack } from '../records/codec.ts'
 import { digestInput, SALT_KEY, UID_KEY } from '../records/input.ts'
 import type { PlanHeader, Target } from '../records/plan.ts'
+import { putPlanRecord } from '../records/plan.ts'
 import type { Spool } from '../records/spool.ts'
-import type { Input } from '../records/store.ts'
+import type { Input, Store } from '../records/store.ts'
 import { plural } from '../text/count.ts'
 import { InputError } from '../text/input-error.ts'
 import { PlanBuilder } from './builder.ts'
 import { listSelected } from './listing.ts'
 import { choosePageSize, cutPages } from './pages.ts'
-import type { ResolvedRequest } from './scope.ts'
+import type { ResolvedRequest } from './request.ts'
 
 export interface Plan extends Omit<ActionPlan, 'storage'> {
   summary: PlanSummary
@@ -107,4 +110,9 @@ function seal({ spec, input: given }: Scope, builder: PlanBuilder, { storage = [
     byNamespace,
     ...described,
   }
+}
+
+export async function uploadPlan(store: Store, batch: BatchRef, plan: Plan): Promise<void> {
+  await pMap(plan.parts, (part) => putPlanRecord(store, batch, part, plan.header.secretParts), { concurrency: 4 })
+  await putPlanRecord(store, batch, plan.packedHeader)
 }

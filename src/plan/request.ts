@@ -1,11 +1,16 @@
+import type { Planner, PlanRequest, Reach, Scope } from '../actions/planner.ts'
 import { findAction } from '../actions/registry.ts'
 import { MAX_RUN_PAGE_SIZE } from '../api/limits.ts'
-import { filtersNamespaces, filtersObjects, selectsObjects } from '../api/selection.ts'
 import type { BatchSpec } from '../api/spec.ts'
+import { filtersNamespaces, filtersObjects, selectsObjects } from '../api/spec.ts'
+import type { Kube } from '../kube/client.ts'
+import { discover } from '../kube/discovery.ts'
 import { checkFieldSelector, labelMatcher, wholeNameRegex } from '../match/selector.ts'
-import type { Input } from '../records/store.ts'
+import type { Input, Store } from '../records/store.ts'
 import { compileFilter } from '../target/filter.ts'
 import { InputError } from '../text/input-error.ts'
+import { selectedNamespaces } from './namespaces.ts'
+import { selectedTypes } from './types.ts'
 
 /** Refuses a request for any fault that shows without asking the cluster. */
 export async function checkRequest(spec: BatchSpec, input: Input): Promise<void> {
@@ -46,4 +51,24 @@ function checkSelection(spec: BatchSpec): void {
   if (namespaces.length > 1 || Object.values(others).some(Boolean)) {
     throw new InputError('the selection flags have nothing to select', 'Add --each RESOURCES.')
   }
+}
+
+/** A request that has been checked against the cluster, and can be planned. */
+export interface ResolvedRequest extends Scope {
+  planner: Planner
+  /** What the batch touches, as far as can be told before listing. */
+  reach: Reach
+}
+
+export async function resolveRequest(kube: Kube, store: Store, request: PlanRequest): Promise<ResolvedRequest> {
+  const { spec, input } = request
+  await checkRequest(spec, input)
+  const discovery = await discover(kube)
+  const selected = selectedTypes(discovery, spec)
+  const defaultNamespace = spec.targets.namespaces?.[0] ?? request.defaultNamespace
+  const namespaces = selectsObjects(spec) ? await selectedNamespaces(kube, spec, defaultNamespace) : [defaultNamespace]
+
+  const scope = { ...request, kube, store, defaultNamespace, discovery, selected, namespaces }
+  const planner = (await findAction(spec).plan?.(scope)) ?? {}
+  return { ...scope, planner, reach: planner.reach ?? { written: selected, sources: [], namespaces } }
 }

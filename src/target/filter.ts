@@ -1,6 +1,6 @@
 import { isType, NAMESPACES } from '../api/resources.ts'
-import { filtersObjects } from '../api/selection.ts'
 import type { Targets } from '../api/spec.ts'
+import { filtersObjects } from '../api/spec.ts'
 import { labelMatcher } from '../match/selector.ts'
 import { type Filter, type LiveObject, nameSelector } from './context.ts'
 

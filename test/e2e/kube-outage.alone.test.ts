@@ -1,7 +1,7 @@
 import * as assert from 'uvu/assert'
 import { connect } from '../../src/kube/connect.ts'
 import { discover } from '../../src/kube/discovery.ts'
-import { resolveResources, resourcesOfGroup } from '../../src/kube/resource-names.ts'
+import { resolveResources, resourcesInGroup } from '../../src/kube/resource-names.ts'
 import { watchCollection } from '../../src/kube/watch.ts'
 import { api } from '../support/api.ts'
 import { restartApiServer } from '../support/api-server.ts'
@@ -28,7 +28,7 @@ test('an APIService that points at nothing stops only its own group', async () =
     return found.failed.some(({ groupVersion }) => groupVersion === `${group}/v1`) && found
   })
   assert.is(resolveResources(discovery, 'deploy')[0].plural, 'deployments')
-  assert.throws(() => resourcesOfGroup(discovery, group), /is unavailable/)
+  assert.throws(() => resourcesInGroup(discovery, group), /is unavailable/)
   assert.throws(() => resolveResources(discovery, `things.${group}`), /is unavailable/)
 })
 

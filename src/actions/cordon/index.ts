@@ -43,7 +43,6 @@ function defineCordon(name: string, unschedulable: boolean, summary: string): Ac
         defaultTargetTimeout: '10m',
         defaultNamespaces: 'current',
         skipsNothing: false,
-        secretIntents: false,
         requestsPerTarget: 2,
         changedWord: `${name}ed`,
       },

@@ -129,7 +129,7 @@ async function cameAndWent({ target, context, awaited }: Creation, absentAt: str
   const existed = await context.existedSince(target, absentAt)
   if (existed === undefined)
     throw new TargetFailure('OutcomeUnknown', 'it may have been created and then deleted by someone else')
-  const verdict = existed ? awaited?.judge('gone')(undefined) : undefined
+  const verdict = existed ? awaited?.check('gone')(undefined) : undefined
   if (verdict?.state === 'failed') throw new TargetFailure(verdict.reason ?? 'Deleted', verdict.message)
   return existed
 }
@@ -195,13 +195,13 @@ function unapplied(manifest: JsonObject, stored: LiveObject): Change[] {
 
 /** Checks that the object holds what the manifest asks for, and waits for it if the batch waits. */
 async function finish({ target, context, manifest, awaited }: Creation, stored: LiveObject): Promise<void> {
-  const judge = awaited?.judge(stored.metadata.uid)
+  const check = awaited?.check(stored.metadata.uid)
   const missing = unapplied(manifest, stored)
   // The object exists all the same, and its controller may be at work on it.
-  if (missing.length) throw notApplied(missing, { ended: context.dryRun || judge?.(stored).state !== 'progressing' })
+  if (missing.length) throw notApplied(missing, { ended: context.dryRun || check?.(stored).state !== 'progressing' })
   const findLost = (object: LiveObject): Change[] =>
     object.metadata.uid === stored.metadata.uid
       ? unapplied(manifest, object).filter(({ path }) => !STEERED.includes(formatPath(path)))
       : []
-  if (judge) await context.observe(target, whileItHolds(judge, findLost))
+  if (check) await context.observe(target, whileItHolds(check, findLost))
 }

@@ -6,7 +6,7 @@ import { InputError } from '../../text/input-error.ts'
 import type { CreateOptions } from './index.ts'
 
 export interface Awaited {
-  judge(uid: string): StatusCheck
+  check(uid: string): StatusCheck
   hasFailed(object: LiveObject): boolean
 }
 
@@ -33,7 +33,7 @@ export async function awaitedBy(options: CreateOptions): Promise<Awaited | undef
 
   return {
     hasFailed,
-    judge(uid) {
+    check(uid) {
       if (success.kind !== 'delete') return whileItExists({ uid }, verdict)
       return (object) => (object?.metadata.uid === uid ? verdict(object) : untilGone({ uid })(object))
     },

@@ -77,7 +77,6 @@ export const create = defineAction({
       defaultTargetTimeout: '0',
       defaultNamespaces: 'current',
       skipsNothing: false,
-      secretIntents: false,
       requestsPerTarget: 1,
       changedWord: options.ifExists === 'apply' ? 'applied' : 'created',
     },

@@ -1,17 +1,15 @@
 import type { V1OwnerReference } from '@kubernetes/client-node'
 import pMap from 'p-map'
 import { ignoring, unlessGone } from '../../api/requests.ts'
-import type { Kube } from '../../kube/client.ts'
-import type { Discovery } from '../../kube/discovery.ts'
 import { isForbidden } from '../../kube/errors.ts'
 import { listAll } from '../../kube/list.ts'
 import type { KubeObject } from '../../kube/objects.ts'
 import type { Resource } from '../../kube/paths.ts'
 import { parseApiVersion, resourcePath } from '../../kube/paths.ts'
-import type { Identity } from '../../records/plan.ts'
 import { nameSelector } from '../../target/context.ts'
 import type { JsonObject } from '../../text/json.ts'
 import { isObject } from '../../text/json.ts'
+import type { Scope } from '../planner.ts'
 
 /** An entry of a manifest's ownerReferences, and what the cluster says of its owner. */
 export interface Owner extends Pick<V1OwnerReference, 'kind' | 'name' | 'uid'> {
@@ -25,34 +23,26 @@ export interface Owner extends Pick<V1OwnerReference, 'kind' | 'name' | 'uid'> {
 /** Where one manifest's objects go: a namespace, "" for none, or undefined when that varies. */
 type Destination = string | undefined
 
+type OwnerFinder = (metadata: JsonObject, destination: Destination) => Promise<Owner[]>
+
 /** Looks up the owners that manifests name, each once. */
-export class OwnerFinder {
-  readonly #kube: Kube
-  readonly #discovery: Discovery
-  readonly #likelyNamespaces: string[]
-  readonly #known = new Map<string, Promise<Owner>>()
+export function ownerFinder({ kube, discovery, namespaces, defaultNamespace }: Scope): OwnerFinder {
+  const known = new Map<string, Promise<Owner>>()
 
-  /** `likelyNamespaces` are searched when the user may not search the whole cluster. */
-  constructor(kube: Kube, discovery: Discovery, likelyNamespaces: string[]) {
-    this.#kube = kube
-    this.#discovery = discovery
-    this.#likelyNamespaces = likelyNamespaces
-  }
-
-  find({ ownerReferences }: JsonObject, destination: Destination): Promise<Owner[]> {
+  function find({ ownerReferences }: JsonObject, destination: Destination): Promise<Owner[]> {
     const references = (Array.isArray(ownerReferences) ? (ownerReferences as unknown[]) : []).filter(isFixedReference)
     return Promise.all(
       references.map((reference) => {
         const key = JSON.stringify([reference, destination])
-        const owner = this.#known.get(key) ?? this.#lookUp(reference, destination)
-        this.#known.set(key, owner)
+        const owner = known.get(key) ?? lookUp(reference, destination)
+        known.set(key, owner)
         return owner
       }),
     )
   }
 
-  async #lookUp({ apiVersion, kind, name, uid }: V1OwnerReference, destination: Destination): Promise<Owner> {
-    const { resources, failed } = this.#discovery
+  async function lookUp({ apiVersion, kind, name, uid }: V1OwnerReference, destination: Destination): Promise<Owner> {
+    const { resources, failed } = discovery
     const { group } = parseApiVersion(apiVersion)
     const type = resources.find((one) => one.preferred && one.group === group && one.kind === kind)
     const owner = { kind, name, uid, type }
@@ -61,7 +51,7 @@ export class OwnerFinder {
       return { ...owner, state: unanswered ? 'unknown' : 'missing' }
     }
     if (type.namespaced && destination === '') return { ...owner, state: 'missing' }
-    const candidates = await this.#named(type, name, type.namespaced ? destination : '')
+    const candidates = await readByName(type, name, type.namespaced ? destination : '')
     const found = candidates?.find((candidate) => candidate?.metadata.uid === uid)
     if (found) return { ...owner, state: 'found', namespace: found.metadata.namespace }
     // A reference to a namespaced owner holds in one namespace at most, so it cannot be kept in all on trust.
@@ -70,24 +60,29 @@ export class OwnerFinder {
   }
 
   /** The objects of this name. Undefined if the user may not read them. */
-  async #named(type: Resource, name: string, namespace: Destination): Promise<(KubeObject | undefined)[] | undefined> {
+  async function readByName(
+    type: Resource,
+    name: string,
+    namespace: Destination,
+  ): Promise<(KubeObject | undefined)[] | undefined> {
     if (namespace !== undefined) {
       const path = resourcePath(type, { namespace, name })
-      return unlessGone(this.#kube.request<KubeObject>({ path, metadataOnly: true })).then(
+      return unlessGone(kube.request<KubeObject>({ path, metadataOnly: true })).then(
         (object) => [object],
         ignoring(isForbidden),
       )
     }
-    const everywhere = await listAll<KubeObject>(this.#kube, {
+    const everywhere = await listAll<KubeObject>(kube, {
       paths: [resourcePath(type)],
-      fieldSelector: nameSelector({ name } as Identity),
+      fieldSelector: nameSelector({ name }),
       metadataOnly: true,
     }).catch(ignoring(isForbidden))
-    return (
-      everywhere ??
-      (await pMap(this.#likelyNamespaces, (one) => this.#named(type, name, one), { concurrency: 4 })).flat()
-    )
+    // A user who may not search the whole cluster may still read the batch's namespaces.
+    const likely = namespaces ?? [defaultNamespace]
+    return everywhere ?? (await pMap(likely, (one) => readByName(type, name, one), { concurrency: 4 })).flat()
   }
+
+  return find
 }
 
 /** The server refuses a malformed reference, and a UID from a placeholder is the user's own choice for each object. */

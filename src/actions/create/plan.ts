@@ -5,7 +5,7 @@ import type { Planner, Reach, Scope } from '../planner.ts'
 import { checkPlaceholders } from '../planner.ts'
 import type { CreateOptions } from './index.ts'
 import { loadManifests } from './manifests.ts'
-import { OwnerFinder } from './owners.ts'
+import { ownerFinder } from './owners.ts'
 import type { Template } from './templates.ts'
 import { Creations, resolveTemplates, templateWarnings } from './templates.ts'
 
@@ -16,10 +16,10 @@ export async function planCreation(scope: Scope, options: CreateOptions): Promis
     parsed.flatMap(({ placeholders }) => placeholders),
     selected,
   )
-  const finder = new OwnerFinder(kube, discovery, scope.namespaces ?? [defaultNamespace])
+  const findOwners = ownerFinder(scope)
   const templates = await pMap(
     parsed,
-    async (template) => ({ ...template, owners: await finder.find(template.metadata, destination(template, scope)) }),
+    async (template) => ({ ...template, owners: await findOwners(template.metadata, destination(template, scope)) }),
     { concurrency: 8 },
   )
   const creations = new Creations(templates, defaultNamespace)

@@ -47,7 +47,6 @@ export const deleteAction = defineAction({
       defaultTargetTimeout: '10m',
       defaultNamespaces: 'current',
       skipsNothing: false,
-      secretIntents: false,
       requestsPerTarget: 1,
       changedWord: 'deleted',
     },

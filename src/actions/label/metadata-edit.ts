@@ -89,7 +89,6 @@ export function defineMetadataEdit(map: MetadataMap): ActionDefinition {
         defaultTargetTimeout: '10m',
         defaultNamespaces: 'current',
         skipsNothing: false,
-        secretIntents: false,
         requestsPerTarget: 2,
         changedWord: 'changed',
       },

@@ -2,8 +2,8 @@ import type { Crd } from '../../api/crd-versions.ts'
 import { findStorageVersion, hasOldVersions } from '../../api/crd-versions.ts'
 import { MERGE_PATCH, unlessGone } from '../../api/requests.ts'
 import { CRDS } from '../../api/resources.ts'
-import { filtersNamespaces, filtersObjects } from '../../api/selection.ts'
 import type { Targets } from '../../api/spec.ts'
+import { filtersNamespaces, filtersObjects } from '../../api/spec.ts'
 import type { Migration, Problem } from '../../api/status.ts'
 import type { Kube } from '../../kube/client.ts'
 import { listChunks } from '../../kube/list.ts'
@@ -12,7 +12,7 @@ import type { Resource } from '../../kube/paths.ts'
 import { formatApiVersion, resourcePath } from '../../kube/paths.ts'
 import type { StoragePlan } from '../../records/plan.ts'
 import { untilNoConflict } from '../../target/live.ts'
-import type { Finish } from '../definition.ts'
+import type { FinishingBatch } from '../definition.ts'
 import type { MigrateOptions } from './plan.ts'
 
 export interface Finished {
@@ -33,41 +33,34 @@ export function trimBlocker(targets: Targets): string | undefined {
 }
 
 /** Trims each CRD's storedVersions. The API server does not check that edit, so every guard is here. */
-export async function finishMigration(
-  { kube, spec, header, signal }: Parameters<Finish['run']>[0],
-  options: MigrateOptions,
-): Promise<Finished> {
+export async function finishMigration(batch: FinishingBatch, options: MigrateOptions): Promise<Finished> {
+  const { kube, spec, header } = batch
+  const blocker = trimBlocker(spec.targets)
   const finished: Finished = { migrations: [] }
   for (const planned of header.storage) {
-    const { moved, ...result } = await untilNoConflict(() => trim(kube, planned, trimBlocker(spec.targets)))
+    const { moved, ...result } = await untilNoConflict(() => trim(kube, planned, blocker))
     if (moved) finished.error ??= { reason: 'StorageChanged', message: `${planned.crd}: ${result.reason}` }
     const resource = header.resources[planned.resource]
     const wasRelabelled =
-      result.trimmed &&
-      !trimBlocker(spec.targets) &&
-      !options.keepManagedFields &&
-      resource?.version === planned.storageVersion
-    const writers = wasRelabelled ? await oldVersionWriters(kube, resource, spec.chunkSize, signal) : []
-    const { crd, storageVersion } = planned
-    finished.migrations.push({
-      crd,
-      storageVersion,
-      ...result,
-      oldVersionWriters: writers.length ? writers : undefined,
-    })
+      result.trimmed && !blocker && !options.keepManagedFields && resource?.version === planned.storageVersion
+    const oldVersionWriters = wasRelabelled ? await findOldVersionWriters(batch, resource) : undefined
+    finished.migrations.push({ crd: planned.crd, storageVersion: planned.storageVersion, ...result, oldVersionWriters })
   }
   return finished
 }
 
-async function trim(
-  kube: Kube,
-  planned: StoragePlan,
-  narrowed?: string,
-): Promise<{ trimmed: boolean; reason?: string; moved?: true }> {
+interface TrimResult {
+  trimmed: boolean
+  reason?: string
+  /** The CRD has changed since planning. */
+  moved?: true
+}
+
+async function trim(kube: Kube, planned: StoragePlan, narrowed?: string): Promise<TrimResult> {
   const crd = await unlessGone(kube.request<Crd>({ path: resourcePath(CRDS, { name: planned.crd }) }))
-  const moved = (what: string) => ({
+  const moved = (what: string): TrimResult => ({
     trimmed: false,
-    moved: true as const,
+    moved: true,
     reason: `${what} during the run: run migrate again`,
   })
   if (crd?.metadata.uid !== planned.uid) return moved('the CRD was deleted')
@@ -92,22 +85,13 @@ async function trim(
 }
 
 /** The field managers that still write an old version: the migration left no managedFields entry in one. */
-async function oldVersionWriters(
-  kube: Kube,
-  resource: Resource,
-  chunkSize: number,
-  signal: AbortSignal,
-): Promise<string[]> {
+async function findOldVersionWriters(batch: FinishingBatch, resource: Resource): Promise<string[] | undefined> {
   const writers = new Set<string>()
-  for await (const { items } of listChunks<KubeObject>(kube, {
-    paths: [resourcePath(resource)],
-    metadataOnly: true,
-    chunkSize,
-    signal,
-  })) {
+  const list = { paths: [resourcePath(resource)], metadataOnly: true, chunkSize: batch.spec.chunkSize }
+  for await (const { items } of listChunks<KubeObject>(batch.kube, { ...list, signal: batch.signal })) {
     for (const { manager, apiVersion } of items.flatMap(({ metadata }) => metadata.managedFields ?? [])) {
       if (apiVersion !== formatApiVersion(resource) && writers.size < MAX_WRITERS) writers.add(manager ?? 'unknown')
     }
   }
-  return [...writers].sort()
+  return writers.size ? [...writers].sort() : undefined
 }

@@ -55,7 +55,6 @@ export const migrate = defineAction({
       defaultTargetTimeout: '10m',
       defaultNamespaces: 'all',
       skipsNothing: true,
-      secretIntents: false,
       requestsPerTarget: 1,
       changedWord: 'changed',
     },

@@ -70,7 +70,6 @@ export const patch = defineAction({
       defaultTargetTimeout: '10m',
       defaultNamespaces: 'current',
       skipsNothing: false,
-      secretIntents: true,
       requestsPerTarget: 2,
       changedWord: 'changed',
     },

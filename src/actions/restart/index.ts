@@ -41,7 +41,6 @@ export const restart = defineAction({
       defaultTargetTimeout: '10m',
       defaultNamespaces: 'current',
       skipsNothing: false,
-      secretIntents: false,
       requestsPerTarget: 2,
       changedWord: 'restarted',
     },

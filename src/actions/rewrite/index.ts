@@ -23,7 +23,6 @@ export const rewrite = defineAction({
       defaultTargetTimeout: '10m',
       defaultNamespaces: 'current',
       skipsNothing: true,
-      secretIntents: false,
       requestsPerTarget: 1,
       changedWord: 'changed',
     },

@@ -1,12 +1,15 @@
 import * as z from 'zod'
+import { qualifiedName } from '../../api/causes.ts'
 import { between, stringMap, text } from '../../api/fields.ts'
+import type { Resource } from '../../kube/paths.ts'
 import type { Input } from '../../records/store.ts'
 import { integerFlag, listFlag, switchFlag, textFlag } from '../../text/flags.ts'
 import { InputError } from '../../text/input-error.ts'
-import { findPlaceholders, splitTemplate } from '../../text/template.ts'
+import { findPlaceholders, placeholderValues, splitTemplate } from '../../text/template.ts'
 import { EACH_FLAG, expectWords } from '../command.ts'
 import { defineAction } from '../definition.ts'
-import { planRun } from './plan.ts'
+import type { Planner, Scope } from '../planner.ts'
+import { checkPlaceholders } from '../planner.ts'
 
 export const run = defineAction({
   schema: z
@@ -54,7 +57,6 @@ export const run = defineAction({
       defaultTargetTimeout: '0',
       defaultNamespaces: 'current',
       skipsNothing: false,
-      secretIntents: false,
       requestsPerTarget: 1,
       changedWord: 'completed',
     },
@@ -82,4 +84,30 @@ function splitEnvironment(assignments: string[]): { env?: Record<string, string>
     env.set(name, parts.join(''))
   }
   return { env: env.size ? Object.fromEntries(env) : undefined, input }
+}
+
+/** The type of the one target of a batch that selects nothing. */
+const SINGLE_RUN: Resource = { group: '', version: 'v1', plural: 'run', kind: 'Run', namespaced: false }
+const MAX_PAGE_VALUES = 100_000
+
+/** Each target carries what the placeholders in the command and the environment stand for. */
+function planRun({ spec, selected }: Scope, placeholders: string[]): Planner {
+  checkPlaceholders(placeholders, selected)
+  const [unfilled] = placeholders
+  return {
+    targetsFor(identity, metadata) {
+      if (!unfilled) return [identity]
+      const values = placeholderValues(metadata, placeholders)
+      if (JSON.stringify(values).length > MAX_PAGE_VALUES / (spec.pageSize ?? 1)) {
+        throw new InputError(
+          `the placeholders for ${qualifiedName(metadata)} are too large: a page's values must fit in 100 kB`,
+        )
+      }
+      return [{ ...identity, values }]
+    },
+    unselectedTargets() {
+      if (unfilled) throw new InputError(`{{${unfilled}}} has no value`, 'Add --each RESOURCES.')
+      return [{ resource: SINGLE_RUN, namespace: '', name: 'run', uid: '', resourceVersion: '' }]
+    },
+  }
 }

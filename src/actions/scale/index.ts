@@ -78,7 +78,6 @@ export const scale = defineAction({
       defaultTargetTimeout: '10m',
       defaultNamespaces: 'current',
       skipsNothing: false,
-      secretIntents: false,
       requestsPerTarget: 2,
       changedWord: 'changed',
     },

@@ -99,7 +99,6 @@ export function defineUndo(
           defaultTargetTimeout: '10m',
           defaultNamespaces: 'current',
           skipsNothing: false,
-          secretIntents: undo.secretValues,
           requestsPerTarget: 2,
           changedWord: 'changed',
         },

@@ -13,8 +13,8 @@ import {
   ROLES,
   SECRETS,
 } from '../../api/resources.ts'
-import { filtersNamespaces, filtersObjects } from '../../api/selection.ts'
 import type { BatchSpec } from '../../api/spec.ts'
+import { filtersNamespaces, filtersObjects } from '../../api/spec.ts'
 import type { Resource } from '../../kube/paths.ts'
 import type { PlanHeader } from '../../records/plan.ts'
 

@@ -1,7 +1,7 @@
 import { specSchema } from '../../../src/actions/batch-schema.ts'
 import { PlanBuilder } from '../../../src/plan/builder.ts'
 import { cutPages } from '../../../src/plan/pages.ts'
-import { uploadPlan } from '../../../src/plan/upload.ts'
+import { uploadPlan } from '../../../src/plan/plan.ts'
 import { takeOver } from '../../../src/records/checkpoint.ts'
 import { computeDigest, pack } from '../../../src/records/codec.ts'
 import { WIDGETS } from './api.ts'
