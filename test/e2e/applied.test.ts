@@ -2,10 +2,12 @@
 import * as assert from 'uvu/assert'
 import { api } from '../support/api.ts'
 import { cluster } from '../support/cluster.ts'
+import { createCrd } from '../support/crds.ts'
 import { storedVersions } from '../support/etcd.ts'
 import { eventually } from '../support/eventually.ts'
 import { migrateArgs, targetCounts } from '../support/migration.ts'
 import { inBothModes, inCluster, inProcess } from '../support/modes.ts'
+import { uniqueName } from '../support/names.ts'
 import { createNamespace, createNamespaces } from '../support/objects.ts'
 import { batchName, concur } from '../support/plugin.ts'
 import { startProxy } from '../support/proxy.ts'
@@ -144,6 +146,37 @@ test('a value that the server only normalises or defaults is applied', async () 
   const { resources } = (await api.get(deployments.path('a'))).spec.template.spec.containers[0]
   assert.equal(resources.limits, { cpu: '1', memory: '1Gi' })
   assert.equal(await secrets.read(({ data }) => data), { s: { a: 'Yg==' } })
+})
+
+test("a field that comes back as its CRD's default has been removed", async () => {
+  const [namespace, group] = [await createNamespace(), `${uniqueName('g')}.example.com`]
+  const spec = { type: 'object', properties: { mode: { type: 'string', default: 'auto' } } }
+  const schema = { openAPIV3Schema: { type: 'object', properties: { spec } } }
+  await createCrd({
+    group,
+    scope: 'Namespaced',
+    names: { kind: 'Dial', plural: 'dials' },
+    versions: [{ name: 'v1', served: true, storage: true, schema }],
+  })
+  await eventually('the schema to be published', () => api.find(`/openapi/v3/apis/${group}/v1`))
+  const path = `/apis/${group}/v1/namespaces/${namespace}/dials`
+  for (const name of ['auto', 'manual'])
+    await api.create(path, { apiVersion: `${group}/v1`, kind: 'Dial', metadata: { name }, spec: { mode: name } })
+
+  const { json } = await inProcess().act([
+    'patch',
+    `dials.${group}`,
+    '-n',
+    namespace,
+    '--all',
+    ...patchFlags('merge', { spec: { mode: null } }),
+  ])
+
+  assert.equal(json.status.targets, targetCounts({ changed: 1, unchanged: 1 }))
+  assert.equal(
+    (await api.list(path)).map((dial) => dial.spec.mode),
+    ['auto', 'auto'],
+  )
 })
 
 test("a patch gives what the server's own merge gives, on a still object and a busy one, and is undone", async () => {

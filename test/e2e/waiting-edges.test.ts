@@ -49,14 +49,14 @@ test('an awaited object fails if it no longer holds its manifest at the end', as
   const local = inProcess()
   const name = batchName()
 
-  const running = local.run(backups.createArgs([backups.manifest('one', { keep: 7 })], [], name))
+  const running = local.run(backups.createArgs([backups.manifest('one', { keep: 7, suspend: true })], [], name))
   await backups.running(1)
-  await api.patch(backups.path('one'), { spec: { keep: 1 } })
+  await api.patch(backups.path('one'), { spec: { keep: 1, suspend: false } })
   await backups.end('one')
   const run = await running
 
   assert.is(run.code, 1)
-  assert.match(run.json.status.failures[0].message, /spec\.keep/)
+  assert.match(run.json.status.failures[0].message, /changed spec\.keep while/)
   assert.is((await local.run(['retry', name])).code, 1)
 })
 

@@ -2,11 +2,12 @@ import assert from 'node:assert/strict'
 import fc from 'fast-check'
 import { suite } from 'uvu'
 import { specSchema } from '../../../src/actions/batch-schema.ts'
-import { failureBudget, holdsSlot, presentBudget, targetTimeout } from '../../../src/actions/policy.ts'
+import { failureBudget, holdsSlot, presentBudget, storesSecrets, targetTimeout } from '../../../src/actions/policy.ts'
 import { findAction } from '../../../src/actions/registry.ts'
 import { jobName } from '../../../src/api/names.ts'
+import { CONFIG_MAPS, SECRETS } from '../../../src/api/resources.ts'
 
-const test = suite('traits and names')
+const test = suite('policies and names')
 const spec = (action, more = {}) => specSchema.parse({ action, serviceAccountName: 'worker', ...more })
 
 test('what each action is like by default', () => {
@@ -28,10 +29,25 @@ test('what each action is like by default', () => {
   for (const [action, ...expected] of cases) {
     const one = spec(action)
     assert.deepEqual(
-      [action, holdsSlot(one), failureBudget(one, 100), targetTimeout(one), findAction(one).undoOptions],
+      [action, holdsSlot(one), failureBudget(one, 100), targetTimeout(one), findAction(one).undoOptions?.of],
       [action, ...expected],
     )
   }
+})
+
+test('earlier values are stored as secrets for any patch, for any edit of a Secret, and for their undo', () => {
+  const isSecret = (action, type) => storesSecrets(spec(action), [type])
+  const undo = (of) => ({ undo: { batch: 'a', of } })
+  const actions = [{ patch: {} }, undo('patch'), { label: {} }, undo('label'), { delete: {} }]
+
+  assert.deepEqual(
+    actions.map((action) => isSecret(action, CONFIG_MAPS)),
+    [true, true, false, false, false],
+  )
+  assert.deepEqual(
+    actions.map((action) => isSecret(action, SECRETS)),
+    [true, true, true, true, false],
+  )
 })
 
 test('a share is rounded down, exactly', () => {
