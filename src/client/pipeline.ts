@@ -18,8 +18,8 @@ import { cancelBatch, resumeBatch } from './batches/steer.ts'
 import { requireRights, toNeeds } from './rbac/access-review.ts'
 import { createsObjects, planningRights, reachOfPlan } from './rbac/rights.ts'
 import { applyDefaults, type BatchRequest, checkBatchRequest, type DefaultedRequest } from './request/defaults.ts'
-import { type Effect, groupEffects, toResult } from './request/dry-run.ts'
-import { findExisting } from './request/existing.ts'
+import { type Effect, groupEffects } from './request/dry-run.ts'
+import { type Existing, findExisting } from './request/existing.ts'
 import { exportBatch } from './request/export.ts'
 import { type PlanWarning, planWarnings } from './request/plan-warnings.ts'
 import { submitBatch } from './request/submit.ts'
@@ -34,13 +34,9 @@ export interface CheckedRequest {
   dryRun: DryRun
 }
 
-export interface AdmittedRequest {
+export interface AdmittedRequest extends Existing {
   request: DefaultedRequest
   dryRun: DryRun
-  /** The same request, stored under the same name. */
-  existing?: Batch
-  /** The same request, whose submission was never completed. Submitting replaces it. */
-  abandoned?: Batch
 }
 
 /** What the user is asked to approve. */
@@ -82,7 +78,7 @@ export async function admitRequest(session: Session, checked: CheckedRequest): P
   if (dryRun === 'none') await session.requireInstalled()
   const request = await applyDefaults(session, original, spec)
   if (dryRun !== 'none') return { request, dryRun }
-  const { batch: existing, abandoned } = await findExisting(session, request)
+  const { existing, abandoned } = await findExisting(session, request)
   const undo = existing && (await findUndo(session, existing))
   if (undo) {
     const { metadata, status } = existing
@@ -154,8 +150,7 @@ export async function dryRunOnServer(
     plan: { ...plan, summary: { ...plan.summary, canaryPages: 0 }, status: undefined },
   })
   const { add, effects } = groupEffects()
-  const preview: Preview = (target, effect) => add(toResult(target, effect))
-  return { ...(await followBatch(session, batch, follower, preview)), effects: effects() }
+  return { ...(await followBatch(session, batch, follower, add)), effects: effects() }
 }
 
 /** A server-side dry run is a batch in this process and in memory, so that it leaves no trace anywhere. */

@@ -1,6 +1,5 @@
 import { findAction } from '../../actions/registry.ts'
-import type { Batch } from '../../api/batch.ts'
-import { isOver } from '../../api/batch.ts'
+import { type Batch, isOver } from '../../api/batch.ts'
 import { ignoring } from '../../api/requests.ts'
 import { isForbidden } from '../../kube/errors.ts'
 import type { Session } from '../session.ts'

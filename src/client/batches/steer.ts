@@ -24,15 +24,10 @@ export async function cancelBatch({ store }: Session, batch: Batch): Promise<Bat
 
 export async function setPace(session: Session, batch: Batch, pace: Pace): Promise<Batch> {
   if (batch.status.phase === 'Succeeded' || batch.spec.cancelled) refuseIfEnded(batch, 'changed')
-  const changes = Object.entries(pace).some(
-    ([field, value]) => value !== undefined && value !== batch.spec[field as keyof Pace],
-  )
-  if (!changes) return batch
+  const given = Object.entries(pace).filter(([, value]) => value !== undefined)
+  if (given.every(([field, value]) => value === batch.spec[field as keyof Pace])) return batch
   await restoreRights(session, batch, true)
-  return session.store.steer(
-    batch.metadata,
-    Object.fromEntries(Object.entries(pace).filter(([, value]) => value !== undefined)),
-  )
+  return session.store.steer(batch.metadata, Object.fromEntries(given))
 }
 
 /** Opens a new round over what failed or is pending. A batch that has succeeded is left as it is. */

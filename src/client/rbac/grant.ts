@@ -132,7 +132,8 @@ async function grantInBatchNamespace(kube: Kube, batch: Batch, rules: Rule[]): P
     rules,
   )
   const ownedMetadata = await createOwner(kube, batch, owner)
-  await createOrGet(kube, binding({ ...ownedMetadata('home'), namespace }, owner, batchSubject(batch)))
+  const account = serviceAccountSubject(namespace, batch.spec.serviceAccountName)
+  await createOrGet(kube, binding({ ...ownedMetadata('home'), namespace }, owner, account))
 }
 
 async function grantElsewhere(
@@ -144,7 +145,7 @@ async function grantElsewhere(
   if (namespaces?.length === 0 && !cluster.length) return
   const owner = role({ name: GRANT_PREFIX + batch.metadata.uid, labels: batchLabels(batch.metadata) }, namespaced)
   const ownedMetadata = await createOwner(kube, batch, owner)
-  const account = batchSubject(batch)
+  const account = serviceAccountSubject(batch.metadata.namespace, batch.spec.serviceAccountName)
   async function grantInCluster(part: string, rules: Rule[]): Promise<void> {
     const granted = role(ownedMetadata(part), rules)
     await createOrGet(kube, granted)
@@ -187,10 +188,6 @@ async function createOwner(kube: Kube, { metadata }: Batch, owner: OwnObject): P
     labels: { ...MANAGED, [LABELS.batch]: metadata.name, [LABELS.batchUid]: metadata.uid },
     ownerReferences: [{ apiVersion: owner.apiVersion, kind: owner.kind, name, uid }],
   })
-}
-
-function batchSubject({ metadata, spec }: Batch): ReturnType<typeof serviceAccountSubject> {
-  return serviceAccountSubject(metadata.namespace, spec.serviceAccountName)
 }
 
 function createOrGet(kube: Kube, manifest: OwnObject): Promise<KubeObject> {

@@ -1,6 +1,5 @@
 import { BATCHES } from '../../api/batch.ts'
-import type { Crd } from '../../api/crd-versions.ts'
-import { findStorageVersion, hasOldVersions } from '../../api/crd-versions.ts'
+import { type Crd, findStorageVersion, hasOldVersions } from '../../api/crd-versions.ts'
 import { ignoring } from '../../api/requests.ts'
 import { CRDS, NAMESPACES } from '../../api/resources.ts'
 import type { Kube } from '../../kube/client.ts'

@@ -1,10 +1,9 @@
 import { qualifiedName } from '../../api/causes.ts'
-import { SECRETS } from '../../api/resources.ts'
-import type { TargetResult } from '../../api/target-result.ts'
-import { resourceName } from '../../kube/paths.ts'
+import { isType, SECRETS } from '../../api/resources.ts'
 import { type Change, describeChange } from '../../match/changes.ts'
 import type { Identity } from '../../records/plan.ts'
 import { clip } from '../../text/safe.ts'
+import type { Preview } from '../../worker/context.ts'
 
 /** A change that a dry run found, and the objects that would get it. */
 export interface Effect {
@@ -19,15 +18,14 @@ const MAX_LINE_LENGTH = 1000
 const MAX_EXAMPLES = 3
 
 /** Groups the targets of a dry run by what would change in them, in bounded memory. The commonest come first. */
-export function groupEffects(): { add(result: TargetResult): void; effects(): Effect[] } {
+export function groupEffects(): { add: Preview; effects(): Effect[] } {
   const groups = new Map<string, Effect>()
 
-  function add(target: TargetResult): void {
-    const { resource, message, changes = [] } = target
+  function add(target: Identity, effect: string | Change[]): void {
+    if (!effect.length) return
     const describe = (change: Change): string =>
-      describeChange(change, { hideValues: resource === resourceName(SECRETS) && !isLabel(change) })
-    const all = message ? [message] : changes.map(describe)
-    if (!all.length) return
+      describeChange(change, { hideValues: isType(target.resource, SECRETS) && !isLabel(change) })
+    const all = typeof effect === 'string' ? [effect] : effect.map(describe)
     const own = all.slice(0, MAX_LINES).map((line) => clip(line, MAX_LINE_LENGTH))
     if (all.length > MAX_LINES) own.push(`and ${all.length - MAX_LINES} more fields`)
     const lines = groups.size < MAX_EFFECTS || groups.has(own.join('\n')) ? own : ['other changes']
@@ -45,9 +43,4 @@ function copyString(line: string): string {
 
 function isLabel({ path }: Change): boolean {
   return path[0] === 'metadata' && path[1] === 'labels'
-}
-
-export function toResult({ resource, namespace, name, uid }: Identity, effect: string | Change[]): TargetResult {
-  const detail = typeof effect === 'string' ? { message: effect } : { changes: effect }
-  return { resource: resourceName(resource), namespace, name, uid, outcome: 'changed', ...detail }
 }

@@ -12,9 +12,9 @@ import type { Session } from '../session.ts'
 import { MAX_SUBMISSION_MS } from '../sessions/cluster.ts'
 import type { DefaultedRequest } from './defaults.ts'
 
-interface Existing {
+export interface Existing {
   /** The same request under the same name, to attach to. */
-  batch?: Batch
+  existing?: Batch
   /** The same request, whose plugin died before it had submitted it. Nothing of it ran, so it may be replaced. */
   abandoned?: Batch
 }
@@ -46,7 +46,7 @@ export async function findExisting(
       `Choose another --name, or remove that batch first.`,
     )
   }
-  if (!incomplete) return { batch }
+  if (!incomplete) return { existing: batch }
   if (!session.isBeingSubmitted(batch) || waitMs <= 0) return { abandoned: batch }
   await pause(500)
   return findExisting(session, request, waitMs - 500)

@@ -27,10 +27,10 @@ export function exportBatch(
   for (const { type, name: read } of scope.planner.reads ?? []) {
     rights[type.namespaced ? 'namespaced' : 'cluster'].push(rule(type, ['get', 'list'], { names: [read] }))
   }
-  const account = (accountName: string): OwnObject => ({
+  const coreObject = (kind: string, objectName: string): OwnObject => ({
     apiVersion: 'v1',
-    kind: 'ServiceAccount',
-    metadata: { name: accountName, namespace, labels: MANAGED },
+    kind,
+    metadata: { name: objectName, namespace, labels: MANAGED },
   })
 
   const serviceAccountName = ownAccount ? `concur-${name}` : spec.serviceAccountName
@@ -39,20 +39,10 @@ export function exportBatch(
   const granted = planner || ownAccount ? rights : { ...rights, namespaced: [], cluster: [] }
   const { ttlSecondsAfterFinished: _, ...requested } = request.userRequest.spec
   return [
-    ...(ownAccount ? [account(serviceAccountName)] : []),
-    ...(planner ? [account(planner)] : []),
+    ...(ownAccount ? [coreObject('ServiceAccount', serviceAccountName)] : []),
+    ...(planner ? [coreObject('ServiceAccount', planner)] : []),
     ...grants(granted, request, planner ?? serviceAccountName),
-    ...(inputSecret
-      ? [
-          {
-            apiVersion: 'v1',
-            kind: 'Secret',
-            metadata: { name: inputSecret, namespace, labels: MANAGED },
-            immutable: true,
-            data: encodeInput(input),
-          },
-        ]
-      : []),
+    ...(inputSecret ? [{ ...coreObject('Secret', inputSecret), immutable: true, data: encodeInput(input) }] : []),
     {
       ...BATCH_TYPE,
       metadata: { name, namespace },

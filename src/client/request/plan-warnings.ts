@@ -3,7 +3,7 @@ import type { SideEffects } from '../../actions/definition.ts'
 import { holdsSlot } from '../../actions/policy.ts'
 import { findAction } from '../../actions/registry.ts'
 import { qualifiedName } from '../../api/causes.ts'
-import { CRDS, isType, NAMESPACES, PODS } from '../../api/resources.ts'
+import { CRDS, DEPLOYMENTS, isType, NAMESPACES, PODS } from '../../api/resources.ts'
 import type { BatchSpec } from '../../api/spec.ts'
 import type { Kube } from '../../kube/client.ts'
 import { ApiError } from '../../kube/errors.ts'
@@ -24,13 +24,7 @@ export interface PlanWarning {
 
 const MAX_NAMED = 8
 const SYSTEM_NAMESPACE = /^(kube-|openshift(-|$))|-system$/
-const STATEFUL_SETS: Resource = {
-  group: 'apps',
-  version: 'v1',
-  plural: 'statefulsets',
-  kind: 'StatefulSet',
-  namespaced: true,
-}
+const STATEFUL_SETS: Resource = { ...DEPLOYMENTS, plural: 'statefulsets', kind: 'StatefulSet' }
 const DELETED_ALONG: Record<string, string> = {
   [resourceName(NAMESPACES)]: 'deleting a namespace deletes everything in it, its volume claims too',
   [resourceName(CRDS)]: 'deleting a CRD deletes every object of its type, in all namespaces',

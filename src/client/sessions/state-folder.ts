@@ -11,11 +11,9 @@ interface Holder {
   started?: string
 }
 
-export function stateFolder(part: 'batches' | 'locks', env: NodeJS.ProcessEnv = process.env): string {
-  const folder = join(
-    env.CONCUR_STATE_DIR || join(env.XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'concur'),
-    part,
-  )
+export function stateFolder(part: 'batches' | 'locks'): string {
+  const { CONCUR_STATE_DIR, XDG_STATE_HOME } = process.env
+  const folder = join(CONCUR_STATE_DIR || join(XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'concur'), part)
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 })
     chmodSync(folder, 0o700)
@@ -34,18 +32,18 @@ export function findRunner(name: string): Holder | undefined {
   return holder && isAlive(holder) ? holder : undefined
 }
 
+/** Locks the batch for this process during `work`. A dead holder's lock is taken over. */
 export async function withLock<T>(name: string, work: () => Promise<T>): Promise<T> {
-  const unlock = lockBatch(name)
+  const path = join(stateFolder('locks'), name)
+  acquireLock(name, path)
   try {
     return await work()
   } finally {
-    unlock()
+    rmSync(path, { force: true })
   }
 }
 
-/** Locks the batch for this process, and returns the function that unlocks it. A dead holder's lock is taken over. */
-function lockBatch(name: string): () => void {
-  const path = join(stateFolder('locks'), name)
+function acquireLock(name: string, path: string): void {
   const temporary = `${path}~${process.pid}`
   const refusal = (holder?: Holder): StartError =>
     new StartError(
@@ -76,7 +74,6 @@ function lockBatch(name: string): () => void {
   } finally {
     rmSync(temporary)
   }
-  return () => rmSync(path, { force: true })
 }
 
 function readHolder(path: string): Holder | undefined {

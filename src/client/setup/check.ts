@@ -21,8 +21,7 @@ import { StartError } from '../errors.ts'
 import { missingRights } from '../rbac/access-review.ts'
 import type { Session } from '../session.ts'
 import { awaitSteadyLeader, findCrashLoop, findStuckPod } from './coordinator-health.ts'
-import type { SmokeTest } from './smoke-test.ts'
-import { runSmokeTest } from './smoke-test.ts'
+import { runSmokeTest, type SmokeTest } from './smoke-test.ts'
 import { OLDEST_MINOR, readKubernetes } from './versions.ts'
 
 export interface Finding {

@@ -1,4 +1,4 @@
-import type { V1ContainerStatus } from '@kubernetes/client-node'
+import type { V1ContainerStatus, V1Deployment } from '@kubernetes/client-node'
 import { COORDINATOR, SYSTEM_NAMESPACE } from '../../api/names.ts'
 import { unlessGone } from '../../api/requests.ts'
 import { DEPLOYMENTS, PODS } from '../../api/resources.ts'
@@ -47,22 +47,16 @@ function describeCrashLoop({ state, lastState, restartCount }: V1ContainerStatus
 /** Why a pod of the coordinator's newest ReplicaSet does not run. */
 export async function findStuckPod(kube: Kube): Promise<string | undefined> {
   const deployment = await unlessGone(
-    kube.request<Workload>({ path: resourcePath(DEPLOYMENTS, { namespace: SYSTEM_NAMESPACE, name: COORDINATOR }) }),
+    kube.request<V1Deployment>({ path: resourcePath(DEPLOYMENTS, { namespace: SYSTEM_NAMESPACE, name: COORDINATOR }) }),
   )
-  const image = deployment?.spec.template.spec.containers[0]?.image
-  const pods = await listAll<Pod & Workload['spec']['template']>(kube, {
-    paths: [resourcePath(PODS, { namespace: SYSTEM_NAMESPACE })],
-  })
+  const image = deployment?.spec?.template.spec?.containers[0]?.image
+  const pods = await listAll<Pod>(kube, { paths: [resourcePath(PODS, { namespace: SYSTEM_NAMESPACE })] })
   for (const { metadata, spec, status } of pods) {
-    if (metadata.deletionTimestamp || spec.containers[0]?.image !== image) continue
+    if (metadata.deletionTimestamp || spec?.containers?.[0]?.image !== image) continue
     const stuck =
       status?.containerStatuses?.[0]?.state?.waiting ??
       status?.conditions?.find((one) => one.type === 'PodScheduled' && one.status === 'False')
     if (stuck?.message) return `${stuck.reason}: ${stuck.message}`
   }
   return undefined
-}
-
-interface Workload {
-  spec: { template: { spec: { containers: { image: string }[] } } }
 }

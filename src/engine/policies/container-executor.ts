@@ -25,11 +25,6 @@ export function countStandbyJobs(spec: BatchSpec): number {
   return userContainer(spec) ? Math.min(spec.maxParallel, MAX_STANDBY_JOBS) : 0
 }
 
-/** A command's log is its output, so more of its finished Jobs are kept. */
-export function commandHistoryLimit(spec: BatchSpec): { succeeded: number; failed: number } | undefined {
-  return userContainer(spec) && { succeeded: 50, failed: 50 }
-}
-
 /** Undefined until the container exits, and after a disruption, when even exit code 0 proves nothing. */
 export function exitOutcome(job: Job | undefined): 'succeeded' | 'failed' | undefined {
   const code = job?.exit?.code ?? job?.unconfirmedCode

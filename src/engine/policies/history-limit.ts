@@ -1,10 +1,12 @@
+import { userContainer } from '../../actions/policy.ts'
 import type { Attempt } from '../../api/names.ts'
 import { isActive, isObsolete, isSameAttempt } from '../attempts.ts'
 import type { Job } from '../launcher.ts'
 import type { BatchSnapshot } from '../snapshot.ts'
-import { commandHistoryLimit } from './container-executor.ts'
 
 const HISTORY_LIMIT = { succeeded: 3, failed: 5 }
+/** A command's log is its output, so more of its finished Jobs are kept. */
+const COMMAND_HISTORY_LIMIT = { succeeded: 50, failed: 50 }
 
 /** Finished Jobs are kept for their logs, as a CronJob's are. Returns those to delete. */
 export function exceedingHistoryLimit({ batch, jobs, failures }: BatchSnapshot, standby: Attempt[]): Job[] {
@@ -14,7 +16,7 @@ export function exceedingHistoryLimit({ batch, jobs, failures }: BatchSnapshot, 
     const onStandby = jobs.filter((job) => job.state === 'suspended' && standby.some((one) => isSameAttempt(job, one)))
     return [...finished, ...onStandby]
   }
-  const limit = commandHistoryLimit(batch.spec) ?? HISTORY_LIMIT
+  const limit = userContainer(batch.spec) ? COMMAND_HISTORY_LIMIT : HISTORY_LIMIT
   finished.sort((a, b) => (b.exit?.at ?? 0) - (a.exit?.at ?? 0))
   return [
     ...finished.filter(({ exit }) => exit?.code === 0).slice(limit.succeeded),

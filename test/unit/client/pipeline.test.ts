@@ -1,6 +1,6 @@
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
-import type { TargetResult } from '../../../src/api/target-result.ts'
+import { CONFIG_MAPS, SECRETS } from '../../../src/api/resources.ts'
 import { checkRequestOffline } from '../../../src/client/pipeline.ts'
 import { groupEffects } from '../../../src/client/request/dry-run.ts'
 
@@ -26,17 +26,10 @@ test('a request is refused where its mode gives it no meaning', async () => {
 test("a dry run groups equal changes, and hides a Secret's data", () => {
   const { add, effects } = groupEffects()
   const changes = [{ path: ['data', 'key'], before: '"old"', after: '"new"' }]
-  const result: TargetResult = {
-    resource: 'secrets',
-    namespace: 'ns',
-    name: 'a',
-    uid: '1',
-    outcome: 'changed',
-    changes,
-  }
-  add(result)
-  add({ ...result, resource: 'configmaps', name: 'b' })
-  add({ ...result, resource: 'configmaps', name: 'c' })
+  const target = { namespace: 'ns', uid: '1', resourceVersion: '1' }
+  add({ ...target, resource: SECRETS, name: 'a' }, changes)
+  add({ ...target, resource: CONFIG_MAPS, name: 'b' }, changes)
+  add({ ...target, resource: CONFIG_MAPS, name: 'c' }, changes)
   const [configMaps, secret] = effects()
   assert.equal(configMaps?.examples, ['ns/b', 'ns/c'])
   assert.match(String(configMaps?.lines), 'new')
