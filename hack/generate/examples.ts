@@ -27,6 +27,13 @@ function on(selects: Resource, selector: string, spec: BatchRequest['spec']): Pi
 const onSettings = (action: BatchRequest['spec']['action']): ReturnType<typeof on> =>
   on(CONFIG_MAPS, 'purpose=settings', { action })
 
+const NODES: Resource = { group: '', version: 'v1', plural: 'nodes', kind: 'Node', namespaced: false }
+
+const onPool = (action: BatchRequest['spec']['action']): ReturnType<typeof on> => ({
+  selects: NODES,
+  spec: { action, targets: { resources: [resourceName(NODES)], selector: `pool=${NAMESPACE}` } },
+})
+
 export const EXAMPLES: Record<string, Example> = {
   migrate: {
     about: 'Store every Widget as v2, and trim storedVersions.',
@@ -49,6 +56,8 @@ export const EXAMPLES: Record<string, Example> = {
     about: 'Scale Deployments to zero.',
     ...on(DEPLOYMENTS, 'app=reports', { action: { scale: { replicas: 0 } } }),
   },
+  cordon: { about: 'Cordon the nodes of a pool.', ...onPool({ cordon: {} }) },
+  uncordon: { about: 'Uncordon the nodes of a pool.', ...onPool({ uncordon: {} }) },
   create: {
     about: 'Create a ServiceAccount for each ConfigMap.',
     writes: SERVICE_ACCOUNTS,
@@ -90,7 +99,7 @@ export function exampleObjects(action: string, { spec: said, selects, writes = s
   const reach = {
     written: writes ? [writes] : [],
     sources: writes === selects ? [] : selected,
-    namespaces: findAction(spec).policy.defaultNamespaces === 'all' ? undefined : [NAMESPACE],
+    namespaces: findAction(spec).policy.defaultNamespaces === 'all' || selects === NODES ? undefined : [NAMESPACE],
   }
   return exportBatch(draft, { spec, selected, reach, planner: {} })
 }

@@ -9,6 +9,7 @@ import { awaitDiscovery, crdsPath } from '../support/crds.ts'
 import { storedVersions } from '../support/etcd.ts'
 import { eventually } from '../support/eventually.ts'
 import { uniqueName } from '../support/names.ts'
+import { createForTest } from '../support/objects.ts'
 import { awaitBatch, batchPath, concur, kubectl } from '../support/plugin.ts'
 import { suite } from '../support/suite.ts'
 
@@ -70,6 +71,18 @@ test('restart, scale, create and run', async () => {
   const { stdout } = await concur(['logs', 'run-example', '-n', namespace])
   assert.match(stdout, 'audited checkout')
   assert.match(stdout, 'audited search')
+})
+
+test('cordon, and then uncordon', async () => {
+  const metadata = { name: namespace, labels: { pool: namespace } }
+  const taints = [{ key: 'example.com/no-kubelet', effect: 'NoSchedule' }]
+  await createForTest('/api/v1/nodes', { metadata, spec: { taints } })
+  const unschedulable = async () => (await api.get(`/api/v1/nodes/${namespace}`)).spec.unschedulable
+
+  await run(['cordon'])
+  assert.is(await unschedulable(), true)
+  await run(['uncordon'])
+  assert.is(await unschedulable(), undefined)
 })
 
 test('applying an example again neither runs it again nor undoes steering', async () => {

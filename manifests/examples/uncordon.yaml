@@ -1,0 +1,97 @@
+# Uncordon the nodes of a pool. Apply samples.yaml first.
+# Written by "npm run generate". Do not edit.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: concur-uncordon-example
+  namespace: concur-examples
+  labels:
+    app.kubernetes.io/managed-by: concur
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: concur:concur-examples:uncordon-example
+  namespace: concur-examples
+  labels:
+    app.kubernetes.io/managed-by: concur
+rules:
+- apiGroups:
+  - concur.dev
+  resources:
+  - batches
+  resourceNames:
+  - uncordon-example
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
+  - configmaps
+  verbs:
+  - get
+  - create
+  - update
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: concur:concur-examples:uncordon-example
+  namespace: concur-examples
+  labels:
+    app.kubernetes.io/managed-by: concur
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: concur:concur-examples:uncordon-example
+subjects:
+- kind: ServiceAccount
+  namespace: concur-examples
+  name: concur-uncordon-example
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: concur:concur-examples:uncordon-example
+  labels:
+    app.kubernetes.io/managed-by: concur
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - nodes
+  verbs:
+  - get
+  - patch
+  - list
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: concur:concur-examples:uncordon-example
+  labels:
+    app.kubernetes.io/managed-by: concur
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: concur:concur-examples:uncordon-example
+subjects:
+- kind: ServiceAccount
+  namespace: concur-examples
+  name: concur-uncordon-example
+---
+apiVersion: concur.dev/v1alpha1
+kind: Batch
+metadata:
+  name: uncordon-example
+  namespace: concur-examples
+spec:
+  action:
+    uncordon: {}
+  targets:
+    resources:
+    - nodes
+    selector: pool=concur-examples
+  serviceAccountName: concur-uncordon-example
