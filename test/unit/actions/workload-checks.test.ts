@@ -3,7 +3,7 @@ import { suite } from 'uvu'
 import { podSelector, RESTARTED_AT, summarizePod } from '../../../src/match/pods.ts'
 import { untilRestarted, untilScaled } from '../../../src/target/workload-checks.ts'
 
-const test = suite('workload judges')
+const test = suite('workload checks')
 
 const target = { uid: 'web', resource: { kind: 'Deployment' } }
 const annotations = { [RESTARTED_AT]: 'now' }
