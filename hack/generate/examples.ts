@@ -99,7 +99,8 @@ export function exampleObjects(action: string, { spec: said, selects, writes = s
   const reach = {
     written: writes ? [writes] : [],
     sources: writes === selects ? [] : selected,
-    namespaces: findAction(spec).policy.defaultNamespaces === 'all' || selects === NODES ? undefined : [NAMESPACE],
+    namespaces:
+      findAction(spec).policy.defaultNamespaces === 'all' || selects?.namespaced === false ? undefined : [NAMESPACE],
   }
   return exportBatch(draft, { spec, selected, reach, planner: {} })
 }
