@@ -30,6 +30,9 @@ async function apply(...texts) {
 
 /** Applies these examples together, and resolves to their Batches once they have ended well. */
 async function run(actions, edit = (text) => text) {
+  // Deleting the namespace would leave an example's cluster-scoped roles behind.
+  const roles = actions.map((action) => `concur:${namespace}:${action}-example`)
+  onCleanup(() => kubectl(['delete', 'clusterrole,clusterrolebinding', '--ignore-not-found', ...roles]))
   await apply(...actions.map((action) => edit(example(action))))
   const ended = ({ status }) => status?.completionTime
   const batches = await Promise.all(
