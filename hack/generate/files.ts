@@ -1,10 +1,11 @@
+import { ACTIONS } from '../../src/actions/registry.ts'
 import type { OwnObject } from '../../src/api/rbac.ts'
 import { DEFAULT_SETTINGS, installObjects } from '../../src/install/objects.ts'
 import { toYaml } from '../../src/text/documents.ts'
 import { batchReference } from './batch-reference.ts'
 import { commandReference } from './command-reference.ts'
 import { cronJobObjects, sampleObjects } from './example-objects.ts'
-import { EXAMPLES, exampleObjects } from './examples.ts'
+import { exampleObjects } from './examples.ts'
 
 const NOTICE = 'Written by "npm run generate". Do not edit.'
 
@@ -39,9 +40,9 @@ function installFiles(): Record<string, string> {
 
 /** The text of every generated file, by its path. */
 export function generatedFiles(): Record<string, string> {
-  const examples = Object.entries(EXAMPLES).map(([action, example]) => [
+  const examples = Object.entries(ACTIONS).map(([action, { sample }]) => [
     `manifests/examples/${action}.yaml`,
-    yamlFile(exampleObjects(action, example), `${example.about} Apply samples.yaml first.`),
+    yamlFile(exampleObjects(action, sample), `${sample.about} Apply samples.yaml first.`),
   ])
   return {
     ...installFiles(),

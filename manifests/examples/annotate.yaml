@@ -1,4 +1,4 @@
-# Annotate ConfigMaps. Apply samples.yaml first.
+# Set annotations on ConfigMaps. Apply samples.yaml first.
 # Written by "npm run generate". Do not edit.
 apiVersion: v1
 kind: ServiceAccount

@@ -1,4 +1,4 @@
-# Cordon the nodes of a pool. Apply samples.yaml first.
+# Mark nodes as unschedulable; their pods stay. Apply samples.yaml first.
 # Written by "npm run generate". Do not edit.
 apiVersion: v1
 kind: ServiceAccount

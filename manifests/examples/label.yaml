@@ -1,4 +1,4 @@
-# Label ConfigMaps. Apply samples.yaml first.
+# Set labels on ConfigMaps. Apply samples.yaml first.
 # Written by "npm run generate". Do not edit.
 apiVersion: v1
 kind: ServiceAccount

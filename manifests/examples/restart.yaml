@@ -1,4 +1,4 @@
-# Restart Deployments, two rollouts at a time. Apply samples.yaml first.
+# Restart Deployments. Apply samples.yaml first.
 # Written by "npm run generate". Do not edit.
 apiVersion: v1
 kind: ServiceAccount
@@ -75,7 +75,6 @@ metadata:
 spec:
   action:
     restart: {}
-  maxParallel: 2
   targets:
     resources:
     - deployments.apps

@@ -1,4 +1,4 @@
-# Uncordon the nodes of a pool. Apply samples.yaml first.
+# Mark nodes as schedulable. Apply samples.yaml first.
 # Written by "npm run generate". Do not edit.
 apiVersion: v1
 kind: ServiceAccount

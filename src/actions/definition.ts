@@ -23,10 +23,23 @@ export interface ActionDefinition<Options = unknown, Written = Options, Flags ex
    * that --each selects, or else once; or by another batch.
    */
   selection: 'types' | 'filtered types' | 'each' | 'batch'
+  /** What --wait does: it is off unless asked for, on unless refused, the action's own option, or has no meaning. */
+  waiting: 'optional' | 'default' | 'own' | 'none'
   command: Command<Written, Flags>
+  sample: Sample<Written>
   /** How `undo` puts back what this action changed. Without it, the action cannot be undone. */
   undo?: Undo
   configure(options: Options): Behaviour
+}
+
+/** The Batch that `npm run generate` writes to manifests/examples. */
+export interface Sample<Options> {
+  about: string
+  options: Options
+  /** Which objects of samples.yaml it selects. */
+  selects?: 'settings' | 'scratch' | 'web' | 'reports' | 'nodes' | 'widgets'
+  /** If not the type that it selects. */
+  writes?: Resource
 }
 
 /** No field is optional, so that a forgotten one cannot lift a cap. */

@@ -24,6 +24,8 @@ function defineCordon(name: string, unschedulable: boolean, summary: string): Ac
   return defineAction({
     schema: z.object({}).describe(`${summary}.`),
     selection: 'filtered types',
+    waiting: 'optional',
+    sample: { about: `${summary}.`, options: {}, selects: 'nodes' },
 
     command: {
       usage: 'RESOURCES',

@@ -1,5 +1,6 @@
 import * as z from 'zod'
 import { text } from '../../api/fields.ts'
+import { SERVICE_ACCOUNTS } from '../../api/resources.ts'
 import { choiceFlag, listFlag, switchFlag, textFlag } from '../../text/flags.ts'
 import { InputError } from '../../text/input-error.ts'
 import { EACH_FLAG, expectWords } from '../command.ts'
@@ -32,6 +33,13 @@ export type CreateOptions = z.output<typeof schema>
 export const create = defineAction({
   schema,
   selection: 'each',
+  waiting: 'optional',
+  sample: {
+    about: 'Create a ServiceAccount for each ConfigMap.',
+    options: { manifests: 'apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: reader-{{name}}\n' },
+    selects: 'settings',
+    writes: SERVICE_ACCOUNTS,
+  },
 
   command: {
     usage: '-f FILES [--each RESOURCES] [--for CONDITION]',

@@ -17,6 +17,8 @@ export const deleteAction = defineAction({
     })
     .describe('Delete each object.'),
   selection: 'filtered types',
+  waiting: 'own',
+  sample: { about: 'Delete scratch ConfigMaps.', options: {}, selects: 'scratch' },
 
   command: {
     usage: 'RESOURCES',

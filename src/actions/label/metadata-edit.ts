@@ -17,6 +17,7 @@ import { defineAction, undoByRestoring } from '../definition.ts'
 interface MetadataMap {
   noun: 'label' | 'annotation'
   example: string
+  sample: Record<string, string>
   checkKey(key: string): void
   checkValue?(value: string): void
 }
@@ -41,6 +42,8 @@ export function defineMetadataEdit(map: MetadataMap): ActionDefinition {
       })
       .describe(`Set and remove ${noun}s.`),
     selection: 'filtered types',
+    waiting: 'optional',
+    sample: { about: `Set ${noun}s on ConfigMaps.`, options: { set: map.sample }, selects: 'settings' },
 
     command: {
       usage: 'RESOURCES KEY=VALUE... KEY-...',

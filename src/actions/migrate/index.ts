@@ -21,6 +21,12 @@ export const migrate = defineAction({
     })
     .describe("Store each object in its CRD's storage version, then trim the CRD's storedVersions."),
   selection: 'types',
+  waiting: 'optional',
+  sample: {
+    about: 'Store every Widget as v2, and trim storedVersions.',
+    options: { to: 'v2', settle: '60s' },
+    selects: 'widgets',
+  },
 
   command: {
     usage: 'RESOURCES | --group GROUP',

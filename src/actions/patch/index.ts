@@ -22,6 +22,12 @@ export const patch = defineAction({
     })
     .describe('Apply one patch to each object, once.'),
   selection: 'filtered types',
+  waiting: 'optional',
+  sample: {
+    about: 'Patch ConfigMaps.',
+    options: { type: 'merge', patch: '{"data": {"level": "info"}}' } as const,
+    selects: 'settings',
+  },
 
   command: {
     usage: 'RESOURCES (-p PATCH | --patch-file FILE)',

@@ -24,6 +24,8 @@ export const restart = defineAction({
     .object({ wait: waitOption('each rollout ends'), failFast: failFastOption })
     .describe('Restart Deployments, StatefulSets and DaemonSets.'),
   selection: 'types',
+  waiting: 'own',
+  sample: { about: 'Restart Deployments.', options: {}, selects: 'web' },
 
   command: {
     usage: 'RESOURCES',

@@ -6,6 +6,8 @@ import { emptyPatch, storeAgain } from './apply.ts'
 export const rewrite = defineAction({
   schema: z.object({}).describe('Store each object again, unchanged. This re-encrypts Secrets.'),
   selection: 'types',
+  waiting: 'optional',
+  sample: { about: 'Store ConfigMaps again, under the present encryption key.', options: {}, selects: 'settings' },
 
   command: {
     usage: 'RESOURCES',

@@ -1,6 +1,8 @@
 import * as z from 'zod'
 import { qualifiedName } from '../../api/causes.ts'
 import { between, stringMap, text } from '../../api/fields.ts'
+import { NODE } from '../../api/pod.ts'
+import { DEFAULT_IMAGE } from '../../api/release.ts'
 import type { Resource } from '../../kube/paths.ts'
 import type { Input } from '../../records/store.ts'
 import { integerFlag, listFlag, switchFlag, textFlag } from '../../text/flags.ts'
@@ -24,6 +26,12 @@ export const run = defineAction({
     })
     .describe('Run a container once for each target, or for each page.'),
   selection: 'each',
+  waiting: 'none',
+  sample: {
+    about: 'Run a container for each ConfigMap.',
+    options: { image: DEFAULT_IMAGE, command: [NODE, '--print', '"audited " + process.argv[1]'], args: ['{{name}}'] },
+    selects: 'settings',
+  },
 
   command: {
     usage: '--image IMAGE [--each RESOURCES] -- ARGUMENTS...',

@@ -39,6 +39,8 @@ export const scale = defineAction({
     })
     .describe('Set the number of replicas.'),
   selection: 'filtered types',
+  waiting: 'own',
+  sample: { about: 'Scale Deployments to zero.', options: { replicas: 0 }, selects: 'reports' },
 
   command: {
     usage: 'RESOURCES --replicas N',

@@ -3,6 +3,7 @@ import type { Batch } from '../../api/batch.ts'
 import { BATCHES, isOver, LATEST } from '../../api/batch.ts'
 import { objectName, subresourceName } from '../../api/fields.ts'
 import { rule } from '../../api/rbac.ts'
+import { CONFIG_MAPS } from '../../api/resources.ts'
 import type { BatchSpec } from '../../api/spec.ts'
 import type { Change } from '../../match/changes.ts'
 import { parseValues } from '../../match/changes.ts'
@@ -52,6 +53,12 @@ export function defineUndo(
       })
       .describe('Put back the values that another batch changed.'),
     selection: 'batch',
+    waiting: 'own',
+    sample: {
+      about: 'Take back label.yaml, once that has ended.',
+      options: { batch: 'label-example', of: 'label' },
+      writes: CONFIG_MAPS,
+    },
 
     command: {
       usage: 'NAME',
