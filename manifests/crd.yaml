@@ -817,6 +817,14 @@ spec:
                       canaryPages:
                         type: integer
                         minimum: 0
+                      barriers:
+                        description: Pages that start only when every earlier page has ended.
+                        type: string
+                        pattern: "^(bits:[A-Za-z0-9+/=]*|[-,0-9]*)$"
+                      missing:
+                        description: Named targets that did not exist. They are in no page, and count as gone.
+                        type: integer
+                        minimum: 0
                     required:
                     - digest
                     - targets

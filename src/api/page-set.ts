@@ -11,12 +11,21 @@ export function allPages(total: number): PageSet {
   return encode(total ? [[0, total - 1]] : [])
 }
 
+export function toPageSet(sorted: number[]): PageSet {
+  return encode(joinNeighbours(sorted.map((page) => [page, page])))
+}
+
 export function* pagesIn(set: PageSet): Generator<number> {
   for (const [first, last] of decode(set)) for (let page = first; page <= last; page++) yield page
 }
 
 export function firstPage(set: PageSet): number | undefined {
   return decode(set)[0]?.[0]
+}
+
+export function firstPageAfter(set: PageSet, page: number): number | undefined {
+  const range = decode(set).find(([, last]) => last > page)
+  return range && Math.max(range[0], page + 1)
 }
 
 export function lastPage(set: PageSet): number | undefined {

@@ -62,15 +62,17 @@ const taskSchema = z.object({
 })
 export type Task = z.output<typeof taskSchema>
 
+const pageSet = (): z.ZodString => z.string().regex(/^(bits:[A-Za-z0-9+/=]*|[-,0-9]*)$/)
+
 export const planSummarySchema = z.object({
   digest: z.string(),
   targets: count(),
   pages: count(),
   canaryPages: count(),
+  barriers: pageSet().optional().describe('Pages that start only when every earlier page has ended.'),
+  missing: count().optional().describe('Named targets that did not exist. They are in no page, and count as gone.'),
 })
 export type PlanSummary = z.output<typeof planSummarySchema>
-
-const pageSet = (): z.ZodString => z.string().regex(/^(bits:[A-Za-z0-9+/=]*|[-,0-9]*)$/)
 
 const workSchema = z.object({
   version: z.literal(1),

@@ -2,6 +2,7 @@ import type { Attempt } from '../api/names.ts'
 import type { Task, Work } from '../api/status.ts'
 import { currentAttempt, findAdmittedJob, findSlot, isActive, isObsolete, isSameAttempt } from './attempts.ts'
 import type { Job } from './launcher.ts'
+import { tasksInTurn } from './policies/barriers.ts'
 import { countStandbyJobs, hasUncountedFailure } from './policies/container-executor.ts'
 import { isStopping } from './policies/failure-policy.ts'
 import { exceedingHistoryLimit } from './policies/history-limit.ts'
@@ -30,7 +31,9 @@ export function desiredAttempts(snapshot: BatchSnapshot, next: Work): DesiredAtt
       .filter((attempt) => storedAttempts.some((one) => isSameAttempt(one, attempt)))
   // After the cap was lowered, tasks that may have an object in progress come first.
   const rank = ({ since, awaiting }: Task): number => (awaiting ? 0 : since ? 1 : 2)
-  const ranked = next.tasks.filter(({ state }) => state !== 'Ending').sort((a, b) => rank(a) - rank(b))
+  const ranked = tasksInTurn(next)
+    .filter(({ state }) => state !== 'Ending')
+    .sort((a, b) => rank(a) - rank(b))
   const cap = batch.spec.maxParallel
   return {
     runnable: hasUncountedFailure(snapshot) ? [] : startable(ranked.slice(0, cap)),

@@ -37,6 +37,7 @@ export function needsFinish(spec: BatchSpec, { work, actionStatus }: NextStatus)
 export function adoptPlan(work: Work, plan: PlanSummary | undefined): void {
   if (!plan) work.error ??= { reason: 'BadRecord', message: 'planning ended without a plan' }
   work.plan = plan
+  work.settled = { ...work.settled, gone: plan?.missing ?? 0 }
   work.waiting = allPages(plan?.pages ?? 0)
 }
 

@@ -19,6 +19,9 @@ export class PlanBuilder {
   readonly partList: PlanHeader['parts'] = []
   /** Lengths of the runs of targets that a page may cover. */
   readonly stretches: number[] = []
+  readonly stages = new Set<number>()
+  /** The indexes of the stretches that begin a new stage. */
+  readonly barriers = new Set<number>()
   readonly byResource = new Map<string, number>()
   readonly byNamespace = new Map<string, number>()
   readonly sourceNamespaces = new Set<string>()
@@ -61,7 +64,10 @@ export class PlanBuilder {
     this.#bytes += bytes
     this.#holdsValues ||= Boolean(target.changes)
 
-    const continues = this.total > 0 && (this.#spec.split === 'page' || namespace === this.#namespace)
+    const beginsStage = !this.stages.has(target.stage ?? 0)
+    if (beginsStage && this.total) this.barriers.add(this.stretches.length)
+    this.stages.add(target.stage ?? 0)
+    const continues = !beginsStage && (this.#spec.split === 'page' || namespace === this.#namespace)
     this.stretches.push(continues ? (this.stretches.pop() ?? 0) + 1 : 1)
     this.#namespace = namespace
     this.total++

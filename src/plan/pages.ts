@@ -14,6 +14,8 @@ export interface Paging {
   runs: PlanHeader['pages']
   pages: number
   canaryPages: number
+  /** The first page of each stretch that `barriers` lists. */
+  barrierPages: number[]
 }
 
 /** Pages are equal, and their number is a multiple of the cap, so that no slot idles while a last page runs. */
@@ -27,8 +29,8 @@ export function choosePageSize(spec: BatchSpec, total: number): number {
 }
 
 /** Cuts stretches of targets into pages. No page spans two stretches, or the end of the canary. */
-export function cutPages(stretches: number[], pageSize: number, canary = 0): Paging {
-  const paging: Paging = { runs: [], pages: 0, canaryPages: 0 }
+export function cutPages(stretches: number[], pageSize: number, canary = 0, barriers?: Set<number>): Paging {
+  const paging: Paging = { runs: [], pages: 0, canaryPages: 0, barrierPages: [] }
   const add = (size: number, repeats: number): void => {
     if (!size || !repeats) return
     const last = paging.runs.at(-1)
@@ -41,7 +43,8 @@ export function cutPages(stretches: number[], pageSize: number, canary = 0): Pag
     add(length % pageSize, 1)
   }
   let canaryLeft = canary
-  for (const length of stretches) {
+  for (const [index, length] of stretches.entries()) {
+    if (barriers?.has(index)) paging.barrierPages.push(paging.pages)
     const early = Math.min(length, canaryLeft)
     cut(early)
     if (early) paging.canaryPages = paging.pages

@@ -3,6 +3,7 @@ import type { ActionPlan, Planner, PlanProgress, Scope } from '../actions/planne
 import { storesSecrets } from '../actions/policy.ts'
 import { findAction } from '../actions/registry.ts'
 import type { BatchRef } from '../api/batch.ts'
+import { toPageSet } from '../api/page-set.ts'
 import { isType } from '../api/resources.ts'
 import { selectsObjects } from '../api/spec.ts'
 import type { PlanSummary } from '../api/status.ts'
@@ -21,6 +22,7 @@ import { PlanBuilder } from './builder.ts'
 import { listSelected } from './listing.ts'
 import { choosePageSize, cutPages } from './pages.ts'
 import type { ResolvedRequest } from './request.ts'
+import { sortByStage } from './stages.ts'
 
 export interface Plan extends Omit<ActionPlan, 'storage'> {
   summary: PlanSummary
@@ -56,8 +58,9 @@ export async function makePlan(request: ResolvedRequest, progress: PlanProgress 
   }
   if (!selectsObjects(spec)) for await (const target of planner.unselectedTargets?.() ?? []) add([target])
 
-  const found = { namespaces: [...builder.byNamespace.keys()], indexOf: (type: Resource) => builder.indexOf(type) }
-  return seal(request, builder, (await planner.summarize?.(found)) ?? {})
+  const sorted = sortByStage(builder, spec)
+  const found = { namespaces: [...sorted.byNamespace.keys()], indexOf: (type: Resource) => sorted.indexOf(type) }
+  return seal(request, sorted, (await planner.summarize?.(found)) ?? {})
 }
 
 function toTargets(planner: Planner, resource: Resource, metadata: ObjectMeta): Target[] {
@@ -80,7 +83,13 @@ function seal({ spec, input: given }: Scope, builder: PlanBuilder, { storage = [
   }
   builder.closePart()
   const pageSize = choosePageSize(spec, total)
-  const { runs, pages, canaryPages } = cutPages(builder.stretches, pageSize, spec.canary)
+  const { runs, pages, canaryPages, barrierPages } = cutPages(
+    builder.stretches,
+    pageSize,
+    spec.canary,
+    builder.barriers,
+  )
+  const barriers = toPageSet(barrierPages) || undefined
   const secret = storesSecrets(spec, resources)
   const namespaces = [...new Set([...byNamespace.keys(), ...builder.sourceNamespaces])]
   // An input with a UID has been stored already, and a planning Job cannot add to it.
@@ -100,7 +109,7 @@ function seal({ spec, input: given }: Scope, builder: PlanBuilder, { storage = [
   }
   const packedHeader = pack(header)
   return {
-    summary: { digest: computeDigest(packedHeader), targets: total, pages, canaryPages },
+    summary: { digest: computeDigest(packedHeader), targets: total, pages, canaryPages, barriers },
     header,
     packedHeader,
     parts,

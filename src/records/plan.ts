@@ -23,6 +23,8 @@ const detailSchema = z.object({
   droppedOwners: z.array(z.string()).optional(),
   /** create and run: what the placeholders stand for. */
   values: z.record(z.string(), z.string()).optional(),
+  /** The target starts only when every target of a lower stage has ended. 0 if absent, and may be negative. */
+  stage: z.number().int().optional(),
   /** undo: what to put back. */
   changes: changesSchema.optional(),
 })
@@ -99,7 +101,7 @@ export async function readHeader(store: Store, batch: BatchRef, digest: string):
   return unpack('plan', await getPlanRecord(store, batch, digest), headerSchema)
 }
 
-export function unpackPart(header: PlanHeader, data: Buffer, start = 0, end?: number): Target[] {
+export function unpackPart(header: Pick<PlanHeader, 'resources'>, data: Buffer, start = 0, end?: number): Target[] {
   return unpack('plan', data, partSchema)
     .slice(start, end)
     .map((row) => {
@@ -108,7 +110,10 @@ export function unpackPart(header: PlanHeader, data: Buffer, start = 0, end?: nu
     })
 }
 
-function toIdentity(header: PlanHeader, [index, namespace, name, uid, resourceVersion]: Row): Identity {
+function toIdentity(
+  header: Pick<PlanHeader, 'resources'>,
+  [index, namespace, name, uid, resourceVersion]: Row,
+): Identity {
   const resource = header.resources[index]
   if (!resource) throw new RecordError('the plan names a resource type that it does not define')
   return { resource, namespace, name, uid, resourceVersion }

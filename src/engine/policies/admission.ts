@@ -11,6 +11,7 @@ import type { Job } from '../launcher.ts'
 import type { BatchSnapshot, Snapshot } from '../snapshot.ts'
 import type { Step } from '../steps.ts'
 import { allTargetsDone, type NextStatus, needsFinish } from '../work.ts'
+import { nextBarrier, tasksInTurn } from './barriers.ts'
 import { waitsForCanary } from './canary.ts'
 import { countStandbyJobs, exitOutcome, freesSlotEarly } from './container-executor.ts'
 import { isStopping } from './failure-policy.ts'
@@ -30,7 +31,6 @@ export interface Queue {
  */
 export function claimTasks({ batch: { spec }, freeSlots }: BatchSnapshot, next: NextStatus): void {
   const { work } = next
-  const count = (state: Task['state']): number => work.tasks.filter((task) => task.state === state).length
   const claim = (kind: Task['kind'], page = 0): void => {
     const retried = kind === 'page' && page < (work.retriedBelow ?? 0)
     work.tasks.push({ kind, page, attempt: 0, state: 'Waiting', ...(retried && { retried }) })
@@ -40,10 +40,13 @@ export function claimTasks({ batch: { spec }, freeSlots }: BatchSnapshot, next: 
     if (!spec.plan && !work.tasks.length) claim('plan')
     return
   }
-  const maxTasks = spec.maxParallel + countStandbyJobs(spec) + count('Ending')
-  for (let waiting = count('Waiting'); work.tasks.length < maxTasks && waiting < Math.max(1, freeSlots); waiting++) {
+  const inTurn = tasksInTurn(work)
+  const count = (state: Task['state']): number => inTurn.filter((task) => task.state === state).length
+  const underCap = spec.maxParallel + countStandbyJobs(spec) + count('Ending') - inTurn.length
+  const barrier = nextBarrier(work)
+  for (let room = Math.min(underCap, Math.max(1, freeSlots) - count('Waiting')); room > 0; room--) {
     const page = firstPage(work.waiting)
-    if (page === undefined || waitsForCanary(work, page)) break
+    if (page === undefined || page >= barrier || waitsForCanary(work, page)) break
     claim('page', page)
     work.waiting = withoutFirst(work.waiting)
   }

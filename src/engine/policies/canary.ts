@@ -28,6 +28,7 @@ export function canaryFailure(work: Work): Problem | undefined {
 
 /** The reason for a pause, if the canary has passed and nothing has been done since. */
 export function canaryPause({ canary }: BatchSpec, work: Work): Problem | undefined {
-  if (!work.canaryPassed || work.tasks.length || sumCounts(work.settled) !== canary) return undefined
+  const done = sumCounts(work.settled) - (work.plan?.missing ?? 0)
+  if (!work.canaryPassed || work.tasks.length || done !== canary) return undefined
   return { reason: 'CanaryPassed', message: `the canary of ${plural(canary, 'target')} succeeded` }
 }

@@ -5,6 +5,7 @@ import type { BatchSpec } from '../../api/spec.ts'
 import { inCanary, type Problem, type Work } from '../../api/status.ts'
 import { formatCount, plural } from '../../text/count.ts'
 import { allTargetsDone, targetCounts } from '../work.ts'
+import { isHeldAtBarrier } from './barriers.ts'
 import { canaryFailure } from './canary.ts'
 
 /** Why the batch halts, if it does. */
@@ -15,6 +16,12 @@ export function haltCause(spec: BatchSpec, work: Work): Problem | undefined {
   if (failed > budget) {
     const message = `${plural(failed, 'target')} failed, and the budget is ${formatCount(budget)}`
     return { reason: 'FailureBudgetSpent', message }
+  }
+  if (isHeldAtBarrier(work)) {
+    return {
+      reason: 'SlotsHeld',
+      message: 'what is left must wait for a target that timed out and may still be running',
+    }
   }
   if (work.tasks.filter(({ state }) => state === 'Held').length < spec.maxParallel) return undefined
   return { reason: 'SlotsHeld', message: 'every slot is held by a target that timed out and may still be running' }
