@@ -11,7 +11,7 @@ import { RecordError } from './codec.ts'
 import { readPageCheckpoint } from './continuity.ts'
 import { openPage } from './page.ts'
 import type { PlanHeader } from './plan.ts'
-import { adoptLaterIntents, openSegments } from './segments.ts'
+import { adoptLaterIntents, type Intent, openSegments } from './segments.ts'
 import type { Store } from './store.ts'
 
 /** Every target that the batch may have written, also one that then failed or whose worker died, with its changes. */
@@ -19,7 +19,7 @@ export async function* readWrittenTargets(
   store: Store,
   { metadata: batch, status }: Batch,
   header: PlanHeader,
-): AsyncGenerator<TargetResult & { type: Resource }> {
+): AsyncGenerator<TargetResult & { type: Resource } & Pick<Intent, 'applied'>> {
   const { work } = status
   if (!work?.plan) return
   let changed = 0
@@ -42,10 +42,10 @@ export async function* readWrittenTargets(
     for (let index = 0; page && index < page.targets.size; index++) {
       const outcome = OUTCOMES.find((one) => MARKS[one] === page.outcomes[index]) ?? 'pending'
       if (outcome === 'unchanged' || outcome === 'skipped' || outcome === 'gone') continue
-      const changes = (await page.intents.get(index))?.changes
-      if (!changes?.length) continue
+      const { changes, applied } = (await page.intents.get(index)) ?? {}
+      if (!changes?.length && !applied?.createdBy) continue
       const { resource: type, namespace, name, uid } = await page.targets.at(index)
-      yield { resource: resourceName(type), type, namespace, name, uid, outcome, changes }
+      yield { resource: resourceName(type), type, namespace, name, uid: applied?.uid ?? uid, outcome, changes, applied }
     }
   }
   const expected = status.targets?.changed ?? 0

@@ -18,6 +18,30 @@ export const changesSchema = z.array(
   }),
 )
 
+/** What the undo of a server-side apply needs beside the changed values. */
+export const appliedSchema = z.object({
+  /** The field manager that applied. */
+  manager: z.string(),
+  /** The object's UID. Absent while the reply to its creation has not been seen. */
+  uid: z.string().optional(),
+  /** If the apply made the object: the value of its annotation concur.dev/created-by. */
+  createdBy: z.string().optional(),
+  /** If the object existed: who owned its fields before. */
+  managedFields: z
+    .array(
+      z.object({
+        manager: z.string().optional(),
+        operation: z.string().optional(),
+        subresource: z.string().optional(),
+        apiVersion: z.string().optional(),
+        time: z.string().optional(),
+        fieldsType: z.string().optional(),
+        fieldsV1: z.record(z.string(), z.unknown()).optional(),
+      }),
+    )
+    .optional(),
+})
+
 const intentSchema = z.object({
   round: count(),
   /** For an edit: each field's earlier and new value. This is also what undo reads. */
@@ -26,6 +50,7 @@ const intentSchema = z.object({
   unapplied: changesSchema.optional(),
   /** For a create: a resourceVersion at which the object did not exist yet. */
   absentAt: z.string().optional(),
+  applied: appliedSchema.optional(),
 })
 
 /** Stored before a write that must not be repeated, so that the next worker can tell whether it happened. */
