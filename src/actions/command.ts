@@ -39,6 +39,8 @@ export interface CommandLine<Flags extends FlagSet = FlagSet> {
   /** What follows `--`. */
   rest: string[]
   flags: FlagValues<Flags>
+  /** --targets-from was given, so the words need not name any resource type. */
+  hasTargetList?: boolean
   /** Nobody will be asked before the batch starts. */
   unattended: boolean
   /** Connects to the cluster, and finds a batch by the name that the user gave. */
@@ -48,8 +50,8 @@ export interface CommandLine<Flags extends FlagSet = FlagSet> {
 /** The part of a batch request that comes from the action's own words and flags. */
 export interface ActionRequest<Options = unknown> {
   options: Options
-  /** As on the command line: "deploy,sts". */
-  resources?: string
+  /** As on the command line: "deploy,sts", or the words of `TYPE NAME...` or `TYPE/NAME...`. */
+  resources?: string | string[]
   group?: string
   input?: Input
   /** The input's manifests, with their files and lines. */
@@ -60,10 +62,10 @@ export const EACH_FLAG = textFlag({
   value: 'RESOURCES',
   complete: 'resources',
   once: true,
-  describe: 'Do it once for each selected object of these types',
+  describe: 'Do it once for each selected object of these types, or for TYPE/NAME',
 })
 
-type Words = Pick<CommandLine, 'command' | 'words' | 'rest'>
+type Words = Pick<CommandLine, 'command' | 'words' | 'rest' | 'hasTargetList'>
 
 export function expectWords({ command, words, rest }: Words, count: number, what = ''): void {
   if (words.length < count) throw new InputError(`${command} needs ${what}`, `See "kubectl concur ${command} --help".`)
@@ -72,10 +74,18 @@ export function expectWords({ command, words, rest }: Words, count: number, what
     throw new InputError(`unexpected argument ${quoted(extra)}`, `See "kubectl concur ${command} --help".`)
 }
 
-/** The one word of a command that takes only resource types. */
-export function readResources(line: Words, example = 'deploy,sts'): string | undefined {
-  expectWords(line, 1, `resource types, such as ${example}`)
-  return line.words[0]
+/** The words of a command that takes only `TYPE`, `TYPE NAME...` or `TYPE/NAME...`, or none of them with a list. */
+export function readResources(line: Words, example = 'deploy,sts'): string[] {
+  expectWords(line, Math.max(line.words.length, line.hasTargetList ? 0 : 1), `resource types, such as ${example}`)
+  return line.words
+}
+
+/** For a command whose own words follow the objects. As in kubectl, they start at the first KEY=VALUE or KEY-. */
+export function splitResources(line: Words, example = 'deploy,sts'): { resources: string[]; own: string[] } {
+  const words = [...line.words, ...line.rest]
+  const first = words.findIndex((word) => word.includes('=') || word.endsWith('-'))
+  const own = first < 0 ? [] : words.splice(first)
+  return { resources: readResources({ ...line, words, rest: [] }, example), own }
 }
 
 export function allows(verb: string): (type: ApiResource) => boolean {

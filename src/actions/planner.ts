@@ -9,6 +9,7 @@ import type { Resource } from '../kube/paths.ts'
 import type { Identity, StoragePlan, Target } from '../records/plan.ts'
 import type { Input, Store } from '../records/store.ts'
 import { HintedError, InputError } from '../text/input-error.ts'
+import type { KeyValues } from '../text/keys.ts'
 import type { Manifest } from '../text/manifests.ts'
 import type { ActionStatus } from './definition.ts'
 
@@ -44,6 +45,8 @@ export interface Reach {
   sources: Resource[]
   /** Undefined for all. */
   namespaces: string[] | undefined
+  /** The plan holds values that may be secret, whatever the action and the types. */
+  secretValues?: boolean
 }
 
 export interface PlanProgress {
@@ -61,8 +64,10 @@ export interface Planner {
   reads?: { type: Resource; name: string }[]
   /** Called before a type is listed: the version to write it in, and those to list it in, the cheapest first. */
   chooseVersions?(type: ApiResource, progress: PlanProgress): Promise<{ write?: string; list?: string[] }>
-  /** By default, the object itself. */
-  targetsFor?(identity: Identity, metadata: ObjectMeta): Target[]
+  /** The keys whose values `targetsFor` needs. If some may be secret, so is the stored plan. */
+  keys?: string[]
+  /** By default, the object itself. `values` has an entry for each of `keys`. */
+  targetsFor?(identity: Identity, metadata: ObjectMeta, values: KeyValues): Target[]
   /** The targets of a batch that selects no objects. */
   unselectedTargets?(): Iterable<Target> | AsyncIterable<Target>
   /** Called once every target has been found. */

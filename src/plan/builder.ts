@@ -33,10 +33,11 @@ export class PlanBuilder {
   #rows: Row[] = []
   #bytes = 0
   #namespace?: string
-  /** The parts may hold objects' earlier values, which may be secret. */
-  #holdsValues = false
+  /** The parts may hold values that are secret: objects' earlier ones, or those of keys. */
+  #holdsValues: boolean
 
-  constructor(spec: BatchSpec) {
+  constructor(spec: BatchSpec, secretValues = false) {
+    this.#holdsValues = secretValues
     this.#spec = spec
   }
 

@@ -25,6 +25,8 @@ export interface Listing {
   /** The API versions to list in, starting with the likeliest to need no conversion. */
   versions: string[]
   namespaces: string[] | undefined
+  /** Metadata is not enough for the caller. */
+  wholeObjects?: boolean
   signal?: AbortSignal
   onNote?(message: string): void
 }
@@ -36,6 +38,7 @@ export async function* listSelected({
   type,
   versions,
   namespaces,
+  wholeObjects,
   signal,
   onNote,
 }: Listing): AsyncGenerator<LiveObject[]> {
@@ -51,7 +54,7 @@ export async function* listSelected({
       paths: usable.map((version) => resourcePath({ ...type, version }, { namespace })),
       labelSelector: selector,
       fieldSelector,
-      metadataOnly: !where?.needsObject,
+      metadataOnly: !where?.needsObject && !wholeObjects,
       parse: where && parseExact,
       chunkSize: spec.chunkSize,
       deadlineMs: Number(process.env.CONCUR_LIST_DEADLINE_MS) || undefined,

@@ -1,5 +1,5 @@
 import pMap from 'p-map'
-import type { ActionPlan, Planner, PlanProgress, Scope } from '../actions/planner.ts'
+import type { ActionPlan, Planner, PlanProgress } from '../actions/planner.ts'
 import { storesSecrets } from '../actions/policy.ts'
 import { findAction } from '../actions/registry.ts'
 import type { BatchRef } from '../api/batch.ts'
@@ -18,7 +18,9 @@ import type { Spool } from '../records/spool.ts'
 import type { Input, Store } from '../records/store.ts'
 import { plural } from '../text/count.ts'
 import { InputError } from '../text/input-error.ts'
+import type { KeyValues } from '../text/keys.ts'
 import { PlanBuilder } from './builder.ts'
+import { keyReader, needsWholeObject } from './keys.ts'
 import { listSelected } from './listing.ts'
 import { choosePageSize, cutPages } from './pages.ts'
 import type { ResolvedRequest } from './request.ts'
@@ -40,8 +42,9 @@ const MAX_LISTED_NAMESPACES = 5000
 
 /** Lists the targets and cuts them into pages. The plugin and the planning Job both call this. */
 export async function makePlan(request: ResolvedRequest, progress: PlanProgress = {}): Promise<Plan> {
-  const { kube, spec, namespaces, planner } = request
-  const builder = new PlanBuilder(spec)
+  const { kube, spec, namespaces, planner, keys } = request
+  const builder = new PlanBuilder(spec, request.reach.secretValues)
+  const readKeys = await keyReader(keys, request)
   const add = (targets: Target[]): void => {
     for (const target of targets) builder.add(target)
     progress.signal?.throwIfAborted()
@@ -52,21 +55,22 @@ export async function makePlan(request: ResolvedRequest, progress: PlanProgress 
     const { write = selected.version, list = [] } = (await planner.chooseVersions?.(selected, progress)) ?? {}
     const type = { ...selected, version: write }
     const versions = servedVersions(request.discovery, selected, list)
-    for await (const objects of listSelected({ ...progress, kube, spec, type, versions, namespaces })) {
-      add(objects.flatMap(({ metadata }) => toTargets(planner, type, metadata)))
+    const wholeObjects = needsWholeObject(keys, type)
+    for await (const objects of listSelected({ ...progress, kube, spec, type, versions, namespaces, wholeObjects })) {
+      add(objects.flatMap((object) => toTargets(planner, type, object.metadata, readKeys(type, object))))
     }
   }
   if (!selectsObjects(spec)) for await (const target of planner.unselectedTargets?.() ?? []) add([target])
 
-  const sorted = sortByStage(builder, spec)
+  const sorted = sortByStage(builder, spec, request.reach.secretValues)
   const found = { namespaces: [...sorted.byNamespace.keys()], indexOf: (type: Resource) => sorted.indexOf(type) }
   return seal(request, sorted, (await planner.summarize?.(found)) ?? {})
 }
 
-function toTargets(planner: Planner, resource: Resource, metadata: ObjectMeta): Target[] {
+function toTargets(planner: Planner, resource: Resource, metadata: ObjectMeta, values: KeyValues): Target[] {
   const { namespace = '', name, uid, resourceVersion } = metadata
   const identity = { resource, namespace, name, uid, resourceVersion }
-  return planner.targetsFor?.(identity, metadata) ?? [identity]
+  return planner.targetsFor?.(identity, metadata, values) ?? [identity]
 }
 
 /** The preferred API versions that the server serves or, if it serves none of them, all that it does. */
@@ -76,7 +80,11 @@ function servedVersions(discovery: Discovery, type: ApiResource, preferred: stri
   return usable.length ? usable : [...new Set([type.version, ...served])]
 }
 
-function seal({ spec, input: given }: Scope, builder: PlanBuilder, { storage = [], ...described }: ActionPlan): Plan {
+function seal(
+  { spec, input: given, reach }: ResolvedRequest,
+  builder: PlanBuilder,
+  { storage = [], ...described }: ActionPlan,
+): Plan {
   const { total, resources, byResource, byNamespace, parts } = builder
   if (total < (spec.minTargets ?? 0)) {
     throw new InputError(`the selection has ${plural(total, 'target')}, fewer than --min-targets ${spec.minTargets}`)
@@ -90,7 +98,8 @@ function seal({ spec, input: given }: Scope, builder: PlanBuilder, { storage = [
     builder.barriers,
   )
   const barriers = toPageSet(barrierPages) || undefined
-  const secret = storesSecrets(spec, resources)
+  const { secretValues = false } = reach
+  const secret = secretValues || storesSecrets(spec, resources)
   const namespaces = [...new Set([...byNamespace.keys(), ...builder.sourceNamespaces])]
   // An input with a UID has been stored already, and a planning Job cannot add to it.
   const input = UID_KEY in given ? given : { ...given, [SALT_KEY]: newSalt() }
@@ -101,7 +110,7 @@ function seal({ spec, input: given }: Scope, builder: PlanBuilder, { storage = [
     pages: runs,
     parts: builder.partList,
     // The targets of an undo carry the values to put back.
-    secretParts: secret && findAction(spec).undoes !== undefined,
+    secretParts: secretValues || (secret && findAction(spec).undoes !== undefined),
     secretIntents: secret,
     input: spec.inputSecret ? { digest: digestInput(input), salted: SALT_KEY in input } : undefined,
     storage,

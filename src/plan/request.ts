@@ -9,6 +9,8 @@ import { checkFieldSelector, labelMatcher, wholeNameRegex } from '../match/selec
 import type { Input, Store } from '../records/store.ts'
 import { compileFilter } from '../target/filter.ts'
 import { InputError } from '../text/input-error.ts'
+import type { Key } from '../text/keys.ts'
+import { mayBeSecret, parseKeys } from './keys.ts'
 import { selectedNamespaces } from './namespaces.ts'
 import { selectedTypes } from './types.ts'
 
@@ -56,6 +58,7 @@ function checkSelection(spec: BatchSpec): void {
 /** A request that has been checked against the cluster, and can be planned. */
 export interface ResolvedRequest extends Scope {
   planner: Planner
+  keys: Key[]
   /** What the batch touches, as far as can be told before listing. */
   reach: Reach
 }
@@ -70,5 +73,12 @@ export async function resolveRequest(kube: Kube, store: Store, request: PlanRequ
 
   const scope = { ...request, kube, store, defaultNamespace, discovery, selected, namespaces }
   const planner = (await findAction(spec).plan?.(scope)) ?? {}
-  return { ...scope, planner, reach: planner.reach ?? { written: selected, sources: [], namespaces } }
+  const keys = parseKeys(planner.keys ?? [], scope)
+  const reach = planner.reach ?? { written: selected, sources: [], namespaces }
+  return {
+    ...scope,
+    planner,
+    keys,
+    reach: { ...reach, secretValues: reach.secretValues || mayBeSecret(keys, selected) },
+  }
 }

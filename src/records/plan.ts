@@ -21,7 +21,7 @@ const detailSchema = z.object({
   source: z.tuple(identity).optional(),
   /** create: the UIDs of the manifest's ownerReferences that cannot hold where this object goes. */
   droppedOwners: z.array(z.string()).optional(),
-  /** create and run: what the placeholders stand for. */
+  /** What the placeholders stand for. */
   values: z.record(z.string(), z.string()).optional(),
   /** The target starts only when every target of a lower stage has ended. 0 if absent, and may be negative. */
   stage: z.number().int().optional(),
@@ -50,7 +50,7 @@ const headerSchema = z.object({
   /** The pages in order, as runs of [targets in a page, number of such pages]. */
   pages: z.array(z.tuple([count(), count()])),
   parts: z.array(z.object({ targets: count(), digest: z.string() })),
-  /** The parts hold earlier values that may be secret. */
+  /** The parts hold values that may be secret. */
   secretParts: z.boolean(),
   secretIntents: z.boolean(),
   /** `digestInput` of the batch's input, and whether a salt keys it. */

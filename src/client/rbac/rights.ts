@@ -1,4 +1,4 @@
-import type { Reach, Scope } from '../../actions/planner.ts'
+import type { Reach } from '../../actions/planner.ts'
 import { storesSecrets, userContainer } from '../../actions/policy.ts'
 import { findAction } from '../../actions/registry.ts'
 import { BATCHES } from '../../api/batch.ts'
@@ -16,6 +16,8 @@ import {
 import type { BatchSpec } from '../../api/spec.ts'
 import { filtersNamespaces, filtersObjects } from '../../api/spec.ts'
 import type { Resource } from '../../kube/paths.ts'
+import { namespaceVerb } from '../../plan/keys.ts'
+import type { ResolvedRequest } from '../../plan/request.ts'
 import type { PlanHeader } from '../../records/plan.ts'
 
 /** RBAC rules, by where they apply. */
@@ -29,11 +31,17 @@ export interface Rights {
   cluster: Rule[]
 }
 
-export function reachOfPlan(spec: BatchSpec, { resources, written, sources, namespaces }: PlanHeader): Reach {
+export function reachOfPlan(spec: BatchSpec, header: PlanHeader): Reach {
+  const { resources, written, sources, namespaces, secretParts: secretValues } = header
   const pick = (indexes: number[]): Resource[] => resources.filter((_, index) => indexes.includes(index))
   const isNarrowed = filtersObjects(spec.targets) || filtersNamespaces(spec.targets)
   const everywhere = spec.targets.allNamespaces || (findAction(spec).policy.defaultNamespaces === 'all' && !isNarrowed)
-  return { written: pick(written), sources: pick(sources), namespaces: everywhere ? undefined : namespaces }
+  return {
+    written: pick(written),
+    sources: pick(sources),
+    namespaces: everywhere ? undefined : namespaces,
+    secretValues,
+  }
 }
 
 /** What the action needs on its targets, whoever runs it. */
@@ -54,12 +62,13 @@ export function actionRights(spec: BatchSpec, { written, sources, namespaces }: 
 }
 
 /** What a worker needs to follow its Batch and keep its records. */
-export function recordRights(spec: BatchSpec, name: string, { written }: Reach): Rule[] {
-  const secrets = storesSecrets(spec, written)
-    ? [rule(SECRETS, ['get', 'create'])]
-    : spec.inputSecret
-      ? [rule(SECRETS, ['get'], { names: [spec.inputSecret] })]
-      : []
+export function recordRights(spec: BatchSpec, name: string, { written, secretValues }: Reach): Rule[] {
+  const secrets =
+    secretValues || storesSecrets(spec, written)
+      ? [rule(SECRETS, ['get', 'create'])]
+      : spec.inputSecret
+        ? [rule(SECRETS, ['get'], { names: [spec.inputSecret] })]
+        : []
   return [
     rule(BATCHES, ['get', 'list', 'watch'], { names: [name] }),
     rule(CONFIG_MAPS, ['get', 'create', 'update']),
@@ -98,8 +107,10 @@ function allowEscalation(rights: Rights, type: Resource): void {
   }
 }
 
+export type PlanningScope = Pick<ResolvedRequest, 'spec' | 'selected'> & Partial<ResolvedRequest>
+
 /** What planning needs on the selected types. */
-export function planningRights(scope: Scope): Rights {
+export function planningRights(scope: ResolvedRequest): Rights {
   return {
     ...withPlanning({ inBatchNamespace: [], namespaced: [], namespaces: scope.namespaces, cluster: [] }, scope),
     inBatchNamespace: [],
@@ -107,13 +118,16 @@ export function planningRights(scope: Scope): Rights {
 }
 
 /** Adds what planning needs. */
-export function withPlanning(rights: Rights, { spec, selected }: Pick<Scope, 'spec' | 'selected'>): Rights {
+export function withPlanning(rights: Rights, scope: PlanningScope): Rights {
+  const { spec, selected, keys = [], namespaces } = scope
   const { targets } = spec
   const all = structuredClone(rights)
   for (const type of selected) allow(all, type, ['list'])
   if (targets.namespaceSelector || (targets.namespaceRegex && !targets.namespaces?.length)) {
     allow(all, NAMESPACES, [targets.namespaces?.length ? 'get' : 'list'])
   }
+  const forKeys = namespaceVerb(keys, { selected, namespaces })
+  if (forKeys) allow(all, NAMESPACES, [forKeys])
   all.inBatchNamespace.push(...(findAction(spec).otherRights?.([], targets).planning ?? []))
   return all
 }

@@ -4,7 +4,14 @@ import { MANAGED } from '../../api/names.ts'
 import { binding, type OwnObject, type Rule, role, rule, serviceAccountSubject } from '../../api/rbac.ts'
 import type { ResolvedRequest } from '../../plan/request.ts'
 import { encodeInput } from '../../records/input.ts'
-import { optionalRights, type Rights, recordRights, withPlanning, workerRights } from '../rbac/rights.ts'
+import {
+  optionalRights,
+  type PlanningScope,
+  type Rights,
+  recordRights,
+  withPlanning,
+  workerRights,
+} from '../rbac/rights.ts'
 import type { DefaultedRequest } from './defaults.ts'
 
 /**
@@ -13,7 +20,7 @@ import type { DefaultedRequest } from './defaults.ts'
  */
 export function exportBatch(
   request: DefaultedRequest,
-  scope: Pick<ResolvedRequest, 'spec' | 'selected' | 'reach' | 'planner'>,
+  scope: PlanningScope & Pick<ResolvedRequest, 'reach' | 'planner'>,
 ): OwnObject[] {
   const { name, batchNamespace: namespace, spec, ownAccount, input } = request
   const inputSecret = spec.inputSecret && `${name}-input`

@@ -136,7 +136,11 @@ export async function readBatchRequest({ given, ...line }: ActionLine): Promise<
     targets:
       selection === 'batch'
         ? {}
-        : { resources: splitTypes(resources), group, ...selectTargets(readFlags(SELECTION_FLAGS, given)) },
+        : {
+            resources: splitTypes(Array.isArray(resources) ? onlyWord(resources) : resources),
+            group,
+            ...selectTargets(readFlags(SELECTION_FLAGS, given)),
+          },
     maxParallel: flags['max-parallel'],
     qps: flags.qps,
     maxFailures: flags['max-failures'],
@@ -153,6 +157,11 @@ export async function readBatchRequest({ given, ...line }: ActionLine): Promise<
     ttlSecondsAfterFinished: flags.ttl && Math.ceil(flags.ttl / 1000),
   }
   return { spec, input, manifests, name: flags.name, batchNamespace: flags['batch-namespace'] }
+}
+
+function onlyWord([first, extra]: string[]): string | undefined {
+  if (extra !== undefined) throw new InputError(`unexpected argument ${quoted(extra)}`)
+  return first
 }
 
 function splitTypes(resources: string | undefined): string[] | undefined {

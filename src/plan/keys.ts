@@ -1,0 +1,94 @@
+// Finds the values of keys while planning.
+
+import type { Scope } from '../actions/planner.ts'
+import { checkPlaceholders, PlanError } from '../actions/planner.ts'
+import { unlessGone } from '../api/requests.ts'
+import { isType, NAMESPACES, PODS, SECRETS } from '../api/resources.ts'
+import type { Kube } from '../kube/client.ts'
+import { ApiError } from '../kube/errors.ts'
+import { listChunks } from '../kube/list.ts'
+import type { KubeObject, ObjectMeta } from '../kube/objects.ts'
+import { type Resource, resourcePath } from '../kube/paths.ts'
+import type { LiveObject } from '../target/context.ts'
+import { fieldAt } from '../text/json.ts'
+import { type Key, type KeyValues, parseKey } from '../text/keys.ts'
+
+type Labels = Record<string, string | undefined>
+
+export function parseKeys(texts: string[], { selected }: Scope): Key[] {
+  checkPlaceholders(texts, selected)
+  return [...new Set(texts)].map(parseKey)
+}
+
+/** Whether the values may be secret, and must be stored as such. */
+export function mayBeSecret(keys: Key[], selected: Resource[]): boolean {
+  const ofSecrets = selected.some((type) => isType(type, SECRETS))
+  return keys.some(({ source }) => source === 'row' || (source === 'annotations' && ofSecrets))
+}
+
+/** Whether metadata alone lacks a value. */
+export function needsWholeObject(keys: Key[], type: Resource): boolean {
+  return isType(type, PODS) && keys.some(({ source }) => source === 'node')
+}
+
+/** Past this many namespaces, one list is cheaper than a read of each. */
+const MAX_NAMESPACE_READS = 100
+
+/** The verb with which planning reads the labels of namespaces, if it must. */
+export function namespaceVerb(
+  keys: Key[],
+  { selected, namespaces }: Pick<Scope, 'selected' | 'namespaces'>,
+): 'get' | 'list' | undefined {
+  if (!keys.some(({ source }) => source === 'namespaceLabels') || !selected.some((type) => type.namespaced))
+    return undefined
+  return namespaces && namespaces.length <= MAX_NAMESPACE_READS ? 'get' : 'list'
+}
+
+/** `cell` gives a column of the row that named the object. */
+export type KeyReader = (type: Resource, object: LiveObject, cell?: (column: string) => string | undefined) => KeyValues
+
+export async function keyReader(keys: Key[], scope: Scope): Promise<KeyReader> {
+  const namespaceLabels = await readNamespaceLabels(keys, scope)
+  return (type, object, cell) => {
+    const { name, namespace, labels, annotations } = object.metadata
+    function read({ source, member }: Key): unknown {
+      if (source === 'name') return name
+      if (source === 'namespace') return namespace || undefined
+      if (source === 'node') return (isType(type, PODS) && fieldAt(object, 'spec', 'nodeName')) || undefined
+      if (source === 'row') return cell?.(member)
+      if (source === 'annotations') return annotations?.[member]
+      if (source === 'labels' || isType(type, NAMESPACES)) return labels?.[member]
+      return namespaceLabels.get(namespace ?? '')?.[member]
+    }
+    // A member such as "constructor" finds something that is no string.
+    const values = keys.map((key) => [key.text, read(key)] as const)
+    return Object.fromEntries(values.map(([key, value]) => [key, typeof value === 'string' ? value : undefined]))
+  }
+}
+
+/** Keeps only the labels that the keys name. */
+async function readNamespaceLabels(keys: Key[], scope: Scope): Promise<Map<string, Labels>> {
+  const found = new Map<string, Labels>()
+  const verb = namespaceVerb(keys, scope)
+  if (!verb) return found
+  const members = keys.filter(({ source }) => source === 'namespaceLabels').map(({ member }) => member)
+  try {
+    for await (const { name, labels } of namespaceMetadata(scope.kube, verb === 'get' ? scope.namespaces : undefined))
+      found.set(name, Object.fromEntries(members.map((member) => [member, labels?.[member]])))
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error
+    throw new PlanError(`cannot read the labels of namespaces: ${error.message}`, `Ask for "${verb}" on namespaces.`)
+  }
+  return found
+}
+
+async function* namespaceMetadata(kube: Kube, names: string[] | undefined): AsyncGenerator<ObjectMeta> {
+  for (const name of names ?? []) {
+    const request = { path: resourcePath(NAMESPACES, { name }), metadataOnly: true }
+    const namespace = await unlessGone(kube.request<KubeObject>(request))
+    if (namespace) yield namespace.metadata
+  }
+  if (names) return
+  for await (const { items } of listChunks<KubeObject>(kube, { paths: [resourcePath(NAMESPACES)], metadataOnly: true }))
+    yield* items.map(({ metadata }) => metadata)
+}

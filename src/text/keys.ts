@@ -1,0 +1,51 @@
+// Keys name a value that each target has, such as `labels.team`. The plan fixes their values.
+
+import { InputError } from './input-error.ts'
+import { quoted, safeLine } from './safe.ts'
+
+/** The source of a regular expression for one key, with no capture group. */
+export const KEY_PATTERN = String.raw`name|namespace|node|(?:labels|annotations|namespaceLabels)\.[\w./-]+|row\.[\p{L}\p{N}_./-]+`
+
+const WHOLE_KEY = new RegExp(`^(?:${KEY_PATTERN})$`, 'u')
+
+export interface Key {
+  /** As it was written. */
+  text: string
+  /** What comes before the first dot: "labels" for `labels.team`. */
+  source: string
+  /** The label, annotation or column. Empty for `name`, `namespace` and `node`. */
+  member: string
+}
+
+/** By key as it was written. Undefined where a target has none; a label or a cell may be empty. */
+export type KeyValues = Record<string, string | undefined>
+
+export function parseKey(text: string): Key {
+  if (!WHOLE_KEY.test(text)) {
+    throw new InputError(
+      `${quoted(text)} is not a key`,
+      'The keys are name, namespace, labels.KEY, annotations.KEY, namespaceLabels.KEY, node and row.COLUMN.',
+    )
+  }
+  const [source = '', ...member] = text.split('.')
+  return { text, source, member: member.join('.') }
+}
+
+const NO_VALUE_HINTS: Record<string, string> = {
+  namespace: 'The object is cluster-scoped. For a Namespace, use {{name}}.',
+  namespaceLabels: 'Narrow the selection to namespaces that have it, with --namespace-selector.',
+  node: 'Only a pod that has been scheduled has a node.',
+  row: 'Fill in that cell of the list.',
+}
+
+/** For placeholders, which every target must have a value for. */
+export function requireValues(values: KeyValues, object: { namespace?: string; name: string }): Record<string, string> {
+  const entries = Object.entries(values).map(([key, value]): [string, string] => {
+    if (value !== undefined) return [key, value]
+    throw new InputError(
+      safeLine(`{{${key}}} has no value for ${[object.namespace, object.name].filter(Boolean).join('/')}`),
+      NO_VALUE_HINTS[parseKey(key).source] ?? 'Narrow the selection to objects that have it, with -l or --where.',
+    )
+  })
+  return Object.fromEntries(entries)
+}
