@@ -47,10 +47,35 @@ export interface SetWatch<T> {
   signal?: AbortSignal
 }
 
+/** What an action tells the wait that follows its write. */
+export interface Expected {
+  /** The object to await, if the plan has no UID for it. */
+  uid?: string
+  /** The action has deleted the object, which is done once it is gone. */
+  deleted?: boolean
+  /** Replaces the usual meaning of `--wait`. */
+  progress?: StatusCheck
+  /** Asked once the object looks done: what it still waits for, if that takes a request to find out. */
+  findPending?(): Promise<string | undefined>
+  /** Asked at the end: the requested changes that the object no longer holds. */
+  findLost?(object: LiveObject): Change[] | Promise<Change[]>
+}
+
 /** What an action can do for one target. A wait throws Stopped when the worker must stop, and a dry run skips it. */
 export interface TargetContext {
   round: number
   dryRun: boolean
+  /** The manager that `send` names in every write. */
+  fieldManager: string
+  /** Aborts with Stopped once the worker may send no more requests. For slow work that is not a request. */
+  signal: AbortSignal
+  /** Only in a batch that waits. The wait follows `apply`, if that returns changed or unchanged. */
+  waiting?: {
+    /** Adds to what the wait knows of this target. */
+    expect(expected: Expected): void
+    /** Whether a `--fail-on` condition holds. */
+    hasFailed(object: LiveObject): boolean
+  }
   /** The selection's filter on objects, if it has one. */
   filter?: Filter
   /** The intent that was last recorded for this target. Its write may have happened. */

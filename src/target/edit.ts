@@ -20,6 +20,8 @@ export interface Edit extends ReadOptions {
   propose(live: LiveObject): Change[] | Promise<Change[]>
   /** The user's own patch, which the server applies and validates. Without one, the changes are sent as a JSON patch. */
   patch?: Patch
+  /** The fields come from the user, who may have misspelt one. A `patch` implies it. */
+  strict?: boolean
 }
 
 /**
@@ -59,7 +61,7 @@ export async function applyEdit(target: Target, context: TargetContext, edit: Ed
       path: objectPath(target, edit.subresource),
       metadataOnly: edit.metadataOnly,
       // Without Strict, the server drops a misspelt field and only warns.
-      query: edit.patch && { fieldValidation: 'Strict' },
+      query: edit.patch || edit.strict ? { fieldValidation: 'Strict' } : undefined,
       ...conditionalPatch(object, requested, earlier ? undefined : edit.patch, guarded),
     }
     const reply = await unlessTargetGone(target, context.send(request)).catch((error: unknown) => {

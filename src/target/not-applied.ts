@@ -31,7 +31,7 @@ export function notApplied(unapplied: Change[], { subresource = '', ended = true
 
 function likelyCause(unapplied: Change[], subresource: string): string {
   const inStatus = unapplied.map(({ path }) => path[0] === 'status')
-  if (!subresource && inStatus.includes(true)) return 'status is written with patch --subresource=status'
+  if (!subresource && inStatus.includes(true)) return 'status is written with --subresource=status'
   if (subresource === 'status' && inStatus.includes(false)) return '--subresource=status writes only the status'
   return 'a mutating webhook, or the server itself, overrides it'
 }

@@ -1,5 +1,6 @@
 import { holdsSlot } from '../actions/policy.ts'
 import { qualifiedName } from '../api/causes.ts'
+import { DEFAULT_FIELD_MANAGER } from '../api/waiting.ts'
 import type { Request, Response } from '../kube/client.ts'
 import { isConflict, isTransient, ResponseTooLarge } from '../kube/errors.ts'
 import { parseResponse, parseWarnings } from '../kube/status.ts'
@@ -32,6 +33,7 @@ export function createTargetContext(
   const { kube, spec, checkpoint, flusher, pacer, gate, preview } = worker
   const { round } = worker.attempt
   const { stopping } = worker.watcher
+  const { fieldManager = DEFAULT_FIELD_MANAGER } = { fieldManager: undefined, ...spec }
   const warned = new Set<string>()
   let lastError: unknown
 
@@ -66,6 +68,8 @@ export function createTargetContext(
   const context: TargetContext = {
     round,
     dryRun: Boolean(preview),
+    fieldManager,
+    signal: ignoreBudget ? stopping : gate.closed,
     filter: worker.filter,
     get intent() {
       return checkpoint.getIntent(index)

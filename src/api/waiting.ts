@@ -1,0 +1,44 @@
+// What "done" means for a batch's targets. No field has a default, which a CRD from before it would refuse.
+import * as z from 'zod'
+import { duration, text } from './fields.ts'
+
+export const DEFAULT_FIELD_MANAGER = 'concur'
+export const MAX_FIELD_MANAGER_LENGTH = 128
+export const MAX_CONDITIONS = 16
+export const TRUST_STATUS = ['changed', 'always'] as const
+
+const conditions = (): z.ZodOptional<z.ZodArray<z.ZodString>> => z.array(text()).max(MAX_CONDITIONS).optional()
+
+const waitingSchema = z.object({
+  wait: z
+    .boolean()
+    .optional()
+    .describe("Wait until the rollout has ended, or kstatus says Current. If absent, the action's default."),
+  for: conditions().describe('Wait until all of these hold: what kubectl wait --for takes, or cel=EXPRESSION.'),
+  failOn: conditions().describe('Fail the target when any of these holds.'),
+  stableFor: duration().optional().describe('How long the target must then stay so, with no container restart.'),
+  failFast: z.boolean().optional().describe("Fail the target at a failed image pull or a container's third restart."),
+  trustStatus: z
+    .enum(TRUST_STATUS)
+    .optional()
+    .describe('Ignore observedGeneration, and believe a status once it has changed since the write, or always.'),
+})
+
+export type Waiting = z.output<typeof waitingSchema>
+
+/** The fields of a Batch's spec that every action that writes takes. */
+export const WRITE_FIELDS = {
+  waiting: waitingSchema
+    .optional()
+    .describe('When a target is done. While a batch waits, maxParallel counts objects in progress.'),
+  fieldManager: text()
+    .max(MAX_FIELD_MANAGER_LENGTH)
+    .optional()
+    .describe(`The manager that managedFields names for each write. If absent, ${DEFAULT_FIELD_MANAGER}.`),
+}
+
+/** Undefined if it says nothing, so that a request that needs no `spec.waiting` has none. */
+export function omitIfEmpty(waiting: Waiting): Waiting | undefined {
+  const entries = Object.entries(waiting).filter(([, value]) => value !== undefined)
+  return entries.length ? Object.fromEntries(entries) : undefined
+}

@@ -1,0 +1,16 @@
+import * as z from 'zod'
+import { count } from '../api/fields.ts'
+
+/** What a batch that waits keeps of an object from before its write, to tell a stale status from a new one. */
+export const beforeWriteSchema = z.object({
+  generation: count().optional(),
+  statusDigest: z.string(),
+  /** A Deployment's Progressing condition, if the write changes its pod template. */
+  progressingDigest: z.string().optional(),
+  /** A Pod's containers, by name. */
+  containers: z.record(z.string(), z.object({ image: z.string(), id: z.string().optional() })).optional(),
+  /** The indexes of the batch's `for` conditions that held already. */
+  held: z.array(count()).optional(),
+})
+
+export type BeforeWrite = z.output<typeof beforeWriteSchema>
