@@ -5,6 +5,7 @@ import type { Failure } from '../api/causes.ts'
 import { count } from '../api/fields.ts'
 import { ignoring } from '../api/requests.ts'
 import { isConflict } from '../kube/errors.ts'
+import { beforeWriteSchema } from './before-write.ts'
 import type { Checkpoint } from './checkpoint.ts'
 import { computeDigest, lostRecord, pack, unpack, unpackedBytes } from './codec.ts'
 import { ReadCache } from './read-cache.ts'
@@ -51,6 +52,8 @@ const intentSchema = z.object({
   /** For a create: a resourceVersion at which the object did not exist yet. */
   absentAt: z.string().optional(),
   applied: appliedSchema.optional(),
+  /** In a batch that waits: how the object was before the write. */
+  beforeWrite: beforeWriteSchema.optional(),
 })
 
 /** Stored before a write that must not be repeated, so that the next worker can tell whether it happened. */
