@@ -34,9 +34,10 @@ export async function runCommand<T>(
 
 function toCommandModule(command: Command, run: (line: ParsedLine) => void): CommandModule {
   const toStrings = (value: unknown): string[] => [value ?? []].flat().map(String)
+  // Unless the options are hidden, yargs lays out their help in every run, in case the handler fails.
   const options = Object.entries({ ...command.flags, help: HELP }).map(([name, { value }]): [string, Options] => [
     name,
-    value ? { type: 'string', nargs: 1 } : { type: 'boolean' },
+    value ? { type: 'string', nargs: 1, hidden: true } : { type: 'boolean', hidden: true },
   ])
   return {
     command: command.name || '$0',
