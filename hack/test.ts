@@ -35,7 +35,18 @@ async function test(file: string, options: FileOptions): Promise<void> {
   console.log(`${failed > 0 ? 'FAIL' : 'ok  '} ${seconds.toFixed(1).padStart(6)} s  ${file} (${counts})`)
 }
 
-async function testEndToEnd(files: string[], live: boolean): Promise<void> {
+async function testAlone(files: string[], options: FileOptions): Promise<void> {
+  for (const file of files) {
+    if (interrupted) break
+    await withCluster('exclusive', async () => {
+      await test(file, options)
+      if (builds) await install()
+    })
+  }
+}
+
+/** `meanwhile` runs beside the files that have the cluster to themselves, which mostly wait. */
+async function testEndToEnd(files: string[], live: boolean, meanwhile: () => Promise<unknown>): Promise<void> {
   const options = {
     wrapper: [clusterScript, 'exec'],
     timeoutMs: endToEndTimeoutMs,
@@ -49,15 +60,9 @@ async function testEndToEnd(files: string[], live: boolean): Promise<void> {
   try {
     if (builds) await deploy()
     await pMap(shared, (file) => withCluster('shared', () => test(file, { ...options, env: { TEST_SHARED: '1' } })), {
-      concurrency: Number(process.env.TEST_JOBS ?? 3),
+      concurrency: Number(process.env.TEST_JOBS ?? 4),
     })
-    for (const file of alone) {
-      if (interrupted) break
-      await withCluster('exclusive', async () => {
-        await test(file, options)
-        if (builds) await install()
-      })
-    }
+    await Promise.all([testAlone(alone, options), meanwhile()])
   } finally {
     await giveBack()
   }
@@ -83,8 +88,14 @@ async function testAll(): Promise<void> {
   const live = files.length === 1
 
   if (chosen.length === 0) await step('lint', () => run('npm', ['run', '--silent', 'lint']))
-  await pMap(unit, (file) => test(file, { timeoutMs: 5 * minute, live }), { concurrency: availableParallelism() })
-  if (endToEnd.length > 0) await step('the cluster', () => testEndToEnd(endToEnd, live))
+  const testUnits = (some: string[], concurrency: number): Promise<unknown> =>
+    pMap(some, (file) => test(file, { timeoutMs: 10 * minute, live }), { concurrency })
+  const slow = endToEnd.length > 0 ? unit.filter((file) => file.startsWith('test/unit/simulation/')) : []
+  await testUnits(
+    unit.filter((file) => !slow.includes(file)),
+    availableParallelism(),
+  )
+  if (endToEnd.length > 0) await step('the cluster', () => testEndToEnd(endToEnd, live, () => testUnits(slow, 1)))
   if (interrupted) throw new Error('interrupted')
   if (tally.passed + tally.failed === 0) throw new Error('no test ran')
 }

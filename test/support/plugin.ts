@@ -9,7 +9,9 @@ export const pluginRuns: Running[] = []
 
 /** Starts `kubectl concur ARGS` in the background. kubectl becomes the plugin, so signals reach it. */
 export function startConcur(args: string[], options?: RunOptions): Running {
-  const running = start('kubectl', ['concur', ...args], options)
+  // The machine's own extra certificates are no part of a test, and reading them costs each run 100 ms.
+  const env = { NODE_EXTRA_CA_CERTS: undefined, ...options?.env }
+  const running = start('kubectl', ['concur', ...args], { ...options, env })
   pluginRuns.push(running)
   return running
 }
