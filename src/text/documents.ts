@@ -11,8 +11,13 @@ export { toYaml } from './yaml-writer.ts'
 export type Document = { value: Json; source: string; line: number }
 
 /** The documents of a YAML or JSON text, without the empty ones. `lines` is filled with the line of every map. */
-export function parseDocuments(text: string, source: string, lines?: WeakMap<object, number>): Document[] {
-  const file = new SourceText(text, source, { strict: true, lines })
+export function parseDocuments(
+  text: string,
+  source: string,
+  lines?: WeakMap<object, number>,
+  maxMiB?: number,
+): Document[] {
+  const file = new SourceText(text, source, { strict: true, lines, maxMiB })
   return (jsonDocuments(file) ?? yamlDocuments(file))
     .filter(({ value }) => value !== null)
     .map(({ value, offset }) => ({ value, source, line: file.lineAt(offset) }))

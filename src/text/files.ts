@@ -3,13 +3,14 @@ import { readdir, stat } from 'node:fs/promises'
 import { join } from 'node:path'
 import { parseDocuments } from './documents.ts'
 import { InputError } from './input-error.ts'
-import { MAX_FILE_BYTES, MAX_FILE_MIB, MAX_INPUT_MIB, MAX_MANIFESTS_MIB } from './limits.ts'
+import { MAX_FILE_MIB, MAX_INPUT_MIB, MAX_MANIFESTS_MIB } from './limits.ts'
 import { type Manifest, manifestsIn } from './manifests.ts'
 import { safeLine } from './safe.ts'
 
 const STANDARD_INPUT = '-'
 const MANIFEST_FILE = /\.(json|yaml|yml)$/
 const BATCH_LIMIT = `A batch holds at most ${MAX_INPUT_MIB} MiB of input, which must compress to 1 MB.`
+const FILE_LIMIT = { maxMiB: MAX_FILE_MIB, hint: `Split it into several files. ${BATCH_LIMIT}` }
 const REASONS: Record<string, string> = {
   ENOENT: 'no such file or folder',
   ENOTDIR: 'no such file or folder',
@@ -18,25 +19,21 @@ const REASONS: Record<string, string> = {
 }
 
 /** The text of a file, or of standard input for "-". */
-export async function readText(path: string): Promise<string> {
+export async function readText(path: string, { maxMiB, hint } = FILE_LIMIT): Promise<string> {
+  const maxBytes = maxMiB * 2 ** 20
   const chunks: Buffer[] = []
   let size = 0
   try {
     // Counted as it arrives, because a pipe has no size to ask for.
     for await (const chunk of path === STANDARD_INPUT ? process.stdin : createReadStream(path)) {
       size += chunk.length
-      if (size > MAX_FILE_BYTES) break
+      if (size > maxBytes) break
       chunks.push(chunk)
     }
   } catch (error) {
     throw unreadable(path, error)
   }
-  if (size > MAX_FILE_BYTES) {
-    throw new InputError(
-      `${displayName(path)} is larger than ${MAX_FILE_MIB} MiB`,
-      `Split it into several files. ${BATCH_LIMIT}`,
-    )
-  }
+  if (size > maxBytes) throw new InputError(`${displayName(path)} is larger than ${maxMiB} MiB`, hint)
   return decodeText(Buffer.concat(chunks), displayName(path))
 }
 
@@ -121,6 +118,6 @@ function unreadable(path: string, error: unknown): InputError {
   return new InputError(`cannot read ${displayName(path)}: ${REASONS[code] ?? code}`)
 }
 
-function displayName(path: string): string {
+export function displayName(path: string): string {
   return path === STANDARD_INPUT ? 'standard input' : safeLine(path) || '""'
 }

@@ -1,7 +1,7 @@
 import { LineCounter } from 'yaml'
 import { InputError } from './input-error.ts'
 import type { Json, JsonObject } from './json.ts'
-import { MAX_FILE_BYTES, MAX_FILE_MIB, MAX_NESTING } from './limits.ts'
+import { MAX_FILE_MIB, MAX_NESTING } from './limits.ts'
 import { safeLine } from './safe.ts'
 
 export type ParsedDocument = { value: Json; offset: number }
@@ -18,10 +18,15 @@ export class SourceText {
   readonly #objectLines?: WeakMap<object, number>
   readonly #lineCounter = new LineCounter()
 
-  constructor(text: string, name: string, options: { strict: boolean; lines?: WeakMap<object, number> }) {
+  constructor(
+    text: string,
+    name: string,
+    options: { strict: boolean; lines?: WeakMap<object, number>; maxMiB?: number },
+  ) {
+    const { maxMiB = MAX_FILE_MIB } = options
     this.#name = safeLine(name)
-    if (Buffer.byteLength(text) > MAX_FILE_BYTES) {
-      throw new InputError(`${this.#name} is larger than ${MAX_FILE_MIB} MiB`, 'Split it into several files.')
+    if (Buffer.byteLength(text) > maxMiB * 2 ** 20) {
+      throw new InputError(`${this.#name} is larger than ${maxMiB} MiB`, 'Split it into several files.')
     }
     // Joining files with cat leaves a byte order mark at the start of each.
     this.text = text.replace(/\r\n?/g, '\n').replace(/(?<=^|\n)\ufeff/g, '')
