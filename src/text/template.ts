@@ -1,5 +1,6 @@
 import { InputError } from './input-error.ts'
 import { definedEntries, fieldAt, isObject, type Json, type JsonObject } from './json.ts'
+import { KEY_PATTERN } from './keys.ts'
 import { quoted, safeLine } from './safe.ts'
 
 export type TemplatePart = { text: string } | { placeholder: string }
@@ -7,33 +8,38 @@ export type TemplatePart = { text: string } | { placeholder: string }
 type Metadata = { name?: unknown; namespace?: unknown; labels?: unknown; annotations?: unknown }
 
 // No spaces and no leading dot, so that the {{ .Values.x }} of other tools is left alone.
-const PLACEHOLDER = /\{\{(name|namespace|(?:labels|annotations)\.[\w./-]+)\}\}/g
+const ANY_KEY = new RegExp(String.raw`\{\{(${KEY_PATTERN})\}\}`, 'gu')
+/** What `create` and `run` fill without --template. It cannot grow: text that was literal must stay so. */
+const BASIC_KEY = /\{\{(name|namespace|(?:labels|annotations)\.[\w./-]+)\}\}/g
 
-export function splitTemplate(template: string): TemplatePart[] {
-  return template.split(PLACEHOLDER).flatMap((part, index): TemplatePart[] => {
+export function splitTemplate(template: string, allKeys = false): TemplatePart[] {
+  return template.split(allKeys ? ANY_KEY : BASIC_KEY).flatMap((part, index): TemplatePart[] => {
     if (index % 2 === 1) return [{ placeholder: part }]
     return part === '' ? [] : [{ text: part }]
   })
 }
 
 /** The distinct placeholders in strings and keys, in the order of their first use. */
-export function findPlaceholders(value: Json): string[] {
+export function findPlaceholders(value: Json, allKeys = false): string[] {
   const found = new Set<string>()
   mapText(value, (text) => {
-    for (const part of splitTemplate(text)) if ('placeholder' in part) found.add(part.placeholder)
+    for (const part of splitTemplate(text, allKeys)) if ('placeholder' in part) found.add(part.placeholder)
     return text
   })
   return [...found]
 }
 
-/** Replaces inside parsed strings and keys, in one pass, so that a value can change neither structure nor template. */
+/**
+ * Replaces inside parsed strings and keys, in one pass, so that a value can change neither structure nor template.
+ * A key that needs --template has a value only in a plan that was made with it, and otherwise stays literal.
+ */
 export function fill<T extends Json>(value: T, values: Record<string, string>): T {
   const valueFor = (whole: string, placeholder: string): string => {
     const found = values[placeholder]
-    if (found === undefined) throw new InputError(`${whole} has no value`)
-    return found
+    if (found === undefined && whole.search(BASIC_KEY) === 0) throw new InputError(`${whole} has no value`)
+    return found ?? whole
   }
-  return mapText(value, (text) => text.replace(PLACEHOLDER, valueFor)) as T
+  return mapText(value, (text) => text.replace(ANY_KEY, valueFor)) as T
 }
 
 export function placeholderValues(metadata: Metadata, placeholders: readonly string[]): Record<string, string> {

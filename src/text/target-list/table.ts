@@ -1,11 +1,22 @@
 // Tables whose columns are aligned with spaces, as kubectl and `failures` print them.
 import { columnKey } from '../column-key.ts'
-import { findNameColumn, type Header, IDENTITY_COLUMNS, isBlankOrComment, type ListBuilder } from './rows.ts'
+import {
+  findNameColumn,
+  type Header,
+  IDENTITY_COLUMNS,
+  isBlankOrComment,
+  type ListBuilder,
+  type TargetRow,
+} from './rows.ts'
 
 interface Table {
   header: Header
   /** Where each column starts in the header's line. */
   starts: number[]
+  /** Some row is not aligned with the header. */
+  widens: boolean
+  /** The rows that have an empty cell between the name and a later one. */
+  rowsWithGap: TargetRow[]
 }
 
 const MAX_HEADER_LENGTH = 20_000
@@ -30,25 +41,32 @@ export function findTableHeader(line: string): string[] | undefined {
 
 /** Reads the table whose header is `lines[headerIndex]`, and any that follow it. */
 export function readTables(lines: string[], headerIndex: number, list: ListBuilder): void {
-  const layouts = new Set<string>()
-  let table: Table | undefined
+  const tables: Table[] = []
   let untypedLine: number | undefined
   for (const [index, text] of lines.entries()) {
     if (index < headerIndex || isBlankOrComment(text)) continue
     const line = index + 1
+    const table = tables.at(-1)
     const mayBeHeader = text === lines[headerIndex] || !/[a-z]/.test(text)
     const headings = mayBeHeader ? findTableHeader(text) : undefined
     if (headings) {
-      table = { header: list.readHeader(line, headings, { firstWins: true }), starts: findStarts(text, headings) }
-      layouts.add(table.header.keys.join(' '))
+      const header = list.readHeader(line, headings, { firstWins: true })
+      tables.push({ header, starts: findStarts(text, headings), widens: false, rowsWithGap: [] })
     } else if (table) {
-      const cells = readCells(text, table)
+      const nameColumn = table.header.identity.name ?? 0
+      const aligned = sliceAligned(text, table.starts)
+      const cells = aligned?.[nameColumn] ? aligned : splitUnaligned(text, table)
+      table.widens ||= cells !== aligned
       if (!cells) throw list.error(line, 'the row does not fit the columns of its header', 'Align it, or use CSV.')
       refuseForeignIdentity(line, cells, table.header, list)
       const row = list.addCells(line, table.header, cells)
       if (!row.type && !row.prefix) untypedLine ??= line
+      if (cells.slice(nameColumn, cells.findLastIndex(Boolean)).includes('')) table.rowsWithGap.push(row)
     }
   }
+  // Where columns widen, what looks like an empty cell may be padding, with the next cell under the wrong heading.
+  for (const { widens, rowsWithGap } of tables) if (widens) for (const row of rowsWithGap) row.values = []
+  const layouts = new Set(tables.map(({ header }) => header.keys.join(' ')))
   if (untypedLine && layouts.size > 1) {
     const hint = 'Get all types in one command, as in "kubectl get deploy,sts", or add --show-kind.'
     throw list.error(untypedLine, 'the list has tables with different columns, and this row has no type', hint)
@@ -65,9 +83,7 @@ function findStarts(line: string, headings: string[]): number[] {
 }
 
 /** kubectl widens its columns in the middle of a long table, so a row need not be aligned with the header. */
-function readCells(text: string, { header, starts }: Table): string[] | undefined {
-  const aligned = sliceAligned(text, starts)
-  if (aligned?.[header.identity.name ?? 0]) return aligned
+function splitUnaligned(text: string, { header, starts }: Table): string[] | undefined {
   const cells = splitCells(text)
   if (cells.length === starts.length) return cells
   if (cells.length === 1) {

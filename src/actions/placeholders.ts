@@ -1,0 +1,123 @@
+// --template, and what planning does for any action whose text may hold placeholders.
+
+import * as z from 'zod'
+import { qualifiedName } from '../api/causes.ts'
+import type { ObjectMeta } from '../kube/objects.ts'
+import type { Resource } from '../kube/paths.ts'
+import type { Target } from '../records/plan.ts'
+import { TargetFailure } from '../target/context.ts'
+import { firstFew } from '../text/count.ts'
+import { switchFlag } from '../text/flags.ts'
+import { InputError } from '../text/input-error.ts'
+import { type Json, stringifyExact } from '../text/json.ts'
+import { type KeyValues, requireValues } from '../text/keys.ts'
+import { redact } from '../text/redact.ts'
+import { safeLine } from '../text/safe.ts'
+import { findPlaceholders, placeholderValues } from '../text/template.ts'
+import { checkPlaceholders, type Planner } from './planner.ts'
+
+// It has no default, which a CRD from before this field would refuse in every batch.
+export const templateOption = z
+  .boolean()
+  .optional()
+  .describe('Fill placeholders of every key, such as {{labels.team}} or {{row.team}}, for each target.')
+
+export const TEMPLATE_FLAG = switchFlag({
+  describe: 'Fill placeholders such as {{labels.KEY}}, {{namespaceLabels.KEY}} and {{row.COLUMN}} for each target',
+  form: { label: 'Template', placeholder: 'no', help: 'Fill placeholders such as {{name}} and {{labels.KEY}}' },
+})
+
+/** A placeholder but for spaces, letter case or a plural. */
+const NEAR_MISS = /\{\{ ?(name|namespace|node|((namespace)?labels?|annotations?|rows?)\.[^{}"\\]{1,100}) ?\}\}/gi
+const MAX_NAMED = 3
+
+export interface Placeholders {
+  /** Those that will be filled. */
+  used: string[]
+  /** For `Planner.keys`. */
+  keys: string[] | undefined
+  warnings: string[]
+  /** For `Target.values`: one object's value for each of `wanted`, which is part of `used`. */
+  valuesFor(metadata: ObjectMeta, values: KeyValues, wanted?: string[]): Record<string, string>
+}
+
+/** `fillsBasicKeys` is for an action that fills name, namespace, labels and annotations even without --template. */
+export function planPlaceholders(
+  text: Json,
+  selected: Resource[],
+  { template = false, fillsBasicKeys = false }: { template?: boolean; fillsBasicKeys?: boolean },
+): Placeholders {
+  const used = template || fillsBasicKeys ? findPlaceholders(text, template) : []
+  checkPlaceholders(used, selected)
+  return {
+    used,
+    // A plan with keys may be stored in Secrets, which a role that was exported without --template does not allow.
+    keys: template ? used : undefined,
+    warnings: template ? misspeltWarnings(text, used) : literalWarnings(text, used),
+    valuesFor(metadata, values, wanted = used) {
+      if (!template) return placeholderValues(metadata, wanted)
+      // An empty cell is far more often forgotten than meant, and would blank what the object has.
+      const valueFor = (key: string): string | undefined =>
+        key.startsWith('row.') ? values[key] || undefined : values[key]
+      return requireValues(Object.fromEntries(wanted.map((key) => [key, valueFor(key)])), metadata)
+    },
+  }
+}
+
+/** The planner of an edit of each selected object. `check` throws an InputError, which must quote no value. */
+export function planTemplatedEdit(
+  { used, keys, warnings, valuesFor }: Placeholders,
+  check: (values: Record<string, string>) => void,
+): Planner {
+  return {
+    keys,
+    targetsFor(identity, metadata, keyValues) {
+      if (!used.length) return [identity]
+      const values = valuesFor(metadata, keyValues)
+      try {
+        check(values)
+      } catch (error) {
+        if (!(error instanceof InputError)) throw error
+        throw new InputError(`for ${safeLine(qualifiedName(identity))}, ${error.message}`, error.hint)
+      }
+      return [{ ...identity, values }]
+    },
+    summarize: () => (warnings.length ? { warnings } : {}),
+  }
+}
+
+/** The target's values that may be secret. */
+export function secretValues({ values = {} }: Target): string[] {
+  return Object.entries(values).flatMap(([key, value]) => (/^(row|annotations)\./.test(key) ? [value] : []))
+}
+
+/** Concur's own failures name fields, and a value may have been filled into a field's name. */
+export async function hidingValues<T>(target: Target, step: Promise<T>): Promise<T> {
+  try {
+    return await step
+  } catch (error) {
+    if (error instanceof TargetFailure) error.message = redact(error.message, secretValues(target))
+    throw error
+  }
+}
+
+function literalWarnings(text: Json, used: string[]): string[] {
+  const literal = findPlaceholders(text, true).filter((key) => !used.includes(key))
+  const named = firstFew(
+    literal.map((key) => `{{${key}}}`),
+    MAX_NAMED,
+  )
+  return literal.length
+    ? [`${named} will be written literally. To fill placeholders for each target, add --template`]
+    : []
+}
+
+function misspeltWarnings(text: Json, used: string[]): string[] {
+  const misspelt = [...new Set(stringifyExact(text).match(NEAR_MISS))].filter((one) => !used.includes(one.slice(2, -2)))
+  if (misspelt.length) {
+    const rule =
+      'A placeholder has no spaces, as in {{labels.team}}, or {{row.cost_center}} for the column "Cost Center"'
+    return [`${safeLine(firstFew(misspelt, MAX_NAMED))} will be written literally. ${rule}`]
+  }
+  return used.length ? [] : ['--template has no placeholder to fill, so every target gets the same text']
+}
