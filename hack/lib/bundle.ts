@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import { type BuildOptions, build } from 'esbuild'
+import { type BuildOptions, build, type Plugin } from 'esbuild'
 import { COMPLETION_SCRIPT } from '../../src/cli/completion/script.ts'
 import { dist, root, sha256, writeIfChanged } from './files.ts'
 import { licensesOf } from './licenses.ts'
@@ -31,6 +31,28 @@ export const esbuildOptions = {
   },
 } satisfies BuildOptions
 
+/** Copies jq's WebAssembly to the chunks, and points the code that reads it at the copy. */
+const jqWasm: Plugin = {
+  name: 'jq-wasm',
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /edit[\\/]wasm-url\.ts$/ }, () => ({
+      contents: "import path from 'jq-wasm/jq.wasm'; export const WASM_URL = new URL(path, import.meta.url)",
+    })),
+}
+
+/** With splitting, what the source imports on demand, such as Ink, CEL or jq, is read only when it is used. */
+export function chunkedOptions(directory: string): BuildOptions {
+  return {
+    ...esbuildOptions,
+    splitting: true,
+    chunkNames: `${directory}/[name]-[hash]`,
+    assetNames: `${directory}/[name]-[hash]`,
+    loader: { '.wasm': 'file' },
+    plugins: [jqWasm],
+    outExtension: { '.js': '.mjs' },
+  }
+}
+
 const chunkDirectory = (program: Program): string => join(dirname(entryPaths[program]), program)
 
 /** A program's files by their relative paths, with `entryName` for the one that starts it. */
@@ -46,14 +68,10 @@ export function programFiles(program: Program, entryName: string): Record<string
 
 async function bundleProgram(program: Program, entry: string): Promise<{ hash: string; inputs: string[] }> {
   const outdir = dirname(entryPaths[program])
-  // With splitting, what the source imports on demand, such as Ink or CEL, is read only when it is used.
   const { outputFiles, metafile } = await build({
-    ...esbuildOptions,
+    ...chunkedOptions(program),
     entryPoints: { main: entry },
     outdir,
-    splitting: true,
-    chunkNames: `${program}/[name]-[hash]`,
-    outExtension: { '.js': '.mjs' },
     write: false,
     metafile: true,
   })

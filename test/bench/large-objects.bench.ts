@@ -2,26 +2,10 @@ import { openScope } from '../support/cleanup.ts'
 import { createConfigMaps, noise } from '../support/large-objects.ts'
 import { inCluster, inProcess } from '../support/modes.ts'
 import { batchName } from '../support/plugin.ts'
+import { peaksOf } from './support/batch-peaks.ts'
 import { atMost, number } from './support/figures.ts'
-import { eachProcess } from './support/processes.ts'
 
 const MAX_MIB = 200
-
-/** The high-water mark of resident memory, in MiB, of the plugin and of the workers that name this batch. */
-async function peaksOf(mode, args, name = batchName()) {
-  const peaks = { plugin: 0, worker: 0 }
-  const clock = setInterval(() => {
-    for (const { read } of eachProcess()) {
-      const command = read('cmdline')
-      if (!command.includes(name)) continue
-      const program = command.includes('/app/worker.mjs') ? 'worker' : 'plugin'
-      peaks[program] = Math.max(peaks[program], Number(/VmHWM:\s*(\d+)/.exec(read('status'))?.[1] ?? 0) / 1024)
-    }
-  }, 100)
-  const { code, stderr } = await mode.run([...args, '--name', name, '--yes']).finally(() => clearInterval(clock))
-  if (code !== 0) throw new Error(`"${args.join(' ')}" exited ${code}: ${stderr}`)
-  return peaks
-}
 
 export default async function ({ smoke }) {
   const [listed, edited] = smoke ? [10, 3] : [500, 100]

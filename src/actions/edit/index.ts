@@ -1,0 +1,94 @@
+import * as z from 'zod'
+import { stringMap, subresourceName, text } from '../../api/fields.ts'
+import { listFlag, textFlag } from '../../text/flags.ts'
+import { InputError } from '../../text/input-error.ts'
+import { allows, readResources } from '../command.ts'
+import { defineAction, undoByRestoring } from '../definition.ts'
+import { NO_WAIT_HINT } from '../waiting.ts'
+import { loadProgram, parseArgs, toInput } from './program.ts'
+
+/** What a filter changes is known only once it runs. One that names `spec`, or visits every field, may start a rollout. */
+const MAY_REACH_SPEC = /\b(spec|walk|recurse|paths)\b|\.\./
+
+export const edit = defineAction({
+  schema: z
+    .object({
+      jq: text().optional().describe('The jq filter. If absent, the key "jq" of inputSecret.'),
+      args: stringMap()
+        .optional()
+        .describe('Strings that the filter reads as $NAME. Each key "arg.NAME" of inputSecret is one too.'),
+      subresource: subresourceName().optional().describe('Edit this subresource, such as status or scale.'),
+    })
+    .describe('Give each object to a jq filter, and write the difference, once.'),
+  selection: 'filtered types',
+  waiting: 'optional',
+  sample: {
+    about: 'Edit ConfigMaps, each by its own name.',
+    options: { jq: '.data.url = "https://" + .metadata.name + "." + $domain', args: { domain: 'example.com' } },
+    selects: 'settings',
+  },
+
+  command: {
+    usage: 'RESOURCES [NAME...] (--jq FILTER | --jq-file FILE)',
+    summary: 'Change each object with a jq filter, exactly once',
+    note: 'The filter gets the live object, and must give that object back, changed or not. Only the difference is written. See it first with --dry-run=server.',
+    example: `edit ingress -A --all --jq '.spec.rules[].host |= sub("\\\\.old$"; ".new")'`,
+    flags: {
+      jq: textFlag({
+        value: 'FILTER',
+        once: true,
+        describe: 'The jq filter',
+        form: { label: 'jq filter', placeholder: '.spec.replicas += 1' },
+      }),
+      'jq-file': textFlag({
+        value: 'FILE',
+        complete: 'files',
+        once: true,
+        describe: 'A file that holds it; - for standard input',
+      }),
+      arg: listFlag({
+        value: 'NAME=VALUE',
+        describe: 'A string that the filter reads as $NAME',
+        form: { label: 'Variable', placeholder: 'NAME=VALUE' },
+      }),
+      subresource: textFlag({ value: 'NAME', describe: 'Edit this subresource, such as status' }),
+    },
+    form: { suits: allows('patch') },
+    async read(line) {
+      const { jq: inline, 'jq-file': file, arg = [], subresource } = line.flags
+      const args = parseArgs(arg)
+      const resources = readResources(line)
+      if ((inline === undefined) === (file === undefined)) throw new InputError('edit needs either --jq or --jq-file')
+      const filter = inline ?? (await (await import('../../text/files.ts')).readText(file ?? ''))
+      return { options: { subresource }, resources, input: toInput(loadProgram({ jq: filter, args }, {})) }
+    },
+  },
+
+  // A filter can replace a password in any type of object.
+  undo: undoByRestoring({ metadataOnly: false, secretValues: true }),
+
+  configure: (options) => ({
+    policy: {
+      capCounts: 'jobs',
+      defaultMaxFailures: 0,
+      defaultTargetTimeout: '10m',
+      defaultNamespaces: 'current',
+      skipsNothing: false,
+      requestsPerTarget: 2,
+      changedWord: 'changed',
+    },
+    rights: [{ verbs: ['get'] }, { verbs: ['get', 'patch'], subresource: options.subresource }],
+    sideEffects(input) {
+      const template = MAY_REACH_SPEC.test(loadProgram(options, input).filter)
+      return { workloadChange: () => ({ template }), pacingHint: NO_WAIT_HINT }
+    },
+    executor: {
+      kind: 'worker',
+      async start({ input }) {
+        const program = loadProgram(options, input)
+        return (await import('./apply.ts')).startEditing(program, options.subresource)
+      },
+    },
+    undoOptions: { subresource: options.subresource },
+  }),
+})
