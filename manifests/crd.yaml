@@ -314,6 +314,32 @@ spec:
                     description: Every resource type of this API group.
                     type: string
                     minLength: 1
+                  names:
+                    description: "Only these objects, in this order: each NAME, or TYPE/NAME."
+                    minItems: 1
+                    maxItems: 5000
+                    type: array
+                    items:
+                      type: string
+                      minLength: 1
+                  list:
+                    description: Only the objects of a --targets-from list, in its order. The plugin exports the rows in inputSecret.
+                    type: object
+                    properties:
+                      digest:
+                        type: string
+                        minLength: 1
+                        description: SHA-256 of its names.
+                      defaultNamespace:
+                        description: "The namespace of a row that has none. If absent, the batch's own."
+                        type: string
+                        maxLength: 63
+                        pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
+                    required:
+                    - digest
+                  ignoreNotFound:
+                    description: A named object that does not exist counts as gone.
+                    type: boolean
                   namespaces:
                     description: "Only these namespaces. With no namespace field: all for migrate, else the batch's own."
                     type: array
@@ -354,6 +380,13 @@ spec:
                     description: Only objects for which this CEL expression over object, now and age is true.
                     type: string
                     minLength: 1
+                  uses:
+                    description: "Only objects whose pod spec refers to one of these: secret/NAME, configmap/NAME, pvc/NAME or serviceaccount/NAME."
+                    minItems: 1
+                    type: array
+                    items:
+                      type: string
+                      minLength: 1
               split:
                 default: page
                 description: With namespace, no page spans namespaces.
@@ -397,6 +430,45 @@ spec:
                 description: "How long to wait for one target; 0 for ever. If absent: 10m, and for ever for create and run."
                 type: string
                 pattern: "^\\+?(0|(([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|µs|μs|ms|s|m|h|d))+)$"
+              waiting:
+                description: When a target is done. While a batch waits, maxParallel counts objects in progress.
+                type: object
+                properties:
+                  wait:
+                    description: "Wait until the rollout has ended, or kstatus says Current. If absent, the action's default."
+                    type: boolean
+                  for:
+                    description: "Wait until all of these hold: what kubectl wait --for takes, or cel=EXPRESSION."
+                    maxItems: 16
+                    type: array
+                    items:
+                      type: string
+                      minLength: 1
+                  failOn:
+                    description: Fail the target when any of these holds.
+                    maxItems: 16
+                    type: array
+                    items:
+                      type: string
+                      minLength: 1
+                  stableFor:
+                    description: How long the target must then stay so, with no container restart.
+                    type: string
+                    pattern: "^\\+?(0|(([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|µs|μs|ms|s|m|h|d))+)$"
+                  failFast:
+                    description: "Fail the target at a failed image pull or a container's third restart."
+                    type: boolean
+                  trustStatus:
+                    description: Ignore observedGeneration, and believe a status once it has changed since the write, or always.
+                    type: string
+                    enum:
+                    - changed
+                    - always
+              fieldManager:
+                description: The manager that managedFields names for each write. If absent, concur.
+                type: string
+                minLength: 1
+                maxLength: 128
               serviceAccountName:
                 type: string
                 maxLength: 253
@@ -408,7 +480,7 @@ spec:
                 maxLength: 253
                 pattern: "^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"
               inputSecret:
-                description: A Secret that holds the patch, manifests or environment values.
+                description: A Secret that holds the patch, manifests, environment values or list.
                 type: string
                 maxLength: 253
                 pattern: "^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"
@@ -577,6 +649,10 @@ spec:
               message: maxTargets cannot change once the batch is created
             - rule: "has(self.targetTimeout) ? has(oldSelf.targetTimeout) && self.targetTimeout == oldSelf.targetTimeout : !has(oldSelf.targetTimeout)"
               message: targetTimeout cannot change once the batch is created
+            - rule: "has(self.waiting) ? has(oldSelf.waiting) && self.waiting == oldSelf.waiting : !has(oldSelf.waiting)"
+              message: waiting cannot change once the batch is created
+            - rule: "has(self.fieldManager) ? has(oldSelf.fieldManager) && self.fieldManager == oldSelf.fieldManager : !has(oldSelf.fieldManager)"
+              message: fieldManager cannot change once the batch is created
             - rule: "has(self.serviceAccountName) ? has(oldSelf.serviceAccountName) && self.serviceAccountName == oldSelf.serviceAccountName : !has(oldSelf.serviceAccountName)"
               message: serviceAccountName cannot change once the batch is created
             - rule: "has(self.planServiceAccountName) ? has(oldSelf.planServiceAccountName) && self.planServiceAccountName == oldSelf.planServiceAccountName : !has(oldSelf.planServiceAccountName)"

@@ -1,6 +1,8 @@
 // An action's command: its help, its flags, and how they become a request. Nothing here knows of a terminal.
 
 import type { Batch } from '../api/batch.ts'
+import type { BatchSpec } from '../api/spec.ts'
+import type { Waiting } from '../api/waiting.ts'
 import type { ApiResource } from '../kube/discovery.ts'
 import type { Input, Store } from '../records/store.ts'
 import { type FlagSet, type FlagValues, textFlag } from '../text/flags.ts'
@@ -41,6 +43,8 @@ export interface CommandLine<Flags extends FlagSet = FlagSet> {
   flags: FlagValues<Flags>
   /** --targets-from was given, so the words need not name any resource type. */
   hasTargetList?: boolean
+  /** What `--wait` and its like say. */
+  waiting?: Waiting
   /** Nobody will be asked before the batch starts. */
   unattended: boolean
   /** Connects to the cluster, and finds a batch by the name that the user gave. */
@@ -53,6 +57,8 @@ export interface ActionRequest<Options = unknown> {
   /** As on the command line: "deploy,sts", or the words of `TYPE NAME...` or `TYPE/NAME...`. */
   resources?: string | string[]
   group?: string
+  /** Replaces `line.waiting`, and stands in for the other flags where they are not given. */
+  spec?: Pick<Partial<BatchSpec>, 'waiting' | 'maxParallel' | 'fieldManager'>
   input?: Input
   /** The input's manifests, with their files and lines. */
   manifests?: Manifest[]

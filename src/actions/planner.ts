@@ -6,8 +6,10 @@ import type { Kube } from '../kube/client.ts'
 import type { ApiResource, Discovery } from '../kube/discovery.ts'
 import type { ObjectMeta } from '../kube/objects.ts'
 import type { Resource } from '../kube/paths.ts'
+import type { BoundList } from '../records/bound-list.ts'
 import type { Identity, StoragePlan, Target } from '../records/plan.ts'
 import type { Input, Store } from '../records/store.ts'
+import type { LiveObject } from '../target/context.ts'
 import { HintedError, InputError } from '../text/input-error.ts'
 import type { KeyValues } from '../text/keys.ts'
 import type { Manifest } from '../text/manifests.ts'
@@ -25,6 +27,8 @@ export interface PlanRequest {
   batchNamespace: string
   /** The input's manifests, where the caller still knows their files and lines. */
   manifests?: Manifest[]
+  /** The rows of `targets.list`. A planning Job finds them in the input. */
+  list?: BoundList
   dryRun?: boolean
 }
 
@@ -66,8 +70,10 @@ export interface Planner {
   chooseVersions?(type: ApiResource, progress: PlanProgress): Promise<{ write?: string; list?: string[] }>
   /** The keys whose values `targetsFor` needs. If some may be secret, so is the stored plan. */
   keys?: string[]
+  /** `targetsFor` needs more of each object than its metadata. */
+  wholeObjects?: boolean
   /** By default, the object itself. `values` has an entry for each of `keys`. */
-  targetsFor?(identity: Identity, metadata: ObjectMeta, values: KeyValues): Target[]
+  targetsFor?(identity: Identity, metadata: ObjectMeta, values: KeyValues, object: LiveObject): Target[]
   /** The targets of a batch that selects no objects. */
   unselectedTargets?(): Iterable<Target> | AsyncIterable<Target>
   /** Called once every target has been found. */

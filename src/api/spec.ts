@@ -2,10 +2,30 @@ import * as z from 'zod'
 import { amount, between, dnsLabel, duration, objectName, rules, text } from './fields.ts'
 import { MAX_CHUNK_SIZE, MAX_CONCURRENCY, MAX_PAGE_SIZE, MAX_PARALLEL } from './limits.ts'
 import { podSettingsSchema } from './pod-settings.ts'
+import { WRITE_FIELDS } from './waiting.ts'
+
+/** They are kept in the Batch. A longer list is bound by its digest. */
+export const MAX_NAMES = 5000
 
 const targetsSchema = z.object({
   resources: z.array(text()).optional().describe('Resource types, as kubectl get takes them.'),
   group: text().optional().describe('Every resource type of this API group.'),
+  names: z
+    .array(text())
+    .min(1)
+    .max(MAX_NAMES)
+    .optional()
+    .describe('Only these objects, in this order: each NAME, or TYPE/NAME.'),
+  list: z
+    .object({
+      digest: text().describe('SHA-256 of its names.'),
+      defaultNamespace: dnsLabel()
+        .optional()
+        .describe("The namespace of a row that has none. If absent, the batch's own."),
+    })
+    .optional()
+    .describe('Only the objects of a --targets-from list, in its order. The plugin exports the rows in inputSecret.'),
+  ignoreNotFound: z.boolean().optional().describe('A named object that does not exist counts as gone.'),
   namespaces: z
     .array(dnsLabel())
     .optional()
@@ -18,6 +38,13 @@ const targetsSchema = z.object({
   selector: text().optional().describe('Only objects whose labels match.'),
   fieldSelector: text().optional().describe('Only objects whose fields match.'),
   where: text().optional().describe('Only objects for which this CEL expression over object, now and age is true.'),
+  uses: z
+    .array(text())
+    .min(1)
+    .optional()
+    .describe(
+      'Only objects whose pod spec refers to one of these: secret/NAME, configmap/NAME, pvc/NAME or serviceaccount/NAME.',
+    ),
 })
 
 const fixed = {
@@ -34,9 +61,12 @@ const fixed = {
   targetTimeout: duration()
     .optional()
     .describe('How long to wait for one target; 0 for ever. If absent: 10m, and for ever for create and run.'),
+  ...WRITE_FIELDS,
   serviceAccountName: objectName().describe("The ServiceAccount that the Jobs run as, in the batch's namespace."),
   planServiceAccountName: objectName().optional().describe('Another ServiceAccount for the planning Job alone.'),
-  inputSecret: objectName().optional().describe('A Secret that holds the patch, manifests or environment values.'),
+  inputSecret: objectName()
+    .optional()
+    .describe('A Secret that holds the patch, manifests, environment values or list.'),
   podSettings: podSettingsSchema.optional().describe('Size and placement of the pods, over the defaults from install.'),
   plan: z
     .object({ digest: text().describe('SHA-256 of the plan.'), parts: amount().describe('The records that hold it.') })
@@ -100,11 +130,15 @@ export type Targets = BatchSpec['targets']
 export type Steering = Partial<Pick<BatchSpec, keyof typeof steerable>>
 
 export function selectsObjects({ targets }: BatchSpec): boolean {
-  return Boolean(targets.resources?.length || targets.group)
+  return Boolean(targets.resources?.length || targets.group) || namesObjects(targets)
 }
 
-export function filtersObjects({ selector, fieldSelector, where }: Targets): boolean {
-  return Boolean(selector || fieldSelector || where)
+export function namesObjects({ names, list }: Targets): boolean {
+  return Boolean(names || list)
+}
+
+export function filtersObjects({ selector, fieldSelector, where, uses }: Targets): boolean {
+  return Boolean(selector || fieldSelector || where || uses)
 }
 
 export function filtersNamespaces({

@@ -76,9 +76,15 @@ export async function runRequest(invocation: Invocation, request: BatchRequest, 
   return reportResult(invocation, session, result)
 }
 
-async function printTargets(stream: NodeJS.WriteStream, { plan: { header, parts } }: PlannedBatch): Promise<void> {
+async function printTargets(
+  stream: NodeJS.WriteStream,
+  { plan: { header, parts, summary } }: PlannedBatch,
+): Promise<void> {
+  let existing = summary.targets - (summary.missing ?? 0)
   for (const part of parts) {
-    const names = unpackPart(header, part).map((target) => `${resourceName(target.resource)} ${qualifiedName(target)}`)
+    const names = unpackPart(header, part).map(
+      (target) => `${resourceName(target.resource)} ${qualifiedName(target)}${existing-- > 0 ? '' : ' (not found)'}`,
+    )
     await writePaced(stream, names.map((name) => `${safeLine(name)}\n`).join(''))
   }
 }

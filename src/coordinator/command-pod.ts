@@ -25,9 +25,10 @@ export function commandPod(
   header: PlanHeader,
   settings: Settings,
 ): PodParts {
+  const { values, env: cellEnv } = podValues(targets, spec.inputSecret)
   const filled = (text: string): string[] =>
-    findPlaceholders(text).length
-      ? targets.map(({ values }) => escapeDollars(fill(text, values ?? {})))
+    findPlaceholders(text).length || findPlaceholders(text, true).some((key) => values[0]?.[key] !== undefined)
+      ? values.map((one) => fill(escapeDollars(text), one))
       : [escapeDollars(text)]
   const selected = targets.filter(({ uid }) => uid)
   const described = selected.map(({ resource, namespace, name, uid }) => ({
@@ -48,6 +49,7 @@ export function commandPod(
       args: executor.args?.flatMap(filled),
       env: [
         ...targetEnv(metadata.name, described),
+        ...cellEnv,
         ...Object.entries(executor.env ?? {}).flatMap((entry) => userEnv(entry, filled, spec.inputSecret)),
       ],
       volumeMounts: [{ name: 'targets', mountPath: FOLDER, readOnly: true }],
@@ -75,6 +77,21 @@ function inputCheck(secretName: string | undefined, { input }: PlanHeader, setti
   const worker = workerContainer(settings, INPUT_CHECK.name, INPUT_FOLDER, secretName, input.digest)
   const volumeMounts = [{ name: volume.name, mountPath: INPUT_FOLDER, readOnly: true }]
   return { volume, container: { name: INPUT_CHECK.name, ...worker, volumeMounts } }
+}
+
+/** Each target's values as a pod spec writes them. A cell of the list stays in the input Secret, for the kubelet to fill in. */
+function podValues(targets: Target[], secret = ''): { values: Record<string, string>[]; env: V1EnvVar[] } {
+  const keys = [...new Set(targets.flatMap(({ inputKeys = {} }) => Object.values(inputKeys)))]
+  const variable = (key: string): string => `CONCUR_CELL_${keys.indexOf(key)}`
+  return {
+    values: targets.map(({ values = {}, inputKeys = {} }) =>
+      Object.fromEntries([
+        ...Object.entries(values).map(([placeholder, value]) => [placeholder, escapeDollars(value)]),
+        ...Object.entries(inputKeys).map(([placeholder, key]) => [placeholder, `$(${variable(key)})`]),
+      ]),
+    ),
+    env: keys.map((key) => ({ name: variable(key), valueFrom: { secretKeyRef: { name: secret, key } } })),
+  }
 }
 
 function targetEnv(batch: string, targets: Record<'resource' | 'namespace' | 'name' | 'uid', string>[]): V1EnvVar[] {

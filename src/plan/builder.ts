@@ -1,3 +1,4 @@
+import { holdsSlot } from '../actions/policy.ts'
 import { qualifiedName } from '../api/causes.ts'
 import { MAX_TARGETS } from '../api/limits.ts'
 import type { BatchSpec } from '../api/spec.ts'
@@ -27,12 +28,18 @@ export class PlanBuilder {
   readonly sourceNamespaces = new Set<string>()
   readonly written = new Set<number>()
   readonly sources = new Set<number>()
+  /** The targets in pages. */
   total = 0
+  missing = 0
+  upToDate = 0
+  /** The targets up to the canary's last write. Those that are up to date try nothing out. */
+  canaryTargets = 0
   readonly #spec: BatchSpec
   readonly #indexes = new Map<string, number>()
   #rows: Row[] = []
   #bytes = 0
   #namespace?: string
+  #pageIsFull = false
   /** The parts may hold values that are secret: objects' earlier ones, or those of keys. */
   #holdsValues: boolean
 
@@ -57,26 +64,41 @@ export class PlanBuilder {
     const row: Row = Object.values(detail).some((value) => value !== undefined)
       ? [...this.#identity(target), detail]
       : this.#identity(target)
-    const bytes = Buffer.byteLength(JSON.stringify(row)) + 1
-    if (bytes > PART_BYTES)
-      throw new InputError(`the values for ${qualifiedName(target)} are too large to plan: the limit is 950 kB`)
-    if (this.#rows.length === PART_TARGETS || this.#bytes + bytes > PART_BYTES) this.closePart()
-    this.#rows.push(row)
-    this.#bytes += bytes
+    this.#addRow(row, target)
     this.#holdsValues ||= Boolean(target.changes)
 
     const beginsStage = !this.stages.has(target.stage ?? 0)
     if (beginsStage && this.total) this.barriers.add(this.stretches.length)
     this.stages.add(target.stage ?? 0)
-    const continues = !beginsStage && (this.#spec.split === 'page' || namespace === this.#namespace)
+    const continues =
+      !beginsStage && !this.#pageIsFull && (this.#spec.split === 'page' || namespace === this.#namespace)
     this.stretches.push(continues ? (this.stretches.pop() ?? 0) + 1 : 1)
     this.#namespace = namespace
+    // Where each write takes a page, and so a Job, the targets that are up to date share that of the next write.
+    this.#pageIsFull = !target.upToDate && !this.#spec.pageSize && holdsSlot(this.#spec)
+    if (this.total - this.upToDate < (this.#spec.canary ?? 0)) this.canaryTargets++
+    if (target.upToDate) this.upToDate++
     this.total++
     countIn(this.byResource, resourceName(resource))
     if (namespace) countIn(this.byNamespace, namespace)
     this.written.add(this.indexOf(resource))
     if (source) this.sources.add(this.indexOf(source.resource))
     if (source?.namespace) this.sourceNamespaces.add(source.namespace)
+  }
+
+  /** A named object that does not exist. Add these last, since they are in no page. */
+  addMissing(identity: Identity): void {
+    this.#addRow(this.#identity(identity), identity)
+    this.missing++
+  }
+
+  #addRow(row: Row, target: Identity): void {
+    const bytes = Buffer.byteLength(JSON.stringify(row)) + 1
+    if (bytes > PART_BYTES)
+      throw new InputError(`the values for ${qualifiedName(target)} are too large to plan: the limit is 950 kB`)
+    if (this.#rows.length === PART_TARGETS || this.#bytes + bytes > PART_BYTES) this.closePart()
+    this.#rows.push(row)
+    this.#bytes += bytes
   }
 
   closePart(): void {

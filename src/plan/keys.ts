@@ -2,6 +2,7 @@
 
 import type { Scope } from '../actions/planner.ts'
 import { checkPlaceholders, PlanError } from '../actions/planner.ts'
+import { userContainer } from '../actions/policy.ts'
 import { unlessGone } from '../api/requests.ts'
 import { isType, NAMESPACES, PODS, SECRETS } from '../api/resources.ts'
 import type { Kube } from '../kube/client.ts'
@@ -9,15 +10,20 @@ import { ApiError } from '../kube/errors.ts'
 import { listChunks } from '../kube/list.ts'
 import type { KubeObject, ObjectMeta } from '../kube/objects.ts'
 import { type Resource, resourcePath } from '../kube/paths.ts'
+import type { Target } from '../records/plan.ts'
 import type { LiveObject } from '../target/context.ts'
+import { InputError } from '../text/input-error.ts'
 import { fieldAt } from '../text/json.ts'
 import { type Key, type KeyValues, parseKey } from '../text/keys.ts'
 
 type Labels = Record<string, string | undefined>
 
-export function parseKeys(texts: string[], { selected }: Scope): Key[] {
+export function parseKeys(texts: string[], { spec, selected }: Scope): Key[] {
   checkPlaceholders(texts, selected)
-  return [...new Set(texts)].map(parseKey)
+  const keys = [...new Set(texts)].map(parseKey)
+  const exposed = userContainer(spec) && keys.find((key) => key.source !== 'row' && mayBeSecret([key], selected))
+  if (exposed) throw new InputError(`${exposed.text} of a Secret may be secret, and would be written into each Job`)
+  return keys
 }
 
 /** Whether the values may be secret, and must be stored as such. */
@@ -44,8 +50,9 @@ export function namespaceVerb(
   return namespaces && namespaces.length <= MAX_NAMESPACE_READS ? 'get' : 'list'
 }
 
-/** `cell` gives a column of the row that named the object. */
-export type KeyReader = (type: Resource, object: LiveObject, cell?: (column: string) => string | undefined) => KeyValues
+/** Gives a column of the row that named an object. */
+export type Cell = (column: string) => string | undefined
+export type KeyReader = (type: Resource, object: LiveObject, cell?: Cell) => KeyValues
 
 export async function keyReader(keys: Key[], scope: Scope): Promise<KeyReader> {
   const namespaceLabels = await readNamespaceLabels(keys, scope)
@@ -63,6 +70,23 @@ export async function keyReader(keys: Key[], scope: Scope): Promise<KeyReader> {
     // A member such as "constructor" finds something that is no string.
     const values = keys.map((key) => [key.text, read(key)] as const)
     return Object.fromEntries(values.map(([key, value]) => [key, typeof value === 'string' ? value : undefined]))
+  }
+}
+
+/** The coordinator fills a container's placeholders, and may not read Secrets. So it is told only where each cell is. */
+export function referToCells(target: Target, cellKeys: Map<string, string>): Target {
+  const entries = Object.entries(target.values ?? {})
+  const cells = entries.filter(([key]) => key.startsWith('row.'))
+  if (!cells.length) return target
+  const inputKeys = cells.map(([key, cell]) => {
+    const inputKey = cellKeys.get(cell)
+    if (!inputKey) throw new InputError(`the input lacks a value of ${key}`, 'Export the batch again.')
+    return [key, inputKey]
+  })
+  return {
+    ...target,
+    values: Object.fromEntries(entries.filter((entry) => !cells.includes(entry))),
+    inputKeys: Object.fromEntries(inputKeys),
   }
 }
 

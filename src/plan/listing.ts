@@ -1,19 +1,24 @@
 import { setImmediate } from 'node:timers/promises'
+import { pMapIterable } from 'p-map'
 import { PlanError } from '../actions/planner.ts'
 import { findAction } from '../actions/registry.ts'
 import { BATCHES } from '../api/batch.ts'
 import { qualifiedName } from '../api/causes.ts'
 import { MANAGED, MANAGED_BY } from '../api/names.ts'
+import { unlessGone } from '../api/requests.ts'
 import { isType, NAMESPACES } from '../api/resources.ts'
 import type { BatchSpec } from '../api/spec.ts'
 import type { Kube } from '../kube/client.ts'
 import { ApiError, isForbidden } from '../kube/errors.ts'
 import { listChunks } from '../kube/list.ts'
+import type { ObjectMeta } from '../kube/objects.ts'
 import { formatApiVersion, type Resource, resourceName, resourcePath } from '../kube/paths.ts'
+import { parseResponse } from '../kube/status.ts'
 import { EvaluationError } from '../match/evaluation-error.ts'
+import { labelMatcher } from '../match/selector.ts'
 import type { LiveObject } from '../target/context.ts'
 import type { Where } from '../target/filter.ts'
-import { compileWhere } from '../target/filter.ts'
+import { compileUses, compileWhere } from '../target/filter.ts'
 import { InputError } from '../text/input-error.ts'
 import { parseExact } from '../text/json.ts'
 import { checkNarrowable, namespaceFilter } from './namespaces.ts'
@@ -27,9 +32,13 @@ export interface Listing {
   namespaces: string[] | undefined
   /** Metadata is not enough for the caller. */
   wholeObjects?: boolean
+  /** Sees each object before any filter of ours does. */
+  only?(metadata: ObjectMeta): boolean
   signal?: AbortSignal
   onNote?(message: string): void
 }
+
+export class ListForbidden extends PlanError {}
 
 /** The selected objects of one type, a chunk at a time. */
 export async function* listSelected({
@@ -39,22 +48,24 @@ export async function* listSelected({
   versions,
   namespaces,
   wholeObjects,
+  only,
   signal,
   onNote,
 }: Listing): AsyncGenerator<LiveObject[]> {
   checkNarrowable(type, spec)
   const { selector, fieldSelector } = spec.targets
   const where = await compileWhere(spec.targets.where)
-  const wanted = objectFilter(spec, type, where)
+  const wanted = objectFilter({ spec, type, only }, where)
+  const needsObject = Boolean(where?.needsObject || spec.targets.uses || wholeObjects)
   // A filter on fields needs one fixed version, since only metadata is the same in all.
-  const usable = fieldSelector || where?.needsObject ? [type.version] : versions
+  const usable = fieldSelector || needsObject ? [type.version] : versions
 
   for (const namespace of (type.namespaced && namespaces) || [undefined]) {
     const chunks = listChunks<LiveObject>(kube, {
       paths: usable.map((version) => resourcePath({ ...type, version }, { namespace })),
       labelSelector: selector,
       fieldSelector,
-      metadataOnly: !where?.needsObject && !wholeObjects,
+      metadataOnly: !needsObject,
       parse: where && parseExact,
       chunkSize: spec.chunkSize,
       deadlineMs: Number(process.env.CONCUR_LIST_DEADLINE_MS) || undefined,
@@ -68,6 +79,34 @@ export async function* listSelected({
       throw error instanceof ApiError ? listFailure(error, type, namespace, Boolean(selector || fieldSelector)) : error
     }
   }
+}
+
+/** As `listSelected`, by reading each object. It cannot apply a field selector. */
+export async function* getSelected(
+  listing: Listing,
+  names: { namespace: string; name: string }[],
+): AsyncGenerator<LiveObject[]> {
+  const { kube, spec, type, wholeObjects, signal } = listing
+  checkNarrowable(type, spec)
+  const where = await compileWhere(spec.targets.where)
+  const wanted = objectFilter(listing, where)
+  const metadataOnly = !where?.needsObject && !spec.targets.uses && !wholeObjects
+
+  async function get(named: { namespace: string; name: string }): Promise<LiveObject | undefined> {
+    const path = resourcePath(type, named)
+    try {
+      const response = await unlessGone(kube.send({ path, metadataOnly, signal }))
+      return response && parseResponse<LiveObject>(path, response.text, where && parseExact)
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error
+      throw new PlanError(
+        `cannot get ${resourceName(type)} ${qualifiedName(named)}: ${error.message}`,
+        isForbidden(error) ? `Ask for "get" on ${type.plural}.` : undefined,
+      )
+    }
+  }
+  for await (const object of pMapIterable(names, get, { concurrency: 8 }))
+    yield object && wanted(object) ? [object] : []
 }
 
 /** CEL is synchronous, so signals and keys are handled only if the event loop gets a turn between objects. */
@@ -85,13 +124,20 @@ async function filterInterruptibly(
   return kept
 }
 
-function objectFilter(spec: BatchSpec, type: Resource, where: Where | undefined): (object: LiveObject) => boolean {
+function objectFilter(
+  { spec, type, only }: Pick<Listing, 'spec' | 'type' | 'only'>,
+  where: Where | undefined,
+): (object: LiveObject) => boolean {
   const { targets } = spec
   const { policy } = findAction(spec)
   const now = new Date()
   const passes = isType(type, NAMESPACES) ? namespaceFilter(targets) : undefined
+  const labelsMatch = targets.selector === undefined ? undefined : labelMatcher(targets.selector)
+  const uses = compileUses(targets)
   return (object) => {
     const { metadata } = object
+    if (only?.(metadata) === false || labelsMatch?.(metadata.labels) === false || uses?.(type, object) === false)
+      return false
     const isOurs = type.group === BATCHES.group || metadata.labels?.[MANAGED_BY] === MANAGED[MANAGED_BY]
     if (isOurs && !policy.skipsNothing) return false
     if (passes?.(metadata) === false || targets.excludeNamespaces?.includes(metadata.namespace ?? '')) return false
@@ -111,5 +157,7 @@ function listFailure(error: ApiError, type: Resource, namespace: string | undefi
   const message = `cannot list ${resourceName(type)}${place}: ${error.message}`
   if (error.code === 400 && filtered) return new InputError(message)
   const narrow = place && !namespace ? 'Narrow the batch with -n, or ask' : 'Ask'
-  return new PlanError(message, isForbidden(error) ? `${narrow} for "list" on ${type.plural}.` : undefined)
+  return isForbidden(error)
+    ? new ListForbidden(message, `${narrow} for "list" on ${type.plural}.`)
+    : new PlanError(message)
 }

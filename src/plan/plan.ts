@@ -1,6 +1,6 @@
 import pMap from 'p-map'
-import type { ActionPlan, Planner, PlanProgress } from '../actions/planner.ts'
-import { storesSecrets } from '../actions/policy.ts'
+import type { ActionPlan, PlanProgress } from '../actions/planner.ts'
+import { holdsSlot, storesSecrets, userContainer } from '../actions/policy.ts'
 import { findAction } from '../actions/registry.ts'
 import type { BatchRef } from '../api/batch.ts'
 import { toPageSet } from '../api/page-set.ts'
@@ -8,20 +8,21 @@ import { isType } from '../api/resources.ts'
 import { selectsObjects } from '../api/spec.ts'
 import type { PlanSummary } from '../api/status.ts'
 import type { ApiResource, Discovery } from '../kube/discovery.ts'
-import type { ObjectMeta } from '../kube/objects.ts'
 import type { Resource } from '../kube/paths.ts'
+import { findCellKeys } from '../records/bound-list.ts'
 import { computeDigest, newSalt, pack } from '../records/codec.ts'
 import { digestInput, SALT_KEY, UID_KEY } from '../records/input.ts'
 import type { PlanHeader, Target } from '../records/plan.ts'
 import { putPlanRecord } from '../records/plan.ts'
 import type { Spool } from '../records/spool.ts'
 import type { Input, Store } from '../records/store.ts'
+import type { LiveObject } from '../target/context.ts'
 import { plural } from '../text/count.ts'
 import { InputError } from '../text/input-error.ts'
-import type { KeyValues } from '../text/keys.ts'
 import { PlanBuilder } from './builder.ts'
-import { keyReader, needsWholeObject } from './keys.ts'
+import { type Cell, keyReader, needsWholeObject, referToCells } from './keys.ts'
 import { listSelected } from './listing.ts'
+import { NamedObjects } from './named.ts'
 import { choosePageSize, cutPages } from './pages.ts'
 import type { ResolvedRequest } from './request.ts'
 import { sortByStage } from './stages.ts'
@@ -39,38 +40,66 @@ export interface Plan extends Omit<ActionPlan, 'storage'> {
 }
 
 const MAX_LISTED_NAMESPACES = 5000
+/** A worker that waits takes its targets one at a time. */
+const MAX_SHARED_PAGE_SIZE = 250
 
 /** Lists the targets and cuts them into pages. The plugin and the planning Job both call this. */
 export async function makePlan(request: ResolvedRequest, progress: PlanProgress = {}): Promise<Plan> {
   const { kube, spec, namespaces, planner, keys } = request
   const builder = new PlanBuilder(spec, request.reach.secretValues)
-  const readKeys = await keyReader(keys, request)
+  const toTargets = await targetMaker(request)
+  const named = request.named && new NamedObjects(request.named)
+  const report = (): void => {
+    progress.signal?.throwIfAborted()
+    progress.onProgress?.(Math.max(builder.total, named?.found ?? 0))
+  }
   const add = (targets: Target[]): void => {
     for (const target of targets) builder.add(target)
-    progress.signal?.throwIfAborted()
-    progress.onProgress?.(builder.total)
   }
 
   for (const selected of request.selected) {
     const { write = selected.version, list = [] } = (await planner.chooseVersions?.(selected, progress)) ?? {}
     const type = { ...selected, version: write }
     const versions = servedVersions(request.discovery, selected, list)
-    const wholeObjects = needsWholeObject(keys, type)
-    for await (const objects of listSelected({ ...progress, kube, spec, type, versions, namespaces, wholeObjects })) {
-      add(objects.flatMap((object) => toTargets(planner, type, object.metadata, readKeys(type, object))))
+    const wholeObjects = planner.wholeObjects || needsWholeObject(keys, type)
+    const listing = { ...progress, kube, spec, type, versions, namespaces, wholeObjects }
+    for await (const objects of named?.find(listing, selected) ?? listSelected(listing)) {
+      for (const object of objects) {
+        if (named) named.keep(selected, object.metadata, (cell) => toTargets(type, object, cell))
+        else add(toTargets(type, object))
+      }
+      report()
     }
   }
-  if (!selectsObjects(spec)) for await (const target of planner.unselectedTargets?.() ?? []) add([target])
+  const missing = named?.missing(spec.targets) ?? []
+  for (const targets of named?.inOrder() ?? []) add(targets)
+  for await (const target of (!selectsObjects(spec) && planner.unselectedTargets?.()) || []) {
+    builder.add(target)
+    report()
+  }
 
   const sorted = sortByStage(builder, spec, request.reach.secretValues)
+  for (const identity of missing) sorted.addMissing(identity)
   const found = { namespaces: [...sorted.byNamespace.keys()], indexOf: (type: Resource) => sorted.indexOf(type) }
-  return seal(request, sorted, (await planner.summarize?.(found)) ?? {})
+  const summary = (await planner.summarize?.(found)) ?? {}
+  return seal(request, sorted, named ? { ...summary, details: { ...named.describe(), ...summary.details } } : summary)
 }
 
-function toTargets(planner: Planner, resource: Resource, metadata: ObjectMeta, values: KeyValues): Target[] {
-  const { namespace = '', name, uid, resourceVersion } = metadata
-  const identity = { resource, namespace, name, uid, resourceVersion }
-  return planner.targetsFor?.(identity, metadata, values) ?? [identity]
+/** Turns a selected object into its targets, with the values of the planner's keys. */
+async function targetMaker(
+  request: ResolvedRequest,
+): Promise<(type: Resource, object: LiveObject, cell?: Cell) => Target[]> {
+  const { planner, keys, spec, input } = request
+  const readKeys = await keyReader(keys, request)
+  const cellKeys = userContainer(spec) && findCellKeys(input)
+  return (resource, object, cell) => {
+    const { namespace = '', name, uid, resourceVersion } = object.metadata
+    const identity = { resource, namespace, name, uid, resourceVersion }
+    const targets = planner.targetsFor?.(identity, object.metadata, readKeys(resource, object, cell), object) ?? [
+      identity,
+    ]
+    return cellKeys ? targets.map((target) => referToCells(target, cellKeys)) : targets
+  }
 }
 
 /** The preferred API versions that the server serves or, if it serves none of them, all that it does. */
@@ -85,16 +114,22 @@ function seal(
   builder: PlanBuilder,
   { storage = [], ...described }: ActionPlan,
 ): Plan {
-  const { total, resources, byResource, byNamespace, parts } = builder
+  const { total, missing, resources, byResource, byNamespace, parts } = builder
   if (total < (spec.minTargets ?? 0)) {
     throw new InputError(`the selection has ${plural(total, 'target')}, fewer than --min-targets ${spec.minTargets}`)
   }
   builder.closePart()
-  const pageSize = choosePageSize(spec, total)
+  const sharesPages = builder.upToDate > 0 && !spec.pageSize && holdsSlot(spec)
+  const pageSize = sharesPages
+    ? Math.min(
+        MAX_SHARED_PAGE_SIZE,
+        builder.stretches.reduce((a, b) => Math.max(a, b)),
+      )
+    : choosePageSize(spec, total)
   const { runs, pages, canaryPages, barrierPages } = cutPages(
     builder.stretches,
     pageSize,
-    spec.canary,
+    builder.canaryTargets,
     builder.barriers,
   )
   const barriers = toPageSet(barrierPages) || undefined
@@ -118,7 +153,14 @@ function seal(
   }
   const packedHeader = pack(header)
   return {
-    summary: { digest: computeDigest(packedHeader), targets: total, pages, canaryPages, barriers },
+    summary: {
+      digest: computeDigest(packedHeader),
+      targets: total + missing,
+      pages,
+      canaryPages,
+      barriers,
+      missing: missing || undefined,
+    },
     header,
     packedHeader,
     parts,

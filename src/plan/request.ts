@@ -1,16 +1,20 @@
 import type { Planner, PlanRequest, Reach, Scope } from '../actions/planner.ts'
+import { userContainer } from '../actions/policy.ts'
 import { findAction } from '../actions/registry.ts'
 import { MAX_RUN_PAGE_SIZE } from '../api/limits.ts'
 import type { BatchSpec } from '../api/spec.ts'
-import { filtersNamespaces, filtersObjects, selectsObjects } from '../api/spec.ts'
+import { filtersNamespaces, filtersObjects, namesObjects, selectsObjects } from '../api/spec.ts'
 import type { Kube } from '../kube/client.ts'
+import type { ApiResource } from '../kube/discovery.ts'
 import { discover } from '../kube/discovery.ts'
 import { checkFieldSelector, labelMatcher, wholeNameRegex } from '../match/selector.ts'
 import type { Input, Store } from '../records/store.ts'
 import { compileFilter } from '../target/filter.ts'
 import { InputError } from '../text/input-error.ts'
 import type { Key } from '../text/keys.ts'
+import { quoted } from '../text/safe.ts'
 import { mayBeSecret, parseKeys } from './keys.ts'
+import { checkColumns, type NamedRows, resolveRows } from './named-rows.ts'
 import { selectedNamespaces } from './namespaces.ts'
 import { selectedTypes } from './types.ts'
 
@@ -19,8 +23,12 @@ export async function checkRequest(spec: BatchSpec, input: Input): Promise<void>
   const { targets } = spec
   const { name, selection, executor } = findAction(spec)
   checkSelection(spec)
-  if (selection === 'filtered types' && !targets.all && !filtersObjects(targets)) {
-    throw new InputError(`${name} needs --all or a filter on objects`, 'Add --all, -l, --field-selector or --where.')
+  checkNames(spec)
+  if (selection === 'filtered types' && !targets.all && !filtersObjects(targets) && !namesObjects(targets)) {
+    throw new InputError(
+      `${name} needs --all or a filter on objects`,
+      'Add --all, -l, --field-selector or --where, or name the objects.',
+    )
   }
   if (executor.kind === 'container' && (spec.pageSize ?? 1) > MAX_RUN_PAGE_SIZE) {
     throw new InputError(`--page-size can be at most ${MAX_RUN_PAGE_SIZE} for ${name}`)
@@ -55,10 +63,28 @@ function checkSelection(spec: BatchSpec): void {
   }
 }
 
+function checkNames({ targets }: BatchSpec): void {
+  const { names, list, all, ignoreNotFound } = targets
+  if (names && list) throw new InputError('give names or --targets-from, not both')
+  if (all && namesObjects(targets))
+    throw new InputError(`--all contradicts ${list ? '--targets-from' : 'the names'}`, 'Give one of them.')
+  if (ignoreNotFound && !namesObjects(targets))
+    throw new InputError('--ignore-not-found has no meaning without names or --targets-from')
+  const wrong = names?.find((word) => /^\.{0,2}$|[/%\s]/.test(word.slice(word.indexOf('/') + 1)))
+  if (wrong !== undefined) {
+    const hint = /(^|\/)$/.test(wrong)
+      ? 'Is a shell variable unset?'
+      : 'Write NAME or TYPE/NAME. The namespace goes in -n.'
+    throw new InputError(`${quoted(wrong)} cannot name an object`, hint)
+  }
+}
+
 /** A request that has been checked against the cluster, and can be planned. */
 export interface ResolvedRequest extends Scope {
   planner: Planner
   keys: Key[]
+  /** With names or a list. */
+  named?: NamedRows
   /** What the batch touches, as far as can be told before listing. */
   reach: Reach
 }
@@ -67,18 +93,50 @@ export async function resolveRequest(kube: Kube, store: Store, request: PlanRequ
   const { spec, input } = request
   await checkRequest(spec, input)
   const discovery = await discover(kube)
-  const selected = selectedTypes(discovery, spec)
-  const defaultNamespace = spec.targets.namespaces?.[0] ?? request.defaultNamespace
-  const namespaces = selectsObjects(spec) ? await selectedNamespaces(kube, spec, defaultNamespace) : [defaultNamespace]
-
-  const scope = { ...request, kube, store, defaultNamespace, discovery, selected, namespaces }
+  const { targets } = spec
+  const given = selectedTypes(discovery, spec)
+  const defaultNamespace = targets.namespaces?.[0] ?? targets.list?.defaultNamespace ?? request.defaultNamespace
+  const known = { ...request, kube, store, defaultNamespace, discovery }
+  const named = namesObjects(targets) ? await resolveRows(known, given) : undefined
+  const scope = named
+    ? { ...known, ...(await narrowToRows(known, named, given)) }
+    : {
+        ...known,
+        selected: given,
+        namespaces: selectsObjects(spec) ? await selectedNamespaces(kube, spec, defaultNamespace) : [defaultNamespace],
+      }
+  const { selected, namespaces } = scope
   const planner = (await findAction(spec).plan?.(scope)) ?? {}
   const keys = parseKeys(planner.keys ?? [], scope)
+  checkColumns(keys, named)
   const reach = planner.reach ?? { written: selected, sources: [], namespaces }
   return {
     ...scope,
     planner,
     keys,
-    reach: { ...reach, secretValues: reach.secretValues || mayBeSecret(keys, selected) },
+    named,
+    reach: { ...reach, secretValues: reach.secretValues || (mayBeSecret(keys, selected) && !userContainer(spec)) },
+  }
+}
+
+/** The types and the namespaces that the rows are in, less the namespaces that a flag leaves out. */
+async function narrowToRows(
+  { kube, spec, defaultNamespace }: PlanRequest & { kube: Kube },
+  { rows }: NamedRows,
+  given: ApiResource[],
+): Promise<Pick<Scope, 'selected' | 'namespaces'>> {
+  const { targets } = spec
+  const [types, namespaces] = [new Set<ApiResource>(), new Set<string>()]
+  for (const { type, namespace } of rows.values()) {
+    types.add(type)
+    // What --each makes for a cluster-scoped object goes to the default namespace.
+    if (namespace || findAction(spec).selection === 'each') namespaces.add(namespace || defaultNamespace)
+  }
+  const allowed = filtersNamespaces(targets) ? await selectedNamespaces(kube, spec, defaultNamespace) : undefined
+  return {
+    selected: types.size ? [...types] : given,
+    namespaces: (allowed?.filter((name) => namespaces.has(name)) ?? [...namespaces]).filter(
+      (name) => !targets.excludeNamespaces?.includes(name),
+    ),
   }
 }

@@ -3,6 +3,7 @@ import type { BatchSpec } from '../api/spec.ts'
 import type { ApiResource, Discovery } from '../kube/discovery.ts'
 import { resourceName } from '../kube/paths.ts'
 import { resolveResources, resourcesInGroup } from '../kube/resource-names.ts'
+import { mayHavePodSpec } from '../match/pod-specs.ts'
 import { InputError } from '../text/input-error.ts'
 
 /** The selected resource types, each once. A group or a category gives only those that the action can work on. */
@@ -15,10 +16,15 @@ export function selectedTypes(discovery: Discovery, spec: BatchSpec): ApiResourc
   for (const candidates of named) {
     const usable = candidates.filter((type) => !whyUnusable(type, spec))
     const [first] = candidates
-    if (first && !usable.length) throw new InputError(`${resourceName(first)} ${whyUnusable(first, spec)}`)
+    if (first && !usable.length) checkUsable(first, spec)
     for (const type of usable) if (!types.has(storedAs(type))) types.set(storedAs(type), type)
   }
   return [...types.values()]
+}
+
+export function checkUsable(type: ApiResource, spec: BatchSpec): void {
+  const reason = whyUnusable(type, spec)
+  if (reason) throw new InputError(`${resourceName(type)} ${reason}`)
 }
 
 /** One name for types that are stored together: Events are served in two groups. */
@@ -38,5 +44,6 @@ function whyUnusable(type: ApiResource, spec: BatchSpec): string | undefined {
     (right) => right.subresource && !type.subresources.includes(right.subresource),
   )?.subresource
   if (subresource) return `has no ${subresource} subresource`
+  if (spec.targets.uses && !mayHavePodSpec(type)) return 'has no pod spec, which --uses needs'
   return action.whyUnsupported?.(type)
 }

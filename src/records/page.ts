@@ -66,7 +66,8 @@ export async function readTarget(
   position: number,
 ): Promise<Target | undefined> {
   const [part] = findParts(header, position, position + 1)
-  if (!part) return undefined
+  // Named objects that did not exist come after the last page.
+  if (!part || position >= header.pages.reduce((sum, [size, repeats]) => sum + size * repeats, 0)) return undefined
   const data = await getPlanRecord(store, batch, part.digest, header.secretParts)
   return unpackPart(header, data, -part.first, 1 - part.first)[0]
 }

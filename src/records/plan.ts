@@ -5,7 +5,7 @@ import { ignoring } from '../api/requests.ts'
 import { isConflict } from '../kube/errors.ts'
 import type { Resource } from '../kube/paths.ts'
 import { computeDigest, lostRecord, RecordError, unpack } from './codec.ts'
-import { changesSchema } from './segments.ts'
+import { appliedSchema, changesSchema } from './segments.ts'
 import type { Store } from './store.ts'
 
 /** An index into the header's resources, then namespace, name, UID and resourceVersion. */
@@ -25,6 +25,12 @@ const detailSchema = z.object({
   values: z.record(z.string(), z.string()).optional(),
   /** The target starts only when every target of a lower stage has ended. 0 if absent, and may be negative. */
   stage: z.number().int().optional(),
+  /** run: for each placeholder whose value may be secret, the key of the input that holds it. */
+  inputKeys: z.record(z.string(), z.string()).optional(),
+  /** undo of apply: what the apply made or took over. */
+  applied: appliedSchema.optional(),
+  /** It held what the batch asks for when it was planned. The worker still checks. */
+  upToDate: z.literal(true).optional(),
   /** undo: what to put back. */
   changes: changesSchema.optional(),
 })

@@ -1,7 +1,9 @@
 import { isType, NAMESPACES } from '../api/resources.ts'
 import type { Targets } from '../api/spec.ts'
 import { filtersObjects } from '../api/spec.ts'
+import type { Resource } from '../kube/paths.ts'
 import { labelMatcher } from '../match/selector.ts'
+import { parseUses, refersTo } from '../match/uses.ts'
 import { type Filter, type LiveObject, nameSelector } from './context.ts'
 
 export interface Where {
@@ -16,6 +18,12 @@ export async function compileWhere(expression: string | undefined): Promise<Wher
   return { holds: celPredicate(expression), needsObject: !readsOnlyMetadata(expression) }
 }
 
+/** --uses. The object must be whole. */
+export function compileUses({ uses }: Targets): ((type: Resource, object: LiveObject) => boolean) | undefined {
+  const references = uses?.map(parseUses)
+  return references && ((type, object) => references.some((reference) => refersTo(type, object, reference)))
+}
+
 /** The filter checks whether a target that has changed since planning is still selected. */
 export async function compileFilter(targets: Targets): Promise<Filter | undefined> {
   const { selector, fieldSelector, namespaceSelector } = targets
@@ -24,10 +32,12 @@ export async function compileFilter(targets: Targets): Promise<Filter | undefine
     text === undefined ? undefined : labelMatcher(text),
   )
   const where = await compileWhere(targets.where)
+  const uses = compileUses(targets)
   return {
-    needsObject: where?.needsObject ?? false,
+    needsObject: Boolean(where?.needsObject || uses),
     async matches(target, live, context) {
       if (labelsMatch?.(live.metadata.labels) === false || where?.holds(live, new Date()) === false) return false
+      if (uses?.(target.resource, live) === false) return false
       if (isType(target.resource, NAMESPACES) && namespaceMatches?.(live.metadata.labels) === false) return false
       if (!fieldSelector) return true
       // Only the server knows what each type's selectable fields stand for.

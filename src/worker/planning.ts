@@ -4,9 +4,13 @@ import { UnknownResourceError } from '../kube/resource-names.ts'
 import { makePlan, uploadPlan } from '../plan/plan.ts'
 import { resolveRequest } from '../plan/request.ts'
 import { InputError } from '../text/input-error.ts'
+import { clip } from '../text/safe.ts'
 import type { AttemptWatcher } from './attempt-watcher.ts'
 import type { AttemptResult } from './checkpoint-writer.ts'
 import type { AttemptOptions } from './worker.ts'
+
+/** The message goes to the status, and may have a line for each row of a list. */
+const MAX_MESSAGE_LENGTH = 4000
 
 /** Plans a Batch that came without a plan, with the rights of the Job. */
 export async function runPlanning({ kube, store }: AttemptOptions, watcher: AttemptWatcher): Promise<AttemptResult> {
@@ -24,6 +28,9 @@ export async function runPlanning({ kube, store }: AttemptOptions, watcher: Atte
   } catch (error) {
     const isInvalid = [InputError, PlanError, UnknownResourceError].some((type) => error instanceof type)
     if (!isInvalid && !isForbidden(error)) throw error
-    return { state: 'stopped', error: { reason: 'PlanFailed', message: (error as Error).message } }
+    return {
+      state: 'stopped',
+      error: { reason: 'PlanFailed', message: clip((error as Error).message, MAX_MESSAGE_LENGTH) },
+    }
   }
 }

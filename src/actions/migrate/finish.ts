@@ -3,7 +3,7 @@ import { findStorageVersion, hasOldVersions } from '../../api/crd-versions.ts'
 import { MERGE_PATCH, unlessGone } from '../../api/requests.ts'
 import { CRDS } from '../../api/resources.ts'
 import type { Targets } from '../../api/spec.ts'
-import { filtersNamespaces, filtersObjects } from '../../api/spec.ts'
+import { filtersNamespaces, filtersObjects, namesObjects } from '../../api/spec.ts'
 import type { Migration, Problem } from '../../api/status.ts'
 import type { Kube } from '../../kube/client.ts'
 import { listChunks } from '../../kube/list.ts'
@@ -24,9 +24,11 @@ const MAX_WRITERS = 10
 
 /** Why a run over this selection can never trim, if it cannot. */
 export function trimBlocker(targets: Targets): string | undefined {
-  const narrowed = filtersObjects(targets)
-    ? 'by a filter on objects'
-    : filtersNamespaces(targets) && 'to some namespaces'
+  const narrowed = namesObjects(targets)
+    ? 'to named objects'
+    : filtersObjects(targets)
+      ? 'by a filter on objects'
+      : filtersNamespaces(targets) && 'to some namespaces'
   return narrowed
     ? `the run was narrowed ${narrowed}, so other objects may still be stored in an old version`
     : undefined

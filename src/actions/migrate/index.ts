@@ -29,7 +29,7 @@ export const migrate = defineAction({
   },
 
   command: {
-    usage: 'RESOURCES | --group GROUP',
+    usage: 'RESOURCES [NAME...] | --group GROUP',
     summary: "Store custom resources in their CRD's storage version, and trim storedVersions",
     example: 'migrate --group kueue.x-k8s.io --max-parallel 4',
     flags: {
@@ -49,8 +49,9 @@ export const migrate = defineAction({
     form: { suits: allows('patch'), migratesCrds: true },
     read(line) {
       const { group, to, settle, 'keep-managed-fields': keepManagedFields } = line.flags
-      expectWords(line, group && !line.words.length ? 0 : 1, 'resource types, or --group')
-      return { options: { to, settle, keepManagedFields }, resources: line.words[0], group }
+      const needsWords = !group && !line.hasTargetList
+      expectWords(line, Math.max(line.words.length, needsWords ? 1 : 0), 'resource types, or --group')
+      return { options: { to, settle, keepManagedFields }, resources: line.words, group }
     },
   },
 

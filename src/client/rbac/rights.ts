@@ -14,9 +14,10 @@ import {
   SECRETS,
 } from '../../api/resources.ts'
 import type { BatchSpec } from '../../api/spec.ts'
-import { filtersNamespaces, filtersObjects } from '../../api/spec.ts'
+import { filtersNamespaces, filtersObjects, namesObjects } from '../../api/spec.ts'
 import type { Resource } from '../../kube/paths.ts'
 import { namespaceVerb } from '../../plan/keys.ts'
+import { findingVerb } from '../../plan/named.ts'
 import type { ResolvedRequest } from '../../plan/request.ts'
 import type { PlanHeader } from '../../records/plan.ts'
 
@@ -35,7 +36,9 @@ export function reachOfPlan(spec: BatchSpec, header: PlanHeader): Reach {
   const { resources, written, sources, namespaces, secretParts: secretValues } = header
   const pick = (indexes: number[]): Resource[] => resources.filter((_, index) => indexes.includes(index))
   const isNarrowed = filtersObjects(spec.targets) || filtersNamespaces(spec.targets)
-  const everywhere = spec.targets.allNamespaces || (findAction(spec).policy.defaultNamespaces === 'all' && !isNarrowed)
+  const everywhere =
+    !namesObjects(spec.targets) &&
+    (spec.targets.allNamespaces || (findAction(spec).policy.defaultNamespaces === 'all' && !isNarrowed))
   return {
     written: pick(written),
     sources: pick(sources),
@@ -119,10 +122,10 @@ export function planningRights(scope: ResolvedRequest): Rights {
 
 /** Adds what planning needs. */
 export function withPlanning(rights: Rights, scope: PlanningScope): Rights {
-  const { spec, selected, keys = [], namespaces } = scope
+  const { spec, selected, keys = [], namespaces, named } = scope
   const { targets } = spec
   const all = structuredClone(rights)
-  for (const type of selected) allow(all, type, ['list'])
+  for (const type of selected) allow(all, type, [findingVerb(targets, named)])
   if (targets.namespaceSelector || (targets.namespaceRegex && !targets.namespaces?.length)) {
     allow(all, NAMESPACES, [targets.namespaces?.length ? 'get' : 'list'])
   }

@@ -5,8 +5,9 @@ import { findAction } from '../../actions/registry.ts'
 import { firstIssue } from '../../api/fields.ts'
 import { stem } from '../../api/names.ts'
 import type { BatchSpec, SpecInput } from '../../api/spec.ts'
-import { filtersNamespaces, selectsObjects } from '../../api/spec.ts'
+import { filtersNamespaces, selectsObjects, type Targets } from '../../api/spec.ts'
 import { checkRequest } from '../../plan/request.ts'
+import type { BoundList } from '../../records/bound-list.ts'
 import { encodeInput } from '../../records/input.ts'
 import type { Input } from '../../records/store.ts'
 import { InputError } from '../../text/input-error.ts'
@@ -19,6 +20,7 @@ export interface BatchRequest {
   spec: Omit<SpecInput, 'serviceAccountName'> & { serviceAccountName?: string }
   input?: Input
   manifests?: Manifest[]
+  list?: BoundList
   name?: string
   batchNamespace?: string
 }
@@ -56,21 +58,29 @@ export async function checkBatchRequest(original: BatchRequest): Promise<BatchSp
   return parsed.data
 }
 
+function withDefaultNamespace(spec: BatchSpec, namespace: string): Targets {
+  const { targets } = spec
+  const { policy, selection } = findAction(spec)
+  if (selection === 'batch' || targets.allNamespaces || filtersNamespaces(targets)) return targets
+  // Unlike -n, the context's namespace yields to a row's own.
+  if (targets.list) return { ...targets, list: { ...targets.list, defaultNamespace: namespace } }
+  return policy.defaultNamespaces === 'all' && !targets.names ? targets : { ...targets, namespaces: [namespace] }
+}
+
 export async function applyDefaults(
   { kube, defaultBatchNamespace }: Session,
   original: BatchRequest,
   checked: BatchSpec,
 ): Promise<DefaultedRequest> {
   const action = findAction(checked)
-  const spansNamespaces =
-    action.policy.defaultNamespaces === 'all' ||
-    action.selection === 'batch' ||
-    checked.targets.allNamespaces ||
-    filtersNamespaces(checked.targets)
   const isSingleRun = action.executor.kind === 'container' && !selectsObjects(checked)
-  const targets =
-    spansNamespaces || isSingleRun ? checked.targets : { ...checked.targets, namespaces: [kube.namespace] }
-  const fallback = targets.namespaces?.length === 1 ? targets.namespaces[0] : isSingleRun ? kube.namespace : undefined
+  const targets = isSingleRun ? checked.targets : withDefaultNamespace(checked, kube.namespace)
+  const fallback =
+    targets.namespaces?.length === 1
+      ? targets.namespaces[0]
+      : isSingleRun
+        ? kube.namespace
+        : targets.list?.defaultNamespace
   const subject = action.undoes ?? targets.group ?? targets.resources?.[0]
   const name =
     original.name ??
@@ -88,6 +98,7 @@ export async function applyDefaults(
     },
     input,
     manifests: original.manifests,
+    list: original.list,
     defaultNamespace: kube.namespace,
     batchNamespace: original.batchNamespace ?? (await defaultBatchNamespace('create', fallback)),
     name,

@@ -2,6 +2,7 @@ import { type Batch, isOver, isWellFormed, wellFormed } from '../../api/batch.ts
 import { ignoring } from '../../api/requests.ts'
 import { isForbidden } from '../../kube/errors.ts'
 import { pause } from '../../kube/waiting.ts'
+import { withoutList } from '../../records/bound-list.ts'
 import { RecordError } from '../../records/codec.ts'
 import { userInput } from '../../records/input.ts'
 import { InputError } from '../../text/input-error.ts'
@@ -93,12 +94,14 @@ async function isSameRequest(
     request.ownAccount || (!hasOwnAccount(batch) && batch.spec.serviceAccountName === request.spec.serviceAccountName)
   if (
     !sameAccount ||
+    !sameJson(batch.spec.waiting, request.spec.waiting) ||
+    batch.spec.fieldManager !== request.spec.fieldManager ||
     !sameJson(batch.spec.action, request.spec.action) ||
     !sameJson(batch.spec.targets, request.spec.targets)
   )
     return false
   try {
-    return sameJson(userInput(await store.getInput(batch)), request.input)
+    return sameJson(withoutList(userInput(await store.getInput(batch))), request.input)
   } catch (error) {
     if (error instanceof RecordError) return mayLackInput
     throw error

@@ -3,6 +3,7 @@ import { BATCH_TYPE } from '../../api/batch.ts'
 import { MANAGED } from '../../api/names.ts'
 import { binding, type OwnObject, type Rule, role, rule, serviceAccountSubject } from '../../api/rbac.ts'
 import type { ResolvedRequest } from '../../plan/request.ts'
+import { withList } from '../../records/bound-list.ts'
 import { encodeInput } from '../../records/input.ts'
 import {
   optionalRights,
@@ -22,8 +23,9 @@ export function exportBatch(
   request: DefaultedRequest,
   scope: PlanningScope & Pick<ResolvedRequest, 'reach' | 'planner'>,
 ): OwnObject[] {
-  const { name, batchNamespace: namespace, spec, ownAccount, input } = request
-  const inputSecret = spec.inputSecret && `${name}-input`
+  const { name, batchNamespace: namespace, spec, ownAccount, list } = request
+  const input = list ? withList(request.input, list) : request.input
+  const inputSecret = spec.inputSecret || list ? `${name}-input` : undefined
   const exported = { ...spec, inputSecret }
   const { reach } = scope
   const rights = withPlanning(

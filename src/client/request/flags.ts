@@ -2,66 +2,30 @@
 import type { CommandLine } from '../../actions/command.ts'
 import { ACTIONS } from '../../actions/registry.ts'
 import { MAX_CHUNK_SIZE, MAX_CONCURRENCY, MAX_PAGE_SIZE, MAX_PARALLEL } from '../../api/limits.ts'
-import type { Targets } from '../../api/spec.ts'
 import {
   choiceFlag,
   durationFlag,
-  type FlagValues,
   type GivenFlags,
   integerFlag,
-  listFlag,
   millisecondsFlag,
   parsedFlag,
   readFlags,
-  switchFlag,
   textFlag,
 } from '../../text/flags.ts'
 import { InputError } from '../../text/input-error.ts'
-import { checkDnsLabel, checkDnsSubdomain } from '../../text/names.ts'
+import { checkDnsSubdomain } from '../../text/names.ts'
 import { quoted } from '../../text/safe.ts'
 import type { BatchRequest } from './defaults.ts'
 import { POD_SETTINGS_FLAG, readPodSettings } from './pod-settings.ts'
+import { checkStandardInput, readObjectWords, SELECTION_FLAGS, selectTargets } from './selection.ts'
+import { readWriteFlags } from './waiting-flags.ts'
 
-export const SELECTION_FLAGS = {
-  namespace: listFlag({
-    short: 'n',
-    value: 'NAME',
-    complete: 'namespaces',
-    describe: 'A namespace to act in; may be repeated',
-  }),
-  'all-namespaces': switchFlag({ short: 'A', describe: 'Every namespace' }),
-  all: switchFlag({ describe: 'Every object, with no filter' }),
-  selector: textFlag({
-    short: 'l',
-    value: 'SELECTOR',
-    once: true,
-    describe: 'Only objects whose labels match',
-    form: {
-      label: 'Label selector',
-      placeholder: 'every object',
-      help: 'Only objects whose labels match, such as tier=web',
-    },
-  }),
-  'field-selector': textFlag({ value: 'SELECTOR', once: true, describe: 'Only objects whose fields match' }),
-  where: textFlag({
-    value: 'CEL',
-    once: true,
-    describe: 'Only objects for which this holds, over object, now and age',
-  }),
-  'namespace-selector': textFlag({ value: 'SELECTOR', once: true, describe: 'Only namespaces whose labels match' }),
-  'namespace-regex': textFlag({ value: 'REGEX', once: true, describe: 'Only namespaces whose whole name matches' }),
-  'exclude-namespace': listFlag({
-    value: 'NAME',
-    complete: 'namespaces',
-    describe: 'A namespace to leave out; may be repeated',
-  }),
-}
+export { SELECTION_FLAGS }
 
 export const PACE_FLAGS = {
   'max-parallel': integerFlag([1, MAX_PARALLEL], {
-    describe:
-      'Jobs at once, each on --concurrency objects; for restart, scale and create --for, objects in progress (default 4)',
-    form: { label: 'Cap', placeholder: '4', help: 'Jobs at once; for restart and scale, objects in progress' },
+    describe: 'Jobs at once, each on --concurrency objects; for a batch that waits, objects in progress (default 4)',
+    form: { label: 'Cap', placeholder: '4', help: 'Jobs at once; for a batch that waits, objects in progress' },
   }),
   concurrency: integerFlag([1, MAX_CONCURRENCY], {
     describe: 'Objects at once in each Job, so 32 in all by default; 1 where --max-parallel counts objects (default 8)',
@@ -126,22 +90,24 @@ export async function readBatchRequest({ given, ...line }: ActionLine): Promise<
   if (!definition) throw new InputError(`unknown command ${quoted(line.command)}`)
   const { command, selection } = definition
   const flags = readFlags({ ...PACE_FLAGS, ...SAFETY_FLAGS, ...RUNNING_FLAGS }, given)
-  const { options, resources, group, input, manifests } = await command.read({
+  checkStandardInput({ ...command.flags, ...SELECTION_FLAGS, ...RUNNING_FLAGS }, given)
+  const selecting = selection === 'batch' ? undefined : readFlags(SELECTION_FLAGS, given)
+  const listFile = selecting?.['targets-from']
+  const { waiting, fieldManager } = readWriteFlags(given)
+  const request = await command.read({
     ...line,
+    waiting,
+    hasTargetList: listFile !== undefined,
     flags: readFlags(command.flags, given),
   })
   if (flags['service-account']) checkDnsSubdomain(flags['service-account'], '--service-account')
+  const { options, resources, group, manifests, spec: own = { waiting } } = request
   const spec = {
     action: { [line.command]: options },
-    targets:
-      selection === 'batch'
-        ? {}
-        : {
-            resources: splitTypes(Array.isArray(resources) ? onlyWord(resources) : resources),
-            group,
-            ...selectTargets(readFlags(SELECTION_FLAGS, given)),
-          },
-    maxParallel: flags['max-parallel'],
+    targets: selecting ? { ...readObjectWords(resources), group, ...selectTargets(selecting) } : {},
+    waiting: own.waiting,
+    fieldManager: fieldManager ?? own.fieldManager,
+    maxParallel: flags['max-parallel'] ?? own.maxParallel,
     qps: flags.qps,
     maxFailures: flags['max-failures'],
     concurrency: flags.concurrency,
@@ -156,49 +122,11 @@ export async function readBatchRequest({ given, ...line }: ActionLine): Promise<
     podSettings: await readPodSettings(flags['pod-settings']),
     ttlSecondsAfterFinished: flags.ttl && Math.ceil(flags.ttl / 1000),
   }
-  return { spec, input, manifests, name: flags.name, batchNamespace: flags['batch-namespace'] }
-}
-
-function onlyWord([first, extra]: string[]): string | undefined {
-  if (extra !== undefined) throw new InputError(`unexpected argument ${quoted(extra)}`)
-  return first
-}
-
-function splitTypes(resources: string | undefined): string[] | undefined {
-  if (resources === undefined) return undefined
-  const types = resources.split(',').map((type) => type.trim())
-  if (types.includes(''))
-    throw new InputError(`${quoted(resources)} has an empty resource type`, 'Is a shell variable unset?')
-  const named = types.find((type) => type.includes('/'))
-  if (named)
-    throw new InputError(
-      `${quoted(named)} names one object`,
-      'Give the type, and select by --field-selector metadata.name=NAME.',
-    )
-  return types
-}
-
-function selectTargets(flags: FlagValues<typeof SELECTION_FLAGS>): Targets {
-  function splitNamespaces(flag: 'namespace' | 'exclude-namespace'): string[] | undefined {
-    const names = flags[flag]?.flatMap((value) => value.split(','))
-    for (const name of names ?? []) checkDnsLabel(name, `--${flag}`)
-    return names && [...new Set(names)].sort()
-  }
-  const targets = {
-    namespaces: splitNamespaces('namespace'),
-    allNamespaces: flags['all-namespaces'] || undefined,
-    namespaceSelector: flags['namespace-selector'],
-    namespaceRegex: flags['namespace-regex'],
-    excludeNamespaces: splitNamespaces('exclude-namespace'),
-    all: flags.all || undefined,
-    selector: flags.selector,
-    fieldSelector: flags['field-selector'],
-    where: flags.where,
-  }
-  // kubectl lets -A win, which here would silently widen a change.
-  if (targets.namespaces && targets.allNamespaces)
-    throw new InputError('-n and -A contradict each other', 'Give one of them.')
-  return targets
+  const batch = { spec, input: request.input, manifests, name: flags.name, batchNamespace: flags['batch-namespace'] }
+  if (listFile === undefined) return batch
+  // The help loads this file for its flags, and must not wait for the CSV library.
+  const { addTargetList } = await import('./target-list.ts')
+  return addTargetList(batch, listFile)
 }
 
 function parseRate(text: string): number {

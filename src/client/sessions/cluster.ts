@@ -2,6 +2,7 @@ import { BATCHES, type Batch } from '../../api/batch.ts'
 import { ANNOTATIONS, DEFAULT_BATCH_NAMESPACE } from '../../api/names.ts'
 import { readNamespaces } from '../../api/namespaces.ts'
 import { rule } from '../../api/rbac.ts'
+import { namesObjects } from '../../api/spec.ts'
 import type { Kube } from '../../kube/client.ts'
 import { isNotFound } from '../../kube/errors.ts'
 import { readHeader } from '../../records/plan.ts'
@@ -81,7 +82,7 @@ async function renewRights(kube: Kube, store: Store, batch: Batch, round: number
   if (!digest) return
   const header = await readHeader(store, batch.metadata, digest)
   await grantAgain(kube, batch, header)
-  if (batch.spec.targets.allNamespaces && hasOwnAccount(batch)) return
+  if (batch.spec.targets.allNamespaces && !namesObjects(batch.spec.targets) && hasOwnAccount(batch)) return
   const survivors = (await mayActFor(kube, batch)) ? await findSurvivors(kube, header) : undefined
   if (survivors?.size) await putSurvivors(store, batch.metadata, round, survivors)
 }
