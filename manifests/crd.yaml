@@ -138,6 +138,23 @@ spec:
                         description: Wait until each object is gone.
                         type: boolean
                     description: Delete each object.
+                  edit:
+                    type: object
+                    properties:
+                      jq:
+                        description: "The jq filter. If absent, the key \"jq\" of inputSecret."
+                        type: string
+                        minLength: 1
+                      args:
+                        description: "Strings that the filter reads as $NAME. Each key \"arg.NAME\" of inputSecret is one too."
+                        type: object
+                        additionalProperties:
+                          type: string
+                      subresource:
+                        description: Edit this subresource, such as status or scale.
+                        type: string
+                        pattern: "^[a-z]+$"
+                    description: Give each object to a jq filter, and write the difference, once.
                   label:
                     type: object
                     properties:
@@ -275,6 +292,7 @@ spec:
                         enum:
                         - annotate
                         - cordon
+                        - edit
                         - label
                         - patch
                         - scale
@@ -297,8 +315,8 @@ spec:
                     description: Put back the values that another batch changed.
                 description: "What to do to each target: exactly one key, named as the command."
                 x-kubernetes-validations:
-                - rule: "[has(self.annotate), has(self.cordon), has(self.create), has(self.delete), has(self.label), has(self.migrate), has(self.patch), has(self.restart), has(self.rewrite), has(self.run), has(self.scale), has(self.uncordon), has(self.undo)].exists_one(given, given)"
-                  message: needs exactly one of annotate, cordon, create, delete, label, migrate, patch, restart, rewrite, run, scale, uncordon, undo
+                - rule: "[has(self.annotate), has(self.cordon), has(self.create), has(self.delete), has(self.edit), has(self.label), has(self.migrate), has(self.patch), has(self.restart), has(self.rewrite), has(self.run), has(self.scale), has(self.uncordon), has(self.undo)].exists_one(given, given)"
+                  message: needs exactly one of annotate, cordon, create, delete, edit, label, migrate, patch, restart, rewrite, run, scale, uncordon, undo
               targets:
                 default: {}
                 description: The objects to act on.
