@@ -19,7 +19,7 @@ export async function* readWrittenTargets(
   store: Store,
   { metadata: batch, status }: Batch,
   header: PlanHeader,
-): AsyncGenerator<TargetResult & { type: Resource } & Pick<Intent, 'applied'>> {
+): AsyncGenerator<TargetResult & { type: Resource } & Pick<Intent, 'applied' | 'beforeWrite'>> {
   const { work } = status
   if (!work?.plan) return
   let changed = 0
@@ -42,10 +42,20 @@ export async function* readWrittenTargets(
     for (let index = 0; page && index < page.targets.size; index++) {
       const outcome = OUTCOMES.find((one) => MARKS[one] === page.outcomes[index]) ?? 'pending'
       if (outcome === 'unchanged' || outcome === 'skipped' || outcome === 'gone') continue
-      const { changes, applied } = (await page.intents.get(index)) ?? {}
+      const { changes, applied, beforeWrite } = (await page.intents.get(index)) ?? {}
       if (!changes?.length && !applied?.createdBy) continue
       const { resource: type, namespace, name, uid } = await page.targets.at(index)
-      yield { resource: resourceName(type), type, namespace, name, uid: applied?.uid ?? uid, outcome, changes, applied }
+      yield {
+        resource: resourceName(type),
+        type,
+        namespace,
+        name,
+        uid: applied?.uid ?? uid,
+        outcome,
+        changes,
+        applied,
+        beforeWrite,
+      }
     }
   }
   const expected = status.targets?.changed ?? 0
