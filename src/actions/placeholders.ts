@@ -11,9 +11,10 @@ import { switchFlag } from '../text/flags.ts'
 import { InputError } from '../text/input-error.ts'
 import { type Json, stringifyExact } from '../text/json.ts'
 import { type KeyValues, requireValues } from '../text/keys.ts'
+import { annotationKeyFault, type Fault, labelKeyFault, labelValueFault, MAX_ANNOTATION_BYTES } from '../text/names.ts'
 import { redact } from '../text/redact.ts'
 import { safeLine } from '../text/safe.ts'
-import { findPlaceholders, placeholderValues } from '../text/template.ts'
+import { fill, findPlaceholders, hasPlaceholder, placeholderValues } from '../text/template.ts'
 import { checkPlaceholders, type Planner } from './planner.ts'
 
 // It has no default, which a CRD from before this field would refuse in every batch.
@@ -30,6 +31,20 @@ export const TEMPLATE_FLAG = switchFlag({
 /** A placeholder but for spaces, letter case or a plural. */
 const NEAR_MISS = /\{\{ ?(name|namespace|node|((namespace)?labels?|annotations?|rows?)\.[^{}"\\]{1,100}) ?\}\}/gi
 const MAX_NAMED = 3
+
+export interface TextRule {
+  what: string
+  findFault(text: string): Fault | undefined
+}
+
+export const LABEL_KEY: TextRule = { what: 'label key', findFault: labelKeyFault }
+export const LABEL_VALUE: TextRule = { what: 'label value', findFault: labelValueFault }
+export const ANNOTATION_KEY: TextRule = { what: 'annotation key', findFault: annotationKeyFault }
+export const ANNOTATION_VALUE: TextRule = {
+  what: 'annotation value',
+  findFault: (text) =>
+    Buffer.byteLength(text) > MAX_ANNOTATION_BYTES ? { offset: 0, problem: 'it is larger than 256 KiB' } : undefined,
+}
 
 export interface Placeholders {
   /** Those that will be filled. */
@@ -86,6 +101,25 @@ export function planTemplatedEdit(
   }
 }
 
+/** Fills a text that must obey a rule, such as that for label values. The error names placeholders, and no value. */
+export function fillChecked(template: string, values: Record<string, string>, { what, findFault }: TextRule): string {
+  if (!hasPlaceholder(template)) return template
+  const filled = fill(template, values)
+  const fault = findFault(filled)
+  if (fault)
+    throw new InputError(
+      `${namePlaceholders(findPlaceholders(template, true))} gives an invalid ${what}: ${fault.problem}`,
+    )
+  return filled
+}
+
+export function namePlaceholders(keys: string[]): string {
+  return firstFew(
+    keys.map((key) => `{{${key}}}`),
+    MAX_NAMED,
+  )
+}
+
 /** The target's values that may be secret. */
 export function secretValues({ values = {} }: Target): string[] {
   return Object.entries(values).flatMap(([key, value]) => (/^(row|annotations)\./.test(key) ? [value] : []))
@@ -103,10 +137,7 @@ export async function hidingValues<T>(target: Target, step: Promise<T>): Promise
 
 function literalWarnings(text: Json, used: string[]): string[] {
   const literal = findPlaceholders(text, true).filter((key) => !used.includes(key))
-  const named = firstFew(
-    literal.map((key) => `{{${key}}}`),
-    MAX_NAMED,
-  )
+  const named = namePlaceholders(literal)
   return literal.length
     ? [`${named} will be written literally. To fill placeholders for each target, add --template`]
     : []

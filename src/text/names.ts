@@ -14,7 +14,7 @@ const DNS_SUBDOMAIN: Rule = {
   forbidden: /[^a-z0-9.-]/,
   allowed: 'lower-case letters, digits, "-" and "."',
 }
-const MAX_ANNOTATION_BYTES = 256 * 1024
+export const MAX_ANNOTATION_BYTES = 256 * 1024
 
 export function checkLabelKey(key: string): void {
   refuse('label key', key, labelKeyFault(key))
@@ -25,8 +25,7 @@ export function checkLabelValue(value: string): void {
 }
 
 export function checkAnnotationKey(key: string): void {
-  // Unlike a label key, an annotation key's prefix may have capitals.
-  refuse('annotation key', key, labelKeyFault(key.replace(/[A-Z]/g, (capital) => capital.toLowerCase())))
+  refuse('annotation key', key, annotationKeyFault(key))
 }
 
 export function checkDnsLabel(value: string, what: string): void {
@@ -45,12 +44,21 @@ export function labelKeyFault(key: string): Fault | undefined {
   return fault && { ...fault, offset: slash + 1 + fault.offset }
 }
 
+export function annotationKeyFault(key: string): Fault | undefined {
+  // Unlike a label key, an annotation key's prefix may have capitals.
+  return labelKeyFault(key.replace(/[A-Z]/g, (capital) => capital.toLowerCase()))
+}
+
 export function labelValueFault(value: string): Fault | undefined {
   return value === '' ? undefined : findFault(LABEL_TEXT, value)
 }
 
-/** The KEY=VALUE and KEY- arguments of `kubectl label` and `kubectl annotate`. */
-export function parseMetadataEdits(args: string[], kind: 'label' | 'annotation'): MetadataEdits {
+/** The KEY=VALUE and KEY- arguments of `kubectl label` and `kubectl annotate`. A template is checked once filled. */
+export function parseMetadataEdits(
+  args: string[],
+  kind: 'label' | 'annotation',
+  isTemplate = (_text: string) => false,
+): MetadataEdits {
   const usage = 'Write KEY=VALUE to set one, or KEY- to remove one.'
   if (args.length === 0) throw new InputError(`no ${kind} to set or remove`, usage)
   const checkKey = kind === 'label' ? checkLabelKey : checkAnnotationKey
@@ -60,13 +68,14 @@ export function parseMetadataEdits(args: string[], kind: 'label' | 'annotation')
     const equals = arg.indexOf('=')
     if (equals < 0 && !arg.endsWith('-')) throw errorAt(kind, arg, arg.length, 'expected "=" or "-"', usage)
     const key = arg.slice(0, equals < 0 ? -1 : equals)
-    checkKey(key)
+    if (!isTemplate(key)) checkKey(key)
     if (equals < 0) remove.add(key)
     else set.set(key, arg.slice(equals + 1))
     if (set.has(key) && remove.has(key)) throw new InputError(`cannot both set and remove the ${kind} ${quoted(key)}`)
   }
-  if (kind === 'label') for (const value of set.values()) checkLabelValue(value)
-  else if (Buffer.byteLength([...set].flat().join('')) > MAX_ANNOTATION_BYTES) {
+  if (kind === 'label') {
+    for (const value of set.values()) if (!isTemplate(value)) checkLabelValue(value)
+  } else if (Buffer.byteLength([...set].flat().join('')) > MAX_ANNOTATION_BYTES) {
     throw new InputError('the annotations are larger than the 256 KiB that an object may have')
   }
   return { set: Object.fromEntries(set), remove: [...remove] }

@@ -19,6 +19,11 @@ export function splitTemplate(template: string, allKeys = false): TemplatePart[]
   })
 }
 
+/** Whether the text has a placeholder of any key. */
+export function hasPlaceholder(text: string): boolean {
+  return text.search(ANY_KEY) >= 0
+}
+
 /** The distinct placeholders in strings and keys, in the order of their first use. */
 export function findPlaceholders(value: Json, allKeys = false): string[] {
   const found = new Set<string>()

@@ -10,9 +10,24 @@ import { applyEdit } from '../../target/edit.ts'
 import { switchFlag } from '../../text/flags.ts'
 import { InputError } from '../../text/input-error.ts'
 import { parseMetadataEdits } from '../../text/names.ts'
-import { allows } from '../command.ts'
+import { quoted } from '../../text/safe.ts'
+import { hasPlaceholder } from '../../text/template.ts'
+import { allows, splitResources } from '../command.ts'
 import type { ActionDefinition } from '../definition.ts'
 import { defineAction, undoByRestoring } from '../definition.ts'
+import {
+  ANNOTATION_KEY,
+  ANNOTATION_VALUE,
+  fillChecked,
+  hidingValues,
+  LABEL_KEY,
+  LABEL_VALUE,
+  planPlaceholders,
+  planTemplatedEdit,
+  secretValues,
+  TEMPLATE_FLAG,
+  templateOption,
+} from '../placeholders.ts'
 
 interface MetadataMap {
   noun: 'label' | 'annotation'
@@ -26,7 +41,11 @@ interface Options {
   set?: Record<string, string>
   remove?: string[]
   overwrite: boolean
+  template?: boolean
 }
+
+/** Undefined stands for a key to remove. */
+type Edits = Map<string, string | undefined>
 
 export function defineMetadataEdit(map: MetadataMap): ActionDefinition {
   const { noun, example } = map
@@ -39,6 +58,7 @@ export function defineMetadataEdit(map: MetadataMap): ActionDefinition {
           .boolean()
           .default(false)
           .describe(`Replace any ${noun} that has another value. If false, that target fails.`),
+        template: templateOption,
       })
       .describe(`Set and remove ${noun}s.`),
     selection: 'filtered types',
@@ -46,7 +66,7 @@ export function defineMetadataEdit(map: MetadataMap): ActionDefinition {
     sample: { about: `Set ${noun}s on ConfigMaps.`, options: { set: map.sample }, selects: 'settings' },
 
     command: {
-      usage: 'RESOURCES KEY=VALUE... KEY-...',
+      usage: 'RESOURCES [NAME...] KEY=VALUE... KEY-...',
       summary: `Set and remove ${noun}s`,
       example,
       flags: {
@@ -54,6 +74,7 @@ export function defineMetadataEdit(map: MetadataMap): ActionDefinition {
           describe: 'Replace a value that is already set',
           form: { label: 'Overwrite', placeholder: 'no' },
         }),
+        template: TEMPLATE_FLAG,
       },
       form: {
         suits: allows('patch'),
@@ -63,21 +84,26 @@ export function defineMetadataEdit(map: MetadataMap): ActionDefinition {
           help: 'KEY=VALUE sets, and KEY- removes; spaces part them, outside quotes',
         },
       },
-      read({ command, words, rest, flags: { overwrite } }) {
-        const [resources, ...edits] = [...words, ...rest]
-        if (resources === undefined || resources.includes('=') || !edits.length) {
+      read(line) {
+        const {
+          command,
+          flags: { overwrite, template },
+        } = line
+        const { resources, own: edits } = splitResources(line)
+        if (!edits.length) {
           throw new InputError(
             `${command} needs resource types, and then KEY=VALUE or KEY-`,
             `See "kubectl concur ${command} --help".`,
           )
         }
-        const { set, remove } = parseMetadataEdits(edits, noun)
+        const { set, remove } = parseMetadataEdits(edits, noun, (text) => isTemplate(text, template))
         return {
           resources,
           options: {
             set: Object.keys(set).length ? set : undefined,
             remove: remove.length ? remove : undefined,
             overwrite,
+            template: template || undefined,
           },
         }
       },
@@ -99,14 +125,39 @@ export function defineMetadataEdit(map: MetadataMap): ActionDefinition {
         .map(([key, value]) => (value === undefined ? `${key}-` : `${key}=${value}`))
         .join(' '),
       rights: [{ verbs: ['get', 'patch'] }],
+      async plan({ selected }) {
+        const placeholders = planPlaceholders([options.set ?? {}, options.remove ?? []], selected, options)
+        const wanted = wantedValues(options)
+        return planTemplatedEdit(placeholders, (values) => fillEdits(noun, wanted, values))
+      },
       executor: { kind: 'worker', start: () => startEditing(map, options) },
     }),
   })
 }
 
-/** Undefined stands for a key to remove. */
-function wantedValues({ set = {}, remove = [] }: Options): Map<string, string | undefined> {
+function wantedValues({ set = {}, remove = [] }: Options): Edits {
   return new Map([...Object.entries(set), ...remove.map((key) => [key, undefined] as const)])
+}
+
+/** For a key or a label's value, where a placeholder that stayed literal would be invalid. */
+function isTemplate(text: string, template = false): boolean {
+  if (!hasPlaceholder(text)) return false
+  if (template) return true
+  throw new InputError(
+    `${quoted(text)} is not valid as it stands`,
+    'To fill its placeholders for each target, add --template.',
+  )
+}
+
+function fillEdits(noun: MetadataMap['noun'], edits: Edits, values: Record<string, string>): Edits {
+  const [keyRule, valueRule] = noun === 'label' ? [LABEL_KEY, LABEL_VALUE] : [ANNOTATION_KEY, ANNOTATION_VALUE]
+  const filled: Edits = new Map()
+  for (const [template, value] of edits) {
+    const key = fillChecked(template, values, keyRule)
+    if (filled.has(key)) throw new InputError(`once filled in, the key ${quoted(template)} repeats another`)
+    filled.set(key, value && fillChecked(value, values, valueRule))
+  }
+  return filled
 }
 
 function startEditing({ noun, checkKey, checkValue }: MetadataMap, options: Options): Handler {
@@ -114,13 +165,13 @@ function startEditing({ noun, checkKey, checkValue }: MetadataMap, options: Opti
   const wanted = wantedValues(options)
   if (!wanted.size) throw new InputError(`no ${field} to set or remove`, 'Give KEY=VALUE or KEY-.')
   for (const [key, value] of wanted) {
-    checkKey(key)
-    if (value !== undefined) checkValue?.(value)
+    if (!isTemplate(key, options.template)) checkKey(key)
+    if (checkValue && value !== undefined && !isTemplate(value, options.template)) checkValue(value)
   }
 
-  function propose(live: LiveObject): Change[] {
+  function propose(live: LiveObject, edits: Edits): Change[] {
     const present = new Map(Object.entries(live.metadata[field] ?? {}))
-    const differing = [...wanted].filter(([key, value]) => present.get(key) !== value)
+    const differing = [...edits].filter(([key, value]) => present.get(key) !== value)
     const [taken] = differing.find(([key, value]) => value !== undefined && present.has(key)) ?? []
     if (taken && !options.overwrite)
       throw new TargetFailure('AlreadySet', `${taken} has another value, and --overwrite is false`)
@@ -129,6 +180,13 @@ function startEditing({ noun, checkKey, checkValue }: MetadataMap, options: Opti
 
   return {
     recordsIntents: true,
-    apply: (target, context) => applyEdit(target, context, { metadataOnly: true, propose }),
+    inputValues: secretValues,
+    async apply(target, context) {
+      const edits = options.template ? fillEdits(noun, wanted, target.values ?? {}) : wanted
+      return hidingValues(
+        target,
+        applyEdit(target, context, { metadataOnly: true, propose: (live) => propose(live, edits) }),
+      )
+    },
   }
 }

@@ -17,6 +17,8 @@ import { applyEdit } from '../../target/edit.ts'
 import { InputError } from '../../text/input-error.ts'
 import type { Json, JsonObject } from '../../text/json.ts'
 import { fieldAt, sameJson } from '../../text/json.ts'
+import { hidingValues, secretValues } from '../placeholders.ts'
+import { fillPatch } from './template.ts'
 
 const CONTENT_TYPES = { strategic: STRATEGIC_PATCH, merge: MERGE_PATCH, json: JSON_PATCH }
 
@@ -24,6 +26,7 @@ interface PatchOptions {
   type: keyof typeof CONTENT_TYPES
   subresource?: string
   patch?: string
+  template?: boolean
 }
 
 /** The YAML parser is slow to load, and most commands need none. */
@@ -41,16 +44,20 @@ export async function loadPatch({ type, patch }: PatchOptions, input: Input): Pr
 
 export async function startPatching(options: PatchOptions, input: Input): Promise<Handler> {
   const document = await loadPatch(options, input)
-  const patch = { contentType: CONTENT_TYPES[options.type], document }
+  const documentFor = ({ values }: Target): Patch['document'] =>
+    options.template ? fillPatch(document, values ?? {}) : document
   return {
     recordsIntents: true,
-    inputValues: () => (Array.isArray(document) ? document.map(({ value }) => value ?? null) : document),
-    apply: (target, context) =>
-      applyEdit(target, context, {
-        subresource: options.subresource,
-        patch,
-        propose: async (live) => requestedChanges(live, await patched(live, patch, target, context)),
-      }),
+    inputValues(target) {
+      const filled = documentFor(target)
+      return [Array.isArray(filled) ? filled.map(({ value }) => value ?? null) : filled, secretValues(target)]
+    },
+    async apply(target, context) {
+      const patch = { contentType: CONTENT_TYPES[options.type], document: documentFor(target) }
+      const propose = async (live: LiveObject): Promise<Change[]> =>
+        requestedChanges(live, await patched(live, patch, target, context))
+      return hidingValues(target, applyEdit(target, context, { subresource: options.subresource, patch, propose }))
+    },
   }
 }
 

@@ -8,8 +8,10 @@ import { InputError } from '../../text/input-error.ts'
 import { fieldAt, stringifyExact } from '../../text/json.ts'
 import { allows, readResources } from '../command.ts'
 import { defineAction, undoByRestoring } from '../definition.ts'
+import { planPlaceholders, planTemplatedEdit, TEMPLATE_FLAG, templateOption } from '../placeholders.ts'
 import { NO_WAIT_HINT } from '../waiting.ts'
 import { loadPatch, parsePatch, startPatching } from './apply.ts'
+import { patchChecker } from './template.ts'
 
 const TYPES = ['strategic', 'merge', 'json'] as const
 
@@ -19,6 +21,7 @@ export const patch = defineAction({
       type: z.enum(TYPES).default('strategic').describe('The kind of patch.'),
       subresource: subresourceName().optional().describe('Patch this subresource, such as status or scale.'),
       patch: text().optional().describe('The patch, as JSON or YAML text. If absent, the key "patch" of inputSecret.'),
+      template: templateOption,
     })
     .describe('Apply one patch to each object, once.'),
   selection: 'filtered types',
@@ -30,9 +33,9 @@ export const patch = defineAction({
   },
 
   command: {
-    usage: 'RESOURCES (-p PATCH | --patch-file FILE)',
+    usage: 'RESOURCES [NAME...] (-p PATCH | --patch-file FILE)',
     summary: 'Apply one patch to each object, exactly once',
-    note: 'It does not wait for what a patch sets off: a new image starts every rollout at once, whatever --max-parallel is. Try a few first with --canary, or space the writes with --qps.',
+    note: 'Without --wait or --for, a new image starts every rollout at once, whatever --max-parallel is.',
     example: `patch cronjobs -A --all -p '{"spec":{"suspend":true}}'`,
     flags: {
       patch: textFlag({
@@ -54,15 +57,20 @@ export const patch = defineAction({
         form: { label: 'Patch type', placeholder: 'strategic' },
       }),
       subresource: textFlag({ value: 'NAME', describe: 'Patch this subresource, such as status' }),
+      template: TEMPLATE_FLAG,
     },
     form: { suits: allows('patch') },
     async read(line) {
       const resources = readResources(line)
-      const { patch: inline, 'patch-file': file, type, subresource } = line.flags
+      const { patch: inline, 'patch-file': file, type, subresource, template } = line.flags
       if ((inline === undefined) === (file === undefined)) throw new InputError('patch needs either -p or --patch-file')
       const text = inline ?? (await (await import('../../text/files.ts')).readText(file ?? ''))
       const document = await parsePatch(text, file ?? '--patch')
-      return { options: { type, subresource }, resources, input: { patch: stringifyExact(document) } }
+      return {
+        options: { type, subresource, template: template || undefined },
+        resources,
+        input: { patch: stringifyExact(document) },
+      }
     },
   },
 
@@ -80,7 +88,7 @@ export const patch = defineAction({
       changedWord: 'changed',
     },
     rights: [{ verbs: ['get'] }, { verbs: ['get', 'patch'], subresource: options.subresource }],
-    async plan({ kube, selected }) {
+    async plan({ kube, selected, input }) {
       for (const name of options.type === 'strategic' ? selected.map(resourceName) : []) {
         // Where CRDs cannot be read, the server refuses the first patch with its own message.
         const crd = await kube
@@ -89,7 +97,9 @@ export const patch = defineAction({
         if (crd)
           throw new InputError(`${name} is a custom resource, which takes no strategic patch`, 'Add --type merge.')
       }
-      return {}
+      const document = await loadPatch(options, input)
+      const placeholders = planPlaceholders(document, selected, options)
+      return planTemplatedEdit(placeholders, options.template ? patchChecker(document) : () => {})
     },
     async sideEffects(input) {
       const change = patchedFields(await loadPatch(options, input))

@@ -7,11 +7,11 @@ import type { Resource } from '../../kube/paths.ts'
 import type { Input } from '../../records/store.ts'
 import { integerFlag, listFlag, switchFlag, textFlag } from '../../text/flags.ts'
 import { InputError } from '../../text/input-error.ts'
-import { findPlaceholders, placeholderValues, splitTemplate } from '../../text/template.ts'
+import { splitTemplate } from '../../text/template.ts'
 import { EACH_FLAG, expectWords } from '../command.ts'
 import { defineAction } from '../definition.ts'
+import { type Placeholders, planPlaceholders, TEMPLATE_FLAG, templateOption } from '../placeholders.ts'
 import type { Planner, Scope } from '../planner.ts'
-import { checkPlaceholders } from '../planner.ts'
 
 export const run = defineAction({
   schema: z
@@ -23,6 +23,7 @@ export const run = defineAction({
         .optional()
         .describe('Environment variables. Placeholders are filled, and {{input.KEY}} is the key KEY of inputSecret.'),
       retries: between(0, 100).default(0).describe('How often to run a page again after its command fails.'),
+      template: templateOption,
     })
     .describe('Run a container once for each target, or for each page.'),
   selection: 'each',
@@ -43,15 +44,22 @@ export const run = defineAction({
       command: switchFlag({ describe: "The arguments replace the image's entrypoint, as for kubectl run" }),
       env: listFlag({ value: 'KEY=VALUE', describe: 'An environment variable; may be repeated' }),
       retries: integerFlag([0, 100], { describe: 'How often to run again after a failure (default 0)' }),
+      template: TEMPLATE_FLAG,
     },
     read(line) {
       expectWords({ ...line, rest: [] }, 0)
-      const { image, each, command, retries } = line.flags
-      const { env, input } = splitEnvironment(line.flags.env ?? [])
+      const { image, each, command, retries, template } = line.flags
+      const { env, input } = splitEnvironment(line.flags.env ?? [], template)
       if (!image) throw new InputError('run needs --image IMAGE')
       const words = line.rest.length ? line.rest : undefined
       return {
-        options: { image, ...(command ? { command: words } : { args: words }), env, retries },
+        options: {
+          image,
+          ...(command ? { command: words } : { args: words }),
+          env,
+          retries,
+          template: template || undefined,
+        },
         resources: each,
         input,
       }
@@ -70,21 +78,24 @@ export const run = defineAction({
     },
     detail: `in ${options.image}`,
     rights: [],
-    plan: async (scope) =>
-      planRun(scope, findPlaceholders([options.command ?? [], options.args ?? [], Object.values(options.env ?? {})])),
+    async plan(scope) {
+      const { command = [], args = [], env = {}, template } = options
+      const text = [command, args, Object.values(env)]
+      return planRun(scope, planPlaceholders(text, scope.selected, { template, fillsBasicKeys: true }))
+    },
     executor: { kind: 'container', ...options },
   }),
 })
 
 /** Any value may be a password, so its text goes to the input Secret, and only its placeholders to the Batch. */
-function splitEnvironment(assignments: string[]): { env?: Record<string, string>; input: Input } {
+function splitEnvironment(assignments: string[], allKeys = false): { env?: Record<string, string>; input: Input } {
   const env = new Map<string, string>()
   const input: Input = {}
   for (const assignment of assignments) {
     const [, name, value = ''] = /^([A-Za-z_][\w.-]*)=(.*)$/s.exec(assignment) ?? []
     if (!name)
       throw new InputError('--env takes KEY=VALUE, where KEY starts with a letter and has letters, digits, _, - and .')
-    const parts = splitTemplate(value).map((part, index) => {
+    const parts = splitTemplate(value, allKeys).map((part, index) => {
       if ('placeholder' in part) return `{{${part.placeholder}}}`
       input[`${name}.${index}`] = part.text
       return `{{input.${name}.${index}}}`
@@ -99,13 +110,14 @@ const SINGLE_RUN: Resource = { group: '', version: 'v1', plural: 'run', kind: 'R
 const MAX_PAGE_VALUES = 100_000
 
 /** Each target carries what the placeholders in the command and the environment stand for. */
-function planRun({ spec, selected }: Scope, placeholders: string[]): Planner {
-  checkPlaceholders(placeholders, selected)
-  const [unfilled] = placeholders
+function planRun({ spec, selected }: Scope, { used, keys, warnings, valuesFor }: Placeholders): Planner {
+  const [unfilled] = used
   return {
-    targetsFor(identity, metadata) {
+    keys,
+    summarize: () => (warnings.length ? { warnings } : {}),
+    targetsFor(identity, metadata, keyValues) {
       if (!unfilled) return [identity]
-      const values = placeholderValues(metadata, placeholders)
+      const values = valuesFor(metadata, keyValues)
       if (JSON.stringify(values).length > MAX_PAGE_VALUES / (spec.pageSize ?? 1)) {
         throw new InputError(
           `the placeholders for ${qualifiedName(metadata)} are too large: a page's values must fit in 100 kB`,
