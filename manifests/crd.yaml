@@ -84,6 +84,9 @@ spec:
                         default: false
                         description: Replace any annotation that has another value. If false, that target fails.
                         type: boolean
+                      template:
+                        description: "Fill placeholders of every key, such as {{labels.team}} or {{row.team}}, for each target."
+                        type: boolean
                     description: Set and remove annotations.
                   cordon:
                     type: object
@@ -173,6 +176,9 @@ spec:
                         default: false
                         description: Replace any label that has another value. If false, that target fails.
                         type: boolean
+                      template:
+                        description: "Fill placeholders of every key, such as {{labels.team}} or {{row.team}}, for each target."
+                        type: boolean
                     description: Set and remove labels.
                   migrate:
                     type: object
@@ -210,6 +216,9 @@ spec:
                         description: "The patch, as JSON or YAML text. If absent, the key \"patch\" of inputSecret."
                         type: string
                         minLength: 1
+                      template:
+                        description: "Fill placeholders of every key, such as {{labels.team}} or {{row.team}}, for each target."
+                        type: boolean
                     description: Apply one patch to each object, once.
                   restart:
                     type: object
@@ -254,6 +263,9 @@ spec:
                         type: integer
                         minimum: 0
                         maximum: 100
+                      template:
+                        description: "Fill placeholders of every key, such as {{labels.team}} or {{row.team}}, for each target."
+                        type: boolean
                     required:
                     - image
                     description: Run a container once for each target, or for each page.

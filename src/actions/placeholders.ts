@@ -135,7 +135,7 @@ export async function hidingValues<T>(target: Target, step: Promise<T>): Promise
   }
 }
 
-function literalWarnings(text: Json, used: string[]): string[] {
+export function literalWarnings(text: Json, used: string[]): string[] {
   const literal = findPlaceholders(text, true).filter((key) => !used.includes(key))
   const named = namePlaceholders(literal)
   return literal.length

@@ -10,7 +10,7 @@ import { InputError } from '../../text/input-error.ts'
 import { splitTemplate } from '../../text/template.ts'
 import { EACH_FLAG, expectWords } from '../command.ts'
 import { defineAction } from '../definition.ts'
-import { type Placeholders, planPlaceholders, TEMPLATE_FLAG, templateOption } from '../placeholders.ts'
+import { literalWarnings, type Placeholders, planPlaceholders, TEMPLATE_FLAG, templateOption } from '../placeholders.ts'
 import type { Planner, Scope } from '../planner.ts'
 
 export const run = defineAction({
@@ -81,7 +81,10 @@ export const run = defineAction({
     async plan(scope) {
       const { command = [], args = [], env = {}, template } = options
       const text = [command, args, Object.values(env)]
-      return planRun(scope, planPlaceholders(text, scope.selected, { template, fillsBasicKeys: true }))
+      const placeholders = planPlaceholders(text, scope.selected, { template, fillsBasicKeys: true })
+      // What --env has beside the placeholders that are filled is in the input.
+      if (!template) placeholders.warnings.push(...literalWarnings(Object.values(scope.input), []))
+      return planRun(scope, placeholders)
     },
     executor: { kind: 'container', ...options },
   }),
@@ -110,7 +113,7 @@ const SINGLE_RUN: Resource = { group: '', version: 'v1', plural: 'run', kind: 'R
 const MAX_PAGE_VALUES = 100_000
 
 /** Each target carries what the placeholders in the command and the environment stand for. */
-function planRun({ spec, selected }: Scope, { used, keys, warnings, valuesFor }: Placeholders): Planner {
+function planRun({ spec }: Scope, { used, keys, warnings, valuesFor }: Placeholders): Planner {
   const [unfilled] = used
   return {
     keys,

@@ -86,6 +86,9 @@ export class ListBuilder {
   /** With `firstWins`, a column may repeat, as a custom resource's own columns may repeat kubectl's. */
   readHeader(line: number, cells: string[], { firstWins = false } = {}): Header {
     const keys = cells.map(columnKey)
+    if (keys.some((key) => /[\p{Cc}\p{Cf}]/u.test(key))) {
+      throw this.error(line, 'the header has a colour code or an invisible character', 'Save the list as plain text.')
+    }
     const identity: Header['identity'] = {}
     const positions = keys.map((key, index) => {
       if (key === '') return -1

@@ -115,6 +115,7 @@ const REFUSALS: [text: string, message: RegExp][] = [
   ['name,team\na,x\nteam,name\ny,b', /^list:3: a second header/],
   ['name,team,Team', /^list:1: the columns "team" and "Team"/],
   ['kind,resource,name', /^list:1: the columns "kind" and "resource"/],
+  ['\x1b[1mNAMESPACE\x1b[0m   NAME', /^list:1: the header has a colour code/],
   ['namspace,name', /^list:1: the column "namspace"/],
   ['colour,name\nred,a\n#ff0000,b', /^list:3: this may be a comment/],
   ['namespace,name\nno_such,a', /^list:2: the namespace is not valid/],

@@ -12,8 +12,8 @@ const labels = (name, actions = ACTIONS) => fields(name, actions).map(({ label }
 const answer = (name, answers) => fields(name).flatMap(({ label, read }) => read(answers[label] ?? ''))
 
 test('each action asks for its own words and flags, a selector and the pace', () => {
-  assert.deepEqual(labels('label'), ['Labels', 'Overwrite', 'Label selector', ...SHARED])
-  assert.deepEqual(labels('patch'), ['Patch', 'Patch type', 'Label selector', ...SHARED])
+  assert.deepEqual(labels('label'), ['Labels', 'Overwrite', 'Template', 'Label selector', ...SHARED])
+  assert.deepEqual(labels('patch'), ['Patch', 'Patch type', 'Template', 'Label selector', ...SHARED])
   assert.deepEqual(labels('migrate'), [...SHARED, 'Settle'])
 })
 
