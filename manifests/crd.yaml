@@ -446,6 +446,30 @@ spec:
                 type: integer
                 minimum: 0
                 maximum: 2147483647
+              waves:
+                description: "One value at a time: those named, then the rest by name, and last the targets with none."
+                type: object
+                properties:
+                  key:
+                    type: string
+                    minLength: 1
+                    description: The key whose values are the waves, such as namespaceLabels.stage.
+                  order:
+                    description: The values that go first, in this order.
+                    maxItems: 1000
+                    type: array
+                    items:
+                      type: string
+                required:
+                - key
+              ramp:
+                description: Waves of these sizes, each a number or a share, and then the rest. With waves, inside the first.
+                minItems: 1
+                maxItems: 20
+                type: array
+                items:
+                  type: string
+                  pattern: "^([1-9]\\d{0,6}|(100|\\d{1,2}(\\.\\d{1,4})?)%)$"
               minTargets:
                 description: Refuse a plan with fewer targets.
                 type: integer
@@ -614,6 +638,24 @@ spec:
                 type: integer
                 minimum: 1
                 maximum: 500
+              maxParallelShare:
+                description: Lowers maxParallel to this percentage of the targets, rounded down, and at least 1.
+                type: number
+                minimum: 0
+                exclusiveMinimum: true
+                maximum: 100
+              maxPer:
+                description: For each key, the most targets in progress with one value of it. The keys cannot change.
+                maxProperties: 4
+                type: object
+                additionalProperties:
+                  type: integer
+                  minimum: 1
+                  maximum: 500
+              betweenWaves:
+                description: How long to soak after each wave but the last, or pause to wait for resume.
+                type: string
+                pattern: "^pause$|^\\+?(0|(([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|µs|μs|ms|s|m|h|d))+)$"
               qps:
                 default: 200
                 description: "Requests a second for the whole batch; 0 for no ceiling."
@@ -673,6 +715,10 @@ spec:
               message: concurrency cannot change once the batch is created
             - rule: "has(self.canary) ? has(oldSelf.canary) && self.canary == oldSelf.canary : !has(oldSelf.canary)"
               message: canary cannot change once the batch is created
+            - rule: "has(self.waves) ? has(oldSelf.waves) && self.waves == oldSelf.waves : !has(oldSelf.waves)"
+              message: waves cannot change once the batch is created
+            - rule: "has(self.ramp) ? has(oldSelf.ramp) && self.ramp == oldSelf.ramp : !has(oldSelf.ramp)"
+              message: ramp cannot change once the batch is created
             - rule: "has(self.minTargets) ? has(oldSelf.minTargets) && self.minTargets == oldSelf.minTargets : !has(oldSelf.minTargets)"
               message: minTargets cannot change once the batch is created
             - rule: "has(self.maxTargets) ? has(oldSelf.maxTargets) && self.maxTargets == oldSelf.maxTargets : !has(oldSelf.maxTargets)"
@@ -693,6 +739,8 @@ spec:
               message: podSettings cannot change once the batch is created
             - rule: "has(self.plan) ? has(oldSelf.plan) && self.plan == oldSelf.plan : !has(oldSelf.plan)"
               message: plan cannot change once the batch is created
+            - rule: "has(self.maxPer) ? has(oldSelf.maxPer) && size(self.maxPer) == size(oldSelf.maxPer) && self.maxPer.all(key, key in oldSelf.maxPer) : !has(oldSelf.maxPer)"
+              message: the keys of maxPer cannot change once the batch is created
           status:
             default:
               observedGeneration: -1
@@ -819,6 +867,28 @@ spec:
                 - running
                 - succeeded
                 - failed
+              wave:
+                description: The wave that runs, or that has ended and soaks.
+                type: object
+                properties:
+                  name:
+                    type: string
+                  number:
+                    type: integer
+                    minimum: 0
+                    description: Counted from 1.
+                  total:
+                    type: integer
+                    minimum: 0
+                    description: Waves in the plan.
+                  soakUntil:
+                    description: The wave has ended, and the next starts at this time.
+                    type: string
+                    format: date-time
+                required:
+                - name
+                - number
+                - total
               failures:
                 description: The commonest causes of failure.
                 type: array
@@ -927,6 +997,9 @@ spec:
                         description: Pages that start only when every earlier page has ended.
                         type: string
                         pattern: "^(bits:[A-Za-z0-9+/=]*|[-,0-9]*)$"
+                      schedule:
+                        description: SHA-256 of the record that holds the waves and groups.
+                        type: string
                       missing:
                         description: Named targets that did not exist. They are in no page, and count as gone.
                         type: integer
@@ -948,6 +1021,10 @@ spec:
                     description: Waiting pages below this number ended with a failure in an earlier round.
                     type: integer
                     minimum: 0
+                  retried:
+                    description: "In place of retriedBelow, where groups let pages start out of order: those that have ever failed."
+                    type: string
+                    pattern: "^(bits:[A-Za-z0-9+/=]*|[-,0-9]*)$"
                   previous:
                     description: Earlier rounds whose failed pages have not all ended again, the latest first.
                     type: array
@@ -1157,6 +1234,37 @@ spec:
                       - count
                       - examples
                   canaryPassed:
+                    type: boolean
+                  wave:
+                    description: The wave whose pages may start.
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                      index:
+                        type: integer
+                        minimum: 0
+                      total:
+                        type: integer
+                        minimum: 0
+                      end:
+                        type: integer
+                        minimum: 0
+                        description: "The next wave's first page."
+                      endedAt:
+                        description: When its last page ended, if a soak follows.
+                        type: string
+                        format: date-time
+                      pausedAfter:
+                        description: The wave that ended before the pause, until the batch is resumed.
+                        type: string
+                    required:
+                    - name
+                    - index
+                    - total
+                    - end
+                  groupsHeld:
+                    description: All that is left is in groups that timed-out targets fill.
                     type: boolean
                   finished:
                     description: The finish Job has done its work.

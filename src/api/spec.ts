@@ -1,6 +1,7 @@
 import * as z from 'zod'
 import { amount, between, dnsLabel, duration, objectName, rules, text } from './fields.ts'
 import { MAX_CHUNK_SIZE, MAX_CONCURRENCY, MAX_PAGE_SIZE, MAX_PARALLEL } from './limits.ts'
+import { FIXED_ORDER_FIELDS, GROUP_KEYS_RULE, STEERABLE_ORDER_FIELDS } from './order.ts'
 import { podSettingsSchema } from './pod-settings.ts'
 import { WRITE_FIELDS } from './waiting.ts'
 
@@ -56,6 +57,7 @@ const fixed = {
   chunkSize: between(1, MAX_CHUNK_SIZE).default(500).describe('The most objects for one list request.'),
   concurrency: between(1, MAX_CONCURRENCY).default(8).describe('Requests at once in a Job.'),
   canary: amount().optional().describe('Do this many targets first, then pause. A failure among them halts.'),
+  ...FIXED_ORDER_FIELDS,
   minTargets: amount().optional().describe('Refuse a plan with fewer targets.'),
   maxTargets: amount().optional().describe('Refuse a plan with more targets.'),
   targetTimeout: duration()
@@ -78,6 +80,7 @@ const steerable = {
   maxParallel: between(1, MAX_PARALLEL)
     .default(4)
     .describe('Jobs at once. For actions that wait, objects in progress.'),
+  ...STEERABLE_ORDER_FIELDS,
   qps: z.number().min(0).default(200).describe('Requests a second for the whole batch; 0 for no ceiling.'),
   maxFailures: z
     .union([amount(), z.string().regex(/^(100|\d{1,2}(\.\d{1,4})?)%$/)])
@@ -118,6 +121,7 @@ export function specSchemaWith(action: z.ZodType<ActionSpec, ActionSpec>): SpecS
         rule: `has(self.${field}) ? has(oldSelf.${field}) && self.${field} == oldSelf.${field} : !has(oldSelf.${field})`,
         message: `${field} cannot change once the batch is created`,
       })),
+      GROUP_KEYS_RULE,
     ),
   })
 }

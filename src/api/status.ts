@@ -2,6 +2,7 @@ import * as z from 'zod'
 import { causeSchema } from './causes.ts'
 import { countsSchema } from './counts.ts'
 import { count, time } from './fields.ts'
+import { currentWaveSchema, waveStatusSchema } from './order.ts'
 
 export const PHASES = [
   'Pending',
@@ -70,6 +71,7 @@ export const planSummarySchema = z.object({
   pages: count(),
   canaryPages: count(),
   barriers: pageSet().optional().describe('Pages that start only when every earlier page has ended.'),
+  schedule: z.string().optional().describe('SHA-256 of the record that holds the waves and groups.'),
   missing: count().optional().describe('Named targets that did not exist. They are in no page, and count as gone.'),
 })
 export type PlanSummary = z.output<typeof planSummarySchema>
@@ -83,6 +85,9 @@ const workSchema = z.object({
   retriedBelow: count()
     .optional()
     .describe('Waiting pages below this number ended with a failure in an earlier round.'),
+  retried: pageSet()
+    .optional()
+    .describe('In place of retriedBelow, where groups let pages start out of order: those that have ever failed.'),
   previous: z
     .array(z.object({ round: count(), failed: pageSet() }))
     .optional()
@@ -92,6 +97,8 @@ const workSchema = z.object({
   causes: z.array(causeSchema).describe('Causes from Jobs that have ended.'),
   warnings: z.array(causeSchema).optional().describe("The server's warnings to Jobs that have ended."),
   canaryPassed: z.boolean().optional(),
+  wave: currentWaveSchema.optional().describe('The wave whose pages may start.'),
+  groupsHeld: z.boolean().optional().describe('All that is left is in groups that timed-out targets fill.'),
   finished: z.boolean().optional().describe('The finish Job has done its work.'),
   error: problemSchema.optional().describe('What stops the whole batch.'),
 })
@@ -119,6 +126,7 @@ export const statusSchema = z
       .object({ total: count(), running: count(), succeeded: count(), failed: count() })
       .optional()
       .describe('Each page is handled by one Job at a time.'),
+    wave: waveStatusSchema.optional().describe('The wave that runs, or that has ended and soaks.'),
     failures: z.array(causeSchema).optional().describe('The commonest causes of failure.'),
     warnings: z.array(causeSchema).optional().describe('The commonest warnings that the server gave for writes.'),
     migrations: z.array(migrationSchema).optional().describe('For migrate, what became of each CRD.'),

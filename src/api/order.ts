@@ -1,0 +1,84 @@
+// In what order a batch's targets are taken. No field has a default, which a CRD from before it would refuse.
+import * as z from 'zod'
+import { DURATION_PATTERN } from '../text/duration.ts'
+import { between, count, text, time, type ValidationRule } from './fields.ts'
+import { MAX_PARALLEL } from './limits.ts'
+
+export const MAX_WAVES = 1000
+export const MAX_RAMP_STEPS = 20
+export const MAX_GROUP_KEYS = 4
+/** The value of `betweenWaves` that waits for `resume`, not for a time. */
+export const PAUSE = 'pause'
+
+export const FIXED_ORDER_FIELDS = {
+  waves: z
+    .object({
+      key: text().describe('The key whose values are the waves, such as namespaceLabels.stage.'),
+      order: z.array(z.string()).max(MAX_WAVES).optional().describe('The values that go first, in this order.'),
+    })
+    .optional()
+    .describe('One value at a time: those named, then the rest by name, and last the targets with none.'),
+  ramp: z
+    .array(z.string().regex(/^([1-9]\d{0,6}|(100|\d{1,2}(\.\d{1,4})?)%)$/))
+    .min(1)
+    .max(MAX_RAMP_STEPS)
+    .optional()
+    .describe('Waves of these sizes, each a number or a share, and then the rest. With waves, inside the first.'),
+}
+
+export const STEERABLE_ORDER_FIELDS = {
+  maxParallelShare: z
+    .number()
+    .gt(0)
+    .max(100)
+    .optional()
+    .describe('Lowers maxParallel to this percentage of the targets, rounded down, and at least 1.'),
+  maxPer: z.record(z.string(), between(1, MAX_PARALLEL)).optional().meta({
+    description: 'For each key, the most targets in progress with one value of it. The keys cannot change.',
+    maxProperties: MAX_GROUP_KEYS,
+  }),
+  betweenWaves: z
+    .string()
+    .regex(new RegExp(`^${PAUSE}$|${DURATION_PATTERN}`))
+    .optional()
+    .describe('How long to soak after each wave but the last, or pause to wait for resume.'),
+}
+
+/** The plan fixes each page's groups, so a key that was added later would have none. */
+export const GROUP_KEYS_RULE: ValidationRule = {
+  rule: 'has(self.maxPer) ? has(oldSelf.maxPer) && size(self.maxPer) == size(oldSelf.maxPer) && self.maxPer.all(key, key in oldSelf.maxPer) : !has(oldSelf.maxPer)',
+  message: 'the keys of maxPer cannot change once the batch is created',
+}
+
+export const waveStatusSchema = z.object({
+  name: z.string(),
+  number: count().describe('Counted from 1.'),
+  total: count().describe('Waves in the plan.'),
+  soakUntil: time().optional().describe('The wave has ended, and the next starts at this time.'),
+})
+export type WaveStatus = z.output<typeof waveStatusSchema>
+
+/** The engine's place among the waves. */
+export const currentWaveSchema = z.object({
+  name: z.string(),
+  index: count(),
+  total: count(),
+  end: count().describe("The next wave's first page."),
+  endedAt: time().optional().describe('When its last page ended, if a soak follows.'),
+  pausedAfter: z.string().optional().describe('The wave that ended before the pause, until the batch is resumed.'),
+})
+export type CurrentWave = z.output<typeof currentWaveSchema>
+
+type Order = z.output<z.ZodObject<typeof FIXED_ORDER_FIELDS & typeof STEERABLE_ORDER_FIELDS>>
+
+/** Whether the batch's plan must have a schedule. */
+export function needsSchedule({ waves, ramp, maxPer = {} }: Order): boolean {
+  return Boolean(waves || ramp || Object.keys(maxPer).length)
+}
+
+/** The batch's cap in force. `targets` is the plan's total, once there is a plan. */
+export function parallelCap(spec: Order & { maxParallel: number }, targets: number | undefined): number {
+  if (spec.maxParallelShare === undefined || targets === undefined) return spec.maxParallel
+  const share = Math.floor((targets * spec.maxParallelShare) / 100 + 1e-9)
+  return Math.max(1, Math.min(spec.maxParallel, share))
+}
