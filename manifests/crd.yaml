@@ -230,7 +230,7 @@ spec:
                       failFast:
                         description: "While waiting, fail a target at a failed image pull or a container's third restart."
                         type: boolean
-                    description: Restart Deployments, StatefulSets and DaemonSets.
+                    description: Restart Deployments, StatefulSets, DaemonSets, and custom types with a pod template.
                   rewrite:
                     type: object
                     properties: {}

@@ -4,6 +4,7 @@ import type * as z from 'zod'
 import type { Rule } from '../api/rbac.ts'
 import type { BatchSpec, Targets } from '../api/spec.ts'
 import type { BatchStatus, Problem } from '../api/status.ts'
+import type { Waiting } from '../api/waiting.ts'
 import type { Kube } from '../kube/client.ts'
 import type { ApiResource } from '../kube/discovery.ts'
 import type { Resource } from '../kube/paths.ts'
@@ -29,7 +30,8 @@ export interface ActionDefinition<Options = unknown, Written = Options, Flags ex
   sample: Sample<Written>
   /** How `undo` puts back what this action changed. Without it, the action cannot be undone. */
   undo?: Undo
-  configure(options: Options): Behaviour
+  /** `waiting` is the batch's `spec.waiting`, which `findAction` carries out. */
+  configure(options: Options, waiting?: Waiting): Behaviour
 }
 
 /** The Batch that `npm run generate` writes to manifests/examples. */
@@ -44,7 +46,7 @@ export interface Sample<Options> {
 
 /** No field is optional, so that a forgotten one cannot lift a cap. */
 export interface Policy {
-  /** What `maxParallel` limits. With objects, each write starts work in another controller, and holds its slot until that ends. */
+  /** What `maxParallel` limits. With objects, each write starts work in another controller, and holds its slot until that ends. A wait sets it. */
   capCounts: 'jobs' | 'objects'
   defaultMaxFailures: number
   /** A duration; "0" for no limit. */
@@ -64,11 +66,13 @@ export interface Behaviour {
   policy: Policy
   /** The options in a few words, for the plan. */
   detail?: string
+  /** The wait that the action's own options ask for. From `findAction`, all that applies, if the batch waits. */
+  waiting?: Waiting
   /** What a worker needs on each type that it writes. */
   rights: Right[]
   otherRights?(written: Resource[], targets: Targets): OtherRights
   /** Why it cannot work on a type that has the verbs in `rights`. */
-  whyUnsupported?(type: ApiResource): string | undefined
+  whyUnsupported?(type: ApiResource, targets: Targets): string | undefined
   /** Checks the request against the cluster. Without it, each selected object is one target. */
   plan?(scope: Scope): Promise<Planner>
   sideEffects?(input: Input): SideEffects | Promise<SideEffects>
@@ -139,15 +143,13 @@ export interface UndoOptions {
   /** The name of the action that is undone. */
   of: string
   subresource?: string
-  wait: boolean
-  failFast?: boolean
 }
 
 export interface Undo {
   /** The earlier values of any type of object may be secret. Those of a Secret always are. */
   secretValues: boolean
-  /** Whether restoring an object of this type can be awaited. Without it, the undo never waits. */
-  canAwait?(type: Resource): boolean
+  /** The undo waits even if its batch did not. */
+  waitsByDefault?: boolean
   rights(options: UndoOptions): Right[]
   /** The target's `changes` lead back to the earlier values. */
   restore(target: Target, context: TargetContext, options: UndoOptions): Promise<Success>
@@ -160,7 +162,7 @@ export function defineAction<Options, Written, Flags extends FlagSet>(
   return definition
 }
 
-/** The undo of an action that goes through `applyEdit`, and waits for nothing. */
+/** The undo of an action that goes through `applyEdit`. */
 export function undoByRestoring(options: { metadataOnly: boolean; secretValues: boolean }): Undo {
   const { metadataOnly, secretValues } = options
   return {

@@ -1,7 +1,9 @@
 import type { ActionSpec, BatchSpec } from '../api/spec.ts'
+import type { Waiting } from '../api/waiting.ts'
 import type { ActionDefinition, Behaviour, UndoOptions } from './definition.ts'
 import * as registered from './index.ts'
 import { defineUndo } from './undo/index.ts'
+import { addWaiting } from './waiting.ts'
 
 /** Every action, by name. Undo is made from the others. */
 export const ACTIONS: Record<string, ActionDefinition> = { ...registered, undo: defineUndo(registered, findAction) }
@@ -14,19 +16,20 @@ export interface Action extends Behaviour, Pick<ActionDefinition, 'selection'> {
 }
 
 // The engine asks for every batch's policy in every pass.
-const configured = new WeakMap<ActionSpec, Action>()
+const configured = new WeakMap<ActionSpec, { waiting?: Waiting; found: Action }>()
 
-export function findAction({ action }: Pick<BatchSpec, 'action'>): Action {
-  const found = configured.get(action) ?? configure(action)
-  configured.set(action, found)
+export function findAction({ action, waiting }: Pick<BatchSpec, 'action' | 'waiting'>): Action {
+  const known = configured.get(action)
+  const found = known && known.waiting === waiting ? known.found : configure(action, waiting)
+  if (found !== known?.found) configured.set(action, { waiting, found })
   return found
 }
 
-function configure(spec: ActionSpec): Action {
+function configure(spec: ActionSpec, asked: Waiting | undefined): Action {
   const entry = Object.entries(ACTIONS).find(([name]) => spec[name])
   if (!entry) throw new Error('the batch has no action')
-  const [name, { schema, selection, undo, configure: behave }] = entry
-  const behaviour = behave(schema.parse(spec[name]))
+  const [name, { schema, selection, waiting, undo, configure: behave }] = entry
+  const behaviour = addWaiting(behave(schema.parse(spec[name]), asked), waiting, asked)
   const of = behaviour.undoOptions?.of ?? (undo && name)
   return { ...behaviour, name, selection, undoOptions: of ? { of, ...behaviour.undoOptions } : undefined }
 }

@@ -1,48 +1,81 @@
-// The options, flags and rights of the actions that wait for a workload.
+// Adds the wait to any action: its cap on objects, its rights, and the check after each write.
 
-import * as z from 'zod'
 import { rule } from '../api/rbac.ts'
 import { PODS } from '../api/resources.ts'
-import type { Flag } from '../text/flags.ts'
-import { switchFlag } from '../text/flags.ts'
+import type { Waiting } from '../api/waiting.ts'
+import { isBuiltInWorkload } from '../match/rollout.ts'
+import { withWait } from '../target/awaiting.ts'
+import { compileDoneRule } from '../target/done-check.ts'
 import { InputError } from '../text/input-error.ts'
-import type { OtherRights, Right } from './definition.ts'
+import type { ActionDefinition, Behaviour, Right } from './definition.ts'
 
 export const WATCH: Right = { verbs: ['list', 'watch'] }
 export const WAIT_HINT = 'Leave out --wait=false to have --max-parallel limit them.'
-export const NO_WAIT_HINT =
-  'Try a few first with --canary, or space the writes with --qps. Only restart and scale can wait.'
+export const NO_WAIT_HINT = 'Add --wait to have --max-parallel limit them.'
 
-export const waitOption = (until: string): z.ZodDefault<z.ZodBoolean> =>
-  z.boolean().default(true).describe(`Wait until ${until}.`)
-// It has no default, which a CRD from before this field would refuse in every batch.
-export const failFastOption = z
-  .boolean()
-  .optional()
-  .describe("While waiting, fail a target at a failed image pull or a container's third restart.")
-
-export const waitFlag = (until: string): Flag<boolean | undefined> =>
-  switchFlag({ describe: `Wait until ${until} (default true)` })
-export const FAIL_FAST_FLAG = switchFlag({
-  describe: "Fail a rollout at a failed image pull or a container's third restart",
-})
-
-/** `canWait` is false where the batch has nothing whose end can be awaited. */
-export function readWaitingFlags(
-  { wait, 'fail-fast': failFast }: { wait?: boolean; 'fail-fast'?: boolean },
-  canWait = true,
-): { wait?: boolean; failFast?: true } {
-  if (!failFast) return { wait }
-  if (wait === false || !canWait) {
-    throw new InputError(
-      '--fail-fast needs a rollout to wait for, and this batch waits for none',
-      canWait ? 'Leave out --fail-fast or --wait=false.' : 'Leave out --fail-fast.',
-    )
+/** `asked` is the batch's `spec.waiting`. In the result, `waiting` is all that applies, or undefined if it does not wait. */
+export function addWaiting(behaviour: Behaviour, kind: ActionDefinition['waiting'], asked: Waiting = {}): Behaviour {
+  const { executor, policy, rights, otherRights, detail } = behaviour
+  if (executor.kind !== 'worker') return behaviour
+  const waiting = merge(behaviour.waiting ?? {}, asked, kind === 'default')
+  if (!waiting.wait && !waiting.for?.length) {
+    const start: typeof executor.start = (batch) => {
+      refuseWithoutWait({ ...asked, failOn: waiting.failOn }, waiting.wait === false)
+      return executor.start(batch)
+    }
+    return { ...behaviour, waiting: undefined, executor: { ...executor, start } }
   }
-  return { wait, failFast }
+
+  const watchPods = rule(PODS, ['list', 'watch'])
+  return {
+    ...behaviour,
+    waiting,
+    policy: { ...policy, capCounts: 'objects' },
+    detail: [detail, describeWaiting(waiting, behaviour.waiting?.wait)].filter(Boolean).join(' '),
+    rights: [...rights, { verbs: ['get'] }, WATCH],
+    otherRights(written, targets) {
+      const own = otherRights?.(written, targets) ?? {}
+      // Pods show why a rollout stalls, which a worker can do without. Restarts it must see.
+      const countsRestarts = waiting.stableFor && written.some(isBuiltInWorkload)
+      const readsPods = waiting.wait || waiting.stableFor || waiting.failFast
+      return {
+        ...own,
+        namespaced: [...(own.namespaced ?? []), ...(countsRestarts ? [watchPods] : [])],
+        optional: [...(own.optional ?? []), ...(readsPods ? [watchPods] : [])],
+      }
+    },
+    executor: {
+      ...executor,
+      start: async (batch) => withWait(await executor.start(batch), await compileDoneRule(waiting)),
+    },
+  }
 }
 
-/** A workload's pods show why it stalls. */
-export function podRights(wait: boolean): OtherRights {
-  return { optional: wait ? [rule(PODS, ['list', 'watch'])] : [] }
+function merge(own: Waiting, asked: Waiting, waitsByDefault: boolean): Waiting {
+  const conditions = [...(own.for ?? []), ...(asked.for ?? [])]
+  // With nothing else to wait for, --stable-for means that the rollout must last.
+  const isImplied = waitsByDefault || (asked.stableFor !== undefined && !conditions.length)
+  return {
+    ...asked,
+    wait: asked.wait ?? own.wait ?? (isImplied || undefined),
+    for: conditions,
+    failOn: [...(own.failOn ?? []), ...(asked.failOn ?? [])],
+    failFast: asked.failFast ?? own.failFast,
+  }
+}
+
+function refuseWithoutWait({ failOn, failFast, stableFor, trustStatus }: Waiting, isRefused: boolean): void {
+  const hint = isRefused ? 'Leave out --wait=false, or add --for.' : 'Add --wait or --for.'
+  if (failOn?.length) throw new InputError('--fail-on needs --for or --wait', hint)
+  if (failFast) throw new InputError('--fail-fast needs a rollout to wait for, and this batch waits for none', hint)
+  const flag = (stableFor && '--stable-for') || (trustStatus && '--trust-status')
+  if (flag) throw new InputError(`${flag} needs something to wait for, and this batch waits for nothing`, hint)
+}
+
+/** For the plan. It leaves out a wait that is the action's own habit. */
+function describeWaiting({ wait, for: conditions = [], failOn = [], stableFor }: Waiting, isOwn = false): string {
+  if (isOwn && !conditions.length && !failOn.length && !stableFor) return ''
+  const goals = [...(wait ? ['each to be ready'] : []), ...conditions].join(' and ')
+  const failing = failOn.length ? `; fail on ${failOn.join(' or ')}` : ''
+  return `and wait for ${goals}${stableFor ? `, stable for ${stableFor}` : ''}${failing}`
 }

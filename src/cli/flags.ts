@@ -1,5 +1,6 @@
 // The flags that several commands share. Those that shape a batch are in client/request-flags.ts.
 import { PACE_FLAGS, RUNNING_FLAGS, SAFETY_FLAGS, SELECTION_FLAGS } from '../client/request/flags.ts'
+import { FIELD_MANAGER_FLAG, WAITING_FLAGS } from '../client/request/waiting-flags.ts'
 import {
   choiceFlag,
   type Flag,
@@ -94,4 +95,15 @@ export const SAFETY: FlagGroup = { title: 'Safety', flags: { ...PREVIEW_FLAGS, .
 export const RUNNING: FlagGroup = {
   title: 'Running',
   flags: { name, detach: DETACH, 'in-process': IN_PROCESS, ...jobFlags, ...ATTACH_FLAGS },
+}
+
+/** The flags of an action that writes, but for those that it describes in its `own` words. */
+export function waitingGroup(own: FlagSet, waitsByDefault: boolean): FlagGroup {
+  const { wait } = WAITING_FLAGS
+  const all = {
+    ...WAITING_FLAGS,
+    wait: waitsByDefault ? { ...wait, describe: `${wait.describe} (default true)` } : wait,
+    'field-manager': FIELD_MANAGER_FLAG,
+  }
+  return { title: 'Writing and waiting', flags: Object.fromEntries(Object.entries(all).filter(([name]) => !own[name])) }
 }

@@ -11,6 +11,10 @@ import { conditionMessage, conditionStatus } from './status-message.ts'
 export type WaitCondition = {
   text: string
   kind: 'create' | 'delete' | 'state'
+  /** Whether it may depend on the status, which a controller writes. */
+  readsStatus: boolean
+  /** Whether the status that it reads is for an earlier generation. */
+  isStale(object: JsonObject): boolean
   /** Whether this object, which exists, meets the condition. Throws an EvaluationError if it cannot be evaluated. */
   holds(object: JsonObject): boolean
   /** What the object shows at present, for a timeout's message. */
@@ -27,12 +31,21 @@ export function parseCondition(text: string): WaitCondition {
   if (text.trim() === '') throw new InputError('the condition is empty', FORMS)
   const kind = text.toLowerCase()
   if (kind === 'create' || kind === 'delete') {
-    return { text, kind, holds: () => kind === 'create', describe: describeExistence }
+    return {
+      text,
+      kind,
+      readsStatus: false,
+      isStale: () => false,
+      holds: () => kind === 'create',
+      describe: describeExistence,
+    }
   }
   const check = parseCheck(text)
   return {
     text,
     kind: 'state',
+    readsStatus: /^cel=/i.test(text) ? /\bstatus\b/.test(text) : !/^jsonpath=[{\s.]*(spec|metadata)\b/i.test(text),
+    isStale: (object) => check(object).stale !== undefined,
     holds(object) {
       const { met, stale } = check(object)
       return met && !stale

@@ -7,7 +7,7 @@ export const RESTARTED_AT = 'kubectl.kubernetes.io/restartedAt'
 
 const MAX_MESSAGE = 400
 const MAX_NAME = 253
-const FAIL_FAST_RESTARTS = 3
+export const FAIL_FAST_RESTARTS = 3
 const STARTING = ['ContainerCreating', 'PodInitializing']
 
 /** Worst first. A `failFast` problem may pass, but --fail-fast gives up on it. `normal` is part of every rollout. */
@@ -23,6 +23,8 @@ export interface PodProblem {
 export interface PodSummary {
   name: string
   terminating: boolean
+  /** Of all its containers. */
+  restarts: number
   /** The name of its ReplicaSet or ControllerRevision, or a DaemonSet's template generation. */
   revision?: string
   restartedAt?: string
@@ -37,6 +39,15 @@ const WAITING_SEVERITIES = new Map<string, PodProblem['severity']>([
   ['RegistryUnavailable', 'failFast'],
   ['SignatureValidationFailed', 'failFast'],
 ])
+
+export function isPod({ group, kind }: { group: string; kind: string }): boolean {
+  return group === '' && kind === 'Pod'
+}
+
+/** Whether the object makes pods from a template, and says how to find them. */
+export function hasPods(kind: string, object: JsonObject): boolean {
+  return isObject(fieldAt(object, 'spec', 'template', 'spec')) && podSelector(kind, object) !== ''
+}
 
 /** The workload's `spec.selector`, as a list request takes it. */
 export function podSelector(kind: string, workload: JsonObject): string {
@@ -55,7 +66,9 @@ export function summarizePod(kind: string, workload: JsonObject, pod: JsonObject
   const label = (key: string): string | undefined => textAt(pod, 'metadata', 'labels', key)
   const suffix = `-${label('pod-template-hash')}`
   const replicaSet = textAt(workload, 'metadata', 'name')?.slice(0, MAX_NAME - suffix.length) + suffix
-  const isOwn = kind === 'Deployment' ? owner?.name === replicaSet : owner?.uid === textAt(workload, 'metadata', 'uid')
+  const isDirect = owner?.uid === textAt(workload, 'metadata', 'uid')
+  // A custom workload may own its pods through any other object, so its selector has to do.
+  const isOwn = kind === 'Pod' || isCustom(workload) || (kind === 'Deployment' ? owner?.name === replicaSet : isDirect)
   const terminating = textAt(pod, 'metadata', 'deletionTimestamp') !== undefined
   const finished = ['Succeeded', 'Failed'].includes(textAt(pod, 'status', 'phase') ?? '')
   if (!isOwn || (finished && !terminating)) return undefined
@@ -66,6 +79,7 @@ export function summarizePod(kind: string, workload: JsonObject, pod: JsonObject
   return {
     name,
     terminating,
+    restarts: listContainers(pod).reduce((sum, one) => sum + (numberAt(one, 'restartCount') ?? 0), 0),
     revision: kind === 'Deployment' ? replicaSet : label(revisionLabel),
     restartedAt: textAt(pod, 'metadata', 'annotations', RESTARTED_AT),
     problem: problem && { ...problem, message: clip(`pod ${name}: ${problem.message}`, MAX_MESSAGE) },
@@ -78,7 +92,7 @@ export function lastRestart(workload: JsonObject): string | undefined {
 
 /** Whether the workload cannot be done until this pod is ready. An old pod that will be replaced anyway does not count. */
 export function mustBecomeReady(kind: string, workload: JsonObject, pod: PodSummary): boolean {
-  if (kind === 'ReplicaSet' || kind === 'ReplicationController') return true
+  if (['Pod', 'ReplicaSet', 'ReplicationController'].includes(kind)) return true
   // An ordered StatefulSet replaces no pod while any is unready.
   if (kind === 'StatefulSet' && textAt(workload, 'spec', 'podManagementPolicy') !== 'Parallel') return true
   const revision = latestRevision(kind, workload)
@@ -98,8 +112,16 @@ function latestRevision(kind: string, workload: JsonObject): string | undefined 
   return textAt(progressing, 'message')?.match(/"([^"]+)"/)?.[1]
 }
 
+function isCustom(workload: JsonObject): boolean {
+  return textAt(workload, 'apiVersion')?.includes('.') ?? false
+}
+
+function listContainers(pod: JsonObject): JsonObject[] {
+  return ['initContainerStatuses', 'containerStatuses'].flatMap((key) => objectsAt(pod, 'status', key))
+}
+
 function findProblem(pod: JsonObject): PodProblem | undefined {
-  const containers = ['initContainerStatuses', 'containerStatuses'].flatMap((key) => objectsAt(pod, 'status', key))
+  const containers = listContainers(pod)
   const unmet = ['PodScheduled', 'Ready'].map((type): PodProblem | undefined => {
     const condition = listConditions(pod).find((one) => one.type === type && one.status === 'False')
     if (!condition) return undefined

@@ -1,4 +1,5 @@
 import { fieldAt, type JsonObject } from '../text/json.ts'
+import { isBuiltIn } from './normalised.ts'
 import type { PodProblem } from './pods.ts'
 import { listConditions, numberAt, textAt } from './status.ts'
 import { conditionMessage } from './status-message.ts'
@@ -9,8 +10,10 @@ export interface Verdict {
   message: string
   /** The object has failed but its controller is still working on it, so it keeps its slot. */
   inProgress?: boolean
-  /** What is wrong with the pod that the rollout waits for. */
+  /** What the batch's status shows meanwhile: mostly what is wrong with the pod that the rollout waits for. */
   problem?: PodProblem
+  /** The status does not count: it is for an earlier generation, or has not changed since the write. */
+  stale?: 'generation' | 'unchanged'
 }
 
 const ROLLOUTS = new Map([
@@ -27,7 +30,7 @@ const WORKING_REPLICAS = new Map([
 ])
 const UNOBSERVED: Verdict = { state: 'progressing', message: 'its controller has not seen the change yet' }
 
-type GroupKind = { group: string; kind: string }
+export type GroupKind = { group: string; kind: string }
 
 export function rollsOut({ group, kind }: GroupKind): boolean {
   return group === 'apps' && ROLLOUTS.has(kind)
@@ -35,6 +38,14 @@ export function rollsOut({ group, kind }: GroupKind): boolean {
 
 export function reportsScale({ group, kind }: GroupKind): boolean {
   return ['apps', ''].includes(group) && WORKING_REPLICAS.has(kind)
+}
+
+export function isBuiltInWorkload(type: GroupKind): boolean {
+  return rollsOut(type) || reportsScale(type)
+}
+
+export function isCustomType({ group }: GroupKind): boolean {
+  return !isBuiltIn(`${group}/`)
 }
 
 /** What `kubectl rollout status` would report. */
@@ -46,9 +57,9 @@ export function rolloutVerdict(kind: string, object: JsonObject): Verdict {
 
 /** Why a change of the pod template would replace no pod. */
 export function cannotRollOut(kind: string, object: JsonObject): { reason: string; message: string } | undefined {
-  if (!ROLLOUTS.has(kind)) return noRollouts(kind)
   if (isPaused(object)) {
-    return { reason: 'Paused', message: 'the Deployment is paused; run "kubectl rollout resume" on it first' }
+    const advice = kind === 'Deployment' ? 'run "kubectl rollout resume" on it' : 'resume it'
+    return { reason: 'Paused', message: `the ${kind} is paused; ${advice} first` }
   }
   if (textAt(object, 'spec', 'updateStrategy', 'type') === 'OnDelete') {
     return {
@@ -83,6 +94,27 @@ export function scaleVerdict(kind: string, object: JsonObject, replicas: number)
   if (present > replicas) return waiting(object, `${present - replicas} of ${present} replicas have yet to stop`)
   if (present === replicas && working >= replicas) return { state: 'done', message: `scaled to ${replicas}` }
   return pastDeadline(object) ?? waiting(object, `${working} of ${replicas} replicas are ready`)
+}
+
+/** Whether some pods that exist are not of the latest revision. */
+export function hasOldPods(workload: JsonObject): boolean {
+  const updated = count(workload, 'updatedReplicas') + count(workload, 'updatedNumberScheduled')
+  return updated < count(workload, 'replicas') + count(workload, 'currentNumberScheduled')
+}
+
+/** For a custom type that has a pod template, and counts its replicas as a Deployment does. Undefined for any other. */
+export function customReplicasVerdict(object: JsonObject): Verdict | undefined {
+  const desired = numberAt(object, 'spec', 'replicas')
+  const fields = ['updatedReplicas', 'readyReplicas', 'availableReplicas'].filter(
+    (field) => numberAt(object, 'status', field) !== undefined,
+  )
+  if (desired === undefined || !fields.length || !fieldAt(object, 'spec', 'template')) return undefined
+  const short = fields.find((field) => count(object, field) < desired)
+  if (short) return waiting(object, `status.${short} is ${count(object, short)} of ${desired}`)
+  const surplus = count(object, 'replicas') - desired
+  return surplus > 0
+    ? waiting(object, `${surplus} replicas have yet to stop`)
+    : { state: 'done', message: 'rolled out' }
 }
 
 function deploymentRollout(object: JsonObject): Verdict {
@@ -154,7 +186,7 @@ function rolloutPartition(object: JsonObject): number | undefined {
   return numberAt(object, 'spec', 'updateStrategy', 'rollingUpdate', 'partition')
 }
 
-function desiredReplicas(object: JsonObject): number {
+export function desiredReplicas(object: JsonObject): number {
   return numberAt(object, 'spec', 'replicas') ?? 1
 }
 

@@ -45,5 +45,5 @@ function whyUnusable(type: ApiResource, spec: BatchSpec): string | undefined {
   )?.subresource
   if (subresource) return `has no ${subresource} subresource`
   if (spec.targets.uses && !mayHavePodSpec(type)) return 'has no pod spec, which --uses needs'
-  return action.whyUnsupported?.(type)
+  return action.whyUnsupported?.(type, spec.targets)
 }

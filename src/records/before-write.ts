@@ -8,7 +8,9 @@ export const beforeWriteSchema = z.object({
   /** A Deployment's Progressing condition, if the write changes its pod template. */
   progressingDigest: z.string().optional(),
   /** A Pod's containers, by name. */
-  containers: z.record(z.string(), z.object({ image: z.string(), id: z.string().optional() })).optional(),
+  containers: z
+    .record(z.string(), z.object({ image: z.string(), id: z.string().optional(), waiting: z.boolean() }))
+    .optional(),
   /** The indexes of the batch's `for` conditions that held already. */
   held: z.array(count()).optional(),
 })

@@ -47,13 +47,24 @@ export interface SetWatch<T> {
   signal?: AbortSignal
 }
 
+export interface ObserveOptions {
+  /** Gives the check the object's pods: none, if it is neither a Pod nor something that has pods. */
+  withPods?: boolean
+  /** How long the check must go on saying done, with no container restart. It needs `withPods`. */
+  stableForMs?: number
+  /** Fails at a container's third restart in that time. */
+  failFast?: boolean
+}
+
 /** What an action tells the wait that follows its write. */
 export interface Expected {
   /** The object to await, if the plan has no UID for it. */
   uid?: string
+  /** The batch has no business with this object, so it is not awaited. */
+  skip?: boolean
   /** The action has deleted the object, which is done once it is gone. */
   deleted?: boolean
-  /** Replaces the usual meaning of `--wait`. */
+  /** Replaces the usual meaning of `--wait` for a built-in workload. */
   progress?: StatusCheck
   /** Asked once the object looks done: what it still waits for, if that takes a request to find out. */
   findPending?(): Promise<string | undefined>
@@ -71,6 +82,7 @@ export interface TargetContext {
   signal: AbortSignal
   /** Only in a batch that waits. The wait follows `apply`, if that returns changed or unchanged. */
   waiting?: {
+    failFast?: boolean
     /** Adds to what the wait knows of this target. */
     expect(expected: Expected): void
     /** Whether a `--fail-on` condition holds. */
@@ -91,7 +103,7 @@ export interface TargetContext {
   /** Withdraws the intent: its write did not happen. */
   withdrawIntent(): void
   /** Watches one object until `check` says done. Throws if it says failed, or at the batch's target timeout. */
-  observe(target: Identity, check: StatusCheck, options?: { withPods: boolean }): Promise<void>
+  observe(target: Identity, check: StatusCheck, options?: ObserveOptions): Promise<void>
   /** Lists and watches a set, and calls `until` after each change. It retries every error, and has no timeout. */
   watch<T>(query: ObjectQuery, options: SetWatch<T>): Promise<void>
   /** `time` is in milliseconds since the epoch. */

@@ -5,10 +5,11 @@ import { type Change, toJsonPatch } from '../match/changes.ts'
 import { conditionalOperations } from '../match/guards.ts'
 import type { Target } from '../records/plan.ts'
 import { isObject, type JsonObject, sameJson, stringifyExact } from '../text/json.ts'
-import { type LiveObject, objectPath, type Success, type TargetContext } from './context.ts'
+import { type LiveObject, objectPath, type Success, type TargetContext, TargetFailure } from './context.ts'
 import { findEarlierWrite } from './earlier-write.ts'
 import { hadNoEffect, type ReadOptions, readLive, stillSelected, unlessTargetGone, untilNoConflict } from './live.ts'
 import { findUnapplied, notApplied } from './not-applied.ts'
+import { DELETED } from './status-checks.ts'
 
 export interface Patch {
   contentType: string
@@ -32,9 +33,20 @@ export async function applyEdit(target: Target, context: TargetContext, edit: Ed
   // Once a write has landed, or may have, the intent must stay.
   let mayHaveWritten = context.intent !== undefined
   try {
-    return await untilNoConflict(readAndWrite)
+    const outcome = await untilNoConflict(readAndWrite)
+    context.waiting?.expect({ findLost: (object) => findLost(object, outcome) })
+    return outcome
   } finally {
     if (!mayHaveWritten) context.withdrawIntent()
+  }
+
+  /** An object that was unchanged must still need no change. */
+  async function findLost(seen: LiveObject, outcome: Success): Promise<Change[]> {
+    const object = edit.subresource === 'scale' ? await readLive(target, context, edit) : seen
+    if (!object) throw new TargetFailure('Deleted', DELETED.message)
+    const live = withReplicas(object)
+    const wanted = outcome === 'changed' ? (context.intent?.changes ?? []) : await edit.propose(live)
+    return findUnapplied(target, context, wanted, live)
   }
 
   async function readAndWrite(guarded: boolean): Promise<Success> {

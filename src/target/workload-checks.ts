@@ -1,8 +1,87 @@
 import { lastRestart, mustBecomeReady, type PodProblem, RESTARTED_AT, worstProblem } from '../match/pods.ts'
-import { isObserved, rolloutVerdict, scaleVerdict, type Verdict } from '../match/rollout.ts'
+import type { GroupKind, Verdict } from '../match/rollout.ts'
+import {
+  cannotRollOut,
+  desiredReplicas,
+  hasOldPods,
+  isObserved,
+  rolloutVerdict,
+  rollsOut,
+  scaleVerdict,
+} from '../match/rollout.ts'
+import { listConditions, staleness, textAt } from '../match/status.ts'
+import { statusMessage } from '../match/status-message.ts'
+import type { BeforeWrite } from '../records/before-write.ts'
 import type { Identity } from '../records/plan.ts'
+import { isObject } from '../text/json.ts'
+import { digestProgressing } from './before-write.ts'
 import type { LiveObject, Pods, StatusCheck } from './context.ts'
 import { whileItExists } from './status-checks.ts'
+
+/** Whether a built-in workload has reached what its spec asks for. */
+export function workloadVerdict(
+  type: GroupKind,
+  live: LiveObject,
+  pods: Pods,
+  failFast = false,
+  before?: BeforeWrite,
+): Verdict {
+  const { kind } = type
+  // After a rollback, the condition goes on naming the abandoned ReplicaSet, and its deadline, until there is progress.
+  const isAboutEarlierRollout = kind === 'Deployment' && before?.progressingDigest === digestProgressing(live)
+  const workload = isAboutEarlierRollout ? withoutProgressing(live) : live
+  const verdict = rollsOut(type)
+    ? rolloutVerdict(kind, workload)
+    : scaleVerdict(kind, workload, desiredReplicas(workload))
+  const isHeldBack = verdict.state === 'progressing' && rollsOut(type) && isObserved(workload) && hasOldPods(workload)
+  const obstacle = isHeldBack ? cannotRollOut(kind, workload) : undefined
+  if (obstacle && obstacle.reason !== 'Partitioned') return { state: 'failed', ...obstacle }
+  return isAboutEarlierRollout ? verdict : withPodProblem(verdict, findBlockingProblem(kind, workload, pods), failFast)
+}
+
+function withoutProgressing(deployment: LiveObject): LiveObject {
+  const conditions = listConditions(deployment).filter(({ type }) => type !== 'Progressing')
+  return Object.assign({}, deployment, {
+    status: { ...(isObject(deployment.status) && deployment.status), conditions },
+  })
+}
+
+/** `oldContainer` is the verdict on a container that has yet to run its new image. */
+export function podVerdict(pod: LiveObject, pods: Pods, oldContainer: Verdict | undefined, failFast = false): Verdict {
+  const phase = textAt(pod, 'status', 'phase')
+  if (pod.metadata.deletionTimestamp) return { state: 'progressing', message: 'it is being deleted' }
+  if (phase === 'Failed') return { state: 'failed', reason: 'PodFailed', message: statusMessage(pod) ?? phase }
+  if (phase === 'Succeeded') {
+    if (!oldContainer) return { state: 'done', message: 'completed' }
+    return { state: 'failed', reason: 'PodCompleted', message: 'it has completed, so it will never run its new image' }
+  }
+  const stale = staleness(pod)
+  if (stale || oldContainer)
+    return oldContainer ?? { state: 'progressing', message: 'the kubelet has not seen the change yet' }
+  if (listConditions(pod).some(({ type, status }) => type === 'Ready' && status === 'True'))
+    return { state: 'done', message: 'ready' }
+  const problem = Array.isArray(pods) ? pods[0]?.problem : undefined
+  return withPodProblem({ state: 'progressing', message: 'it is not ready' }, problem, failFast)
+}
+
+/** Adds what is wrong with a pod to a verdict that was reached without the pods. */
+export function withBrokenPod(
+  { kind }: GroupKind,
+  object: LiveObject,
+  pods: Pods,
+  verdict: Verdict,
+  failFast = false,
+): Verdict {
+  const blocking = Array.isArray(pods) ? pods.filter((pod) => mustBecomeReady(kind, object, pod)) : []
+  const problem = worstProblem(blocking.map((pod) => pod.problem))
+  if (!problem || problem.severity === 'normal') return verdict
+  // Which pods of a custom workload are new is not known, so only --fail-fast gives up on one.
+  return withPodProblem(
+    verdict,
+    problem.severity === 'fatal' ? { ...problem, severity: 'failFast' } : problem,
+    failFast,
+  )
+}
 
 export function untilRestarted(target: Identity, restartedAt: string, failFast = false): StatusCheck {
   const { kind } = target.resource

@@ -33,7 +33,7 @@ export function createTargetContext(
   const { kube, spec, checkpoint, flusher, pacer, gate, preview } = worker
   const { round } = worker.attempt
   const { stopping } = worker.watcher
-  const { fieldManager = DEFAULT_FIELD_MANAGER } = { fieldManager: undefined, ...spec }
+  const { fieldManager = DEFAULT_FIELD_MANAGER } = spec
   const warned = new Set<string>()
   let lastError: unknown
 
@@ -47,7 +47,11 @@ export function createTargetContext(
   async function send<T>(request: Request): Promise<T> {
     const sendOnce = async (): Promise<Response> => {
       if (!ignoreBudget) await gate.pass()
-      return kube.send({ ...(preview ? asDryRun(request) : request), retries: 0 })
+      const named =
+        request.method === 'PATCH' || request.method === 'POST'
+          ? { ...request, query: { fieldManager, ...request.query } }
+          : request
+      return kube.send({ ...(preview ? asDryRun(named) : named), retries: 0 })
     }
     // After a conflict the target goes first: waiting between its read and its write would invite another conflict.
     const { text, headers } = await pacer

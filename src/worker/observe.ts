@@ -1,18 +1,19 @@
-import { targetTimeout } from '../actions/policy.ts'
+import { holdsSlot, targetTimeout } from '../actions/policy.ts'
 import { qualifiedName } from '../api/causes.ts'
 import { PODS } from '../api/resources.ts'
 import { type ApiError, isForbidden, isTransient } from '../kube/errors.ts'
 import { onAbort } from '../kube/waiting.ts'
 import { watchCollection } from '../kube/watch.ts'
-import { type PodSummary, podSelector, summarizePod } from '../match/pods.ts'
+import { hasPods, isPod, type PodSummary, podSelector, summarizePod } from '../match/pods.ts'
 import type { Verdict } from '../match/rollout.ts'
 import type { Identity } from '../records/plan.ts'
-import type { LiveObject, Pods, StatusCheck, TargetContext } from '../target/context.ts'
+import type { LiveObject, ObserveOptions, Pods, StatusCheck, TargetContext } from '../target/context.ts'
 import { collectionPath, nameSelector, TargetFailure } from '../target/context.ts'
 import { formatDuration } from '../text/duration.ts'
 import { parseExact } from '../text/json.ts'
 import { describeWarning, safeMessage } from './errors.ts'
 import { WARM_UP_MS } from './retry-policy.ts'
+import { Stability } from './stability.ts'
 import type { Worker } from './worker.ts'
 
 const PODS_FORBIDDEN =
@@ -26,9 +27,18 @@ const SLOW_POD_MS = 20_000
 export async function observe(
   { kube, spec, checkpoint, watcher: { stopping } }: Worker,
   context: TargetContext,
-  { target, check, since, withPods }: { target: Identity; check: StatusCheck; since: number; withPods?: boolean },
+  {
+    target,
+    check,
+    since,
+    withPods,
+    stableForMs,
+    failFast,
+  }: ObserveOptions & { target: Identity; check: StatusCheck; since: number },
 ): Promise<void> {
   const timeoutMs = targetTimeout(spec)
+  const stability = stableForMs ? new Stability(stableForMs, failFast) : undefined
+  const { kind } = target.resource
   let object: LiveObject | undefined
   let verdict: Verdict | undefined
   let trouble: ApiError | undefined
@@ -39,12 +49,18 @@ export async function observe(
   let podProblem: { message: string; since: number } | undefined
 
   const isFinal = (): boolean => verdict !== undefined && verdict.state !== 'progressing'
-  const currentPods = (): Pods => (podAccess === 'forbidden' ? 'forbidden' : pods && [...pods.values()])
+  const watchesPods = (): boolean => Boolean(withPods && object && hasPods(kind, object))
 
   stopping.throwIfAborted()
   await listAndWatch()
   // A watch can lag, or be dead without knowing it, so a timeout is confirmed by a new list.
   if (!isFinal() && !stopping.aborted) await listAndWatch()
+  // So is the end of --stable-for. If the list shows a restart, the time starts again, and its end needs another list.
+  while (stability && verdict?.state === 'done' && !stopping.aborted) {
+    const began = stability.since
+    await listAndWatch()
+    if (stability.since === began) break
+  }
 
   const blindSpots = podAccess === 'forbidden' ? [PODS_FORBIDDEN] : []
   for (const text of blindSpots) checkpoint.warn({ ...describeWarning(text, target), reason: 'PodsForbidden' })
@@ -65,13 +81,17 @@ export async function observe(
 
     const evaluate = (): void => {
       if (ended.signal.aborted) return
-      verdict = check(object, currentPods())
-      if (isFinal()) ended.abort()
+      const seenPods = currentPods()
+      verdict = check(object, seenPods)
+      if (trouble || podTrouble) stability?.reset()
+      if (stability) verdict = stability.judge(verdict, trouble || podTrouble ? undefined : seenPods)
+      // An object that keeps restarting may be between two tries at --stable-for only in this instant.
+      if (isFinal() || (stability && hasTimedOut())) ended.abort()
     }
     const ticker = setInterval(() => {
       // A large workload's pods change too often to evaluate it after each change.
-      if (withPods && verdict) evaluate()
-      if (withPods && !trouble) reportPodProblem()
+      if (verdict && (stability || watchesPods())) evaluate()
+      if (holdsSlot(spec) && !trouble) reportProblem()
       if (hasTimedOut()) ended.abort()
     }, TICK_MS)
 
@@ -83,7 +103,7 @@ export async function observe(
         signal: ended.signal,
         onObject(seen) {
           object = seen
-          if (withPods && podAccess !== 'forbidden' && !podWatch) {
+          if (watchesPods() && podAccess !== 'forbidden' && !podWatch) {
             podWatch = watchPods(seen, ended.signal, evaluate)
             // The pod watch's error is thrown below, once the object's watch has ended too.
             podWatch.catch(() => ended.abort())
@@ -99,6 +119,7 @@ export async function observe(
         onSynced: evaluate,
         onTrouble(error) {
           trouble = error
+          if (error) stability?.reset()
           checkpoint.note({ blocked: error && { reason: 'CannotWatch', message: safeMessage(error, target) } })
         },
       })
@@ -111,9 +132,14 @@ export async function observe(
     }
   }
 
+  function currentPods(): Pods {
+    if (watchesPods()) return podAccess === 'forbidden' ? 'forbidden' : pods && [...pods.values()]
+    const self = object && isPod(target.resource) ? summarizePod(kind, object, object) : undefined
+    return self ? [self] : []
+  }
+
   /** The right to read pods is optional, so `onFirstAnswer` is called after a refusal as well as after the list. */
   function watchPods(workload: LiveObject, signal: AbortSignal, onFirstAnswer: () => void): Promise<void> {
-    const { kind } = target.resource
     const query = { resource: PODS, namespace: target.namespace, labelSelector: podSelector(kind, workload) }
     pods = podTrouble = undefined
     return context.watch(query, {
@@ -136,12 +162,13 @@ export async function observe(
   function hasTimedOut(): boolean {
     const now = Date.now()
     if (isTransient(trouble)) lastOutageAt = now
-    const podsAnswered = !withPods || podAccess === 'forbidden' || pods !== undefined || podTrouble !== undefined
+    const podsAnswered = !watchesPods() || podAccess === 'forbidden' || pods !== undefined || podTrouble !== undefined
     const visible = trouble ? now - lastOutageAt > WARM_UP_MS : verdict !== undefined && podsAnswered
-    return Boolean(timeoutMs && visible && now - since >= timeoutMs)
+    // The timeout does not cut short a try at --stable-for that is going well.
+    return Boolean(timeoutMs && visible && stability?.since === undefined && now - since >= timeoutMs)
   }
 
-  function reportPodProblem(): void {
+  function reportProblem(): void {
     const problem = verdict?.problem
     if (problem?.message !== podProblem?.message)
       podProblem = problem && { message: problem.message, since: Date.now() }

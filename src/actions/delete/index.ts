@@ -1,9 +1,12 @@
 import * as z from 'zod'
 import { amount } from '../../api/fields.ts'
+import { omitIfEmpty, type Waiting } from '../../api/waiting.ts'
 import { choiceFlag, integerFlag } from '../../text/flags.ts'
+import { InputError } from '../../text/input-error.ts'
 import { allows, readResources } from '../command.ts'
 import { defineAction } from '../definition.ts'
-import { WATCH, waitFlag, waitOption } from '../waiting.ts'
+import { waitFlag, waitOption } from '../own-wait.ts'
+import { WATCH } from '../waiting.ts'
 import { deleteSelected } from './apply.ts'
 
 const CASCADES = ['background', 'foreground', 'orphan'] as const
@@ -38,11 +41,15 @@ export const deleteAction = defineAction({
       const { cascade, wait, 'grace-period': seconds = -1 } = line.flags
       // As in kubectl: -1 is the object's own, and 0 without --force is 1, so that a pod is still stopped before it goes.
       const gracePeriod = seconds < 0 ? undefined : Math.max(1, seconds)
-      return { options: { cascade, gracePeriod, wait }, resources: readResources(line) }
+      return {
+        options: { cascade, gracePeriod, wait },
+        resources: readResources(line),
+        spec: { waiting: omitIfEmpty({ ...line.waiting, wait: undefined }) },
+      }
     },
   },
 
-  configure: (options) => ({
+  configure: (options, waiting) => ({
     policy: {
       capCounts: 'jobs',
       defaultMaxFailures: 0,
@@ -56,7 +63,21 @@ export const deleteAction = defineAction({
     sideEffects: () => ({ deletion: options }),
     executor: {
       kind: 'worker',
-      start: () => ({ apply: (target, context) => deleteSelected(target, context, options) }),
+      start() {
+        checkWaiting(waiting)
+        // With --for delete, the wait that every action shares takes over, and holds a slot for each object.
+        const own = { ...options, wait: options.wait && !waiting?.for?.length }
+        return { apply: (target, context) => deleteSelected(target, context, own) }
+      },
     },
   }),
 })
+
+function checkWaiting({ wait, for: conditions = [], failOn, stableFor, failFast }: Waiting = {}): void {
+  if (wait !== undefined) throw new InputError('delete has its own wait', 'Set action.delete.wait, not waiting.wait.')
+  const other = conditions.find((condition) => condition.toLowerCase() !== 'delete')
+  const flag =
+    (other && '--for, other than --for delete,') || (stableFor && '--stable-for') || (failFast && '--fail-fast')
+  if (flag) throw new InputError(`${flag} has no meaning for delete: a deleted object can only go`, 'Leave it out.')
+  if (failOn?.length && !conditions.length) throw new InputError('--fail-on needs --for delete', 'Add --for delete.')
+}

@@ -3,9 +3,12 @@ import { amount } from '../../api/fields.ts'
 import type { Change } from '../../match/changes.ts'
 import { change } from '../../match/changes.ts'
 import { reportsScale } from '../../match/rollout.ts'
+import { numberAt } from '../../match/status.ts'
 import type { Target } from '../../records/plan.ts'
 import type { LiveObject, Success, TargetContext } from '../../target/context.ts'
+import { TargetFailure } from '../../target/context.ts'
 import { applyEdit } from '../../target/edit.ts'
+import { readLive } from '../../target/live.ts'
 import { restoreFields } from '../../target/restore.ts'
 import { untilScaled } from '../../target/workload-checks.ts'
 import { integerFlag } from '../../text/flags.ts'
@@ -14,21 +17,10 @@ import { fieldAt } from '../../text/json.ts'
 import { readResources } from '../command.ts'
 import type { Right } from '../definition.ts'
 import { defineAction } from '../definition.ts'
-import {
-  FAIL_FAST_FLAG,
-  failFastOption,
-  podRights,
-  readWaitingFlags,
-  WAIT_HINT,
-  WATCH,
-  waitFlag,
-  waitOption,
-} from '../waiting.ts'
+import { failFastOption, isInNamedCategory, splitOwnWait, waitFlag, waitOption } from '../own-wait.ts'
+import { WAIT_HINT } from '../waiting.ts'
 
-interface Waiting {
-  wait: boolean
-  failFast?: boolean
-}
+const RIGHTS: Right[] = [{ verbs: ['get'] }, { verbs: ['get', 'patch'], subresource: 'scale' }]
 
 export const scale = defineAction({
   schema: z
@@ -52,30 +44,31 @@ export const scale = defineAction({
         form: { label: 'Replicas', placeholder: 'a number' },
       }),
       wait: waitFlag('each workload has that many ready'),
-      'fail-fast': FAIL_FAST_FLAG,
     },
     form: { suits: ({ subresources }) => subresources.includes('scale') },
     read(line) {
       const resources = readResources(line)
       const { replicas } = line.flags
       if (replicas === undefined) throw new InputError('scale needs --replicas N')
-      return { resources, options: { replicas, ...readWaitingFlags(line.flags) } }
+      const { own, waiting } = splitOwnWait(line.waiting)
+      return { resources, options: { replicas, ...own }, spec: { waiting } }
     },
   },
 
   undo: {
     secretValues: false,
-    canAwait: reportsScale,
-    rights: scaleRights,
-    restore(target, context, options) {
-      const edit = restoreFields(target, context, { subresource: 'scale' })
-      return awaitScale(edit, target, context, Number(target.changes?.[0]?.after), options)
+    waitsByDefault: true,
+    rights: () => RIGHTS,
+    async restore(target, context) {
+      const outcome = await restoreFields(target, context, { subresource: 'scale' })
+      expectReplicas(target, context, Number(target.changes?.[0]?.after))
+      return outcome
     },
   },
 
   configure: ({ replicas, ...waiting }) => ({
     policy: {
-      capCounts: waiting.wait ? 'objects' : 'jobs',
+      capCounts: 'jobs',
       defaultMaxFailures: 0,
       defaultTargetTimeout: '10m',
       defaultNamespaces: 'current',
@@ -84,48 +77,47 @@ export const scale = defineAction({
       changedWord: 'changed',
     },
     detail: `to ${replicas}`,
-    rights: scaleRights(waiting),
-    otherRights: () => podRights(waiting.wait),
-    whyUnsupported: (type) =>
-      waiting.wait && !reportsScale(type)
-        ? 'has no standard way to say that it has scaled: add --wait=false'
+    waiting,
+    rights: RIGHTS,
+    whyUnsupported: (type, targets) =>
+      waiting.wait && !reportsScale(type) && isInNamedCategory(type, targets)
+        ? 'is a custom type, which is scaled only by its own name'
         : undefined,
     sideEffects: () => ({ workloadChange: () => ({ replicas }), pacingHint: WAIT_HINT }),
     executor: {
       kind: 'worker',
       start: () => ({
         recordsIntents: true,
-        apply: (target, context) =>
-          awaitScale(setReplicas(target, context, replicas), target, context, replicas, waiting),
+        apply: (target, context) => setReplicas(target, context, replicas),
       }),
     },
   }),
 })
 
-function scaleRights({ wait }: Waiting): Right[] {
-  return [{ verbs: ['get'] }, { verbs: ['get', 'patch'], subresource: 'scale' }, ...(wait ? [WATCH] : [])]
-}
-
-function setReplicas(target: Target, context: TargetContext, replicas: number): Promise<Success> {
+async function setReplicas(target: Target, context: TargetContext, replicas: number): Promise<Success> {
   function propose(live: LiveObject): Change[] {
     const present = fieldAt(live, 'spec', 'replicas')
     return present === replicas ? [] : [change(['spec', 'replicas'], present, replicas)]
   }
-  return applyEdit(target, context, { subresource: 'scale', propose })
+  const outcome = await applyEdit(target, context, { subresource: 'scale', propose })
+  expectReplicas(target, context, replicas)
+  return outcome
 }
 
-async function awaitScale(
-  edit: Promise<Success>,
-  target: Target,
-  context: TargetContext,
-  replicas: number,
-  { wait, failFast }: Waiting,
-): Promise<Success> {
-  const outcome = await edit
-  // A workload that already asks for this number may not have reached it. An undo may hold types that cannot say.
-  if (wait && (outcome === 'changed' || outcome === 'unchanged') && reportsScale(target.resource)) {
-    const scalesUp = Number(context.intent?.changes?.[0]?.before ?? replicas) < replicas
-    await context.observe(target, untilScaled(target, { replicas, scalesUp, failFast }), { withPods: true })
+function expectReplicas(target: Target, context: TargetContext, replicas: number): void {
+  const { waiting, intent } = context
+  const scalesUp = Number(intent?.changes?.[0]?.before ?? replicas) < replicas
+  // Only the scale subresource knows in which field a custom type counts its replicas.
+  async function findPending(): Promise<string | undefined> {
+    const live = await readLive(target, context, { subresource: 'scale' })
+    const [wanted = 0, present = 0] = ['spec', 'status'].map((part) => numberAt(live, part, 'replicas'))
+    if (live && wanted !== replicas)
+      throw new TargetFailure('ReplicasChanged', `something else has scaled it to ${wanted}`)
+    return present === replicas ? undefined : `it has ${present} of ${replicas} replicas`
   }
-  return outcome
+  waiting?.expect(
+    reportsScale(target.resource)
+      ? { progress: untilScaled(target, { replicas, scalesUp, failFast: waiting.failFast }) }
+      : { findPending },
+  )
 }

@@ -5,25 +5,20 @@ import { objectName, subresourceName } from '../../api/fields.ts'
 import { rule } from '../../api/rbac.ts'
 import { CONFIG_MAPS } from '../../api/resources.ts'
 import type { BatchSpec } from '../../api/spec.ts'
+import { omitIfEmpty } from '../../api/waiting.ts'
 import type { Change } from '../../match/changes.ts'
 import { parseValues } from '../../match/changes.ts'
 import type { Target } from '../../records/plan.ts'
+import { switchFlag } from '../../text/flags.ts'
 import { InputError } from '../../text/input-error.ts'
 import { expectWords } from '../command.ts'
 import type { ActionDefinition, UndoOptions } from '../definition.ts'
 import { defineAction } from '../definition.ts'
+import { failFastOption, splitOwnWait, waitOption } from '../own-wait.ts'
 import type { Action } from '../registry.ts'
-import {
-  FAIL_FAST_FLAG,
-  failFastOption,
-  NO_WAIT_HINT,
-  podRights,
-  readWaitingFlags,
-  WAIT_HINT,
-  waitFlag,
-  waitOption,
-} from '../waiting.ts'
-import { planUndo, readPlanToUndo } from './plan.ts'
+import { NO_WAIT_HINT, WAIT_HINT } from '../waiting.ts'
+import { inheritWaiting } from './inherit.ts'
+import { planUndo } from './plan.ts'
 /** Undo is made from the other actions: each says in its own definition how it is taken back. */
 export function defineUndo(
   actions: Record<string, ActionDefinition>,
@@ -65,7 +60,9 @@ export function defineUndo(
       summary: 'Put back the values that a batch changed, as a new batch',
       note: `It works for ${names.join(', ')} and undo.`,
       example: 'undo weekend --wait=false',
-      flags: { wait: waitFlag('each workload is back to size, after scale'), 'fail-fast': FAIL_FAST_FLAG },
+      flags: {
+        wait: switchFlag({ describe: 'Wait until each object is ready (default: if the batch did, and after scale)' }),
+      },
       async read(line) {
         expectWords(line, 1, "a batch's name")
         const [name = ''] = line.words
@@ -77,30 +74,27 @@ export function defineUndo(
         }
         const { batch, store } = await line.findBatch(name)
         const options = optionsFor(batch)
-        const canAwait = undos.get(options.of)?.canAwait
-        const types = canAwait ? (await readPlanToUndo(store, batch)).resources : []
-        const canWait = types.some((type) => canAwait?.(type))
-        const waiting = readWaitingFlags(line.flags, canWait)
-        if (types.length && !canWait) {
-          if (waiting.wait)
-            throw new InputError(
-              `a ${types[0]?.kind} has no standard way to say that it has scaled`,
-              'Leave out --wait.',
-            )
-          waiting.wait = false
+        const earlier = findAction(batch.spec).waiting
+        const asked = earlier ? await inheritWaiting(store, batch, earlier, line.waiting ?? {}) : (line.waiting ?? {})
+        const { own, waiting } = undos.get(options.of)?.waitsByDefault
+          ? splitOwnWait(asked)
+          : { own: {}, waiting: omitIfEmpty(asked) }
+        const waits = earlier && (asked.wait || asked.for)
+        const { maxParallel, fieldManager } = batch.spec
+        return {
+          options: { batch: batch.metadata.name, ...options, ...own },
+          spec: { waiting, fieldManager, maxParallel: waits ? maxParallel : undefined },
         }
-        return { options: { batch: batch.metadata.name, ...options, ...waiting } }
       },
     },
 
-    configure({ batch, ...options }) {
+    configure({ batch, wait, failFast, ...options }) {
       const { of, subresource } = options
       const undo = undos.get(of)
       if (!undo) throw new InputError(`${of} cannot be undone`)
-      const waits = options.wait && undo.canAwait !== undefined
       return {
         policy: {
-          capCounts: waits ? 'objects' : 'jobs',
+          capCounts: 'jobs',
           // Stopping at the first field that someone has edited would leave the rest unrestored.
           defaultMaxFailures: Number.POSITIVE_INFINITY,
           defaultTargetTimeout: '10m',
@@ -109,10 +103,14 @@ export function defineUndo(
           requestsPerTarget: 2,
           changedWord: 'changed',
         },
+        waiting: undo.waitsByDefault ? { wait, failFast } : undefined,
         rights: undo.rights(options),
-        otherRights: () => ({ ...podRights(waits), planning: [rule(BATCHES, ['get'], { names: [batch] })] }),
+        otherRights: () => ({ planning: [rule(BATCHES, ['get'], { names: [batch] })] }),
         plan: (scope) => planUndo(scope, { batch, of, subresource }, optionsFor),
-        sideEffects: () => ({ workloadChange: restoredFields, pacingHint: undo.canAwait ? WAIT_HINT : NO_WAIT_HINT }),
+        sideEffects: () => ({
+          workloadChange: restoredFields,
+          pacingHint: undo.waitsByDefault ? WAIT_HINT : NO_WAIT_HINT,
+        }),
         executor: {
           kind: 'worker',
           start: () => ({

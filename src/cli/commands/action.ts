@@ -5,16 +5,16 @@ import { readBatchRequest } from '../../client/request/flags.ts'
 import type { Session } from '../../client/session.ts'
 import { type Command, defineCommand, type Invocation } from '../command.ts'
 import { locateBatches } from '../connection.ts'
-import { NAMESPACE_FLAGS, PACE, RUNNING, SAFETY, SELECTION } from '../flags.ts'
+import { NAMESPACE_FLAGS, PACE, RUNNING, SAFETY, SELECTION, waitingGroup } from '../flags.ts'
 
 export const ACTION_COMMANDS = Object.entries(ACTIONS).map(([name, definition]) =>
   defineActionCommand(name, definition),
 )
 
-function defineActionCommand(name: string, { selection, command }: ActionDefinition): Command {
+function defineActionCommand(name: string, { selection, waiting, command }: ActionDefinition): Command {
   const { usage, summary, note, example, flags } = command
   const help = { name, usage, summary, note, example }
-  const groups = [PACE, SAFETY, RUNNING]
+  const groups = [...(waiting === 'none' ? [] : [waitingGroup(flags, waiting === 'default')]), PACE, SAFETY, RUNNING]
   if (selection === 'batch')
     return defineCommand({
       ...help,

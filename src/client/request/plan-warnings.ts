@@ -65,7 +65,13 @@ const isWorkload = ({ group, plural }: Resource): boolean => group === 'apps' &&
 
 function* plannedTargets(plan: Plan, wanted: (type: Resource) => boolean): Generator<Target> {
   if (!plan.header.resources.some(wanted)) return
-  for (const part of plan.parts) yield* unpackPart(plan.header, part).filter(({ resource }) => wanted(resource))
+  // The plan ends with the names that do not exist.
+  let left = plan.summary.targets - (plan.summary.missing ?? 0)
+  for (const part of plan.parts) {
+    const targets = unpackPart(plan.header, part).slice(0, left)
+    left -= targets.length
+    yield* targets.filter(({ resource }) => wanted(resource))
+  }
 }
 
 function systemNamespaces(plan: Plan): string | undefined {

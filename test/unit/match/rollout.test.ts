@@ -51,7 +51,8 @@ test('a restart that would replace no pod is named', () => {
     ['StatefulSet', partitioned(2)],
     ['StatefulSet', partitioned(3), 'Partitioned'],
     ['StatefulSet', { ...partitioned(0), replicas: 0 }],
-    ['ReplicaSet', {}, 'Unsupported'],
+    ['Rollout', {}],
+    ['Rollout', { paused: true }, 'Paused'],
   ]
   for (const [kind, spec, reason] of cases) assert.equal(cannotRollOut(kind, workload({}, spec))?.reason, reason)
 })

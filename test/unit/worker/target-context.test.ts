@@ -31,6 +31,7 @@ function setUp(list, { preview = undefined } = {}) {
   const worker = {
     kube,
     preview,
+    spec: {},
     attempt: { round: 0 },
     watcher: { stopping: stop.signal },
     gate: { closed: stop.signal, pass: async () => {} },

@@ -1,0 +1,24 @@
+import { ignoring } from '../../api/requests.ts'
+import { isForbidden, isNotFound } from '../../kube/errors.ts'
+import { findTypeSchema, type OpenApiDocument, openApiPath } from '../../kube/openapi.ts'
+import { resourceName } from '../../kube/paths.ts'
+import { isCustomType } from '../../match/rollout.ts'
+import { InputError } from '../../text/input-error.ts'
+import type { Planner, Scope } from '../planner.ts'
+
+/** Refuses a custom type whose schema rules out a pod template. Where it is open, each object is checked instead. */
+export async function requirePodTemplates({ kube, selected }: Scope): Promise<Planner> {
+  for (const type of selected.filter(isCustomType)) {
+    const document = await kube
+      .request<OpenApiDocument>({ path: openApiPath(type) })
+      .catch(ignoring(isNotFound, isForbidden))
+    const spec = document && findTypeSchema(document, type)?.(['spec'])
+    if (spec?.properties && !spec.properties.template && !('x-kubernetes-preserve-unknown-fields' in spec)) {
+      throw new InputError(
+        `${resourceName(type)} cannot be restarted: it has no pod template at spec.template`,
+        'If its controller restarts it for some field or annotation, set that with patch or annotate, and add --wait.',
+      )
+    }
+  }
+  return {}
+}

@@ -1,0 +1,123 @@
+import type { Request } from '../kube/client.ts'
+import type { WaitCondition } from '../match/condition.ts'
+import { EvaluationError } from '../match/evaluation-error.ts'
+import { formatPath } from '../match/field-path.ts'
+import type { BeforeWrite } from '../records/before-write.ts'
+import type { Identity, Target } from '../records/plan.ts'
+import type { Intent } from '../records/segments.ts'
+import { firstFew } from '../text/count.ts'
+import { parseDuration } from '../text/duration.ts'
+import { describeBeforeWrite, digestStatus } from './before-write.ts'
+import type { Expected, Handler, LiveObject, StatusCheck, TargetContext } from './context.ts'
+import { objectPath, TargetFailure } from './context.ts'
+import { awaitsDeletion, type DoneRule, untilDone } from './done-check.ts'
+import { unlessTargetGone } from './live.ts'
+
+const MAX_NAMED_FIELDS = 5
+
+/** Awaits each target that the handler leaves changed or unchanged: one that was written earlier may not be done yet. */
+export function withWait(handler: Handler, rule: DoneRule): Handler {
+  return {
+    ...handler,
+    async apply(target, context) {
+      const expected: Expected = {}
+      const waiting: TargetContext['waiting'] = {
+        failFast: rule.failFast,
+        expect: (more) => void Object.assign(expected, more),
+        hasFailed: (object) => rule.failOn.some((one) => one.kind === 'state' && one.holds(object)),
+      }
+      const outcome = await handler.apply(target, keepingBeforeWrite(target, context, waiting, rule))
+      if (context.dryRun || expected.skip || (outcome !== 'changed' && outcome !== 'unchanged')) return outcome
+      const uid = expected.uid || target.uid || (await readByName(target, context))?.metadata.uid
+      await awaitDone({ ...target, uid: uid ?? '' }, context, rule, expected)
+      return outcome
+    },
+  }
+}
+
+/** A context that stores `beforeWrite` with each intent, where the next worker finds it, and hides it from the action. */
+function keepingBeforeWrite(
+  target: Target,
+  context: TargetContext,
+  waiting: TargetContext['waiting'],
+  rule: DoneRule,
+): TargetContext {
+  let beforeWrite = context.intent?.beforeWrite
+  const path = objectPath(target)
+
+  async function read({ changes = [], absentAt }: Omit<Intent, 'round'>): Promise<BeforeWrite | undefined> {
+    const object = absentAt || context.dryRun ? undefined : await readByName(target, context)
+    if (!object) return undefined
+    const changesTemplate = changes.some(({ path: [top, key] }) => top === 'spec' && key === 'template')
+    const held = rule.for.flatMap((condition, index) => (holds(condition, object) ? [index] : []))
+    return { ...describeBeforeWrite(target.resource, object, changesTemplate), held }
+  }
+
+  return {
+    ...context,
+    waiting,
+    get intent() {
+      if (!context.intent) return undefined
+      const { beforeWrite: _, ...intent } = context.intent
+      return intent
+    },
+    async recordIntent(intent) {
+      beforeWrite = await read(intent)
+      await context.recordIntent({ ...intent, beforeWrite })
+    },
+    amendIntent: (intent) => context.amendIntent({ ...intent, beforeWrite }),
+    async send<T>(request: Request) {
+      const reply = await context.send<T & LiveObject>(request)
+      // The status may have changed between the read and the write, and the write's reply has the one that counts.
+      const isWrite = request.method === 'PATCH' && request.path === path && !request.metadataOnly
+      if (beforeWrite && isWrite) beforeWrite = { ...beforeWrite, statusDigest: digestStatus(reply) }
+      return reply
+    },
+  }
+}
+
+function readByName(target: Identity, context: TargetContext): Promise<LiveObject | undefined> {
+  return unlessTargetGone(target, context.send({ path: objectPath(target) }))
+}
+
+function holds(condition: WaitCondition, object: LiveObject): boolean {
+  try {
+    return condition.holds(object)
+  } catch (error) {
+    if (error instanceof EvaluationError) return false
+    throw error
+  }
+}
+
+async function awaitDone(target: Identity, context: TargetContext, rule: DoneRule, expected: Expected): Promise<void> {
+  const isDone = untilDone(target, rule, expected, context.intent?.beforeWrite)
+  const goes = expected.deleted || awaitsDeletion(rule)
+  const withPods = !goes && Boolean(rule.wait || rule.stableFor || rule.failFast)
+  let last: LiveObject | undefined
+  let pending: { message: string; resourceVersion?: string } | undefined
+
+  const check: StatusCheck = (object, pods) => {
+    last = object
+    const verdict = isDone(object, pods)
+    if (verdict.state !== 'done' || !pending || pending.resourceVersion !== object?.metadata.resourceVersion)
+      return verdict
+    return { state: 'progressing', message: pending.message }
+  }
+  async function reach(stableForMs: number): Promise<void> {
+    do {
+      await context.observe(target, check, { withPods, stableForMs, failFast: rule.failFast })
+      const message = rule.wait ? await expected.findPending?.() : undefined
+      pending = message ? { message, resourceVersion: last?.metadata.resourceVersion } : undefined
+    } while (pending)
+  }
+
+  const stableForMs = goes ? 0 : parseDuration(rule.stableFor ?? '0')
+  // The time counts only from when nothing is pending.
+  if (stableForMs && expected.findPending) await reach(0)
+  await reach(stableForMs)
+
+  const lost = last && !goes ? ((await expected.findLost?.(last)) ?? []) : []
+  if (!lost.length) return
+  const fields = firstFew([...new Set(lost.map(({ path }) => formatPath(path)))], MAX_NAMED_FIELDS)
+  throw new TargetFailure('Reverted', `something else changed ${fields} while it was awaited`)
+}

@@ -1,0 +1,122 @@
+// Tells a status that a controller wrote after the batch's write from one that was there before it.
+import { isBuiltIn } from '../match/normalised.ts'
+import { isPod } from '../match/pods.ts'
+import type { GroupKind, Verdict } from '../match/rollout.ts'
+import { listConditions, numberAt, objectsAt, staleness, textAt } from '../match/status.ts'
+import type { BeforeWrite } from '../records/before-write.ts'
+import { computeDigest } from '../records/codec.ts'
+import { isObject, type Json, type JsonObject, stringifyExact } from '../text/json.ts'
+import type { LiveObject } from './context.ts'
+
+/** These have no observedGeneration, and a status that a change of the spec rightly leaves as it is. */
+const LASTING_STATUS = ['Job', 'CustomResourceDefinition']
+
+export function describeBeforeWrite(type: GroupKind, object: LiveObject, changesTemplate: boolean): BeforeWrite {
+  const containers = isPod(type) ? runningContainers(object) : undefined
+  return {
+    generation: numberAt(object, 'metadata', 'generation'),
+    statusDigest: digestStatus(object),
+    progressingDigest: changesTemplate ? digestProgressing(object) : undefined,
+    containers:
+      containers &&
+      Object.fromEntries(
+        containers.map(({ name, image, status }) => [
+          name,
+          { image, id: containerId(status), waiting: isWaiting(status) },
+        ]),
+      ),
+  }
+}
+
+/** The time in managedFields also shows a status that has changed, and changed back. */
+export function digestStatus(object: LiveObject): string {
+  const writes = (object.metadata.managedFields ?? []).filter(({ subresource }) => subresource === 'status')
+  return digest([object.status ?? null, ...writes.map(({ time }) => time ?? null)])
+}
+
+export function digestProgressing(deployment: LiveObject): string {
+  return digest(listConditions(deployment).filter(({ type }) => type === 'Progressing'))
+}
+
+function digest(value: Json): string {
+  return computeDigest(Buffer.from(stringifyExact(value))).slice(-16)
+}
+
+/**
+ * The verdict on a status that may predate the write, where no `status.observedGeneration` says so. With
+ * `ignoreGeneration`, the observedGeneration of conditions is not asked either.
+ */
+export function findStaleStatus(
+  object: LiveObject,
+  before: BeforeWrite | undefined,
+  ignoreGeneration: boolean,
+): Verdict | undefined {
+  if (!ignoreGeneration) {
+    if (numberAt(object, 'status', 'observedGeneration') !== undefined) return undefined
+    const dated = listConditions(object).filter((one) => numberAt(one, 'observedGeneration') !== undefined)
+    const stale = dated.map((one) => staleness(object, one))
+    if (dated.length) return stale.every(Boolean) ? staleVerdict(stale[0], 'generation') : undefined
+  }
+  if (isBuiltIn(String(object.apiVersion)) && LASTING_STATUS.includes(String(object.kind))) return undefined
+  const specChanged = Number(numberAt(object, 'metadata', 'generation')) > Number(before?.generation)
+  if (!specChanged || digestStatus(object) !== before?.statusDigest) return undefined
+  return staleVerdict('its status has not changed since the write', 'unchanged')
+}
+
+function staleVerdict(message = '', stale: Verdict['stale']): Verdict {
+  return { state: 'progressing', message, stale }
+}
+
+/** The object as if its controller had seen its present generation. */
+export function asObserved(object: LiveObject): LiveObject {
+  const { status } = object
+  const observedGeneration = numberAt(object, 'metadata', 'generation')
+  if (!isObject(status) || observedGeneration === undefined) return object
+  const conditions = listConditions(object).map((one) => ({ ...one, observedGeneration }))
+  return Object.assign({}, object, {
+    status: { ...status, observedGeneration, ...(conditions.length && { conditions }) },
+  })
+}
+
+/** A Pod stays Ready after its image is changed, until the kubelet has stopped the container. */
+export function findOldContainer(pod: LiveObject, before: BeforeWrite | undefined): Verdict | undefined {
+  const old = runningContainers(pod).find(({ name, image, status }) => {
+    const earlier = before?.containers?.[name]
+    if (!earlier || earlier.image === image) {
+      // Someone else may have changed it. A runtime may show any name of an image, so a difference alone proves nothing.
+      const neverRestarted = Number(pod.metadata.generation) > 1 && status?.restartCount === 0
+      return neverRestarted && status.ready === true && !showsImage(status, image)
+    }
+    if (!isWaiting(status)) return earlier.id ? containerId(status) === earlier.id : !showsImage(status, image)
+    // The kubelet goes on reporting why the earlier image could not run, until it has tried the new one.
+    return earlier.waiting && !textAt(status, 'state', 'waiting', 'message')?.includes(`${image}"`)
+  })
+  return old && { state: 'progressing', message: `container ${old.name} does not run its new image yet` }
+}
+
+/** An init container runs only once, unless it is a sidecar. */
+function runningContainers(pod: LiveObject): { name: string; image: string; status?: JsonObject }[] {
+  const sidecars = objectsAt(pod, 'spec', 'initContainers').filter(({ restartPolicy }) => restartPolicy === 'Always')
+  const statuses = ['containerStatuses', 'initContainerStatuses'].flatMap((key) => objectsAt(pod, 'status', key))
+  return [...objectsAt(pod, 'spec', 'containers'), ...sidecars].map(({ name, image }) => ({
+    name: String(name),
+    image: String(image),
+    status: statuses.find((one) => one.name === name),
+  }))
+}
+
+function containerId(status: JsonObject | undefined): string | undefined {
+  return textAt(status, 'containerID')
+}
+
+function isWaiting(status: JsonObject | undefined): boolean {
+  return textAt(status, 'state', 'waiting', 'reason') !== undefined
+}
+
+/** The runtime adds the default registry and tag, and shows a digest in `imageID`. */
+function showsImage(status: JsonObject | undefined, image: string): boolean {
+  const [name, pinned] = image.split('@')
+  const shown = `/${textAt(status, 'image')}`
+  if (pinned) return [shown, textAt(status, 'imageID')].some((text) => text?.endsWith(pinned))
+  return shown.endsWith(`/${name}`) || shown.endsWith(`/${name}:latest`)
+}

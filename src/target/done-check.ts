@@ -1,0 +1,111 @@
+// Turns --wait, --for and --fail-on into one status check.
+import type { Waiting } from '../api/waiting.ts'
+import type { WaitCondition } from '../match/condition.ts'
+import { hasStandardCondition, kstatusVerdict } from '../match/kstatus.ts'
+import { isPod } from '../match/pods.ts'
+import { customReplicasVerdict, isBuiltInWorkload, type Verdict } from '../match/rollout.ts'
+import { staleness } from '../match/status.ts'
+import { statusMessage } from '../match/status-message.ts'
+import type { BeforeWrite } from '../records/before-write.ts'
+import type { Identity } from '../records/plan.ts'
+import { InputError } from '../text/input-error.ts'
+import { asObserved, digestStatus, findOldContainer, findStaleStatus } from './before-write.ts'
+import type { Expected, LiveObject, Pods, StatusCheck } from './context.ts'
+import { untilGone, whileItExists } from './status-checks.ts'
+import { podVerdict, withBrokenPod, workloadVerdict } from './workload-checks.ts'
+
+/** A batch's `Waiting`, with its conditions parsed. */
+export interface DoneRule extends Omit<Waiting, 'for' | 'failOn'> {
+  for: WaitCondition[]
+  failOn: WaitCondition[]
+}
+
+const DONE: Verdict = { state: 'done', message: 'done' }
+const STALE_HINTS = {
+  generation:
+    'if its controller never updates observedGeneration, use --trust-status=changed, or --trust-status to take the status as it is',
+  unchanged: 'if its controller has nothing new to report, use --trust-status to take the status as it is',
+}
+
+export async function compileDoneRule(waiting: Waiting): Promise<DoneRule> {
+  // CEL is slow to load, and most waits have no condition.
+  const parse = async (texts: string[] = []): Promise<WaitCondition[]> =>
+    texts.length ? texts.map((await import('../match/condition.ts')).parseCondition) : []
+  const rule = { ...waiting, for: await parse(waiting.for), failOn: await parse(waiting.failOn) }
+  if (rule.failOn.some(({ kind }) => kind === 'create'))
+    throw new InputError('--fail-on create would fail every target')
+  if (awaitsDeletion(rule) && (rule.wait || rule.stableFor || rule.for.length > 1)) {
+    throw new InputError(
+      '--for delete cannot go with a wait for anything else',
+      'Leave out any other --for and --stable-for, and give --wait=false.',
+    )
+  }
+  return rule
+}
+
+export function awaitsDeletion(rule: DoneRule): boolean {
+  return rule.for.some(({ kind }) => kind === 'delete')
+}
+
+export function untilDone(target: Identity, rule: DoneRule, expected: Expected, before?: BeforeWrite): StatusCheck {
+  const type = target.resource
+  const isWorkload = isBuiltInWorkload(type)
+  // Kubernetes' own controllers do update observedGeneration.
+  const trust = isWorkload || isPod(type) ? undefined : rule.trustStatus
+  let statusHasChanged = false
+
+  function findStale(live: LiveObject): Verdict | undefined {
+    if (isPod(type)) return findOldContainer(live, before)
+    statusHasChanged ||= digestStatus(live) !== before?.statusDigest
+    if (isWorkload || trust === 'always') return undefined
+    return findStaleStatus(live, statusHasChanged ? undefined : before, trust === 'changed')
+  }
+
+  function progress(object: LiveObject, pods: Pods, stale: Verdict | undefined): Verdict {
+    if (isPod(type)) return podVerdict(object, pods, stale, rule.failFast)
+    if (isWorkload)
+      return expected.progress?.(object, pods) ?? workloadVerdict(type, object, pods, rule.failFast, before)
+    const readsStatus = hasStandardCondition(object) || customReplicasVerdict(object) || stale?.stale === 'generation'
+    return (readsStatus && stale) || kstatusVerdict(type, object)
+  }
+
+  function conditionVerdict(condition: WaitCondition, object: LiveObject, stale: Verdict | undefined): Verdict {
+    if (condition.readsStatus && stale) return stale
+    if (condition.holds(object)) return DONE
+    const message = [condition.describe(object), statusMessage(object)].filter(Boolean).join('; ')
+    return { state: 'progressing', message, stale: condition.isStale(object) ? 'generation' : undefined }
+  }
+
+  function judge(live: LiveObject, pods: Pods): Verdict {
+    const stale = findStale(live)
+    const object = trust ? asObserved(live) : live
+    const failure = rule.failOn.find((one) => one.kind === 'state' && !(one.readsStatus && stale) && one.holds(object))
+    if (failure) {
+      const message = statusMessage(object) ?? failure.describe(object)
+      // A workload's controller goes on with the rollout, whatever --fail-on says.
+      const inProgress = isWorkload && workloadVerdict(type, object, undefined).state === 'progressing'
+      return { state: 'failed', reason: 'ObjectFailed', message, inProgress }
+    }
+    if (expected.deleted || awaitsDeletion(rule)) return untilGone(target)(object)
+    const verdicts = [
+      ...(rule.wait ? [progress(object, pods, stale)] : []),
+      ...rule.for.map((condition) => conditionVerdict(condition, object, stale)),
+    ]
+    const verdict = verdicts.find(({ state }) => state === 'failed') ?? verdicts.find(({ state }) => state !== 'done')
+    if (!verdict) return DONE
+    if (verdict.stale) return isWorkload || isPod(type) ? verdict : withHint(verdict, verdict.stale)
+    // With --wait, the check of a workload or a Pod has looked at the pods already.
+    const hasSeenPods = rule.wait && (isWorkload || isPod(type))
+    return hasSeenPods || stale || staleness(object)
+      ? verdict
+      : withBrokenPod(type, object, pods, verdict, rule.failFast)
+  }
+
+  if (!expected.deleted && !awaitsDeletion(rule)) return whileItExists(target, judge)
+  return (object, pods) => (object?.metadata.uid === target.uid ? judge(object, pods) : DONE)
+}
+
+function withHint(verdict: Verdict, stale: keyof typeof STALE_HINTS): Verdict {
+  const message = `${verdict.message}; ${STALE_HINTS[stale]}`
+  return { ...verdict, message, problem: { reason: 'StaleStatus', message, severity: 'normal' } }
+}

@@ -1,0 +1,183 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import * as assert from 'uvu/assert'
+import { api } from '../support/api.ts'
+import { createCanaries } from '../support/canaries.ts'
+import { image } from '../support/cluster.ts'
+import { eventually } from '../support/eventually.ts'
+import { targetCounts } from '../support/migration.ts'
+import { inCluster, inProcess } from '../support/modes.ts'
+import { createNamespace } from '../support/objects.ts'
+import { awaitBatch, batchName, batchPath } from '../support/plugin.ts'
+import { isRunning, killContainer } from '../support/pods.ts'
+import { suite } from '../support/suite.ts'
+import { createWorkload, IDLE } from '../support/workloads.ts'
+
+const test = suite('what done means')
+
+const HEALTHY = ['--for', 'jsonpath={.status.phase}=Healthy']
+const SETTLED = { observedGeneration: 1, phase: 'Healthy', version: 1, members: 1 }
+const select = ({ resource, namespace }) => [resource, '-n', namespace, '--all']
+const upgrade = (canaries, version = 2) => [
+  ...['patch', ...select(canaries), '--type', 'merge', '-p', JSON.stringify({ spec: { version } })],
+]
+
+async function failures(mode, name) {
+  const { json } = await mode.run(['failures', name, '-o', 'json'])
+  return Object.fromEntries(json.map(({ name, reason, message }) => [name, `${reason}: ${message}`]))
+}
+
+test('a status from before the write neither passes nor fails a target, also in a retry', async () => {
+  const canaries = await createCanaries()
+  const ready = (observedGeneration) => [{ type: 'Ready', status: 'True', observedGeneration }]
+  await canaries.add('dated', SETTLED)
+  await canaries.add('by-condition', { phase: 'Healthy', conditions: ready(1) })
+  await canaries.add('undated', { phase: 'Healthy' })
+  await canaries.add('degraded', { phase: 'Degraded' })
+  const local = inProcess()
+  const name = batchName()
+  const flags = [...HEALTHY, '--fail-on', 'jsonpath={.status.phase}=Degraded', '--max-failures=4']
+
+  await local.act([...upgrade(canaries), ...flags, '--target-timeout=1s'], name)
+  const failed = await failures(local, name)
+  for (const one of ['dated', 'by-condition'])
+    assert.match(failed[one], /^TargetTimeout.*for generation 1, not 2.*--trust-status=changed/)
+  for (const one of ['undated', 'degraded'])
+    assert.match(failed[one], /^TargetTimeout.*has not changed since the write.*--trust-status/)
+
+  await canaries.report('dated', { observedGeneration: 2 })
+  await canaries.report('by-condition', { conditions: ready(2) })
+  await canaries.report('degraded', { message: 'still broken' })
+  await local.run(['retry', name, '--yes'])
+  const again = await failures(local, name)
+  assert.equal(Object.keys(again).sort(), ['degraded', 'undated'])
+  assert.match(again.degraded, /^ObjectFailed.*still broken/)
+
+  const trusting = await local.act([...upgrade(canaries, 3), ...flags, '--trust-status'])
+  assert.equal(trusting.json.status.targets, targetCounts({ changed: 3, failed: 1 }))
+})
+
+test('the cap counts objects, and an undo inherits it with the conditions that held before', async () => {
+  const canaries = await createCanaries()
+  for (const name of ['a', 'b', 'c']) await canaries.add(name, SETTLED)
+  const controller = await canaries.control()
+  const local = inProcess()
+  const name = batchName()
+  const flags = [...HEALTHY, '--for', 'jsonpath={.status.version}=2', '--max-parallel=1', '--field-manager=release']
+  const versions = async () => (await api.list(canaries.path())).map(({ status }) => status.version)
+  const versionOwners = async () =>
+    (await api.get(canaries.path('a'))).metadata.managedFields
+      .filter(({ fieldsV1 }) => fieldsV1['f:spec']?.['f:version'])
+      .map(({ manager }) => manager)
+
+  const run = await local.act([...upgrade(canaries), ...flags], name)
+  assert.equal([run.code, await versions(), await versionOwners()], [0, [2, 2, 2], ['release']])
+
+  const undone = await local.act(['undo', name])
+  assert.equal([undone.code, await versions(), await versionOwners()], [0, [1, 1, 1], ['release']])
+  assert.equal(undone.json.spec.waiting.for, [HEALTHY[1]])
+  assert.is(controller.most, 1)
+})
+
+test('restart and scale wait for a custom type', async () => {
+  const canaries = await createCanaries()
+  for (const name of ['a', 'b']) await canaries.add(name, SETTLED)
+  const controller = await canaries.control()
+  const local = inProcess()
+
+  const scaled = await local.act(['scale', ...select(canaries), '--replicas=3', '--max-parallel=1'])
+  const members = (await api.list(canaries.path())).map(({ status }) => status.members)
+  assert.equal([scaled.code, members], [0, [3, 3]])
+
+  const restarted = await local.act(['restart', ...select(canaries), ...HEALTHY, '--max-parallel=1'])
+  const statuses = (await api.list(canaries.path())).map(({ status }) => [status.observedGeneration, status.phase])
+  assert.equal([restarted.code, ...statuses], [0, [3, 'Healthy'], [3, 'Healthy']])
+  assert.is(controller.most, 1)
+})
+
+test('an unchanged target is awaited too, and each must hold the change at the end', async () => {
+  const canaries = await createCanaries()
+  const ready = (status) => ({ conditions: [{ type: 'Ready', status }] })
+  for (const name of ['changed', 'unchanged']) await canaries.add(name, ready('False'))
+  await api.patch(canaries.path('unchanged'), { metadata: { labels: { team: 'a' } } })
+  const local = inProcess()
+  const name = batchName()
+
+  const running = local.act(['label', ...select(canaries), 'team=a', '--wait', '--max-failures=2'], name)
+  await eventually('both to be awaited', async () => {
+    const { json } = await local.run(['status', name, '-o', 'json'])
+    const { labels } = (await api.get(canaries.path('changed'))).metadata
+    return labels?.team && json.status.work.tasks.filter(({ awaiting }) => awaiting).length === 2
+  })
+  for (const one of ['changed', 'unchanged']) {
+    await api.patch(canaries.path(one), { metadata: { labels: { team: null } } })
+    await canaries.report(one, ready('True'))
+  }
+  await running
+
+  const reverted = 'Reverted: something else changed metadata.labels.team while it was awaited'
+  assert.equal(await failures(local, name), { changed: reverted, unchanged: reverted })
+})
+
+test('a Pod is done when its new image runs, and its undo is not failed by the image that it replaces', async () => {
+  const namespace = await createNamespace('pod-image')
+  const pods = `/api/v1/namespaces/${namespace}/pods`
+  const containers = [{ name: 'main', image, args: ['-e', IDLE] }]
+  await api.create(pods, { metadata: { name: 'solo' }, spec: { containers, terminationGracePeriodSeconds: 1 } })
+  const container = async () => (await api.get(`${pods}/solo`)).status.containerStatuses?.[0]
+  await eventually('the pod', async () => (await container()).ready)
+  const local = inProcess()
+  const name = batchName()
+  const patch = JSON.stringify({ spec: { containers: [{ name: 'main', image: 'localhost/Not:Valid' }] } })
+
+  const run = await local.act(['patch', 'pods', '-n', namespace, '--all', '-p', patch, '--wait'], name)
+  assert.equal([run.code, run.json.status.failures?.[0].reason], [1, 'InvalidImageName'])
+
+  const undone = await local.act(['undo', name])
+  const { ready, restartCount } = await container()
+  assert.equal([undone.code, ready, restartCount], [0, true, 1])
+})
+
+test("a container's restart starts --stable-for again, and the status says so", async () => {
+  const namespace = await createNamespace('stable')
+  await createWorkload(namespace, 'deployments', 'web')
+  const name = batchName()
+  const cluster = inCluster()
+
+  await cluster.act(['label', 'deploy', '-n', namespace, '--all', 'a=b', '--stable-for=1h', '--detach'], name)
+  await awaitBatch(name, ({ status }) => status.work.tasks[0].awaiting)
+  const task = await eventually(
+    'a restart to be reported',
+    async () => {
+      const [task] = (await api.get(batchPath(name))).status.work.tasks
+      if (task.blocked?.reason === 'Unstable') return task
+      await killContainer((await api.list(`/api/v1/namespaces/${namespace}/pods`)).find(isRunning))
+    },
+    { intervalMs: 4000 },
+  )
+
+  assert.match(task.blocked.message, /web: it has yet to stay done for 1h/)
+})
+
+test('time in which nobody watched does not count towards --stable-for', async () => {
+  const canaries = await createCanaries()
+  await canaries.add('a', SETTLED)
+  const local = inProcess()
+  const name = batchName()
+  const args = ['label', ...select(canaries), 'a=b', '--stable-for=4s', '--target-timeout=1s', '--name', name, '--yes']
+
+  const first = local.start(args)
+  await eventually('the label', async () => (await api.get(canaries.path('a'))).metadata.labels)
+  await sleep(1000)
+  first.kill('SIGKILL')
+  await first.done
+  const { phase } = (await local.run(['status', name, '-o', 'json'])).json.status
+  await sleep(3000)
+  const resumedAt = Date.now()
+  const { code } = await local.run(args)
+
+  assert.is(code, 0)
+  // On a machine that stalled for seconds, the first run may have ended before it was killed.
+  assert.ok(phase === 'Succeeded' || Date.now() - resumedAt >= 4000)
+})
+
+test.run()
