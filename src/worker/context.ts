@@ -45,8 +45,10 @@ export function createTargetContext(
   }
 
   async function send<T>(request: Request): Promise<T> {
+    // A spent budget stops new work. An object in progress is still read, so that its wait can end.
+    const isExempt = ignoreBudget || (!isWrite(request) && checkpoint.notes.awaiting?.index === index)
     const sendOnce = async (): Promise<Response> => {
-      if (!ignoreBudget) await gate.pass()
+      if (!isExempt) await gate.pass()
       const named =
         request.method === 'PATCH' || request.method === 'POST'
           ? { ...request, query: { fieldManager, ...request.query } }
@@ -55,7 +57,7 @@ export function createTargetContext(
     }
     // After a conflict the target goes first: waiting between its read and its write would invite another conflict.
     const { text, headers } = await pacer
-      .run(sendOnce, ignoreBudget ? stopping : gate.closed, { urgent: isConflict(lastError), isOverload })
+      .run(sendOnce, isExempt ? stopping : gate.closed, { urgent: isConflict(lastError), isOverload })
       .catch((error: unknown) => {
         lastError = error
         reportBytes?.(0)
@@ -139,8 +141,12 @@ export function createTargetContext(
   return context
 }
 
+function isWrite({ method = 'GET' }: Request): boolean {
+  return method !== 'GET'
+}
+
 function asDryRun(request: Request): Request {
-  if (!request.method || request.method === 'GET') return request
+  if (!isWrite(request)) return request
   // A delete that has a body takes its options from there alone, and would ignore the query.
   const body = request.method === 'DELETE' ? { ...(request.body as object), dryRun: ['All'] } : request.body
   return { ...request, body, query: { ...request.query, dryRun: 'All' } }

@@ -14,7 +14,7 @@ const pod = (name) => ({ metadata: { name, uid: name, resourceVersion: '2' } })
 const summarize = ({ metadata }) => (metadata.name === 'ignored' ? undefined : metadata.name)
 
 /** `list` gives the items of each list, and `events` is what a watch streams. */
-function setUp(list, { preview = undefined } = {}) {
+function setUp(list, { preview = undefined, notes = {}, isSpent = false } = {}) {
   const stop = new AbortController()
   const events = new PassThrough()
   const requests = []
@@ -32,9 +32,10 @@ function setUp(list, { preview = undefined } = {}) {
     kube,
     preview,
     spec: {},
+    checkpoint: { notes },
     attempt: { round: 0 },
     watcher: { stopping: stop.signal },
-    gate: { closed: stop.signal, pass: async () => {} },
+    gate: { closed: isSpent ? AbortSignal.abort(new Stopped()) : stop.signal, pass: async () => {} },
     pacer: new Pacer({ concurrency: 1, qps: 0, adaptToLatency: false }),
   }
   const context = createTargetContext(worker, { ...query, name: 'a' }, 0, {})
@@ -49,6 +50,15 @@ test('a list sends its selector, and is not sent once the worker has stopped', a
   stop()
   await assert.rejects(context.list(query), Stopped)
   assert.equal(requests.length, 1)
+})
+
+test('once the budget is spent, only an object in progress is read, and nothing is written', async () => {
+  const [read, write] = [{ path: '/a' }, { path: '/a', method: 'PATCH' }]
+  const inProgress = setUp(() => [], { isSpent: true, notes: { awaiting: { index: 0 } } })
+  await inProgress.context.send(read)
+  await assert.rejects(inProgress.context.send(write), Stopped)
+  assert.equal(inProgress.requests.length, 1)
+  await assert.rejects(setUp(() => [], { isSpent: true }).context.send(read), Stopped)
 })
 
 test('a list past its size fails the target', async () => {
