@@ -35,7 +35,7 @@ const NO_VALUE_HINTS: Record<string, string> = {
   namespace: 'The object is cluster-scoped. For a Namespace, use {{name}}.',
   namespaceLabels: 'Narrow the selection to namespaces that have it, with --namespace-selector.',
   node: 'Only a pod that has been scheduled has a node.',
-  row: 'Fill in that cell of the list.',
+  row: 'Fill in that cell of the list. In JSON or YAML, put a number or a boolean in quotes.',
 }
 
 /** For placeholders, which every target must have a value for. */

@@ -1,7 +1,7 @@
 import { CsvError, parse } from 'csv-parse/sync'
 import { columnKey } from '../column-key.ts'
 import { plural } from '../count.ts'
-import { findNameColumn, type Header, isBlankOrComment, type ListBuilder } from './rows.ts'
+import { findNameColumn, type Header, isBlankOrComment, isRule, type ListBuilder } from './rows.ts'
 
 export interface CsvHeader {
   cells: string[]
@@ -47,6 +47,7 @@ export function readCsv(lines: string[], headerIndex: number, csv: CsvHeader, li
 
   function addRecord(cells: string[], line: number): void {
     const filled = cells.findLastIndex((cell) => cell.trim() !== '') + 1
+    if (isRule(cells.join(' '))) return
     // A spreadsheet puts a comment in quotes if it holds the delimiter.
     if (filled === 0 || (filled === 1 && cells[0]?.startsWith('#'))) return
     if (isHeaderAgain(cells.slice(0, filled), header, width)) {

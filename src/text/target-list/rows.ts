@@ -63,7 +63,12 @@ export function findNameColumn(cells: string[]): number {
 
 /** A "#" that is a whole cell is the heading of a column of row numbers. */
 export function isBlankOrComment(line: string): boolean {
-  return /^\s*#(?![,;\t].*\w)/.test(line) || !/[^\s,;|"]/.test(line)
+  return /^\s*#(?![,;\t].*\w)/.test(line) || !/[^\s,;|"]/.test(line) || isRule(line)
+}
+
+/** The dashes under a header, as in Markdown and in PowerShell's tables. */
+export function isRule(line: string): boolean {
+  return line.includes('---') && !/[^\s|+:-]/.test(line)
 }
 
 export class ListBuilder {
@@ -151,7 +156,8 @@ export class ListBuilder {
         throw this.error(line, 'the namespace is not valid', 'It has at most 63 letters, digits and "-".')
       }
     }
-    if (prefix) row[namespace ? 'type' : 'prefix'] = prefix
+    if (prefix && namespace) row.type = prefix
+    else if (prefix) row.prefix = prefix.toLowerCase()
     if (type) row.type = type
     if (type && apiVersion) row.apiVersion = apiVersion
     if (uid) row.uid = uid

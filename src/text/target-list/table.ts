@@ -20,6 +20,8 @@ interface Table {
 }
 
 const MAX_HEADER_LENGTH = 20_000
+/** What kubectl prints for a field that is not set. A placeholder must not write it into the object. */
+const NO_VALUE = '<none>'
 /** Only the API server prints an age. With custom columns, it is a timestamp. */
 const AGE = /^(\d+[smhdy])+$/
 
@@ -59,7 +61,8 @@ export function readTables(lines: string[], headerIndex: number, list: ListBuild
       table.widens ||= cells !== aligned
       if (!cells) throw list.error(line, 'the row does not fit the columns of its header', 'Align it, or use CSV.')
       refuseForeignIdentity(line, cells, table.header, list)
-      const row = list.addCells(line, table.header, cells)
+      const values = cells.map((cell) => (cell === NO_VALUE ? '' : cell))
+      const row = list.addCells(line, table.header, values)
       if (!row.type && !row.prefix) untypedLine ??= line
       if (cells.slice(nameColumn, cells.findLastIndex(Boolean)).includes('')) table.rowsWithGap.push(row)
     }

@@ -98,6 +98,16 @@ test('joined files and a column of row numbers', () => {
   assert.deepEqual(read('#,name', '1,a'), ['2 a'])
 })
 
+test('the rule under a header is no row, and a namespace may have capitals', () => {
+  assert.deepEqual(read('| Name | Team |', '| :--- | ---: |', '| a | x |'), ['3 a'])
+  assert.deepEqual(read('Name   Team', '----   ----', 'a      x'), ['3 a'])
+  assert.deepEqual(read('Prod/a'), ['1 prod/a'])
+})
+
+test("kubectl's <none> is an empty cell", () => {
+  assert.deepEqual(column('team', 'NAME   TEAM', 'a      <none>', 'b      x'), ['', 'x'])
+})
+
 const REFUSALS: [text: string, message: RegExp][] = [
   ['a\nb hunter2', /^list:2: expected one NAME/],
   ['web   1/1   5d', /^list:1: expected one NAME/],
@@ -174,7 +184,7 @@ test('a CSV file gives the same rows and lines however it was saved', () => {
 })
 
 test('a table gives every object, and no wrong value, wherever its columns widen', () => {
-  const cell = fc.constantFrom('', '1/1', '3 (5m ago)', 'a=b,name', '<none>')
+  const cell = fc.constantFrom('', '1/1', '3 (5m ago)', 'a=b,name')
   const row = fc.tuple(dnsName, dnsName, cell, cell)
   const property = fc.property(fc.array(row), fc.array(row), (first, later) => {
     const header = ['NAMESPACE', 'NAME', 'READY', 'NOMINATED NODE']
