@@ -40,9 +40,17 @@ export function countPages(set: PageSet): number {
   return decode(set).reduce((sum, [first, last]) => sum + last - first + 1, 0)
 }
 
-export function withoutFirst(set: PageSet): PageSet {
-  const [head, ...rest] = decode(set)
-  return encode(head && head[0] < head[1] ? [[head[0] + 1, head[1]], ...rest] : rest)
+export function without(set: PageSet, sorted: number[]): PageSet {
+  const ranges: Range[] = []
+  let at = 0
+  for (let [first, last] of decode(set)) {
+    for (let page = sorted[at]; page !== undefined && page <= last; page = sorted[++at]) {
+      if (page > first) ranges.push([first, page - 1])
+      first = Math.max(first, page + 1)
+    }
+    if (first <= last) ranges.push([first, last])
+  }
+  return encode(ranges)
 }
 
 export function union(...sets: PageSet[]): PageSet {
@@ -59,7 +67,15 @@ function joinNeighbours(sorted: Range[]): Range[] {
   return ranges
 }
 
-function decode(set: PageSet): Range[] {
+/** One pass of the engine asks about the same set for each Job, and a bitmap takes milliseconds to decode. */
+let lastDecoded: { set: PageSet; ranges: Range[] } = { set: '', ranges: [] }
+
+function decode(set: PageSet): readonly Range[] {
+  if (set !== lastDecoded.set) lastDecoded = { set, ranges: parse(set) }
+  return lastDecoded.ranges
+}
+
+function parse(set: PageSet): Range[] {
   if (set.startsWith(BITS)) {
     const single: Range[] = []
     Buffer.from(set.slice(BITS.length), 'base64')

@@ -3,6 +3,7 @@ import { causeSchema } from './causes.ts'
 import { countsSchema } from './counts.ts'
 import { count, time } from './fields.ts'
 import { currentWaveSchema, waveStatusSchema } from './order.ts'
+import { hasPage } from './page-set.ts'
 
 export const PHASES = [
   'Pending',
@@ -175,4 +176,9 @@ export function hasCheckpoint({ size, retried }: Task): boolean {
 
 export function inCanary({ plan, canaryPassed }: Work): boolean {
   return Boolean(plan?.canaryPages) && !canaryPassed
+}
+
+/** Whether a page that is still waiting ended with a failure in an earlier round, and so has a checkpoint. */
+export function hasFailedBefore({ retriedBelow = 0, retried = '' }: Work, page: number): boolean {
+  return page < retriedBelow || hasPage(retried, page)
 }

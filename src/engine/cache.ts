@@ -1,8 +1,9 @@
-import { type Batch, type BatchRef, isWellFormed, type MalformedBatch } from '../api/batch.ts'
+import { type Batch, type BatchRef, isOver, isWellFormed, type MalformedBatch } from '../api/batch.ts'
 import { taskKey } from '../api/names.ts'
 import { type Checkpoint, parseCheckpoint } from '../records/checkpoint.ts'
 import { RecordError } from '../records/codec.ts'
 import type { Ledger } from '../records/ledger.ts'
+import type { Schedule } from '../records/schedule.ts'
 import { isObsolete } from './attempts.ts'
 import type { Grant, Job } from './launcher.ts'
 
@@ -17,6 +18,7 @@ export class Cache {
   readonly grants = new Map<string, Grant>()
   readonly checkpoints = new Map<string, WatchedCheckpoint>()
   readonly results = new Map<string, Checkpoint | null>()
+  readonly schedules = new Map<string, Schedule>()
   readonly terminated = new Set<string>()
   readonly statusWrittenAt = new Map<string, number>()
   ledger: Ledger = { slots: [] }
@@ -59,6 +61,10 @@ export class Cache {
     const known = new Set([...this.jobs.keys(), ...this.ledger.slots.map(({ job }) => job)])
     for (const uid of this.results.keys()) if (!known.has(uid)) this.results.delete(uid)
     for (const uid of this.terminated) if (!known.has(uid)) this.terminated.delete(uid)
+    for (const uid of this.schedules.keys()) {
+      const owner = this.batches.get(uid)
+      if (!owner || !isWellFormed(owner) || isOver(owner)) this.schedules.delete(uid)
+    }
 
     for (const [key, checkpoint] of this.checkpoints) {
       if (this.#isUnneeded(checkpoint, now)) this.checkpoints.delete(key)

@@ -1,10 +1,12 @@
 import type { Attempt } from '../api/names.ts'
+import { parallelCap } from '../api/order.ts'
 import type { Task, Work } from '../api/status.ts'
 import { currentAttempt, findAdmittedJob, findSlot, isActive, isObsolete, isSameAttempt } from './attempts.ts'
 import type { Job } from './launcher.ts'
 import { tasksInTurn } from './policies/barriers.ts'
 import { countStandbyJobs, hasUncountedFailure } from './policies/container-executor.ts'
 import { isStopping } from './policies/failure-policy.ts'
+import { withinGroupCaps } from './policies/groups.ts'
 import { exceedingHistoryLimit } from './policies/history-limit.ts'
 import { missedStartDeadline } from './policies/start-deadline.ts'
 import type { BatchSnapshot } from './snapshot.ts'
@@ -31,10 +33,9 @@ export function desiredAttempts(snapshot: BatchSnapshot, next: Work): DesiredAtt
       .filter((attempt) => storedAttempts.some((one) => isSameAttempt(one, attempt)))
   // After the cap was lowered, tasks that may have an object in progress come first.
   const rank = ({ since, awaiting }: Task): number => (awaiting ? 0 : since ? 1 : 2)
-  const ranked = tasksInTurn(next)
-    .filter(({ state }) => state !== 'Ending')
-    .sort((a, b) => rank(a) - rank(b))
-  const cap = batch.spec.maxParallel
+  const inTurn = tasksInTurn(next).sort((a, b) => rank(a) - rank(b))
+  const ranked = withinGroupCaps(snapshot, next, inTurn).filter(({ state }) => state !== 'Ending')
+  const cap = parallelCap(batch.spec, next.plan?.targets)
   return {
     runnable: hasUncountedFailure(snapshot) ? [] : startable(ranked.slice(0, cap)),
     standby: startable(ranked.slice(cap, cap + countStandbyJobs(batch.spec))),

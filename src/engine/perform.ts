@@ -1,5 +1,6 @@
 import { isWellFormed } from '../api/batch.ts'
 import { isNotFound } from '../kube/errors.ts'
+import { readSchedule } from '../records/schedule.ts'
 import type { Store } from '../records/store.ts'
 import { isObsolete } from './attempts.ts'
 import type { Cache } from './cache.ts'
@@ -32,6 +33,9 @@ export async function perform({ store, launcher }: Backend, cache: Cache, step: 
       return true
     case 'readResult':
       cache.results.set(step.job, await readResult(store, step.attempt, step.work).catch(asBadRecord(step.attempt)))
+      return true
+    case 'readSchedule':
+      cache.schedules.set(step.batch.uid, await readSchedule(store, step.batch, step.digest))
       return true
     case 'recordRun':
       cache.results.set(step.job.uid, await writeCommandResult(store, step).catch(asBadRecord(step.job)))

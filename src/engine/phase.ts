@@ -6,6 +6,7 @@ import { firstFew, formatCount, plural } from '../text/count.ts'
 import { hasActiveJobs } from './attempts.ts'
 import { canaryPause } from './policies/canary.ts'
 import { failureCause, haltCause } from './policies/failure-policy.ts'
+import { soakReason, wavePause } from './policies/waves.ts'
 import type { BatchSnapshot } from './snapshot.ts'
 import { allTargetsDone, type NextStatus, needsFinish, targetCounts } from './work.ts'
 
@@ -47,7 +48,8 @@ function idlePhase(spec: BatchSpec, next: NextStatus): PhaseReason | undefined {
       message: `cancelled with ${plural(pending, 'target')} pending${note}`,
     }
   if (halt) return { phase: 'Halted', reason: halt.reason, message: halt.message + note }
-  if (spec.paused) return { phase: 'Paused', reason: 'Paused', message: `paused${note}`, ...canaryPause(spec, work) }
+  const pause = canaryPause(spec, work) ?? wavePause(work) ?? { reason: 'Paused', message: `paused${note}` }
+  if (spec.paused) return { phase: 'Paused', ...pause }
   return undefined
 }
 
@@ -66,5 +68,7 @@ function activePhase({ batch: { spec, status } }: BatchSnapshot, work: Work): Ph
   if (!work.plan) return because('Submitting', 'waiting for the plugin to finish submitting the plan')
   if (work.tasks.some(({ kind }) => kind === 'finish'))
     return because('Finishing', findAction(spec).finish?.description ?? 'finishing')
+  const soak = soakReason(spec, work)
+  if (soak) return { phase: 'Running', ...soak }
   return started ? because('Progressing', 'working through the plan') : because('Starting', 'waiting for its first Job')
 }

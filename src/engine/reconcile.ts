@@ -3,10 +3,13 @@ import { MAX_PARALLEL } from '../api/limits.ts'
 import { desiredAttempts, syncJobs } from './jobs.ts'
 import { buildQueue, claimTasks, type Queue } from './policies/admission.ts'
 import { syncCanary } from './policies/canary.ts'
+import { syncHeldGroups } from './policies/groups.ts'
 import { firstRound, syncRound } from './policies/retry-rounds.ts'
 import { revokeBeforeEnd, revokeUnusedGrants } from './policies/revocation.ts'
+import { syncSchedule } from './policies/schedule.ts'
 import { syncSubmission } from './policies/submission.ts'
 import { expireAfterTtl } from './policies/ttl.ts'
+import { syncWaves } from './policies/waves.ts'
 import type { BatchSnapshot } from './snapshot.ts'
 import { buildStatus, reportEngineError, shouldWrite } from './status.ts'
 import { type Step, writeStatus } from './steps.ts'
@@ -44,7 +47,10 @@ function syncWork(snapshot: BatchSnapshot): NextStatus {
   syncTasks(snapshot, next)
   syncRound(snapshot, next)
   syncSubmission(snapshot, next)
+  syncSchedule(snapshot, next)
   syncCanary(snapshot, next)
+  syncWaves(snapshot, next)
+  syncHeldGroups(snapshot, next)
   claimTasks(snapshot, next)
   return next
 }

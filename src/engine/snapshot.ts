@@ -1,6 +1,7 @@
 import type { Batch, MalformedBatch } from '../api/batch.ts'
 import type { Checkpoint } from '../records/checkpoint.ts'
 import type { Ledger, Slot } from '../records/ledger.ts'
+import type { Schedule } from '../records/schedule.ts'
 import type { Grant, Job } from './launcher.ts'
 import type { Step } from './steps.ts'
 
@@ -37,6 +38,8 @@ export interface Snapshot {
   checkpoints: ReadonlyMap<string, Checkpoint>
   /** The checkpoint as read after a Job terminated, by the Job's UID. Null if there was none. */
   results: ReadonlyMap<string, Checkpoint | null>
+  /** The waves and groups of the batches that are not over, by the batch's UID. */
+  schedules: ReadonlyMap<string, Schedule>
   /** UIDs of Jobs that no watch showed to end, but that a direct read has shown to have no running pod. */
   terminated: ReadonlySet<string>
   /** Steps that keep failing. */

@@ -9,6 +9,7 @@ import { clip } from '../text/safe.ts'
 import { currentAttempt, findCheckpoint, findSlot, isActive } from './attempts.ts'
 import { decidePhase, type PhaseReason } from './phase.ts'
 import { isStopping } from './policies/failure-policy.ts'
+import { waveStatus } from './policies/waves.ts'
 import type { BatchSnapshot } from './snapshot.ts'
 import { type Step, writeStatus } from './steps.ts'
 import { type NextStatus, targetCounts, timestamp } from './work.ts'
@@ -35,6 +36,7 @@ export function buildStatus(snapshot: BatchSnapshot, next: NextStatus): BatchSta
     completionTime: hasEnded(state.phase) ? endedAt : undefined,
     targets: work.plan && targetCounts(work),
     pages: work.plan && pageCounts(snapshot, work, work.plan.pages),
+    wave: waveStatus(batch.spec, work),
     failures: failures.length ? failures : undefined,
     warnings: warnings.length ? warnings : undefined,
     ...actionStatus,

@@ -18,6 +18,7 @@ export type Step =
   /** Ask the server whether the slot's Job has terminated. */
   | { kind: 'confirmOver'; batch: BatchRef; slot: Slot }
   | { kind: 'readResult'; batch: BatchRef; job: string; attempt: Attempt; work: Work }
+  | { kind: 'readSchedule'; batch: BatchRef; digest: string }
   | { kind: 'recordRun'; batch: BatchRef; job: Job; digest: string; failure?: Problem }
   | { kind: 'revoke'; batch: BatchRef; grant: Grant }
   /** Remove what belongs to a batch that is not in the snapshot, once the store confirms that it is gone. */

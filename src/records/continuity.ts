@@ -2,7 +2,7 @@ import type { BatchRef } from '../api/batch.ts'
 import { noCounts, sumCounts } from '../api/counts.ts'
 import { taskId } from '../api/names.ts'
 import { hasPage, pagesIn, union } from '../api/page-set.ts'
-import { hasCheckpoint, type Task, type Work } from '../api/status.ts'
+import { hasCheckpoint, hasFailedBefore, type Task, type Work } from '../api/status.ts'
 import { type Checkpoint, MARKS, readCheckpoint } from './checkpoint.ts'
 import { RecordError } from './codec.ts'
 import type { Store } from './store.ts'
@@ -23,7 +23,7 @@ export function checkpointFault(work: Work, page: number, checkpoint: Checkpoint
   const task = work.tasks.find((one) => one.kind === 'page' && one.page === page)
   const settled = !task && !hasPage(work.waiting, page)
   if (!checkpoint) {
-    const existed = task ? hasCheckpoint(task) : settled || page < (work.retriedBelow ?? 0)
+    const existed = task ? hasCheckpoint(task) : settled || hasFailedBefore(work, page)
     return existed ? lostCheckpoint(id, 'is missing') : undefined
   }
   const failedIn = [work, ...(work.previous ?? [])].find(({ failed }) => hasPage(failed, page))?.round

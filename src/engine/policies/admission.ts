@@ -3,18 +3,19 @@
 
 import type { Batch } from '../../api/batch.ts'
 import { type Attempt, batchKey, toBatchRef } from '../../api/names.ts'
-import { firstPage, withoutFirst } from '../../api/page-set.ts'
-import type { Task, Work } from '../../api/status.ts'
+import { parallelCap } from '../../api/order.ts'
+import { without } from '../../api/page-set.ts'
+import { hasFailedBefore, type Task, type Work } from '../../api/status.ts'
 import type { Slot } from '../../records/ledger.ts'
 import { findSlot, isActive, isObsolete, isSameAttempt } from '../attempts.ts'
 import type { Job } from '../launcher.ts'
 import type { BatchSnapshot, Snapshot } from '../snapshot.ts'
 import type { Step } from '../steps.ts'
 import { allTargetsDone, type NextStatus, needsFinish } from '../work.ts'
-import { nextBarrier, tasksInTurn } from './barriers.ts'
-import { waitsForCanary } from './canary.ts'
+import { tasksInTurn } from './barriers.ts'
 import { countStandbyJobs, exitOutcome, freesSlotEarly } from './container-executor.ts'
 import { isStopping } from './failure-policy.ts'
+import { claimablePages } from './groups.ts'
 
 /** A batch's Jobs that have no slot. */
 export interface Queue {
@@ -29,10 +30,11 @@ export interface Queue {
  * Claims tasks up to the batch's own cap. An object in progress keeps its task through any number of Jobs. While the
  * cluster is full only one task is Waiting, so that a queued batch costs one suspended Job.
  */
-export function claimTasks({ batch: { spec }, freeSlots }: BatchSnapshot, next: NextStatus): void {
+export function claimTasks(snapshot: BatchSnapshot, next: NextStatus): void {
+  const { spec } = snapshot.batch
   const { work } = next
   const claim = (kind: Task['kind'], page = 0): void => {
-    const retried = kind === 'page' && page < (work.retriedBelow ?? 0)
+    const retried = kind === 'page' && hasFailedBefore(work, page)
     work.tasks.push({ kind, page, attempt: 0, state: 'Waiting', ...(retried && { retried }) })
   }
   if (isStopping(spec, work)) return
@@ -42,14 +44,12 @@ export function claimTasks({ batch: { spec }, freeSlots }: BatchSnapshot, next: 
   }
   const inTurn = tasksInTurn(work)
   const count = (state: Task['state']): number => inTurn.filter((task) => task.state === state).length
-  const underCap = spec.maxParallel + countStandbyJobs(spec) + count('Ending') - inTurn.length
-  const barrier = nextBarrier(work)
-  for (let room = Math.min(underCap, Math.max(1, freeSlots) - count('Waiting')); room > 0; room--) {
-    const page = firstPage(work.waiting)
-    if (page === undefined || page >= barrier || waitsForCanary(work, page)) break
-    claim('page', page)
-    work.waiting = withoutFirst(work.waiting)
-  }
+  const underCap = parallelCap(spec, work.plan.targets) + countStandbyJobs(spec) + count('Ending') - inTurn.length
+  const room = Math.min(underCap, Math.max(1, snapshot.freeSlots) - count('Waiting'))
+  const pages: number[] = []
+  for (const page of room > 0 ? claimablePages(snapshot, work) : []) if (pages.push(page) === room) break
+  for (const page of pages) claim('page', page)
+  if (pages.length) work.waiting = without(work.waiting, pages)
   if (needsFinish(spec, next) && !work.tasks.length && allTargetsDone(work)) claim('finish')
 }
 
@@ -115,7 +115,7 @@ function shareFreeSlots({ jobs, limits, now }: Snapshot, taken: Slot[], queues: 
   for (const { batch } of taken) counts.set(batchKey(batch), (counts.get(batchKey(batch)) ?? 0) + 1)
   const candidates = queues.map(({ batch, pending }) => ({
     pending: [...pending],
-    cap: batch.spec.maxParallel,
+    cap: parallelCap(batch.spec, batch.status.work?.plan?.targets),
     held: counts.get(batchKey(batch.metadata)) ?? 0,
     hasRun: Number(Boolean(batch.status.startTime)),
   }))

@@ -1,13 +1,21 @@
-// `plan.barriers`: pages that start only when every earlier page has ended, such as what goes into a new namespace.
+// A barrier is a page that starts only when every earlier page has ended: the first after the canary, the first of a
+// wave, or one of `plan.barriers`, such as what goes into a new namespace.
 
 import { firstPage, firstPageAfter } from '../../api/page-set.ts'
-import type { Task, Work } from '../../api/status.ts'
+import { inCanary, type Task, type Work } from '../../api/status.ts'
 
-/** The first page that may not start yet, because an earlier one has not ended. */
-export function nextBarrier({ plan, waiting, tasks }: Work): number {
-  if (!plan?.barriers) return Number.POSITIVE_INFINITY
-  const earliest = Math.min(firstPage(waiting) ?? plan.pages, ...tasks.map(({ page }) => page))
-  return firstPageAfter(plan.barriers, earliest) ?? Number.POSITIVE_INFINITY
+export function firstUnfinishedPage({ waiting, tasks }: Work): number | undefined {
+  const claimed = tasks.flatMap(({ kind, page }) => (kind === 'page' ? [page] : []))
+  const first = Math.min(firstPage(waiting) ?? Infinity, ...claimed)
+  return first === Infinity ? undefined : first
+}
+
+/** The first page that may not start yet: the end of the canary, of the wave, or of the stage. */
+export function nextBarrier(work: Work): number {
+  const { plan, wave } = work
+  const endOfStage = plan?.barriers ? firstPageAfter(plan.barriers, firstUnfinishedPage(work) ?? 0) : undefined
+  const endOfCanary = inCanary(work) ? plan?.canaryPages : undefined
+  return Math.min(endOfCanary ?? Infinity, wave?.end ?? Infinity, endOfStage ?? Infinity)
 }
 
 /**

@@ -8,15 +8,11 @@ import { plural } from '../../text/count.ts'
 import type { BatchSnapshot } from '../snapshot.ts'
 import { type NextStatus, targetCounts } from '../work.ts'
 
-export function waitsForCanary(work: Work, page: number): boolean {
-  return inCanary(work) && page >= (work.plan?.canaryPages ?? 0)
-}
-
 /** The canary counts as passed only once the pause is stored, so that a crash in between cannot skip the pause. */
 export function syncCanary({ batch: { metadata, spec } }: BatchSnapshot, { work, steps }: NextStatus): void {
   if (!inCanary(work) || work.tasks.length || canaryFailure(work) || spec.cancelled) return
   const page = firstPage(work.waiting)
-  if (page !== undefined && !waitsForCanary(work, page)) return
+  if (page !== undefined && page < (work.plan?.canaryPages ?? 0)) return
   if (spec.paused || page === undefined) work.canaryPassed = true
   else steps.push({ kind: 'pause', batch: metadata })
 }

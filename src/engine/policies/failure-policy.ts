@@ -1,6 +1,7 @@
 // `spec.maxFailures`: when failed targets halt a batch, and when they fail it.
 
 import { failureBudget } from '../../actions/policy.ts'
+import { parallelCap } from '../../api/order.ts'
 import type { BatchSpec } from '../../api/spec.ts'
 import { inCanary, type Problem, type Work } from '../../api/status.ts'
 import { formatCount, plural } from '../../text/count.ts'
@@ -17,13 +18,13 @@ export function haltCause(spec: BatchSpec, work: Work): Problem | undefined {
     const message = `${plural(failed, 'target')} failed, and the budget is ${formatCount(budget)}`
     return { reason: 'FailureBudgetSpent', message }
   }
-  if (isHeldAtBarrier(work)) {
+  if (work.groupsHeld || isHeldAtBarrier(work)) {
     return {
       reason: 'SlotsHeld',
       message: 'what is left must wait for a target that timed out and may still be running',
     }
   }
-  if (work.tasks.filter(({ state }) => state === 'Held').length < spec.maxParallel) return undefined
+  if (work.tasks.filter(({ state }) => state === 'Held').length < parallelCap(spec, total)) return undefined
   return { reason: 'SlotsHeld', message: 'every slot is held by a target that timed out and may still be running' }
 }
 

@@ -18,13 +18,11 @@ export function syncRound(snapshot: BatchSnapshot, next: NextStatus): void {
   const { round, cancelled } = snapshot.batch.spec
   const { work } = next
   if (round <= work.round || cancelled || hasActiveJobs(snapshot, work)) return
-  const lastFailed = lastPage(work.failed)
   next.work = {
     ...work,
     round,
     previous: previousRounds(work),
-    // Pages are claimed in order, so every page that has never had a Job comes after the failed ones.
-    retriedBelow: lastFailed === undefined ? work.retriedBelow : Math.max(work.retriedBelow ?? 0, lastFailed + 1),
+    ...markRetried(work),
     waiting: union(work.waiting, work.failed),
     failed: '',
     tasks: work.tasks.map(carryOver),
@@ -32,6 +30,13 @@ export function syncRound(snapshot: BatchSnapshot, next: NextStatus): void {
     causes: [],
     error: undefined,
   }
+}
+
+/** Without groups, pages are claimed in order, so every page that has never had a Job comes after the failed ones. */
+function markRetried({ plan, failed, retried = '', retriedBelow = 0 }: Work): Pick<Work, 'retried' | 'retriedBelow'> {
+  const lastFailed = lastPage(failed)
+  if (lastFailed === undefined) return {}
+  return plan?.schedule ? { retried: union(retried, failed) } : { retriedBelow: Math.max(retriedBelow, lastFailed + 1) }
 }
 
 /** An unfinished page keeps its task in the new round, since its objects may still be in progress. */

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import fc from 'fast-check'
 import { suite } from 'uvu'
 import { MAX_PAGES } from '../../../src/api/limits.ts'
-import { allPages, countPages, firstPage, hasPage, pagesIn, union, withoutFirst } from '../../../src/api/page-set.ts'
+import { allPages, countPages, firstPage, hasPage, pagesIn, union, without } from '../../../src/api/page-set.ts'
 
 const test = suite('page sets')
 const pages = fc.uniqueArray(fc.nat(600), { maxLength: 300, size: 'max' })
@@ -19,7 +19,11 @@ test('behave as sets of numbers, as ranges and as a bitmap', () => {
     const set = union(setOf(a), setOf(b))
     forms.add(set.startsWith('bits:'))
     assert.deepEqual([...pagesIn(set)], expected)
-    assert.deepEqual([...pagesIn(withoutFirst(set))], expected.slice(1))
+    const removed = [...b, probe].sort((x, y) => x - y)
+    assert.deepEqual(
+      [...pagesIn(without(set, removed))],
+      expected.filter((page) => !removed.includes(page)),
+    )
     assert.deepEqual(
       [countPages(set), firstPage(set), hasPage(set, probe)],
       [expected.length, expected[0], expected.includes(probe)],

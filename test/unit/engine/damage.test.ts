@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { suite } from 'uvu'
-import { countPages, firstPage, withoutFirst } from '../../../src/api/page-set.ts'
+import { countPages, firstPage, without } from '../../../src/api/page-set.ts'
 import { parseLedger } from '../../../src/records/ledger.ts'
 import { batch, checkpoint, job, line, slot, stepsFor, task, withStatusWritten, working } from './states.ts'
 
@@ -42,7 +42,7 @@ test('a batch that the engine cannot reconcile says so once, and the next one go
 test('no set of pages is larger than a plan can be', () => {
   for (const set of [`bits:${'/'.repeat(1_000_000)}`, Array(100_000).fill('0-99999').join()]) {
     assert.ok(countPages(set) < 50_010)
-    assert.equal(firstPage(withoutFirst(set)), 1)
+    assert.equal(firstPage(without(set, [0])), 1)
   }
 })
 

@@ -66,6 +66,7 @@ export function stepsFor(state) {
     grants: byUid(grants),
     checkpoints: new Map(Object.entries(checkpoints)),
     results: new Map(Object.entries(results)),
+    schedules: new Map(),
     terminated: new Set(),
     failures: [],
     statusWrittenAt: new Map(),

@@ -5,6 +5,7 @@ import { uploadPlan } from '../../../src/plan/plan.ts'
 import { takeOver } from '../../../src/records/checkpoint.ts'
 import { computeDigest, pack } from '../../../src/records/codec.ts'
 import { WIDGETS } from './api.ts'
+import { drawOrder, drawPlaces, packSchedule, stretchesOf } from './order.ts'
 
 const ACTIONS = {
   patch: { type: 'json', patch: '[{"op": "add", "path": "/spec/marks/-", "value": "patched"}]' },
@@ -25,6 +26,7 @@ function specFor({ dice }, action) {
     maxFailures: dice.pick([undefined, 1, '50%', '100%']),
     canary: dice.pick([undefined, undefined, undefined, 1, 2]),
     targetTimeout: action === 'create' ? dice.pick([undefined, '2s']) : undefined,
+    ...drawOrder({ dice }),
   })
 }
 
@@ -45,7 +47,8 @@ export function submit(world, name, action, size) {
   const builder = new PlanBuilder(spec)
   for (const target of targets) builder.add(target)
   builder.closePart()
-  const { runs, pages, canaryPages } = cutPages(builder.stretches, spec.pageSize, spec.canary)
+  const places = drawPlaces(world, spec, size)
+  const { runs, pages, canaryPages } = cutPages(stretchesOf(places), spec.pageSize, spec.canary)
   const { resources, partList, parts } = builder
   const header = { resources, written: [0], sources: [], pages: runs, parts: partList, storage: [] }
   const packedHeader = pack({ ...header, secretParts: false, secretIntents: false })
@@ -53,11 +56,13 @@ export function submit(world, name, action, size) {
 
   const indexes = targets.map((_, index) => index)
   const sizes = runs.flatMap(([length, repeats]) => Array(repeats).fill(length))
+  const inPages = sizes.map((length) => indexes.splice(0, length))
+  const schedule = packSchedule(spec, places, inPages)
   witness.planned(
     name,
     action,
-    targets,
-    sizes.map((length) => indexes.splice(0, length)),
+    targets.map((target, index) => ({ ...target, ...places[index] })),
+    inPages,
   )
   world.log(`submit ${name}: ${size} targets, ${JSON.stringify(spec)}`)
   world.inputs.set(name, { 'manifests.json': MANIFESTS })
@@ -68,9 +73,9 @@ export function submit(world, name, action, size) {
     spec: { ...spec, plan: { digest, parts: 1 } },
   })
   const ready = { ...takeOver(undefined, { round: 0, attempt: 0 }, 'plugin'), state: 'done' }
-  const summary = { digest, targets: size, pages, canaryPages }
+  const summary = { digest, targets: size, pages, canaryPages, schedule: schedule?.digest }
   uploadPlan({ putRecord: async (...record) => storage.putRecord(...record) }, ref, {
-    parts,
+    parts: [...parts, ...(schedule ? [schedule.data] : [])],
     header,
     packedHeader,
   }).then(() => storage.putRecord(ref, 'plan', pack({ ...ready, plan: summary }), { live: true }))

@@ -1,5 +1,6 @@
 import { startLeader } from './leaders.ts'
 import { MAX_DELAY_MS } from './network.ts'
+import { newGroupCap, newSoak } from './order.ts'
 
 /** The odds of each fault at each chance that it has. A schedule draws some of them, at some strength. */
 export const FAULTS = {
@@ -64,5 +65,7 @@ export const MISHAPS = {
   retry: steering((_, { spec }) => ({ round: spec.round + 1 })),
   'new cap': steering(({ dice }) => ({ maxParallel: dice.between(1, 3) })),
   'new budget': steering(({ dice }) => ({ maxFailures: dice.pick([0, 1, '100%']) })),
+  'new group cap': steering(newGroupCap),
+  'new soak': steering(newSoak),
   'deleted batch': [anyBatch, ({ storage }, { metadata }) => storage.remove(metadata)],
 }

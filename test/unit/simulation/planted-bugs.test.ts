@@ -49,6 +49,25 @@ const BUGS = {
     mishap: 'evicted pod',
     breaks: /no false success/,
   },
+  "a target that timed out gives up its group's slot": {
+    file: 'src/engine/policies/groups.ts',
+    right: 'of holders) this.#add(page)',
+    wrong: "of holders.filter(({ state }) => state !== 'Held')) this.#add(page)",
+    breaks: /a group's cap holds/,
+  },
+  'a wave has ended once its last page is claimed': {
+    file: 'src/engine/policies/barriers.ts',
+    right: 'firstPage(waiting) ?? Infinity, ...claimed)',
+    wrong: 'firstPage(waiting) ?? Infinity)',
+    breaks: /waves keep their order/,
+  },
+  'a retry forgets the soak that is under way': {
+    file: 'src/engine/policies/retry-rounds.ts',
+    right: 'error: undefined,',
+    wrong: 'error: undefined, wave: undefined,',
+    mishap: 'retry',
+    breaks: /a soak is not skipped/,
+  },
 }
 
 for (const [name, bug] of Object.entries(BUGS)) {

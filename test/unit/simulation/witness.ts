@@ -1,5 +1,6 @@
 import { gunzipSync } from 'node:zlib'
 import { MAX_DELAY_MS } from './network.ts'
+import { orderWitness } from './order.ts'
 
 const ENDED = ['Succeeded', 'Failed', 'Halted', 'Cancelled']
 /** How old a spec a leader may be acting on: a stale event, a freeze and a late write, one after another. */
@@ -38,12 +39,21 @@ export function createWitness(world) {
     world.log(`BREACH of "${promise}": ${detail}`)
   }
   const check = (holds, promise, detail) => holds || breach(promise, detail())
+  const order = orderWitness(world, check)
   const countTargets = (truth, test) => truth.targets.filter(test).length
   const capSince = ({ caps }, time) => Math.max(...caps.filter(({ until }) => until >= time).map(({ cap }) => cap))
 
   function planned(name, action, planTargets, pages) {
     const truth = { name, pages, timesApplied: TIMES_APPLIED[action], caps: [], targets: [] }
-    truth.targets = planTargets.map(({ name, uid }, index) => ({ name, uid, index, truth, effects: [] }))
+    truth.targets = planTargets.map(({ name, uid, wave, group }, index) => ({
+      name,
+      uid,
+      wave,
+      group,
+      index,
+      truth,
+      effects: [],
+    }))
     for (const target of truth.targets) targets.set(target.name, target)
     batches.set(name, truth)
     for (const target of truth.targets) stored(target.name, world.api.objects.get(target.name))
@@ -63,11 +73,12 @@ export function createWitness(world) {
     const truth = batches.get(batch.name)
     const page = truth.pages[/^page-(\d+)$/.exec(id)?.[1]]
     if (!page) return
-    const { outcomes } = JSON.parse(gunzipSync(data).toString()).content
+    const { outcomes, round } = JSON.parse(gunzipSync(data).toString()).content
     for (const [place, mark] of [...outcomes].entries()) {
       const target = truth.targets[page[place]]
       if (mark === target.mark) continue
       target.mark = mark
+      if (mark !== '-') order.ended(target, round)
       const isTrue = {
         c: truth.timesApplied ? target.written : target.done,
         u: truth.timesApplied && target.done,
@@ -96,6 +107,7 @@ export function createWitness(world) {
       if (before) truth.caps.at(-1).until = clock.now
       truth.caps.push({ cap: spec.maxParallel, until: Infinity })
     }
+    order.batchWritten(truth, batch, before)
     const canary = truth.targets.slice(0, spec.canary ?? 0)
     if (spec.paused && canary.every(({ done, gone }) => done || gone)) truth.pausedAfterCanary = true
     const says = () => `${metadata.name} is ${status.phase} with ${JSON.stringify(status.targets)}`
@@ -126,6 +138,10 @@ export function createWitness(world) {
     const names = (list) => () => `${list.map(({ view }) => view.uid).join(', ')} run at once`
     check(running.length <= world.clusterCap, 'the cluster-wide cap holds', names(running))
     check(own.length <= capSince(truth, job.createdAt - STALENESS_MS), "a batch's cap holds", names(own))
+    if (!job.isCommand) return
+    const pageOf = ({ view }) => view.task.slice('page-'.length)
+    order.pagesAtOnce(truth, own.map(pageOf))
+    order.started(truth.targets[truth.pages[pageOf(job)][0]], clock.now, job.view.round)
   }
 
   /** A write is judged by when it was sent: nobody can call back one that is on its way. */
@@ -133,15 +149,17 @@ export function createWitness(world) {
     const { batch } = batches.get(job.view.batch.name)
     const { phase, observedGeneration } = batch.status
     const atRest = hasEnded(batch) || (phase === 'Paused' && observedGeneration === batch.metadata.generation)
-    return { round: job.view.round, by: job.view.uid, restingAs: atRest && !stranded && phase }
+    return { round: job.view.round, by: job.view.uid, at: clock.now, stranded, restingAs: atRest && !stranded && phase }
   }
 
-  function effect(target, { round, by, restingAs }, mayRetry) {
+  function effect(target, { round, by, restingAs, at, stranded }, mayRetry) {
     const { name, truth, effects, index } = target
     check(!restingAs, 'a batch at rest writes nothing', () => `${by} wrote ${name} while ${restingAs}`)
     const allowed = !effects.length || (mayRetry && !effects.includes(round))
     check(allowed, 'no effect is repeated', () => `${by} wrote ${name} again`)
     effects.push(round)
+    const mayBeUnderWay = !truth.timesApplied && truth.batch.spec.pageSize > 1
+    order.started(target, at, stranded || mayBeUnderWay ? undefined : round)
     pastCanary(truth, index)
   }
 
@@ -184,7 +202,9 @@ export function createWitness(world) {
       const unstoppable = target.gone && (world.landingLate || target.madeLate)
       if (!unstoppable) effect(target, sent, target.gone || target.failed)
       Object.assign(target, { madeLate: world.landingLate, inProgress: true, gone: false, failed: false })
-      const busy = target.truth.targets.filter(({ inProgress }) => inProgress).map(({ name }) => name)
+      const inProgress = target.truth.targets.filter((one) => one.inProgress)
+      order.atOnce(target.truth, inProgress)
+      const busy = inProgress.map(({ name }) => name)
       check(busy.length <= capSince(target.truth, 0), 'the cap on objects holds', () => `${busy} are in progress`)
     },
     objectEnded(object, phase) {
