@@ -58,7 +58,7 @@ export interface ActionRequest<Options = unknown> {
   resources?: string | string[]
   group?: string
   /** Replaces `line.waiting`, and stands in for the other flags where they are not given. */
-  spec?: Pick<Partial<BatchSpec>, 'waiting' | 'maxParallel' | 'fieldManager'>
+  spec?: Pick<Partial<BatchSpec>, 'waiting' | 'maxParallel' | 'maxPer' | 'fieldManager'>
   input?: Input
   /** The input's manifests, with their files and lines. */
   manifests?: Manifest[]

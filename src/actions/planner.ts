@@ -76,8 +76,18 @@ export interface Planner {
   targetsFor?(identity: Identity, metadata: ObjectMeta, values: KeyValues, object: LiveObject): Target[]
   /** The targets of a batch that selects no objects. */
   unselectedTargets?(): Iterable<Target> | AsyncIterable<Target>
+  /** The labels and annotations of one of those targets, for --waves and --max-per. */
+  metadataFor?(target: Target): Pick<ObjectMeta, 'labels' | 'annotations'>
+  /** What each of those targets' `placement` takes over from another batch. */
+  inherited?: { waves?: InheritedWave[]; groupKeys: string[] }
   /** Called once every target has been found. */
   summarize?(plan: { namespaces: string[]; indexOf(type: Resource): number }): ActionPlan | Promise<ActionPlan>
+}
+
+/** `value` is what a target's `placement.wave` holds. */
+export interface InheritedWave {
+  value: string
+  name: string
 }
 
 /** What the action adds to a plan. */

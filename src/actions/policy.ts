@@ -14,6 +14,11 @@ export function holdsSlot(spec: BatchSpec): boolean {
   return findAction(spec).policy.capCounts === 'objects'
 }
 
+/** Whether a worker takes one target at a time, so that a cap on pages is a cap on targets. */
+export function worksSerially(spec: BatchSpec): boolean {
+  return holdsSlot(spec) || Object.keys(spec.maxPer ?? {}).length > 0
+}
+
 /** The container that the batch's pages run in place of a worker, if they do. */
 export function userContainer(spec: BatchSpec): ContainerExecutor | undefined {
   const { executor } = findAction(spec)

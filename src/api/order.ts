@@ -76,6 +76,11 @@ export function needsSchedule({ waves, ramp, maxPer = {} }: Order): boolean {
   return Boolean(waves || ramp || Object.keys(maxPer).length)
 }
 
+/** The keys of `waves` and `maxPer`, each once. */
+export function orderKeys({ waves, maxPer = {} }: Order): string[] {
+  return [...new Set([...(waves ? [waves.key] : []), ...Object.keys(maxPer)])]
+}
+
 /** The batch's cap in force. `targets` is the plan's total, once there is a plan. */
 export function parallelCap(spec: Order & { maxParallel: number }, targets: number | undefined): number {
   if (spec.maxParallelShare === undefined || targets === undefined) return spec.maxParallel

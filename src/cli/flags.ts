@@ -1,5 +1,6 @@
 // The flags that several commands share. Those that shape a batch are in client/request-flags.ts.
 import { PACE_FLAGS, RUNNING_FLAGS, SAFETY_FLAGS, SELECTION_FLAGS } from '../client/request/flags.ts'
+import { ORDER_FLAGS } from '../client/request/order-flags.ts'
 import { FIELD_MANAGER_FLAG, WAITING_FLAGS } from '../client/request/waiting-flags.ts'
 import {
   choiceFlag,
@@ -91,6 +92,7 @@ const { name, ...jobFlags } = RUNNING_FLAGS
 export const CONNECTION: FlagGroup = { title: 'Connection, as for kubectl', flags: CONNECTION_FLAGS }
 export const SELECTION: FlagGroup = { title: 'Selection', flags: SELECTION_FLAGS }
 export const PACE: FlagGroup = { title: 'Pace', flags: PACE_FLAGS }
+export const ORDER: FlagGroup = { title: 'Order', flags: ORDER_FLAGS }
 export const SAFETY: FlagGroup = { title: 'Safety', flags: { ...PREVIEW_FLAGS, ...SAFETY_FLAGS } }
 export const RUNNING: FlagGroup = {
   title: 'Running',

@@ -34,7 +34,13 @@ import { PREVIEW_FLAGS } from './flags.ts'
 import { withConnection } from './hints.ts'
 import { kindAndName, printResult, toYamlStream } from './output.ts'
 
-const PACE_FLAG_NAMES = { maxParallel: '--max-parallel', qps: '--qps', maxFailures: '--max-failures' }
+const PACE_FLAG_NAMES = {
+  maxParallel: '--max-parallel',
+  maxPer: '--max-per',
+  betweenWaves: '--between-waves',
+  qps: '--qps',
+  maxFailures: '--max-failures',
+}
 
 /** `connected` is the session, if reading the request needed one. */
 export async function runRequest(invocation: Invocation, request: BatchRequest, connected?: Session): Promise<number> {

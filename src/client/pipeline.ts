@@ -4,6 +4,7 @@
 import type { PlanProgress, Reach } from '../actions/planner.ts'
 import { userContainer } from '../actions/policy.ts'
 import { type Batch, isOver } from '../api/batch.ts'
+import { parallelCap } from '../api/order.ts'
 import type { OwnObject } from '../api/rbac.ts'
 import type { BatchSpec } from '../api/spec.ts'
 import { makePlan, type Plan } from '../plan/plan.ts'
@@ -119,10 +120,22 @@ export async function planBatch(
   if (createsObjects(spec)) await checkPermissions(reachOfPlan(spec, plan.header))
 
   const clusterCap = await session.clusterCap()
-  const warnings = await planWarnings(kube, request, plan)
+  // The Batch gets the number that the user approves, which every reader of `maxParallel` then sees.
+  const maxParallel = parallelCap(spec, plan.summary.targets - (plan.summary.missing ?? 0))
+  const counted = { ...request, spec: { ...spec, maxParallel } }
+  const warnings = await planWarnings(kube, counted, plan)
   const runnerWarning = await runner?.runnerWarning()
   if (runnerWarning) warnings.push({ message: runnerWarning })
-  return { ...admitted, plan, context: kube.context, server: kube.server, traits, clusterCap, warnings }
+  return {
+    ...admitted,
+    request: counted,
+    plan,
+    context: kube.context,
+    server: kube.server,
+    traits,
+    clusterCap,
+    warnings,
+  }
 }
 
 /** Starts an approved batch. After `onCommit` has been called, an error leaves open whether the batch runs. */
@@ -144,9 +157,9 @@ export async function dryRunOnServer(
   follower: Follower,
 ): Promise<FollowResult & { effects: Effect[] }> {
   const session = dryRunSession(parent)
-  // A dry run is meant to show every refusal, so neither the failure budget nor a canary stops it early.
+  // A dry run is meant to show every refusal, so no failure budget, canary or soak stops it early.
   const batch = await submitBatch(session, {
-    request: { ...request, spec: { ...request.spec, maxFailures: '100%' } },
+    request: { ...request, spec: { ...request.spec, maxFailures: '100%', betweenWaves: undefined } },
     plan: { ...plan, summary: { ...plan.summary, canaryPages: 0 }, status: undefined },
   })
   const { add, effects } = groupEffects()
@@ -176,10 +189,12 @@ export async function requireSameCluster(session: Session, batch: Batch): Promis
   if (error) throw error
 }
 
-/** An interrupt pauses a batch that cannot be detached, so running its request again resumes it, except after a canary. */
+/** An interrupt pauses a batch that cannot be detached, so running its request again resumes it, except after a canary or a wave. */
 export async function reattach(session: Session, batch: Batch): Promise<Batch> {
-  const afterCanary = batch.status.conditions?.some(({ reason }) => reason === 'CanaryPassed')
-  return session.traits.detachable || afterCanary ? batch : resumeBatch(session, batch)
+  const { conditions, work } = batch.status
+  const awaitsApproval =
+    work?.wave?.pausedAfter !== undefined || conditions?.some(({ reason }) => reason === 'CanaryPassed')
+  return session.traits.detachable || awaitsApproval ? batch : resumeBatch(session, batch)
 }
 
 /** Cancels a batch that this process is not running. Without a coordinator, it runs the engine to record the end. */

@@ -1,6 +1,7 @@
 import { Counter, collectDefaultMetrics, Gauge, type GaugeConfiguration, Histogram, Registry } from 'prom-client'
 import { isWellFormed } from '../api/batch.ts'
 import { OUTCOMES } from '../api/counts.ts'
+import type { WaveStatus } from '../api/order.ts'
 import { type BatchStatus, findCondition, hasEnded, PHASES } from '../api/status.ts'
 import type { Cache } from '../engine/cache.ts'
 
@@ -11,11 +12,14 @@ export interface Metrics {
   passSeconds: Histogram
 }
 
-/** No series names a batch, so their number is fixed. `cache` is undefined on a replica that does not lead. */
+const WAIT_REASONS = ['Soaking', 'WaveEnded', 'CanaryPassed', 'OutsideWindow', 'GateClosed']
+
+/** Only an unfinished batch with waves has series of its own. `cache` is undefined on a replica that does not lead. */
 export function createMetrics(cache: () => Cache | undefined, cap: () => number): Metrics {
   const registry = new Registry()
   collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 500 })
-  const statuses = () => [...(cache()?.batches.values() ?? [])].filter(isWellFormed).map(({ status }) => status)
+  const batches = () => [...(cache()?.batches.values() ?? [])].filter(isWellFormed)
+  const statuses = () => batches().map(({ status }) => status)
   const count = (test: (status: BatchStatus) => unknown): number => statuses().filter(test).length
   const describe = <Label extends string>(name: string, help: string, ...labelNames: Label[]) => ({
     name: `concur_${name}`,
@@ -41,6 +45,24 @@ export function createMetrics(cache: () => Cache | undefined, cap: () => number)
     for (const outcome of [...OUTCOMES, 'pending'] as const)
       metric.labels(outcome).set(unfinished.reduce((sum, { targets }) => sum + (targets?.[outcome] ?? 0), 0))
   })
+  gauge(describe('batches_waiting', 'Batches that start no new work, by what they wait for.', 'reason'), (metric) => {
+    for (const reason of WAIT_REASONS)
+      metric.labels(reason).set(count(({ conditions }) => conditions?.some((one) => one.reason === reason)))
+  })
+  function waveGauge(name: string, help: string, read: (wave: WaveStatus) => number | undefined): void {
+    gauge(describe(name, help, 'batch_namespace', 'batch'), (metric) => {
+      metric.reset()
+      for (const { metadata, status } of batches()) {
+        const value = status.wave && !hasEnded(status.phase) ? read(status.wave) : undefined
+        if (value !== undefined) metric.labels(metadata.namespace, metadata.name).set(value)
+      }
+    })
+  }
+  waveGauge('batch_wave', 'The wave that a batch is in, counted from 1.', ({ number }) => number)
+  waveGauge('batch_waves', "The waves in a batch's plan.", ({ total }) => total)
+  waveGauge('batch_soak_end_timestamp_seconds', 'When the next wave starts, during a soak.', ({ soakUntil }) =>
+    soakUntil ? Date.parse(soakUntil) / 1000 : undefined,
+  )
   const buckets = [0.001, 0.005, 0.025, 0.1, 0.5]
   return {
     registry,

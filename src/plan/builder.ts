@@ -59,7 +59,16 @@ export class PlanBuilder {
 
   add(target: Target): void {
     this.#checkRoom()
-    const { resource, namespace, name: _name, uid: _uid, resourceVersion: _version, source, ...rest } = target
+    const {
+      resource,
+      namespace,
+      name: _name,
+      uid: _uid,
+      resourceVersion: _version,
+      source,
+      placement: _placement,
+      ...rest
+    } = target
     const detail = { ...rest, source: source && this.#identity(source) }
     const row: Row = Object.values(detail).some((value) => value !== undefined)
       ? [...this.#identity(target), detail]
@@ -84,6 +93,11 @@ export class PlanBuilder {
     this.written.add(this.indexOf(resource))
     if (source) this.sources.add(this.indexOf(source.resource))
     if (source?.namespace) this.sourceNamespaces.add(source.namespace)
+  }
+
+  /** The next target starts a new page. */
+  endPage(): void {
+    this.#pageIsFull = true
   }
 
   /** A named object that does not exist. Add these last, since they are in no page. */

@@ -43,7 +43,7 @@ const MAX_NAMESPACE_READS = 100
 /** The verb with which planning reads the labels of namespaces, if it must. */
 export function namespaceVerb(
   keys: Key[],
-  { selected, namespaces }: Pick<Scope, 'selected' | 'namespaces'>,
+  { selected, namespaces }: Omit<KeyScope, 'kube'>,
 ): 'get' | 'list' | undefined {
   if (!keys.some(({ source }) => source === 'namespaceLabels') || !selected.some((type) => type.namespaced))
     return undefined
@@ -54,7 +54,9 @@ export function namespaceVerb(
 export type Cell = (column: string) => string | undefined
 export type KeyReader = (type: Resource, object: LiveObject, cell?: Cell) => KeyValues
 
-export async function keyReader(keys: Key[], scope: Scope): Promise<KeyReader> {
+type KeyScope = Pick<Scope, 'kube' | 'namespaces'> & { selected: Resource[] }
+
+export async function keyReader(keys: Key[], scope: KeyScope): Promise<KeyReader> {
   const namespaceLabels = await readNamespaceLabels(keys, scope)
   return (type, object, cell) => {
     const { name, namespace, labels, annotations } = object.metadata
@@ -91,7 +93,7 @@ export function referToCells(target: Target, cellKeys: Map<string, string>): Tar
 }
 
 /** Keeps only the labels that the keys name. */
-async function readNamespaceLabels(keys: Key[], scope: Scope): Promise<Map<string, Labels>> {
+async function readNamespaceLabels(keys: Key[], scope: KeyScope): Promise<Map<string, Labels>> {
   const found = new Map<string, Labels>()
   const verb = namespaceVerb(keys, scope)
   if (!verb) return found

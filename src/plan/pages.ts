@@ -24,8 +24,8 @@ export function choosePageSize(spec: BatchSpec, total: number): number {
   if (holdsSlot(spec) || userContainer(spec)) return 1
   // At full speed each new worker costs seconds of CPU to warm up.
   const largest = spec.qps ? MAX_PACED_PAGE_SIZE : MAX_PAGE_SIZE
-  const waves = Math.max(1, Math.ceil(total / (spec.maxParallel * largest)))
-  return Math.max(MIN_PAGE_SIZE, Math.ceil(total / (waves * spec.maxParallel)))
+  const turns = Math.max(1, Math.ceil(total / (spec.maxParallel * largest)))
+  return Math.max(MIN_PAGE_SIZE, Math.ceil(total / (turns * spec.maxParallel)))
 }
 
 /** Cuts stretches of targets into pages. No page spans two stretches, or the end of the canary. */

@@ -13,25 +13,28 @@ import { findCellKeys } from '../records/bound-list.ts'
 import { computeDigest, newSalt, pack } from '../records/codec.ts'
 import { digestInput, SALT_KEY, UID_KEY } from '../records/input.ts'
 import type { PlanHeader, Target } from '../records/plan.ts'
-import { putPlanRecord } from '../records/plan.ts'
+import { ORDERED_VERSION, putPlanRecord } from '../records/plan.ts'
+import type { Schedule } from '../records/schedule.ts'
 import type { Spool } from '../records/spool.ts'
 import type { Input, Store } from '../records/store.ts'
 import type { LiveObject } from '../target/context.ts'
 import { plural } from '../text/count.ts'
 import { InputError } from '../text/input-error.ts'
-import { PlanBuilder } from './builder.ts'
+import { type Arranged, Arranger } from './arrange.ts'
 import { type Cell, keyReader, needsWholeObject, referToCells } from './keys.ts'
 import { listSelected } from './listing.ts'
 import { NamedObjects } from './named.ts'
+import { type Placer, targetPlacer } from './order-keys.ts'
 import { choosePageSize, cutPages } from './pages.ts'
 import type { ResolvedRequest } from './request.ts'
-import { sortByStage } from './stages.ts'
 
 export interface Plan extends Omit<ActionPlan, 'storage'> {
   summary: PlanSummary
   header: PlanHeader
   packedHeader: Buffer
   parts: Spool
+  /** With waves or groups. */
+  schedule?: Schedule
   /** The input to store: the request's, with the salt of its digest. */
   input: Input
   pageSize: number
@@ -45,23 +48,24 @@ const MAX_SHARED_PAGE_SIZE = 250
 
 /** Lists the targets and cuts them into pages. The plugin and the planning Job both call this. */
 export async function makePlan(request: ResolvedRequest, progress: PlanProgress = {}): Promise<Plan> {
-  const { kube, spec, namespaces, planner, keys } = request
-  const builder = new PlanBuilder(spec, request.reach.secretValues)
-  const toTargets = await targetMaker(request)
+  const { kube, spec, namespaces, planner, order } = request
+  const arranger = new Arranger(spec, request.reach.secretValues, planner.inherited)
+  const place = await targetPlacer(request, planner, order)
+  const toTargets = await targetMaker(request, place)
   const named = request.named && new NamedObjects(request.named)
   const report = (): void => {
     progress.signal?.throwIfAborted()
-    progress.onProgress?.(Math.max(builder.total, named?.found ?? 0))
+    progress.onProgress?.(Math.max(arranger.total, named?.found ?? 0))
   }
   const add = (targets: Target[]): void => {
-    for (const target of targets) builder.add(target)
+    for (const target of targets) arranger.add(target)
   }
 
   for (const selected of request.selected) {
     const { write = selected.version, list = [] } = (await planner.chooseVersions?.(selected, progress)) ?? {}
     const type = { ...selected, version: write }
     const versions = servedVersions(request.discovery, selected, list)
-    const wholeObjects = planner.wholeObjects || needsWholeObject(keys, type)
+    const wholeObjects = planner.wholeObjects || needsWholeObject([...request.keys, ...order.keys], type)
     const listing = { ...progress, kube, spec, type, versions, namespaces, wholeObjects }
     for await (const objects of named?.find(listing, selected) ?? listSelected(listing)) {
       for (const object of objects) {
@@ -74,20 +78,22 @@ export async function makePlan(request: ResolvedRequest, progress: PlanProgress 
   const missing = named?.missing(spec.targets) ?? []
   for (const targets of named?.inOrder() ?? []) add(targets)
   for await (const target of (!selectsObjects(spec) && planner.unselectedTargets?.()) || []) {
-    builder.add(target)
+    arranger.add(place(target))
     report()
   }
 
-  const sorted = sortByStage(builder, spec, request.reach.secretValues)
+  const arranged = arranger.finish()
+  const sorted = arranged.builder
   for (const identity of missing) sorted.addMissing(identity)
   const found = { namespaces: [...sorted.byNamespace.keys()], indexOf: (type: Resource) => sorted.indexOf(type) }
   const summary = (await planner.summarize?.(found)) ?? {}
-  return seal(request, sorted, named ? { ...summary, details: { ...named.describe(), ...summary.details } } : summary)
+  return seal(request, arranged, named ? { ...summary, details: { ...named.describe(), ...summary.details } } : summary)
 }
 
-/** Turns a selected object into its targets, with the values of the planner's keys. */
+/** Turns a selected object into its targets, with the values of their keys. */
 async function targetMaker(
   request: ResolvedRequest,
+  place: Placer,
 ): Promise<(type: Resource, object: LiveObject, cell?: Cell) => Target[]> {
   const { planner, keys, spec, input } = request
   const readKeys = await keyReader(keys, request)
@@ -98,7 +104,9 @@ async function targetMaker(
     const targets = planner.targetsFor?.(identity, object.metadata, readKeys(resource, object, cell), object) ?? [
       identity,
     ]
-    return cellKeys ? targets.map((target) => referToCells(target, cellKeys)) : targets
+    return targets.map((target) =>
+      place(cellKeys ? referToCells(target, cellKeys) : target, { type: resource, object, cell }),
+    )
   }
 }
 
@@ -111,7 +119,7 @@ function servedVersions(discovery: Discovery, type: ApiResource, preferred: stri
 
 function seal(
   { spec, input: given, reach }: ResolvedRequest,
-  builder: PlanBuilder,
+  { builder, layout }: Arranged,
   { storage = [], ...described }: ActionPlan,
 ): Plan {
   const { total, missing, resources, byResource, byNamespace, parts } = builder
@@ -125,14 +133,15 @@ function seal(
         MAX_SHARED_PAGE_SIZE,
         builder.stretches.reduce((a, b) => Math.max(a, b)),
       )
-    : choosePageSize(spec, total)
+    : choosePageSize(spec, layout ? Math.max(0, ...layout.waveSizes) : total)
   const { runs, pages, canaryPages, barrierPages } = cutPages(
     builder.stretches,
     pageSize,
-    builder.canaryTargets,
+    layout && spec.canary ? layout.waveSizes[0] : builder.canaryTargets,
     builder.barriers,
   )
   const barriers = toPageSet(barrierPages) || undefined
+  const schedule = layout?.toSchedule(runs)
   const { secretValues = false } = reach
   const secret = secretValues || storesSecrets(spec, resources)
   const namespaces = [...new Set([...byNamespace.keys(), ...builder.sourceNamespaces])]
@@ -150,8 +159,10 @@ function seal(
     input: spec.inputSecret ? { digest: digestInput(input), salted: SALT_KEY in input } : undefined,
     storage,
     namespaces: namespaces.length <= MAX_LISTED_NAMESPACES ? namespaces : undefined,
+    schedule: schedule && computeDigest(pack(schedule)),
   }
-  const packedHeader = pack(header)
+  const isOrdered = schedule !== undefined || spec.maxParallelShare !== undefined
+  const packedHeader = pack(header, undefined, isOrdered ? ORDERED_VERSION : undefined)
   return {
     summary: {
       digest: computeDigest(packedHeader),
@@ -159,11 +170,13 @@ function seal(
       pages,
       canaryPages,
       barriers,
+      schedule: header.schedule,
       missing: missing || undefined,
     },
     header,
     packedHeader,
     parts,
+    schedule,
     input,
     pageSize,
     byResource,
@@ -174,5 +187,6 @@ function seal(
 
 export async function uploadPlan(store: Store, batch: BatchRef, plan: Plan): Promise<void> {
   await pMap(plan.parts, (part) => putPlanRecord(store, batch, part, plan.header.secretParts), { concurrency: 4 })
+  if (plan.schedule) await putPlanRecord(store, batch, pack(plan.schedule))
   await putPlanRecord(store, batch, plan.packedHeader)
 }

@@ -16,6 +16,7 @@ import { quoted } from '../text/safe.ts'
 import { mayBeSecret, parseKeys } from './keys.ts'
 import { checkColumns, type NamedRows, resolveRows } from './named-rows.ts'
 import { selectedNamespaces } from './namespaces.ts'
+import { checkOrder, type OrderKeys, resolveOrderKeys } from './order-keys.ts'
 import { selectedTypes } from './types.ts'
 
 /** Refuses a request for any fault that shows without asking the cluster. */
@@ -24,6 +25,7 @@ export async function checkRequest(spec: BatchSpec, input: Input): Promise<void>
   const { name, selection, executor } = findAction(spec)
   checkSelection(spec)
   checkNames(spec)
+  checkOrder(spec, selection === 'batch')
   if (selection === 'filtered types' && !targets.all && !filtersObjects(targets) && !namesObjects(targets)) {
     throw new InputError(
       `${name} needs --all or a filter on objects`,
@@ -83,6 +85,7 @@ function checkNames({ targets }: BatchSpec): void {
 export interface ResolvedRequest extends Scope {
   planner: Planner
   keys: Key[]
+  order: OrderKeys
   /** With names or a list. */
   named?: NamedRows
   /** What the batch touches, as far as can be told before listing. */
@@ -108,12 +111,14 @@ export async function resolveRequest(kube: Kube, store: Store, request: PlanRequ
   const { selected, namespaces } = scope
   const planner = (await findAction(spec).plan?.(scope)) ?? {}
   const keys = parseKeys(planner.keys ?? [], scope)
-  checkColumns(keys, named)
   const reach = planner.reach ?? { written: selected, sources: [], namespaces }
+  const order = resolveOrderKeys(scope, planner, reach)
+  checkColumns([...keys, ...order.keys], named)
   return {
     ...scope,
     planner,
     keys,
+    order,
     named,
     reach: { ...reach, secretValues: reach.secretValues || (mayBeSecret(keys, selected) && !userContainer(spec)) },
   }

@@ -17,8 +17,8 @@ export function lostRecord(id: string, fault: 'is missing' | 'has been altered')
  * Every record is gzipped JSON: `{"version": 1, "content": ...}`. Give a salt for secret content whose digest is stored
  * in a ConfigMap, or a short secret could be found by hashing guesses.
  */
-export function pack(content: unknown, salt?: string): Buffer {
-  return gzipSync(JSON.stringify({ version: FORMAT_VERSION, salt, content }))
+export function pack(content: unknown, salt?: string, version = FORMAT_VERSION): Buffer {
+  return gzipSync(JSON.stringify({ version, salt, content }))
 }
 
 export function newSalt(): string {
@@ -35,6 +35,7 @@ export function unpack<T>(
   data: Buffer | undefined,
   schema: z.ZodType<T>,
   maxBytes = MAX_UNPACKED_BYTES,
+  laterVersion = FORMAT_VERSION,
 ): T {
   if (!data) throw lostRecord(id, 'is missing')
   let envelope: { version?: unknown; content?: unknown } | null
@@ -44,7 +45,7 @@ export function unpack<T>(
     // The parser's own message would quote the content, which may be secret.
     throw new RecordError(`the record ${id} is damaged`)
   }
-  if (envelope?.version !== FORMAT_VERSION) {
+  if (envelope?.version !== FORMAT_VERSION && envelope?.version !== laterVersion) {
     throw new RecordError(`the record ${id} is in a format that this release does not know: upgrade concur`)
   }
   const parsed = schema.safeParse(envelope.content)

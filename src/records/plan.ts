@@ -4,9 +4,13 @@ import { count } from '../api/fields.ts'
 import { ignoring } from '../api/requests.ts'
 import { isConflict } from '../kube/errors.ts'
 import type { Resource } from '../kube/paths.ts'
+import type { KeyValues } from '../text/keys.ts'
 import { computeDigest, lostRecord, RecordError, unpack } from './codec.ts'
 import { appliedSchema, changesSchema } from './segments.ts'
 import type { Store } from './store.ts'
+
+/** The format of the header of a plan with an order. A release that would ignore the order refuses it. */
+export const ORDERED_VERSION = 2
 
 /** An index into the header's resources, then namespace, name, UID and resourceVersion. */
 const identity = [count(), z.string(), z.string(), z.string(), z.string()] as const
@@ -65,6 +69,8 @@ const headerSchema = z.object({
   storage: z.array(storageSchema),
   /** What the Jobs act on, so that a retry can grant the same rights. Absent when there are too many to list. */
   namespaces: z.array(z.string()).optional(),
+  /** The digest of the record that holds the waves and groups. */
+  schedule: z.string().optional(),
 })
 
 export type TargetDetail = z.output<typeof detailSchema>
@@ -85,6 +91,8 @@ export interface Identity {
 
 export interface Target extends Identity, Omit<TargetDetail, 'source'> {
   source?: Identity
+  /** What decides its wave and its groups. Only planning knows it: what is stored is the schedule. */
+  placement?: { wave?: string; values: KeyValues }
 }
 
 /** Records of a plan are named by their content, so that a second planner cannot overwrite the first's. */
@@ -104,7 +112,7 @@ export async function getPlanRecord(store: Store, batch: BatchRef, digest: strin
 }
 
 export async function readHeader(store: Store, batch: BatchRef, digest: string): Promise<PlanHeader> {
-  return unpack('plan', await getPlanRecord(store, batch, digest), headerSchema)
+  return unpack('plan', await getPlanRecord(store, batch, digest), headerSchema, undefined, ORDERED_VERSION)
 }
 
 export function unpackPart(header: Pick<PlanHeader, 'resources'>, data: Buffer, start = 0, end?: number): Target[] {

@@ -76,7 +76,9 @@ export function clusterStore(kube: Kube, options: Pick<Request, 'retries' | 'tim
       })
     },
 
-    async steer(batch, spec, resourceVersion) {
+    async steer(batch, change, resourceVersion) {
+      // In a merge patch, null removes a field.
+      const spec = Object.fromEntries(Object.entries(change).map(([field, value]) => [field, value ?? null]))
       const body = { metadata: { uid: batch.uid, resourceVersion }, spec }
       return writeSpec({ method: 'PATCH', path: batchPath(batch), contentType: MERGE_PATCH, body })
     },

@@ -4,6 +4,7 @@ import { awaitResult, type BatchEvent } from '../client/batches/events.ts'
 import type { Speed } from '../client/batches/speed.ts'
 import { formatCount, plural } from '../text/count.ts'
 import { formatDuration } from '../text/duration.ts'
+import { soakEnd, waveText } from './order-text.ts'
 import { formatPercent, rateText } from './phrases.ts'
 import type { Presenter } from './presenter.ts'
 import { writeLines } from './terminal.ts'
@@ -45,7 +46,8 @@ function progressThrottle(): () => boolean {
 
 export function eventPrinter(say: (line: string) => void): (event: BatchEvent) => void {
   const isDue = progressThrottle()
-  const last: { phase?: string; counts?: string; blocked?: string; stalls?: string[]; lost?: boolean } = {}
+  const last: { phase?: string; counts?: string; blocked?: string; stalls?: string[]; wave?: string; lost?: boolean } =
+    {}
   return (event) => {
     if (event.type === 'connection') {
       if (Boolean(event.lost) !== Boolean(last.lost))
@@ -67,6 +69,14 @@ export function eventPrinter(say: (line: string) => void): (event: BatchEvent) =
     }
     last.stalls = stalls.map(({ key }) => key)
     last.blocked = blocked?.reason
+
+    const soaks = soakEnd(event.batch)
+    const wave = waveText(event.batch)?.concat(soaks ? ` has ended, soaking until ${soaks}` : '')
+    // A pause between waves already shows the next one, which has not begun.
+    if (wave && wave !== last.wave && !event.batch.spec.paused) {
+      say(`Wave ${wave}`)
+      last.wave = wave
+    }
 
     const counts = JSON.stringify(status.targets)
     const changedPhase = status.phase !== last.phase && status.phase !== 'Pending'

@@ -1,10 +1,12 @@
-import { describeRequest, failureBudget, holdsSlot, userContainer } from '../actions/policy.ts'
+import { describeRequest, failureBudget, holdsSlot, userContainer, worksSerially } from '../actions/policy.ts'
 import { findAction } from '../actions/registry.ts'
 import type { BatchSpec } from '../api/spec.ts'
 import type { PlannedBatch } from '../client/pipeline.ts'
+import type { Schedule } from '../records/schedule.ts'
 import { formatCount, plural } from '../text/count.ts'
 import { formatDuration } from '../text/duration.ts'
 import { type Field, fieldLines } from './fields.ts'
+import { orderFields, soakTime } from './order-text.ts'
 
 const MAX_LISTED = 8
 
@@ -26,9 +28,10 @@ export function summarizePlan(planned: PlannedBatch): PlanSummary {
     ['Types', ...breakdown(plan.byResource, 'type')],
     ['Namespaces', ...breakdown(plan.byNamespace, 'namespace')],
     ...Object.entries(plan.details ?? {}).map(([label, lines]): Field => [label, ...lines]),
+    ...orderFields(spec, plan.schedule),
     ['Pace', describePace(planned)],
-    ['Time', estimateTime(planned)],
-    ['Failures', describeBudget(spec, targets)],
+    ['Time', estimateTime(planned) + soakTime(spec, plan.schedule)],
+    ['Failures', describeBudget(spec, targets, plan.schedule?.waves[0]?.targets)],
     ['Undo', describeUndoSupport(planned)],
   ]
   return { fields, warnings: warnings.map(({ message }) => message) }
@@ -60,9 +63,10 @@ function effectiveCap({ request, clusterCap }: PlannedBatch): number {
 function describePace(planned: PlannedBatch): string {
   const { spec } = planned.request
   const cap = effectiveCap(planned)
-  const noun = holdsSlot(spec) ? 'object' : planned.traits.slotNoun
-  const capped = cap < spec.maxParallel ? ' (the cluster-wide cap)' : ''
-  if (holdsSlot(spec) || userContainer(spec)) return `at most ${plural(cap, noun)} at once${capped}`
+  const noun = worksSerially(spec) && !userContainer(spec) ? 'object' : planned.traits.slotNoun
+  const share = spec.maxParallelShare ? ` (${spec.maxParallelShare}% of the targets)` : ''
+  const capped = cap < spec.maxParallel ? ' (the cluster-wide cap)' : share
+  if (worksSerially(spec) || userContainer(spec)) return `at most ${plural(cap, noun)} at once${capped}`
   const pages = Math.min(cap, Math.max(1, planned.plan.summary.pages))
   const objects = Math.min(pages * spec.concurrency, planned.plan.summary.targets)
   const factors = `${plural(pages, noun)}${pages === cap ? capped : ''} x --concurrency ${spec.concurrency}`
@@ -71,20 +75,36 @@ function describePace(planned: PlannedBatch): string {
 
 function estimateTime(planned: PlannedBatch): string {
   const { spec } = planned.request
-  const { summary } = planned.plan
-  const waves = Math.ceil(summary.pages / effectiveCap(planned))
+  const { summary, schedule } = planned.plan
+  const turns = countTurns(summary.pages, effectiveCap(planned), spec.maxPer, schedule)
   if (holdsSlot(spec) || userContainer(spec))
-    return `about ${waves > 1 ? `${formatCount(waves)} times ` : ''}as long as one page takes`
+    return `about ${turns > 1 ? `${formatCount(turns)} times ` : ''}as long as one page takes`
   if (!spec.qps) return 'as fast as the server allows'
-  const requests = summary.targets * findAction(spec).policy.requestsPerTarget
-  return `about ${formatDuration(Math.ceil(requests / spec.qps + (waves * planned.traits.slotStartMs) / 1000) * 1000)}, if the server keeps up`
+  const requests = (summary.targets - (summary.missing ?? 0)) * findAction(spec).policy.requestsPerTarget
+  return `about ${formatDuration(Math.ceil(requests / spec.qps + (turns * planned.traits.slotStartMs) / 1000) * 1000)}, if the server keeps up`
 }
 
-function describeBudget(spec: BatchSpec, total: number): string {
+/** How many pages must run one after another: in each wave, under the batch's cap or that of its largest group. */
+function countTurns(pages: number, cap: number, maxPer: BatchSpec['maxPer'], schedule?: Schedule): number {
+  const starts = [0, ...(schedule?.waves.slice(1).map(({ firstPage }) => firstPage) ?? [])]
+  return starts.reduce((sum, start, wave) => {
+    const end = starts[wave + 1] ?? pages
+    let turns = (end - start) / cap
+    for (const { key, ofPage } of schedule?.groups ?? []) {
+      const sizes = new Map<number, number>()
+      for (const group of ofPage.slice(start, end)) sizes.set(group, (sizes.get(group) ?? 0) + 1)
+      for (const size of sizes.values()) turns = Math.max(turns, size / (maxPer?.[key] ?? cap))
+    }
+    return sum + Math.ceil(turns)
+  }, 0)
+}
+
+function describeBudget(spec: BatchSpec, total: number, firstWave?: number): string {
   const budget = failureBudget(spec, total)
   const halts = budget ? `halts after more than ${formatCount(budget)}` : 'halts at the first'
   const rule = budget >= total && budget > 0 ? 'goes on, and reports them' : halts
-  return spec.canary && spec.canary < total ? `${rule}; pauses after a canary of ${formatCount(spec.canary)}` : rule
+  const canary = spec.canary && (firstWave ?? spec.canary)
+  return canary && canary < total ? `${rule}; pauses after a canary of ${formatCount(canary)}` : rule
 }
 
 function describeUndoSupport({ request: { spec }, warnings }: PlannedBatch): string {

@@ -6,6 +6,7 @@ import { findCondition, headline, type Task } from '../api/status.ts'
 import { formatCount } from '../text/count.ts'
 import { formatAge } from '../text/duration.ts'
 import { type Field, fieldLines } from './fields.ts'
+import { orderSettings, shownCap, soakEnd, waveText } from './order-text.ts'
 import { briefRequest, causeLines, countsText, migrationLines, warningLines } from './phrases.ts'
 
 export function statusLines(batch: Batch, now: number): string[] {
@@ -23,6 +24,7 @@ function statusFields(batch: Batch, now: number): Field[] {
   const { phase = 'Pending', pages, targets } = status
   const { message } = findCondition(status, 'Reconciling') ?? headline(status) ?? {}
   const blocked = findCondition(status, 'Blocked')
+  const [wave, soaks] = [waveText(batch), soakEnd(batch)]
   const pageCounts =
     pages &&
     `${formatCount(pages.total)}: ${formatCount(pages.succeeded)} succeeded, ${formatCount(pages.failed)} failed, ${pages.running} running`
@@ -35,9 +37,10 @@ function statusFields(batch: Batch, now: number): Field[] {
     ['Action', describeRequest(spec) + (spec.round > 1 ? `, round ${spec.round}` : '')],
     ['Phase', `${phase}: ${isCurrent(batch) ? message : 'the coordinator has yet to see the latest spec'}`],
     ['Blocked', ...(blocked ? [`${blocked.reason}: ${blocked.message}`] : [])],
+    ['Wave', ...(wave ? [wave + (soaks ? `, soaking until ${soaks}` : '')] : [])],
     ['Targets', `${targets ? `${formatCount(targets.total)}: ` : ''}${countsText(batch)}`],
     ['Pages', ...(pageCounts ? [pageCounts] : [])],
-    ['Pace', `max-parallel ${spec.maxParallel}, concurrency ${spec.concurrency}, qps ${spec.qps}`],
+    ['Pace', `${orderSettings(batch)}, concurrency ${spec.concurrency}, qps ${spec.qps}`],
     ['Age', formatAge(now - Date.parse(metadata.creationTimestamp))],
     ['Slots', ...tasksInSlots(batch).map(slot)],
   ]
@@ -47,16 +50,20 @@ export function listRows(
   batches: Batch[],
   { now, withNamespace }: { now: number; withNamespace: boolean },
 ): string[][] {
-  const rows = batches.map(({ metadata, spec, status: { phase, targets, pages }, status }) => [
-    metadata.namespace,
-    metadata.name,
-    briefRequest(spec),
-    (phase ?? 'Pending') + (findCondition(status, 'Blocked') ? ',Blocked' : ''),
-    targets ? `${targets.total - targets.pending}/${targets.total}` : '-',
-    String(targets?.failed ?? 0),
-    `${pages?.running ?? 0}/${spec.maxParallel}`,
-    formatAge(now - Date.parse(metadata.creationTimestamp)),
-  ])
+  const rows = batches.map((batch) => {
+    const { metadata, spec, status } = batch
+    const { phase, targets, pages } = status
+    return [
+      metadata.namespace,
+      metadata.name,
+      briefRequest(spec),
+      (phase ?? 'Pending') + (findCondition(status, 'Blocked') ? ',Blocked' : ''),
+      targets ? `${targets.total - targets.pending}/${targets.total}` : '-',
+      String(targets?.failed ?? 0),
+      `${pages?.running ?? 0}/${shownCap(batch)}`,
+      formatAge(now - Date.parse(metadata.creationTimestamp)),
+    ]
+  })
   return [['NAMESPACE', 'NAME', 'ACTION', 'PHASE', 'DONE', 'FAILED', 'RUNNING', 'AGE'], ...rows].map((row) =>
     row.slice(withNamespace ? 0 : 1),
   )

@@ -1,5 +1,5 @@
 import pMap from 'p-map'
-import { holdsSlot } from '../actions/policy.ts'
+import { worksSerially } from '../actions/policy.ts'
 import { findAction } from '../actions/registry.ts'
 import { qualifiedName } from '../api/causes.ts'
 import { Pacer } from '../kube/pacer.ts'
@@ -103,7 +103,7 @@ async function processTargets(worker: Worker): Promise<AttemptResult['state']> {
 
 /** The pacer limits the requests in flight. More targets than that are started only to store their intents together. */
 function maxInProgress({ spec, handler, preview }: Worker): number {
-  if (holdsSlot(spec)) return 1
+  if (worksSerially(spec)) return 1
   if (!handler.recordsIntents || preview) return spec.concurrency
   const perSecond = Math.ceil(spec.qps / spec.maxParallel) || MAX_IN_PROGRESS
   return Math.max(spec.concurrency, Math.min(MAX_IN_PROGRESS, perSecond))

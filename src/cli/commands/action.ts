@@ -5,7 +5,7 @@ import { readBatchRequest } from '../../client/request/flags.ts'
 import type { Session } from '../../client/session.ts'
 import { type Command, defineCommand, type Invocation } from '../command.ts'
 import { locateBatches } from '../connection.ts'
-import { NAMESPACE_FLAGS, PACE, RUNNING, SAFETY, SELECTION, waitingGroup } from '../flags.ts'
+import { NAMESPACE_FLAGS, ORDER, PACE, RUNNING, SAFETY, SELECTION, waitingGroup } from '../flags.ts'
 
 export const ACTION_COMMANDS = Object.entries(ACTIONS).map(([name, definition]) =>
   defineActionCommand(name, definition),
@@ -14,7 +14,13 @@ export const ACTION_COMMANDS = Object.entries(ACTIONS).map(([name, definition]) 
 function defineActionCommand(name: string, { selection, waiting, command }: ActionDefinition): Command {
   const { usage, summary, note, example, flags } = command
   const help = { name, usage, summary, note, example }
-  const groups = [...(waiting === 'none' ? [] : [waitingGroup(flags, waiting === 'default')]), PACE, SAFETY, RUNNING]
+  const groups = [
+    ...(waiting === 'none' ? [] : [waitingGroup(flags, waiting === 'default')]),
+    PACE,
+    ORDER,
+    SAFETY,
+    RUNNING,
+  ]
   if (selection === 'batch')
     return defineCommand({
       ...help,

@@ -1,4 +1,5 @@
 import { PACE_FLAGS, SAFETY_FLAGS } from '../../client/request/flags.ts'
+import { ORDER_FLAGS } from '../../client/request/order-flags.ts'
 import { InputError } from '../../text/input-error.ts'
 import { defineCommand, TAKES_BATCH } from '../command.ts'
 import { findNamedBatch } from '../connection.ts'
@@ -9,10 +10,12 @@ import { printBatch } from '../output.ts'
 export const set = defineCommand({
   name: 'set',
   ...TAKES_BATCH,
-  summary: "Change a batch's cap, rate or failure budget",
+  summary: "Change a batch's caps, soak, rate or failure budget",
   example: 'set @latest --max-parallel 10',
   flags: {
     'max-parallel': PACE_FLAGS['max-parallel'],
+    'max-per': ORDER_FLAGS['max-per'],
+    'between-waves': ORDER_FLAGS['between-waves'],
     qps: PACE_FLAGS.qps,
     'max-failures': SAFETY_FLAGS['max-failures'],
     output: OUTPUT,
@@ -20,15 +23,22 @@ export const set = defineCommand({
   },
   async run(invocation, flags) {
     const { setPace } = await import('../../client/batches/steer.ts')
-    const pace = { maxParallel: flags['max-parallel'], qps: flags.qps, maxFailures: flags['max-failures'] }
+    const { orderSettings } = await import('../../ui/order-text.ts')
+    const pace = {
+      ...flags['max-parallel'],
+      maxPer: flags['max-per'],
+      betweenWaves: flags['between-waves'],
+      qps: flags.qps,
+      maxFailures: flags['max-failures'],
+    }
     if (Object.values(pace).every((value) => value === undefined))
-      throw new InputError('set needs --max-parallel, --qps or --max-failures')
+      throw new InputError('set needs --max-parallel, --max-per, --between-waves, --qps or --max-failures')
     const { session, batch } = await findNamedBatch(invocation)
     const { name } = batch.metadata
     const changed = await session.withLock(name, () => setPace(session, batch, pace))
-    const { maxParallel, qps, maxFailures = 'default' } = changed.spec
+    const { qps, maxFailures = 'default' } = changed.spec
     await printBatch(invocation, changed, [
-      `Batch ${name}: max-parallel ${maxParallel}, qps ${qps}, max-failures ${maxFailures}.`,
+      `Batch ${name}: ${orderSettings(changed)}, qps ${qps}, max-failures ${maxFailures}.`,
     ])
     return EXIT.ok
   },

@@ -1,10 +1,8 @@
 import { type Batch, isOver } from '../../api/batch.ts'
-import type { Steering } from '../../api/spec.ts'
 import { findCondition } from '../../api/status.ts'
 import { InputError } from '../../text/input-error.ts'
 import type { Session } from '../session.ts'
-
-export type Pace = Pick<Steering, 'maxParallel' | 'qps' | 'maxFailures'>
+import { type Pace, paceChange } from './pace.ts'
 
 export async function pauseBatch({ store }: Session, batch: Batch): Promise<Batch> {
   refuseIfEnded(batch, 'paused')
@@ -24,10 +22,10 @@ export async function cancelBatch({ store }: Session, batch: Batch): Promise<Bat
 
 export async function setPace(session: Session, batch: Batch, pace: Pace): Promise<Batch> {
   if (batch.status.phase === 'Succeeded' || batch.spec.cancelled) refuseIfEnded(batch, 'changed')
-  const given = Object.entries(pace).filter(([, value]) => value !== undefined)
-  if (given.every(([field, value]) => value === batch.spec[field as keyof Pace])) return batch
+  const change = paceChange(batch, pace)
+  if (!Object.keys(change).length) return batch
   await restoreRights(session, batch, true)
-  return session.store.steer(batch.metadata, Object.fromEntries(given))
+  return session.store.steer(batch.metadata, change)
 }
 
 /** Opens a new round over what failed or is pending. A batch that has succeeded is left as it is. */

@@ -122,7 +122,7 @@ export function planningRights(scope: ResolvedRequest): Rights {
 
 /** Adds what planning needs. */
 export function withPlanning(rights: Rights, scope: PlanningScope): Rights {
-  const { spec, selected, keys = [], namespaces, named } = scope
+  const { spec, selected, keys = [], namespaces, named, order } = scope
   const { targets } = spec
   const all = structuredClone(rights)
   for (const type of selected) allow(all, type, [findingVerb(targets, named)])
@@ -131,6 +131,8 @@ export function withPlanning(rights: Rights, scope: PlanningScope): Rights {
   }
   const forKeys = namespaceVerb(keys, { selected, namespaces })
   if (forKeys) allow(all, NAMESPACES, [forKeys])
+  const forOrder = order && namespaceVerb(order.keys, order)
+  if (forOrder) allow(all, NAMESPACES, [forOrder])
   all.inBatchNamespace.push(...(findAction(spec).otherRights?.([], targets).planning ?? []))
   return all
 }

@@ -1,5 +1,6 @@
 import { type Batch, isOver, isWellFormed, wellFormed } from '../../api/batch.ts'
 import { ignoring } from '../../api/requests.ts'
+import type { BatchSpec } from '../../api/spec.ts'
 import { isForbidden } from '../../kube/errors.ts'
 import { pause } from '../../kube/waiting.ts'
 import { withoutList } from '../../records/bound-list.ts'
@@ -7,7 +8,7 @@ import { RecordError } from '../../records/codec.ts'
 import { userInput } from '../../records/input.ts'
 import { InputError } from '../../text/input-error.ts'
 import { sameJson } from '../../text/json.ts'
-import type { Pace } from '../batches/steer.ts'
+import type { Pace } from '../batches/pace.ts'
 import { hasOwnAccount } from '../rbac/grant.ts'
 import type { Session } from '../session.ts'
 import { MAX_SUBMISSION_MS } from '../sessions/cluster.ts'
@@ -21,7 +22,7 @@ export interface Existing {
 }
 
 export interface PaceDifference {
-  field: keyof Pace
+  field: Exclude<keyof Pace, 'maxParallelShare'>
   wanted: number | string
   current?: number | string
 }
@@ -47,6 +48,12 @@ export async function findExisting(
       `Choose another --name, or remove that batch first.`,
     )
   }
+  if (!sameJson(fixedOrder(batch.spec), fixedOrder(request.spec))) {
+    throw new InputError(
+      `batch ${request.name} exists, with other --waves, --ramp or keys of --max-per`,
+      'Give the same ones to attach to it, or choose another --name.',
+    )
+  }
   if (!incomplete) return { existing: batch }
   if (!session.isBeingSubmitted(batch) || waitMs <= 0) return { abandoned: batch }
   await pause(500)
@@ -54,12 +61,34 @@ export async function findExisting(
 }
 
 /** The pace that a request asks for, where the batch that already runs it has another and will keep it. */
-export function ignoredPace({ userRequest }: DefaultedRequest, { spec, status }: Batch): PaceDifference[] {
+export function ignoredPace(
+  { userRequest: { spec: asked } }: DefaultedRequest,
+  { spec, status }: Batch,
+): PaceDifference[] {
   if (status.phase === 'Succeeded' || spec.cancelled) return []
-  return (['maxParallel', 'qps', 'maxFailures'] as const).flatMap((field) => {
-    const wanted = userRequest.spec[field]
-    return wanted === undefined || wanted === spec[field] ? [] : [{ field, wanted, current: spec[field] }]
+  const current = spellPace(spec)
+  return Object.entries(spellPace(asked)).flatMap(([name, wanted]) => {
+    const field = name as PaceDifference['field']
+    return wanted === undefined || wanted === current[field] ? [] : [{ field, wanted, current: current[field] }]
   })
+}
+
+/** Each field as its flag takes it. */
+function spellPace(pace: Pace): Record<PaceDifference['field'], number | string | undefined> {
+  const { maxParallel, maxParallelShare, maxPer, betweenWaves, qps, maxFailures } = pace
+  const caps = maxPer && Object.entries(maxPer).map(([key, cap]) => `${key}=${cap}`)
+  return {
+    maxParallel: maxParallelShare ? `${maxParallelShare}%` : maxParallel,
+    maxPer: caps?.sort().join(),
+    betweenWaves,
+    qps,
+    maxFailures,
+  }
+}
+
+/** What the plan fixes of the order. */
+function fixedOrder({ waves, ramp, maxPer = {} }: BatchSpec): unknown {
+  return [waves?.key ?? '', waves?.order ?? [], ramp ?? [], Object.keys(maxPer).sort()]
 }
 
 /** The permission check before planning will refuse this user too, and will list everything that they lack. */

@@ -1,7 +1,7 @@
 // The flags that every action takes, and how a command line becomes a batch request. The dashboard's form uses it too.
 import type { CommandLine } from '../../actions/command.ts'
 import { ACTIONS } from '../../actions/registry.ts'
-import { MAX_CHUNK_SIZE, MAX_CONCURRENCY, MAX_PAGE_SIZE, MAX_PARALLEL } from '../../api/limits.ts'
+import { MAX_CHUNK_SIZE, MAX_CONCURRENCY, MAX_PAGE_SIZE } from '../../api/limits.ts'
 import {
   choiceFlag,
   durationFlag,
@@ -16,6 +16,7 @@ import { InputError } from '../../text/input-error.ts'
 import { checkDnsSubdomain } from '../../text/names.ts'
 import { quoted } from '../../text/safe.ts'
 import type { BatchRequest } from './defaults.ts'
+import { MAX_PARALLEL_FLAG, readOrderFlags } from './order-flags.ts'
 import { POD_SETTINGS_FLAG, readPodSettings } from './pod-settings.ts'
 import { checkStandardInput, readObjectWords, SELECTION_FLAGS, selectTargets } from './selection.ts'
 import { readWriteFlags } from './waiting-flags.ts'
@@ -23,10 +24,7 @@ import { readWriteFlags } from './waiting-flags.ts'
 export { SELECTION_FLAGS }
 
 export const PACE_FLAGS = {
-  'max-parallel': integerFlag([1, MAX_PARALLEL], {
-    describe: 'Jobs at once, each on --concurrency objects; for a batch that waits, objects in progress (default 4)',
-    form: { label: 'Cap', placeholder: '4', help: 'Jobs at once; for a batch that waits, objects in progress' },
-  }),
+  'max-parallel': MAX_PARALLEL_FLAG,
   concurrency: integerFlag([1, MAX_CONCURRENCY], {
     describe: 'Objects at once in each Job, so 32 in all by default; 1 where --max-parallel counts objects (default 8)',
   }),
@@ -94,6 +92,7 @@ export async function readBatchRequest({ given, ...line }: ActionLine): Promise<
   const selecting = selection === 'batch' ? undefined : readFlags(SELECTION_FLAGS, given)
   const listFile = selecting?.['targets-from']
   const { waiting, fieldManager } = readWriteFlags(given)
+  const order = readOrderFlags(given)
   const request = await command.read({
     ...line,
     waiting,
@@ -107,7 +106,9 @@ export async function readBatchRequest({ given, ...line }: ActionLine): Promise<
     targets: selecting ? { ...readObjectWords(resources), group, ...selectTargets(selecting) } : {},
     waiting: own.waiting,
     fieldManager: fieldManager ?? own.fieldManager,
-    maxParallel: flags['max-parallel'] ?? own.maxParallel,
+    ...(flags['max-parallel'] ?? { maxParallel: own.maxParallel }),
+    ...order,
+    maxPer: own.maxPer ? { ...own.maxPer, ...order.maxPer } : order.maxPer,
     qps: flags.qps,
     maxFailures: flags['max-failures'],
     concurrency: flags.concurrency,

@@ -1,4 +1,5 @@
 import { findAction } from '../../actions/registry.ts'
+import { orderKeys } from '../../api/order.ts'
 import { bindCells, cellsAsInput, digestNames, keepMentionedColumns } from '../../records/bound-list.ts'
 import { InputError } from '../../text/input-error.ts'
 import { readTargetList } from '../../text/target-list.ts'
@@ -8,7 +9,8 @@ import type { BatchRequest } from './defaults.ts'
 export async function addTargetList(request: BatchRequest, file: string): Promise<BatchRequest> {
   const { spec, input = {} } = request
   if (spec.targets?.names) throw new InputError('give names or --targets-from, not both')
-  const list = keepMentionedColumns(await readTargetList(file), [JSON.stringify(spec.action), ...Object.values(input)])
+  const texts = [JSON.stringify(spec.action), ...Object.values(input), ...orderKeys(spec).map((key) => `{{${key}}}`)]
+  const list = keepMentionedColumns(await readTargetList(file), texts)
   const runsContainers = findAction(spec).executor.kind === 'container'
   return {
     ...request,

@@ -2,6 +2,7 @@ import { type Batch, isOver } from '../../api/batch.ts'
 import { MAX_PARALLEL } from '../../api/limits.ts'
 import { cancelBatch, pauseBatch, resumeBatch, retryBatch, setPace } from '../../client/batches/steer.ts'
 import type { Session } from '../../client/session.ts'
+import { shownCap } from '../order-text.ts'
 import type { CachedBatch } from './batch-cache.ts'
 import type { Shell } from './shell.ts'
 import type { Binding } from './view.ts'
@@ -110,5 +111,5 @@ const describeCap = ({ spec }: Batch): string => `The cap is ${spec.maxParallel}
 
 function changeCap(by: number): Change {
   return (session, batch) =>
-    setPace(session, batch, { maxParallel: Math.max(1, Math.min(MAX_PARALLEL, batch.spec.maxParallel + by)) })
+    setPace(session, batch, { maxParallel: Math.max(1, Math.min(MAX_PARALLEL, shownCap(batch) + by)) })
 }

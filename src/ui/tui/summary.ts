@@ -2,6 +2,7 @@ import { type Batch, isCurrent, isOver, isThrottled } from '../../api/batch.ts'
 import { findCondition, headline, type Phase } from '../../api/status.ts'
 import { formatCount } from '../../text/count.ts'
 import { formatAge } from '../../text/duration.ts'
+import { shownCap, waveText } from '../order-text.ts'
 import { briefRequest, formatPercent, outcomeCounts, rateText } from '../phrases.ts'
 import type { CachedBatch } from './batch-cache.ts'
 import { barChart, progressBar } from './charts.ts'
@@ -37,10 +38,16 @@ export function phaseBadge(batch: Batch): Line {
   return [...phaseLine(shownPhase(batch)), faint(` ${formatAge(end - Date.parse(batch.metadata.creationTimestamp))}`)]
 }
 
-export function requestLine({ spec }: Batch, width: number): Line {
-  const request = joined([[briefRequest(spec)], spec.round > 1 && [`round ${spec.round}`]])
+export function requestLine(batch: Batch, width: number): Line {
+  const { spec } = batch
+  const wave = waveText(batch)
+  const request = joined([
+    [briefRequest(spec)],
+    spec.round > 1 && [`round ${spec.round}`],
+    wave !== undefined && [`wave ${wave}`],
+  ])
   const qps = width >= 60 && [faint('qps '), spec.qps ? String(spec.qps) : 'no limit']
-  return spread(request, joined([[faint('cap '), strong(String(spec.maxParallel))], qps]), width)
+  return spread(request, joined([[faint('cap '), strong(String(shownCap(batch)))], qps]), width)
 }
 
 export function progressLines(batch: Batch, width: number): Line[] {

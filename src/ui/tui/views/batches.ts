@@ -3,6 +3,7 @@ import { type Batch, isOver, isThrottled } from '../../../api/batch.ts'
 import { isAtWork } from '../../../api/status.ts'
 import { formatCount, plural } from '../../../text/count.ts'
 import { formatAge } from '../../../text/duration.ts'
+import { shownCap } from '../../order-text.ts'
 import { briefRequest, formatPercent, rateText } from '../../phrases.ts'
 import type { BatchCache, CachedBatch } from '../batch-cache.ts'
 import type { BatchKeys } from '../batch-keys.ts'
@@ -32,7 +33,7 @@ function columnsFor(width: number): Column<CachedBatch>[] {
     targets ? `${formatCount(targets.total - targets.pending)}/${formatCount(targets.total)}` : '-'
   const done = ({ status: { targets } }: Batch): Line =>
     targets ? [...progressBar(targets, cells, '━─'), formatPercent(targets).padStart(5)] : []
-  const slots = ({ spec, status }: Batch): string => `${status.pages?.running ?? 0}/${spec.maxParallel}`
+  const slots = (batch: Batch): string => `${batch.status.pages?.running ?? 0}/${shownCap(batch)}`
   const failed = (many = 0): Line => (many ? [toned('bad', formatCount(many))] : [faint('0')])
   const rate = ({ batch, rate }: CachedBatch): Line => [
     isThrottled(batch) ? toned('warn', '▼ ') : '',

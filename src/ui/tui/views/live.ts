@@ -6,6 +6,7 @@ import { taskId } from '../../../api/names.ts'
 import type { Task } from '../../../api/status.ts'
 import { formatCount } from '../../../text/count.ts'
 import { formatAge } from '../../../text/duration.ts'
+import { shownCap } from '../../order-text.ts'
 import type { CachedBatch } from '../batch-cache.ts'
 import type { BatchKeys } from '../batch-keys.ts'
 import { progressBar } from '../charts.ts'
@@ -98,7 +99,7 @@ function workPanels(batch: Batch, slots: List<Task>, size: Size): Layout {
 
 function slotsPanel(batch: Batch, slots: List<Task>, size: Size): Block {
   const { lines, position } = slots.draw(slotColumns(batch), inside(size), 'Nothing is at work.')
-  const title = [strong('Slots'), ` ${batch.status.pages?.running ?? 0} of ${batch.spec.maxParallel}`]
+  const title = [strong('Slots'), ` ${batch.status.pages?.running ?? 0} of ${shownCap(batch)}`]
   return { ...size, title, lines, footer: position }
 }
 

@@ -1,0 +1,132 @@
+// Sorts a plan's targets into stages, waves and groups, and describes the result as a schedule.
+
+import type { Planner } from '../actions/planner.ts'
+import { holdsSlot, userContainer } from '../actions/policy.ts'
+import { needsSchedule } from '../api/order.ts'
+import type { BatchSpec } from '../api/spec.ts'
+import { type PlanHeader, type Target, unpackPart } from '../records/plan.ts'
+import type { Schedule } from '../records/schedule.ts'
+import { PlanBuilder } from './builder.ts'
+import { Placements } from './placements.ts'
+import { reorder } from './reorder.ts'
+import { assignWaves, type WaveMembers } from './waves.ts'
+
+export interface Arranged {
+  builder: PlanBuilder
+  /** With waves or groups. */
+  layout?: Layout
+}
+
+export interface Layout {
+  /** How many targets each wave has. A batch that only has groups has one. */
+  waveSizes: number[]
+  toSchedule(pages: PlanHeader['pages']): Schedule
+}
+
+/** Takes the targets as they are found, and gives them back in the order in which they will run. */
+export class Arranger {
+  readonly #spec: BatchSpec
+  readonly #secretValues?: boolean
+  readonly #inherited: Planner['inherited']
+  readonly #listed: PlanBuilder
+  /** Most plans need no sorting, and are spared its memory. */
+  readonly #placements?: Placements
+
+  constructor(spec: BatchSpec, secretValues?: boolean, inherited?: Planner['inherited']) {
+    this.#spec = spec
+    this.#secretValues = secretValues
+    this.#inherited = inherited
+    this.#listed = new PlanBuilder(spec, secretValues)
+    // A soak after a canary needs the canary as a wave.
+    if (needsSchedule(spec) || inherited?.waves || (spec.canary && spec.betweenWaves))
+      this.#placements = new Placements(spec)
+  }
+
+  get total(): number {
+    return this.#listed.total
+  }
+
+  add(target: Target): void {
+    this.#listed.add(target)
+    this.#placements?.add(target)
+  }
+
+  finish(): Arranged {
+    const [spec, listed, placements] = [this.#spec, this.#listed, this.#placements]
+    if (!placements) return { builder: listed.stages.size < 2 ? listed : this.#sortByStage() }
+
+    const inherited = this.#inherited?.waves
+    const waves = assignWaves(placements, spec, inherited)
+    const sharesPages = (spec.pageSize ?? (holdsSlot(spec) || userContainer(spec) ? 1 : 2)) > 1
+    const order = Uint32Array.from(
+      waves.flatMap(({ members }) => (sharesPages && placements.groups.size ? gather(members, placements) : members)),
+    )
+    const waveSizes = waves.map(({ members }) => members.length)
+    const hasWaves = Boolean(spec.waves || spec.ramp || spec.canary || inherited)
+    const names = hasWaves ? waves.map(({ name }) => name) : []
+    return {
+      builder: this.#rebuild(order, placements, waveSizes),
+      layout: { waveSizes, toSchedule: (pages) => toSchedule(pages, { order, names, waveSizes, placements }) },
+    }
+  }
+
+  #sortByStage(): PlanBuilder {
+    const placements = new Placements({})
+    this.#listed.closePart()
+    for (const part of this.#listed.parts) for (const target of unpackPart(this.#listed, part)) placements.add(target)
+    const [{ members }] = assignWaves(placements, {}) as [WaveMembers]
+    return this.#rebuild(Uint32Array.from(members), placements, [])
+  }
+
+  /** No page spans two waves or two groups. */
+  #rebuild(order: Uint32Array, { bytes, groups }: Placements, waveSizes: number[]): PlanBuilder {
+    const sorted = new PlanBuilder(this.#spec, this.#secretValues)
+    const waveStarts = new Set(findStarts(waveSizes))
+    const columns = [...groups.values()]
+    for (const target of reorder(this.#listed, order, bytes)) {
+      const [index = 0, previous = 0] = [order[sorted.total], order[sorted.total - 1]]
+      if (waveStarts.has(sorted.total) || columns.some(({ ofTarget }) => ofTarget[index] !== ofTarget[previous]))
+        sorted.endPage()
+      sorted.add(target)
+    }
+    return sorted
+  }
+}
+
+/** Puts each group's targets together, where its first one is, or every page would end after one target. */
+function gather(members: number[], { stages, groups }: Placements): number[] {
+  const columns = [stages, ...[...groups.values()].map(({ ofTarget }) => ofTarget)]
+  const gathered = new Map<string, number[]>()
+  for (const index of members) {
+    const key = columns.map((column) => column[index]).join()
+    const together = gathered.get(key)
+    if (together) together.push(index)
+    else gathered.set(key, [index])
+  }
+  return [...gathered.values()].flat()
+}
+
+function findStarts(sizes: number[]): number[] {
+  let end = 0
+  return sizes.map((size) => {
+    end += size
+    return end - size
+  })
+}
+
+function toSchedule(
+  pages: PlanHeader['pages'],
+  sorted: { order: Uint32Array; names: string[]; waveSizes: number[]; placements: Placements },
+): Schedule {
+  const { order, names, waveSizes, placements } = sorted
+  const pageStarts = findStarts(pages.flatMap(([size, repeats]) => Array<number>(repeats).fill(size)))
+  const pageAt = new Map(pageStarts.map((position, page) => [position, page]))
+  const firstPages = findStarts(waveSizes).map((position) => pageAt.get(position) as number)
+  return {
+    waves: names.map((name, wave) => ({ name, firstPage: firstPages[wave] ?? 0, targets: waveSizes[wave] ?? 0 })),
+    groups: [...placements.groups].map(([key, { ofTarget }]) => ({
+      key,
+      ofPage: pageStarts.map((position) => ofTarget[order[position] ?? 0] ?? 0),
+    })),
+  }
+}
