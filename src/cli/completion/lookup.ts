@@ -1,6 +1,6 @@
 import { LATEST } from '../../api/batch.ts'
 import { listBatches } from '../../client/batches/find.ts'
-import { listableTypes, namespaceNames } from '../../client/request/choices.ts'
+import { listableTypes, namespaceNames, objectNames } from '../../client/request/choices.ts'
 import { loadKubeconfig } from '../../kube/kubeconfig.ts'
 import { resourceName } from '../../kube/paths.ts'
 import type { Invocation } from '../command.ts'
@@ -9,7 +9,7 @@ import type { Lookup } from './candidates.ts'
 
 /** Names from the kubeconfig or the cluster that the invocation's flags choose. */
 export async function lookUp(invocation: Invocation, what: Lookup): Promise<string[]> {
-  const { flags, streams } = invocation
+  const { flags, given, streams } = invocation
   if (what === 'contexts' || what === 'clusters' || what === 'users') {
     return [...loadKubeconfig(flags.kubeconfig, streams.env)[what].keys()]
   }
@@ -19,6 +19,7 @@ export async function lookUp(invocation: Invocation, what: Lookup): Promise<stri
     return names.length ? [...names, LATEST] : []
   }
   const { kube } = await connectSession(invocation)
+  if (typeof what === 'object') return objectNames(kube, what.objectsOf, given.namespace?.[0] ?? kube.namespace)
   if (what === 'namespaces') return namespaceNames(kube)
   const types = await listableTypes(kube)
   return [...new Set(types.map((type) => (what === 'groups' ? type.group : resourceName(type))))].filter(Boolean)

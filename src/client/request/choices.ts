@@ -8,6 +8,7 @@ import { isForbidden } from '../../kube/errors.ts'
 import { listAll, listChunks } from '../../kube/list.ts'
 import type { KubeObject } from '../../kube/objects.ts'
 import { resourceName, resourcePath } from '../../kube/paths.ts'
+import { resolveResources } from '../../kube/resource-names.ts'
 
 export interface UnmigratedCrd {
   name: string
@@ -42,6 +43,21 @@ export async function namespaceNames(kube: Kube): Promise<string[]> {
   const paths = [resourcePath(NAMESPACES)]
   const all = await listAll<KubeObject>(kube, { paths, metadataOnly: true }).catch(ignoring(isForbidden))
   return all?.map(({ metadata }) => metadata.name) ?? [kube.namespace]
+}
+
+/** One request must do, however many objects there are. */
+const MAX_OBJECT_NAMES = 1000
+
+/** The first names of one type's objects. */
+export async function objectNames(kube: Kube, spelling: string, namespace: string): Promise<string[]> {
+  const [type, another] = resolveResources(await discover(kube), spelling)
+  if (!type || another) return []
+  const { items } = await kube.request<{ items: KubeObject[] | null }>({
+    path: resourcePath(type, { namespace: type.namespaced ? namespace : undefined }),
+    query: { limit: MAX_OBJECT_NAMES },
+    metadataOnly: true,
+  })
+  return items?.map(({ metadata }) => metadata.name) ?? []
 }
 
 export async function seesEveryBatch(kube: Kube): Promise<boolean> {

@@ -7,7 +7,8 @@ import { findCursor } from '../../../src/cli/completion/cursor.ts'
 
 async function completion(typed) {
   const cursor = findCursor(typed, COMMANDS)
-  return cursor ? listCandidates(cursor, COMMANDS, async (what) => [`${what}-a`, `${what}-b`]) : []
+  const lookUp = async (what) => ['a', 'b'].map((letter) => `${what.objectsOf ?? what}-${letter}`)
+  return cursor ? listCandidates(cursor, COMMANDS, lookUp) : []
 }
 
 const CASES = {
@@ -20,7 +21,12 @@ const CASES = {
   'label ': ['resources-a', 'resources-b'],
   'label resources-a,': ['resources-a,resources-b'],
   'label -A -nfoo --all resources-b': ['resources-b'],
-  'label pods ': [],
+  'label pods ': ['pods-a', 'pods-b'],
+  'delete pods pods-a ': ['pods-b'],
+  'restart sts/sts-a sts/': ['sts/sts-b'],
+  'restart sts/sts-a ': [],
+  'label pods a=b ': [],
+  'create --each pvc/': ['pvc/pvc-a', 'pvc/pvc-b'],
   'label --dry-run resources-a': ['resources-a'],
   'label --dry-run=s': ['server'],
   'list -o ': ['json', 'yaml', 'name'],
