@@ -6,6 +6,7 @@ import * as assert from 'uvu/assert'
 import { parse } from 'yaml'
 import manifest from '../../package.json' with { type: 'json' }
 import { root } from '../support/cluster.ts'
+import { createConfigMaps } from '../support/large-objects.ts'
 import { migrateArgs, oldWidgets } from '../support/migration.ts'
 import { tempDir } from '../support/names.ts'
 import { concur, kubectl } from '../support/plugin.ts'
@@ -43,6 +44,13 @@ async function assertMigrates(bin, flags = []) {
   return options
 }
 
+/** jq is a file of WebAssembly beside the chunks, which a package could leave out. */
+async function assertRunsJq(options) {
+  const maps = await createConfigMaps(1, () => ({ data: { n: '1' } }))
+  const { stdout } = await concur(['edit', ...maps.selection, '--jq', '.data.n += "x"', '--dry-run=server'], options)
+  assert.match(stdout, '→ 1x')
+}
+
 /** What krew does: checks the sum, unpacks, and links the one executable. */
 async function krewInstall() {
   const { spec } = parse(readFileSync(join(release, 'krew-manifest.yaml'), 'utf8'))
@@ -76,9 +84,10 @@ test('the checksums are true, and each archive holds plain files', async () => {
   }
 })
 
-test('installed as krew installs it, the plugin migrates and completes', async () => {
+test('installed as krew installs it, the plugin migrates, runs jq and completes', async () => {
   const bin = await krewInstall()
   const options = await assertMigrates(bin)
+  await assertRunsJq(options)
 
   writeFileSync(join(bin, 'kubectl_complete-concur'), (await concur(['completion'], options)).stdout, { mode: 0o755 })
   assert.match(await kubectl(['__complete', 'concur', 'migr'], options), /^migrate\t/)
@@ -95,10 +104,11 @@ test('with no Node, or an old one, the plugin says what to install', async () =>
   }
 })
 
-test('the npm package, installed globally, migrates and completes', async () => {
+test('the npm package, installed globally, migrates, runs jq and completes', async () => {
   const prefix = tempDir()
   await npmInstall('--prefix', prefix, join(release, `${manifest.name}-${manifest.version}.tgz`))
   const options = await assertMigrates(join(prefix, 'bin'), ['--in-process'])
+  await assertRunsJq(options)
   assert.match(await kubectl(['__complete', 'concur', 'migr'], options), /^migrate\t/)
 })
 
