@@ -287,6 +287,20 @@ spec:
                     required:
                     - replicas
                     description: Set the number of replicas.
+                  set-image:
+                    type: object
+                    properties:
+                      images:
+                        description: "The image for each container, by its name. \"*\" stands for all others."
+                        type: object
+                        additionalProperties:
+                          type: string
+                      replace:
+                        description: "In place of images: the new prefix for each old one, in whole parts of the path."
+                        type: object
+                        additionalProperties:
+                          type: string
+                    description: Change the images of containers and init containers.
                   uncordon:
                     type: object
                     properties: {}
@@ -308,6 +322,7 @@ spec:
                         - label
                         - patch
                         - scale
+                        - set-image
                         - uncordon
                         description: "That batch's action."
                       subresource:
@@ -327,8 +342,8 @@ spec:
                     description: Put back the values that another batch changed.
                 description: "What to do to each target: exactly one key, named as the command."
                 x-kubernetes-validations:
-                - rule: "[has(self.annotate), has(self.cordon), has(self.create), has(self.delete), has(self.edit), has(self.label), has(self.migrate), has(self.patch), has(self.restart), has(self.rewrite), has(self.run), has(self.scale), has(self.uncordon), has(self.undo)].exists_one(given, given)"
-                  message: needs exactly one of annotate, cordon, create, delete, edit, label, migrate, patch, restart, rewrite, run, scale, uncordon, undo
+                - rule: "[has(self.annotate), has(self.cordon), has(self.create), has(self.delete), has(self.edit), has(self.label), has(self.migrate), has(self.patch), has(self.restart), has(self.rewrite), has(self.run), has(self.scale), has(self.set__dash__image), has(self.uncordon), has(self.undo)].exists_one(given, given)"
+                  message: needs exactly one of annotate, cordon, create, delete, edit, label, migrate, patch, restart, rewrite, run, scale, set-image, uncordon, undo
               targets:
                 default: {}
                 description: The objects to act on.

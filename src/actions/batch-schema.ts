@@ -10,6 +10,8 @@ import type { ObjectMeta } from '../kube/objects.ts'
 import { ACTIONS } from './registry.ts'
 
 const names = Object.keys(ACTIONS)
+/** Kubernetes escapes a dash in a field's name, which CEL would read as a minus. */
+const celField = (name: string): string => name.replaceAll('-', '__dash__')
 
 const actionSchema = z
   .object(Object.fromEntries(Object.entries(ACTIONS).map(([name, { schema }]) => [name, schema.optional()])))
@@ -17,7 +19,7 @@ const actionSchema = z
   .meta({
     description: 'What to do to each target: exactly one key, named as the command.',
     ...rules({
-      rule: `[${names.map((name) => `has(self.${name})`).join(', ')}].exists_one(given, given)`,
+      rule: `[${names.map((name) => `has(self.${celField(name)})`).join(', ')}].exists_one(given, given)`,
       message: `needs exactly one of ${names.join(', ')}`,
     }),
   })

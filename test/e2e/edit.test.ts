@@ -33,7 +33,10 @@ async function createNumbers(kill) {
     if (isEdit) await killing
     return stamp(request)
   })
-  keepBusy([1, COUNT / 2, COUNT - 1].map((index) => `${tallies.path}/${tallyName(index)}`), 300)
+  keepBusy(
+    [1, COUNT / 2, COUNT - 1].map((index) => `${tallies.path}/${tallyName(index)}`),
+    300,
+  )
   return {
     edit: ['edit', tallies.resource, '-n', tallies.namespace, '--all', '--jq', DOUBLE, '--concurrency', '4'],
     /** What the numbers have been multiplied by. */
@@ -46,7 +49,10 @@ test('doubles each number exactly once through killed workers', async () => {
   const killed = new Set()
   const numbers = await createNumbers(async () => killed.add((await killWorker(name)).metadata.uid))
 
-  const { code, json } = await inCluster().act([...numbers.edit, '--max-parallel', '1', '--page-size', `${COUNT}`], name)
+  const { code, json } = await inCluster().act(
+    [...numbers.edit, '--max-parallel', '1', '--page-size', `${COUNT}`],
+    name,
+  )
 
   assert.equal([code, json.status.targets, killed.size], [0, targetCounts({ changed: COUNT }), 2])
   assert.equal(await numbers.factors(), [2])

@@ -1,0 +1,45 @@
+import { type Change, change, changesBetween, parseValues } from '../../match/changes.ts'
+import { locate } from '../../match/field-path.ts'
+import type { Target } from '../../records/plan.ts'
+import { type LiveObject, type Success, type TargetContext, TargetFailure } from '../../target/context.ts'
+import { applyEdit } from '../../target/edit.ts'
+import { InputError } from '../../text/input-error.ts'
+import { sameJson } from '../../text/json.ts'
+import { findImageEdits, type Rules } from './rules.ts'
+
+export function setImages(target: Target, context: TargetContext, rules: Rules): Promise<Success> {
+  const { intent, round } = context
+  const sent = (intent?.round === round && intent.changes) || []
+
+  function propose(live: LiveObject): Change[] {
+    const { changes, covered } = requestedChanges(target, live, rules)
+    // A workload from another registry must not hold up the batch, whatever state it is in.
+    context.waiting?.expect({ skip: !covered && !intent })
+    // A webhook may have rewritten the image of a write whose reply was lost. No OLD matches it now, yet it is not done.
+    const rewritten = sent.flatMap((one) => {
+      const { value } = locate(live, one.path)
+      const values = parseValues(one)
+      const isKnown =
+        values.some((side) => sameJson(side, value)) || changes.some(({ path }) => sameJson(path, one.path))
+      return isKnown ? [] : [change(one.path, value, values[1])]
+    })
+    return [...changes, ...rewritten]
+  }
+  return applyEdit(target, context, { propose })
+}
+
+function requestedChanges(
+  { resource }: Target,
+  live: LiveObject,
+  rules: Rules,
+): { changes: Change[]; covered: boolean } {
+  const asked = structuredClone(live)
+  try {
+    const { edits, covered, problem } = findImageEdits(rules, resource, asked)
+    if (problem) throw new TargetFailure(problem.reason, problem.message)
+    for (const { container, image } of edits) container.image = image
+    return { changes: changesBetween(live, asked), covered }
+  } catch (error) {
+    throw error instanceof InputError ? new TargetFailure('InvalidImageName', error.message) : error
+  }
+}

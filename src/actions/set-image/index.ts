@@ -1,0 +1,92 @@
+import * as z from 'zod'
+import { stringMap } from '../../api/fields.ts'
+import { isType, JOBS } from '../../api/resources.ts'
+import type { ApiResource } from '../../kube/discovery.ts'
+import { mayHavePodSpec } from '../../match/pod-specs.ts'
+import { listFlag } from '../../text/flags.ts'
+import { splitResources } from '../command.ts'
+import { defineAction, undoByRestoring } from '../definition.ts'
+import { WAIT_HINT } from '../waiting.ts'
+import { setImages } from './apply.ts'
+import { planImages } from './plan.ts'
+import { compileRules, parsePairs } from './rules.ts'
+
+export const setImage = defineAction({
+  schema: z
+    .object({
+      images: stringMap().optional().describe('The image for each container, by its name. "*" stands for all others.'),
+      replace: stringMap()
+        .optional()
+        .describe('In place of images: the new prefix for each old one, in whole parts of the path.'),
+    })
+    .describe('Change the images of containers and init containers.'),
+  selection: 'filtered types',
+  waiting: 'default',
+  sample: {
+    about: "Move Deployments' images to another registry.",
+    options: { replace: { 'old.example': 'new.example' } },
+    selects: 'web',
+  },
+
+  command: {
+    usage: 'RESOURCES [NAME...] (CONTAINER=IMAGE... | --replace OLD=NEW)',
+    summary: 'Change images, with a cap on the rollouts in progress',
+    note: 'The container * stands for all. --replace keeps the tag and the digest, and nginx is docker.io/library/nginx.',
+    example: 'set-image deploy,sts,cronjob -A --all --replace old.example=new.example --max-parallel 5',
+    flags: {
+      replace: listFlag({
+        value: 'OLD=NEW',
+        describe: 'Change this registry, or start of a path, in every image',
+        form: { label: 'Or replace', placeholder: 'old.example=new.example' },
+      }),
+    },
+    form: {
+      suits: (type) => type.verbs.includes('patch') && !whyUnsupported(type),
+      arguments: { label: 'Images', placeholder: 'CONTAINER=IMAGE', help: 'The container * stands for all' },
+    },
+    read(line) {
+      const { resources, own } = splitResources(line)
+      const options = {
+        images: parsePairs(own, 'CONTAINER=IMAGE'),
+        replace: parsePairs(line.flags.replace ?? [], '--replace OLD=NEW'),
+      }
+      compileRules(options)
+      return { resources, options }
+    },
+  },
+
+  // A list whose items have no names is stored whole, and a container in it may hold a password.
+  undo: undoByRestoring({ metadataOnly: false, secretValues: true }),
+
+  configure: (options) => ({
+    policy: {
+      capCounts: 'jobs',
+      defaultMaxFailures: 0,
+      defaultTargetTimeout: '10m',
+      defaultNamespaces: 'current',
+      skipsNothing: false,
+      requestsPerTarget: 2,
+      changedWord: 'changed',
+    },
+    detail: Object.entries({ ...options.images, ...options.replace })
+      .map((pair) => pair.join(options.replace ? ' → ' : '='))
+      .join(', '),
+    rights: [{ verbs: ['get', 'patch'] }],
+    whyUnsupported,
+    plan: async (scope) => planImages(scope, compileRules(options)),
+    sideEffects: () => ({ workloadChange: ({ upToDate }) => ({ template: !upToDate }), pacingHint: WAIT_HINT }),
+    executor: {
+      kind: 'worker',
+      start() {
+        const rules = compileRules(options)
+        return { recordsIntents: true, apply: (target, context) => setImages(target, context, rules) }
+      },
+    },
+  }),
+})
+
+function whyUnsupported(type: ApiResource): string | undefined {
+  if (isType(type, JOBS))
+    return "cannot be given another image: a Job's pod template is immutable. Change its CronJob, or create it again"
+  return mayHavePodSpec(type) ? undefined : 'has no pod spec, and so no image to set'
+}

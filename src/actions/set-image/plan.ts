@@ -1,0 +1,112 @@
+// Planning reads each object's images, to show what will change and to catch a mistyped name before any write.
+import { qualifiedName } from '../../api/causes.ts'
+import { namesObjects } from '../../api/spec.ts'
+import { type Resource, resourceName } from '../../kube/paths.ts'
+import { isPod } from '../../match/pods.ts'
+import { textAt } from '../../match/status.ts'
+import type { Identity, Target } from '../../records/plan.ts'
+import type { LiveObject } from '../../target/context.ts'
+import { firstFew, formatCount, plural } from '../../text/count.ts'
+import { InputError, withPlace } from '../../text/input-error.ts'
+import { safeLine } from '../../text/safe.ts'
+import type { ActionPlan, Planner, Scope } from '../planner.ts'
+import { ANY_CONTAINER, findImageEdits, type Rules } from './rules.ts'
+
+const MAX_EXAMPLES = 5
+/** Such a pod never runs another image, so a wait for it would fail and halt the batch. */
+const FINISHED_PHASES = ['Succeeded', 'Failed']
+
+/** A count of objects, and the first few of them. */
+class Tally {
+  count = 0
+  readonly examples = new Set<string>()
+
+  add(example: string): void {
+    this.count++
+    if (this.examples.size < MAX_EXAMPLES) this.examples.add(safeLine(example))
+  }
+
+  warn(what: string): string[] {
+    return this.count ? [`${plural(this.count, 'object')} ${what}, such as ${[...this.examples].join('; ')}`] : []
+  }
+}
+
+export function planImages({ selected, spec }: Scope, rules: Rules): Planner {
+  const [changing, failing, controlled] = [new Tally(), new Tally(), new Tally()]
+  const [leftOut, finished] = [new Tally(), new Tally()]
+  const unseenNames = new Set([...rules.images.keys()].filter((name) => name !== ANY_CONTAINER))
+  const otherNames = new Tally()
+  const hasPodSpec = new Map<string, boolean>()
+  let total = 0
+  // An object that the user has named is never left out.
+  const isNamed = namesObjects(spec.targets)
+  const selectedKinds = selected.map(({ group, kind }) => `${group}/${kind}`)
+
+  function toTargets(identity: Identity, object: LiveObject): Target[] {
+    const type = identity.resource
+    const subject = `${type.kind} ${qualifiedName(object.metadata)}`
+    const controllers = controllerKinds(type, object)
+    if (!isNamed && controllers.some((kind) => selectedKinds.includes(kind))) {
+      leftOut.add(subject)
+      return []
+    }
+    if (!isNamed && isPod(type) && FINISHED_PHASES.includes(textAt(object, 'status', 'phase') ?? '')) {
+      finished.add(subject)
+      return []
+    }
+    total++
+    const { edits, names, problem } = withPlace(subject, () => findImageEdits(rules, type, object))
+    if (!hasPodSpec.get(resourceName(type))) hasPodSpec.set(resourceName(type), names.length > 0)
+    for (const name of names) if (!unseenNames.delete(name)) otherNames.add(name)
+    const [first] = edits
+    if (problem) failing.add(`${subject}: ${problem.message}`)
+    else if (!first) return [{ ...identity, upToDate: true }]
+    else {
+      changing.add(`${first.container.image ?? 'no image'} → ${first.image}`)
+      if (controllers.length) controlled.add(subject)
+    }
+    return [identity]
+  }
+
+  function summarize(): ActionPlan {
+    for (const [type, found] of hasPodSpec) {
+      if (!found)
+        throw new InputError(`none of the selected ${type} has a pod spec`, 'Use edit or patch for other fields.')
+    }
+    if (total && unseenNames.size) {
+      throw new InputError(
+        `no selected object has a container named ${firstFew([...unseenNames], MAX_EXAMPLES)}`,
+        otherNames.count ? `There are containers such as ${[...otherNames.examples].join(', ')}.` : undefined,
+      )
+    }
+    const matchesNothing = total > 0 && rules.replacements.length > 0 && !changing.count
+    const prefixes = rules.replacements.flatMap(({ from }) => from).join(' or ')
+    const heading = `${formatCount(changing.count)} of ${plural(total, 'target')} to change`
+    return {
+      details: { Images: [heading + (changing.count ? ', such as' : ''), ...changing.examples] },
+      warnings: [
+        ...(matchesNothing ? [`no image is left to move from ${prefixes}`] : []),
+        ...failing.warn('will fail'),
+        ...controlled.warn('will be changed under a controller that may put the old image back'),
+        ...leftOut.warn('will be left to a controller whose type is selected too'),
+        ...finished.warn('will be left out, as a pod that has finished runs no new image'),
+      ],
+    }
+  }
+
+  return {
+    wholeObjects: true,
+    targetsFor: (identity, _metadata, _values, object) => toTargets(identity, object),
+    summarize,
+  }
+}
+
+/** GROUP/KIND of the object's controller. A Deployment controls its pods through a ReplicaSet. */
+function controllerKinds({ kind }: Resource, { metadata }: LiveObject): string[] {
+  const owner = metadata.ownerReferences?.find(({ controller }) => controller)
+  if (!owner) return []
+  const direct = `${owner.apiVersion.split('/').at(-2) ?? ''}/${owner.kind}`
+  if (kind === 'Pod' && direct === 'apps/ReplicaSet' && metadata.labels?.['pod-template-hash'])
+    return [direct, 'apps/Deployment']
+  return [direct]
+}
