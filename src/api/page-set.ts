@@ -6,6 +6,8 @@ export type PageSet = string
 type Range = [first: number, last: number]
 
 const BITS = 'bits:'
+const SHORT_SET_LENGTH = 200
+const MAX_REMEMBERED_SETS = 8
 
 export function allPages(total: number): PageSet {
   return encode(total ? [[0, total - 1]] : [])
@@ -67,24 +69,33 @@ function joinNeighbours(sorted: Range[]): Range[] {
   return ranges
 }
 
-/** One pass of the engine asks about the same set for each Job, and a bitmap takes milliseconds to decode. */
-let lastDecoded: { set: PageSet; ranges: Range[] } = { set: '', ranges: [] }
+/** One pass of the engine asks about the same sets for each Job, and a long set takes milliseconds to decode. */
+const decoded = new Map<PageSet, readonly Range[]>()
 
-function decode(set: PageSet): readonly Range[] {
-  if (set !== lastDecoded.set) lastDecoded = { set, ranges: parse(set) }
-  return lastDecoded.ranges
+function remember(set: PageSet, ranges: readonly Range[]): readonly Range[] {
+  if (set.length <= SHORT_SET_LENGTH) return ranges
+  if (decoded.size === MAX_REMEMBERED_SETS) decoded.clear()
+  decoded.set(set, ranges)
+  return ranges
 }
 
-function parse(set: PageSet): Range[] {
-  if (set.startsWith(BITS)) {
-    const single: Range[] = []
-    Buffer.from(set.slice(BITS.length), 'base64')
-      .subarray(0, MAX_PAGES / 8 + 1)
-      .forEach((byte, at) => {
-        for (let bit = 0; bit < 8; bit++) if (byte & (1 << bit)) single.push([at * 8 + bit, at * 8 + bit])
-      })
-    return joinNeighbours(single)
+function decode(set: PageSet): readonly Range[] {
+  return decoded.get(set) ?? remember(set, set.startsWith(BITS) ? parseBitmap(set) : parseRanges(set))
+}
+
+function parseBitmap(set: PageSet): Range[] {
+  const bitmap = Buffer.from(set.slice(BITS.length), 'base64').subarray(0, MAX_PAGES / 8 + 1)
+  const ranges: Range[] = []
+  for (let page = 0; page < bitmap.length * 8; page++) {
+    if (!((bitmap[page >> 3] ?? 0) & (1 << (page & 7)))) continue
+    const previous = ranges.at(-1)
+    if (previous?.[1] === page - 1) previous[1] = page
+    else ranges.push([page, page])
   }
+  return ranges
+}
+
+function parseRanges(set: PageSet): Range[] {
   const ranges = (set ? set.split(',') : []).map((range): Range => {
     const [first = 0, last = first] = range.split('-').map((page) => Math.min(Number(page), MAX_PAGES))
     return [first, Math.max(first, last)]
@@ -94,10 +105,16 @@ function parse(set: PageSet): Range[] {
 }
 
 function encode(ranges: Range[]): PageSet {
-  const listed = ranges.map(([first, last]) => (first === last ? first : `${first}-${last}`)).join(',')
   const bytes = ((ranges.at(-1)?.[1] ?? 0) >> 3) + 1
-  if (listed.length <= Math.max(200, (bytes * 4) / 3)) return listed
+  const longest = Math.max(SHORT_SET_LENGTH, (bytes * 4) / 3)
+  // No range takes fewer than two characters with its comma, so more than this many need not be spelt out to be too long.
+  const listed = ranges.slice(0, longest / 2 + 2).map(([first, last]) => (first === last ? first : `${first}-${last}`)).join(',')
+  if (listed.length <= longest) return listed
   const bitmap = Buffer.alloc(bytes)
-  for (const page of pagesIn(listed)) bitmap[page >> 3] = (bitmap[page >> 3] ?? 0) | (1 << (page & 7))
-  return BITS + bitmap.toString('base64')
+  for (const [first, last] of ranges) {
+    for (let page = first; page <= last; page++) bitmap[page >> 3] = (bitmap[page >> 3] ?? 0) | (1 << (page & 7))
+  }
+  const set = BITS + bitmap.toString('base64')
+  remember(set, ranges)
+  return set
 }
