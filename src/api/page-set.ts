@@ -108,7 +108,10 @@ function encode(ranges: Range[]): PageSet {
   const bytes = ((ranges.at(-1)?.[1] ?? 0) >> 3) + 1
   const longest = Math.max(SHORT_SET_LENGTH, (bytes * 4) / 3)
   // No range takes fewer than two characters with its comma, so more than this many need not be spelt out to be too long.
-  const listed = ranges.slice(0, longest / 2 + 2).map(([first, last]) => (first === last ? first : `${first}-${last}`)).join(',')
+  const listed = ranges
+    .slice(0, longest / 2 + 2)
+    .map(([first, last]) => (first === last ? first : `${first}-${last}`))
+    .join(',')
   if (listed.length <= longest) return listed
   const bitmap = Buffer.alloc(bytes)
   for (const [first, last] of ranges) {

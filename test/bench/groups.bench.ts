@@ -11,7 +11,11 @@ function groupedBatch(groupOf) {
   const pages = Array.from({ length: PAGES }, (_, page) => page)
   const running = pages.filter((page) => page < 245 && page % 5 === 0)
   const waiting = toPageSet(pages.filter((page) => page % 3 && !running.includes(page)))
-  const work = { plan: plan(PAGES, { schedule: 'sha256:1' }), waiting, tasks: running.map((page) => working('a', page)) }
+  const work = {
+    plan: plan(PAGES, { schedule: 'sha256:1' }),
+    waiting,
+    tasks: running.map((page) => working('a', page)),
+  }
   return {
     cap: 100,
     batches: [batch('a', { spec: { maxParallel: 50, maxPer: { namespace: 1 } }, work })],
