@@ -1086,6 +1086,21 @@ spec:
                         job:
                           description: The UID of the Job, once it is at work.
                           type: string
+                        origin:
+                          description: What the Job was created for, if it was handed this page after another.
+                          type: object
+                          properties:
+                            task:
+                              type: string
+                            attempt:
+                              type: integer
+                              minimum: 0
+                          required:
+                          - task
+                          - attempt
+                        dismissed:
+                          description: The page is done, and its Job gets no other.
+                          type: boolean
                         since:
                           description: When its first Job was admitted.
                           type: string

@@ -49,6 +49,11 @@ const taskSchema = z.object({
       'Ending: a command has exited 0 and given up its slot. Held: a target timed out and may still be running, so it keeps the slot.',
     ),
   job: z.string().optional().describe('The UID of the Job, once it is at work.'),
+  origin: z
+    .object({ task: z.string(), attempt: count() })
+    .optional()
+    .describe('What the Job was created for, if it was handed this page after another.'),
+  dismissed: z.boolean().optional().describe('The page is done, and its Job gets no other.'),
   since: time().optional().describe('When its first Job was admitted.'),
   counts: countsSchema.optional(),
   size: count().optional().describe('Targets in the page.'),

@@ -21,17 +21,29 @@ export function currentAttempt(batch: Batch, work: Work, task: Task): Attempt {
 /** Sends the task back to Waiting, for a new Job. `notBefore` is rounded up to the second. */
 export function nextAttempt(task: Task, notBefore?: number): Task {
   const next = { attempt: task.attempt + 1, notBefore: notBefore ? timestamp(notBefore + 999) : undefined }
-  return { ...task, ...next, state: 'Waiting', job: undefined, blocked: undefined, throttled: undefined }
+  const withoutJob = { job: undefined, origin: undefined, dismissed: undefined }
+  return { ...task, ...next, ...withoutJob, state: 'Waiting', blocked: undefined, throttled: undefined }
 }
 
-/** Whether the stored status has moved past this attempt. It never moves back, so a stale status cannot say so wrongly. */
-export function isObsolete(work: Work | undefined, { task, round, attempt }: Attempt): boolean {
+/**
+ * Whether the stored status has moved past this attempt, Job or slot. It never moves back, so a stale status cannot say
+ * so wrongly. A Job and its slot outlast their attempt while they are handed from task to task, with no gap between.
+ */
+export function isObsolete(work: Work | undefined, subject: Attempt | Job | Slot): boolean {
+  const { task, round, attempt } = subject
   if (!work || round !== work.round) return round < (work?.round ?? 0)
+  const uid = 'uid' in subject ? subject.uid : 'job' in subject ? subject.job : undefined
+  if (uid && work.tasks.some(({ job, origin }) => origin && job === uid)) return false
   const claimed = work.tasks.find((one) => taskId(one) === task)
   if (claimed) return attempt < claimed.attempt
   const page = pageNumber(task)
   if (page !== undefined) return Boolean(work.plan) && !hasPage(work.waiting, page)
   return Boolean(work.error ?? (task === 'plan' ? work.plan : work.finished))
+}
+
+/** A Job has a result for each page that it is handed, and an earlier page's must not pass for this one's. */
+export function resultKey(jobUid: string, task: Task): string {
+  return task.origin ? `${jobUid} ${taskId(task)}` : jobUid
 }
 
 export function findSlot({ slots }: BatchSnapshot, jobUid: string): Slot | undefined {

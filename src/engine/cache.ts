@@ -59,7 +59,7 @@ export class Cache {
   /** Drops what no step can need again. A checkpoint can arrive long before its batch does, and is never sent twice. */
   prune(now: number): void {
     const known = new Set([...this.jobs.keys(), ...this.ledger.slots.map(({ job }) => job)])
-    for (const uid of this.results.keys()) if (!known.has(uid)) this.results.delete(uid)
+    for (const key of this.results.keys()) if (!known.has(key.split(' ')[0] ?? '')) this.results.delete(key)
     for (const uid of this.terminated) if (!known.has(uid)) this.terminated.delete(uid)
     for (const uid of this.schedules.keys()) {
       const owner = this.batches.get(uid)

@@ -1,6 +1,7 @@
 import { type BatchRef, isWellFormed } from '../api/batch.ts'
 import { batchKey } from '../api/names.ts'
 import { admit, confirmLostJobs, countFreeSlots } from './policies/admission.ts'
+import { measureContention } from './policies/contention.ts'
 import { reconcile } from './reconcile.ts'
 import type { BatchSnapshot, Dependents, Snapshot } from './snapshot.ts'
 import { failMalformed } from './status.ts'
@@ -28,13 +29,14 @@ export function decide(snapshot: Snapshot): Step[] {
 function splitByBatch(snapshot: Snapshot) {
   const dependents = groupDependents(snapshot)
   const freeSlots = countFreeSlots(snapshot)
+  const contention = measureContention(snapshot, dependents)
   const ledgerFailures = snapshot.failures.filter(({ kind }) => kind === 'writeLedger')
   const live = [...snapshot.batches.values()].filter(({ metadata }) => !metadata.deletionTimestamp)
   const batches = live.filter(isWellFormed).map((batch): BatchSnapshot => {
     const key = batchKey(batch.metadata)
     const { jobs = [], slots = [], grants = [] } = dependents.get(key) ?? {}
     const failures = [...snapshot.failures.filter((failure) => failure.batch === key), ...ledgerFailures]
-    return { ...snapshot, batch, jobs, slots, grants, failures, freeSlots }
+    return { ...snapshot, batch, jobs, slots, grants, failures, freeSlots, contention }
   })
   for (const { metadata } of live) dependents.delete(batchKey(metadata))
   const malformed = live.flatMap((batch) => (isWellFormed(batch) ? [] : batch))

@@ -4,6 +4,7 @@ import { desiredAttempts, syncJobs } from './jobs.ts'
 import { buildQueue, claimTasks, type Queue } from './policies/admission.ts'
 import { syncCanary } from './policies/canary.ts'
 import { syncHeldGroups } from './policies/groups.ts'
+import { withHandOvers } from './policies/hand-over.ts'
 import { firstRound, syncRound } from './policies/retry-rounds.ts'
 import { revokeBeforeEnd, revokeUnusedGrants } from './policies/revocation.ts'
 import { syncSchedule } from './policies/schedule.ts'
@@ -23,7 +24,7 @@ const MAX_TASKS = 4 * MAX_PARALLEL
 export function reconcile(snapshot: BatchSnapshot): { steps: Step[]; queue?: Queue } {
   const { batch } = snapshot
   try {
-    const next = syncWork(snapshot)
+    const next = withHandOvers(snapshot, syncWork)
     const status = buildStatus(snapshot, next)
     const desired = desiredAttempts(snapshot, next.work)
     const steps = [

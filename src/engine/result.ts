@@ -31,8 +31,11 @@ export async function readResult(store: Store, attempt: Attempt, work?: Work): P
   if (!stored) return null
   const { checkpoint, version } = stored
   const isUnfenced = checkpoint.state === 'working' && checkpoint.writer !== ENGINE_WRITER
-  if (isUnfenced && isSameAttempt({ task, ...checkpoint }, attempt))
-    await store.putRecord(batch, task, pack({ ...checkpoint, writer: ENGINE_WRITER }), { version })
+  // The rewrite also takes a dead worker's request for the next page out of the engine's watch.
+  if ((isUnfenced || checkpoint.wantsNext) && isSameAttempt({ task, ...checkpoint }, attempt))
+    await store.putRecord(batch, task, pack({ ...checkpoint, writer: ENGINE_WRITER, wantsNext: undefined }), {
+      version,
+    })
   return checkpoint
 }
 

@@ -34,9 +34,9 @@ export interface Snapshot {
   /** In the order in which they were first seen. */
   jobs: ReadonlyMap<string, Job>
   grants: ReadonlyMap<string, Grant>
-  /** The latest checkpoint that the watch has shown, by task key. For showing progress. */
+  /** The latest checkpoint that the watch has shown, by task key. For progress, and for hand-overs. */
   checkpoints: ReadonlyMap<string, Checkpoint>
-  /** The checkpoint as read after a Job terminated, by the Job's UID. Null if there was none. */
+  /** The checkpoint as read after a Job terminated, by `resultKey`. Null if there was none. */
   results: ReadonlyMap<string, Checkpoint | null>
   /** The waves and groups of the batches that are not over, by the batch's UID. */
   schedules: ReadonlyMap<string, Schedule>
@@ -55,9 +55,20 @@ export interface Dependents {
   grants: Grant[]
 }
 
+/** Who wants the slots of a full cluster. */
+export interface Contention {
+  /** Slots in use beyond the cluster-wide cap, which has been lowered. */
+  excess: number
+  /** For each batch with a Job that is queued for a slot: how many it holds, by the batch's key. */
+  waiting: ReadonlyMap<string, number>
+}
+
 /** The snapshot as one batch sees it. `failures` holds its own and the ledger's. */
 export interface BatchSnapshot extends Dependents, Omit<Snapshot, 'batches' | 'jobs' | 'grants' | 'ledger'> {
   batch: Batch
   /** In the whole cluster, counting slots that are about to be freed. */
   freeSlots: number
+  contention: Contention
+  /** UIDs of running Jobs whose tasks end in this pass, because they go on to other pages. */
+  handingOver?: ReadonlySet<string>
 }

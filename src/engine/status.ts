@@ -76,6 +76,7 @@ export function shouldWrite({ batch, now, statusWrittenAt }: BatchSnapshot, next
       task.page,
       task.attempt,
       task.state,
+      task.dismissed,
       task.blocked,
       budgeted && task.counts?.failed,
     ])

@@ -17,6 +17,7 @@ export type Step =
   | { kind: 'deleteJob'; batch: BatchRef; job: Job }
   /** Ask the server whether the slot's Job has terminated. */
   | { kind: 'confirmOver'; batch: BatchRef; slot: Slot }
+  /** `job` is the key of the result. */
   | { kind: 'readResult'; batch: BatchRef; job: string; attempt: Attempt; work: Work }
   | { kind: 'readSchedule'; batch: BatchRef; digest: string }
   | { kind: 'recordRun'; batch: BatchRef; job: Job; digest: string; failure?: Problem }

@@ -7,7 +7,7 @@ import { union } from '../api/page-set.ts'
 import type { Task, Work } from '../api/status.ts'
 import type { Checkpoint } from '../records/checkpoint.ts'
 import { clip } from '../text/safe.ts'
-import { currentAttempt, findAdmittedJob, findCheckpoint, findSlot, nextAttempt } from './attempts.ts'
+import { currentAttempt, findAdmittedJob, findCheckpoint, findSlot, nextAttempt, resultKey } from './attempts.ts'
 import type { Job } from './launcher.ts'
 import { newSlot } from './policies/admission.ts'
 import { backOff, isCleanStop, STARTED_BY_OTHER } from './policies/backoff.ts'
@@ -36,23 +36,32 @@ function syncTask(snapshot: BatchSnapshot, next: NextStatus, stored: Task): Task
     ? { ...started, state: 'Ending', job: uid, blocked: undefined }
     : started
 
+  const checkpoint = findCheckpoint(snapshot, attempt)
+  // A checkpoint that asks for the next page is final, so it is the result although its Job still runs.
+  if (checkpoint && snapshot.handingOver?.has(uid)) return applyResult(snapshot, next, task, job, checkpoint)
+
   if (job?.state !== 'ended' && !snapshot.terminated.has(uid)) {
     // No watch will show a lost Job's end, and `confirmLostJobs` asks only about those that are in the ledger.
     if ((!job || job.state === 'lost') && !findSlot(snapshot, uid))
-      next.steps.push({ kind: 'confirmOver', batch: attempt.batch, slot: newSlot({ ...attempt, uid }, now) })
-    return syncProgress(snapshot, task, uid, job, findCheckpoint(snapshot, attempt))
+      next.steps.push({
+        kind: 'confirmOver',
+        batch: attempt.batch,
+        slot: newSlot({ ...attempt, ...task.origin, uid }, now),
+      })
+    return syncProgress(snapshot, task, uid, job, checkpoint)
   }
   if (job?.exit?.badRecord) {
     next.work.error ??= clipProblem({ reason: 'BadRecord', message: job.exit.badRecord })
     return nextAttempt(task)
   }
-  const result = snapshot.results.get(uid)
+  const key = resultKey(uid, task)
+  const result = snapshot.results.get(key)
   if (result !== undefined) return applyResult(snapshot, next, task, job, result)
 
   const retry = retryCommand(snapshot, task, job)
   if (retry) return retry
   const work = batch.status.work ?? next.work
-  next.steps.push(recordCommand(batch, job) ?? { kind: 'readResult', batch: attempt.batch, job: uid, attempt, work })
+  next.steps.push(recordCommand(batch, job) ?? { kind: 'readResult', batch: attempt.batch, job: key, attempt, work })
   return { ...task, state: task.state === 'Waiting' ? 'Starting' : task.state }
 }
 

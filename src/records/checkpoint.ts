@@ -39,6 +39,8 @@ const checkpointSchema = z.object({
   subject: z.string().optional(),
   /** The target that another controller may be working on, and when this round began to wait for it. */
   awaiting: z.object({ index: count(), since: count().optional() }).optional(),
+  /** The page is done, and its worker waits to be handed another. */
+  wantsNext: z.boolean().optional(),
   throttled: z.boolean().optional(),
   blocked: problemSchema.optional(),
   /** What stops the whole batch. */

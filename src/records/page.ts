@@ -19,10 +19,15 @@ interface Part {
   first: number
 }
 
-export async function openPage(store: Store, batch: BatchRef, header: PlanHeader, page: number): Promise<Page> {
+export async function openPage(
+  store: Store,
+  batch: BatchRef,
+  header: PlanHeader,
+  page: number,
+  cache = new ReadCache<Buffer>(),
+): Promise<Page> {
   const [start, end] = pageBounds(header, page)
   const parts = findParts(header, start, end)
-  const cache = new ReadCache<Buffer>()
   const read = ({ digest }: Part): Promise<Buffer> =>
     cache.get(digest, async () => {
       const value = await getPlanRecord(store, batch, digest, header.secretParts)

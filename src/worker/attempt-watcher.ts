@@ -1,67 +1,37 @@
 import { setMaxListeners } from 'node:events'
-import { type Batch, isOver, wellFormed } from '../api/batch.ts'
+import { type Batch, isOver } from '../api/batch.ts'
 import { type Attempt, taskId } from '../api/names.ts'
 import type { Task } from '../api/status.ts'
-import { isTransient } from '../kube/errors.ts'
-import type { Store } from '../records/store.ts'
 import { Stopped } from '../target/context.ts'
+import type { BatchWatch } from './batch-watch.ts'
 
-/** Watches the Batch, to learn whether this attempt is still wanted, and at what rate it may work. */
+/** Follows the Batch, to learn whether this attempt is still wanted, and at what rate it may work. */
 export class AttemptWatcher {
   readonly #stop = new AbortController()
   /** Aborts when the worker must stop. */
   readonly stopping = this.#stop.signal
-  readonly #closed = new AbortController()
+  readonly #watch: BatchWatch
   readonly #attempt: Attempt
   readonly #listeners = new Set<() => void>()
-  #batch?: Batch
+  readonly #stopListening: () => void
   #crash?: { error: unknown }
 
-  private constructor(attempt: Attempt) {
+  constructor(watch: BatchWatch, attempt: Attempt) {
+    this.#watch = watch
     this.#attempt = attempt
     setMaxListeners(0, this.stopping)
-  }
-
-  /** Resolves once the Batch has been read. */
-  static start(store: Store, attempt: Attempt, signal: AbortSignal): Promise<AttemptWatcher> {
-    const watcher = new AttemptWatcher(attempt)
-    const { namespace, name, uid } = attempt.batch
-    return new Promise((resolve, reject) => {
-      const interrupt = (): void => {
-        watcher.stop()
-        resolve(watcher)
-      }
-      if (signal.aborted) return interrupt()
-      signal.addEventListener('abort', interrupt, { signal: watcher.#closed.signal })
-      const fail = (error: unknown): void => {
-        watcher.close()
-        reject(error)
-      }
-      store
-        .watchBatches({
-          namespace,
-          name,
-          signal: watcher.#closed.signal,
-          onBatch: (batch) => batch.metadata.uid === uid && watcher.#update(wellFormed(batch)),
-          onDelete: (gone) => gone === uid && watcher.stop(),
-          onSynced: () => (watcher.#batch ? resolve(watcher) : interrupt()),
-          onTrouble: (error) => error && !watcher.#batch && !isTransient(error) && fail(error),
-        })
-        .catch(fail)
-    })
+    this.#stopListening = watch.onChange(() => this.#update())
+    this.#update()
   }
 
   get batch(): Batch {
-    if (!this.#batch) throw new Stopped()
-    return this.#batch
+    if (!this.#watch.batch) throw new Stopped()
+    return this.#watch.batch
   }
 
   /** This attempt, as the status has it. */
   get task(): Task | undefined {
-    const { task, round, attempt } = this.#attempt
-    const work = this.#batch?.status.work
-    if (work?.round !== round) return undefined
-    return work.tasks.find((one) => taskId(one) === task && one.attempt === attempt)
+    return this.#watch.batch && findTask(this.#watch.batch, this.#attempt)
   }
 
   /** This worker's share of the batch's rate. A worker starts once it is counted, so the shares never exceed it. */
@@ -105,19 +75,27 @@ export class AttemptWatcher {
 
   close(): void {
     this.stop()
-    this.#closed.abort()
+    this.#stopListening()
   }
 
-  #update(batch: Batch): void {
-    this.#batch = batch
-    const { spec, metadata, status } = batch
-    const superseded = !this.task || spec.round !== this.#attempt.round
-    const stopped = spec.paused || spec.cancelled || metadata.deletionTimestamp || status.work?.error || isOver(batch)
-    if (superseded || stopped) this.stop()
+  #update(): void {
+    if (this.#watch.hasEnded || !this.task || isUnwanted(this.batch, this.#attempt.round)) this.stop()
     else this.#notify()
   }
 
   #notify(): void {
     for (const listener of this.#listeners) listener()
   }
+}
+
+export function findTask({ status: { work } }: Batch, { task, round, attempt }: Attempt): Task | undefined {
+  if (work?.round !== round) return undefined
+  return work.tasks.find((one) => taskId(one) === task && one.attempt === attempt)
+}
+
+/** Whether every worker of this round must stop. */
+export function isUnwanted(batch: Batch, round: number): boolean {
+  const { spec, metadata, status } = batch
+  const stopped = spec.paused || spec.cancelled || metadata.deletionTimestamp || status.work?.error || isOver(batch)
+  return Boolean(stopped) || spec.round !== round
 }

@@ -7,21 +7,41 @@ import { readHeader } from '../records/plan.ts'
 import { Stopped, TargetFailure } from '../target/context.ts'
 import { InputError } from '../text/input-error.ts'
 import { AttemptWatcher } from './attempt-watcher.ts'
+import { BatchWatch } from './batch-watch.ts'
 import { type AttemptResult, CheckpointWriter, Superseded } from './checkpoint-writer.ts'
+import { wantsNextPage } from './hand-over.ts'
 import { runPage } from './page.ts'
-import type { AttemptOptions } from './worker.ts'
+import type { AttemptOptions, JobState } from './worker.ts'
+
+/** Works on one attempt, and takes no other page after it. */
+export async function runAttempt(options: AttemptOptions): Promise<Checkpoint | undefined> {
+  const watch = await BatchWatch.start(options.store, options.attempt.batch, options.signal)
+  try {
+    return (await workOnAttempt(options, { watch, takesMorePages: false }))?.result
+  } finally {
+    watch.close()
+  }
+}
 
 /**
- * Does one Job's work, and leaves the result in the task's checkpoint. Resolves to undefined if the attempt is no longer
- * wanted, and throws only errors that another attempt may not meet.
+ * Does one attempt's work, and leaves the result in the task's checkpoint. Resolves to undefined if the attempt is no
+ * longer wanted, and throws only errors that another attempt may not meet.
  */
-export async function runAttempt(options: AttemptOptions): Promise<Checkpoint | undefined> {
-  const { store, attempt, signal } = options
-  const watcher = await AttemptWatcher.start(store, attempt, signal)
+export async function workOnAttempt(
+  options: AttemptOptions,
+  job: JobState,
+): Promise<{ result: Checkpoint; writer: CheckpointWriter } | undefined> {
+  const { store, attempt } = options
+  const watcher = new AttemptWatcher(job.watch, attempt)
   try {
     if (watcher.stopping.aborted) return undefined
-    const checkpoint = await CheckpointWriter.claim(store, attempt, watcher.batch.status.work)
-    return await checkpoint.end(await runTask(options, watcher, checkpoint).catch(errorToResult))
+    job.pacer?.spend()
+    const writer = await CheckpointWriter.claim(store, attempt, watcher.batch.status.work)
+    writer.pacer = job.pacer
+    const result = await runTask(options, job, watcher, writer).catch(errorToResult)
+    const mayGoOn = job.takesMorePages && result.state === 'done' && !watcher.stopping.aborted
+    const wantsNext = (mayGoOn && wantsNextPage(watcher.batch, attempt)) || undefined
+    return { result: await writer.end({ ...result, wantsNext }), writer }
   } catch (error) {
     if (!(error instanceof Superseded)) throw error
     return undefined
@@ -33,6 +53,7 @@ export async function runAttempt(options: AttemptOptions): Promise<Checkpoint | 
 /** A task is the planning, one page, or the action's last step. */
 async function runTask(
   options: AttemptOptions,
+  job: JobState,
   watcher: AttemptWatcher,
   checkpoint: CheckpointWriter,
 ): Promise<AttemptResult> {
@@ -42,9 +63,10 @@ async function runTask(
     return (await import('./planning.ts')).runPlanning(options, watcher)
   }
   const { metadata, spec, status } = watcher.batch
-  const header = await readHeader(store, metadata, spec.plan?.digest ?? status.work?.plan?.digest ?? '')
+  job.header ??= await readHeader(store, metadata, spec.plan?.digest ?? status.work?.plan?.digest ?? '')
+  const { header } = job
   const page = pageNumber(attempt.task)
-  if (page !== undefined) return runPage(options, watcher, checkpoint, header, page)
+  if (page !== undefined) return runPage(options, job, watcher, checkpoint, header, page)
 
   await checkpoint.save()
   try {

@@ -24,7 +24,7 @@ import type { Store } from '../records/store.ts'
 export class Superseded extends Error {}
 
 type Notes = Pick<Checkpoint, 'subject' | 'awaiting' | 'throttled' | 'blocked'>
-export type AttemptResult = Pick<Checkpoint, 'state' | 'error' | 'plan' | 'migrations'>
+export type AttemptResult = Pick<Checkpoint, 'state' | 'error' | 'plan' | 'migrations' | 'wantsNext'>
 
 /** Writes one task's checkpoint. Each write is conditional on the last one's version, which fences out other attempts. */
 export class CheckpointWriter {
@@ -159,6 +159,11 @@ export class CheckpointWriter {
     return this.#checkpoint
   }
 
+  /** The engine watches a checkpoint that asks for the next page, and must not go on watching one for each done page. */
+  async withdrawRequest(): Promise<void> {
+    await this.end({ state: 'done', wantsNext: undefined })
+  }
+
   async #write(): Promise<void> {
     const unsaved = this.#unsaved
     this.#checkpoint.revision = (this.#checkpoint.revision ?? 0) + 1
@@ -176,7 +181,7 @@ export class CheckpointWriter {
 
   async #put(next: Checkpoint): Promise<void> {
     const { store, batch, task } = this.#segments
-    const options = { version: this.#version, live: next.state === 'working' }
+    const options = { version: this.#version, live: next.state === 'working' || next.wantsNext }
     try {
       this.#version = await store.putRecord(batch, task, pack(next), options)
     } catch (error) {

@@ -5,24 +5,34 @@ import { connectInCluster } from '../kube/in-cluster.ts'
 import { RecordError } from '../records/codec.ts'
 import { checkInput, decodeInput, INPUT_CHECK } from '../records/input.ts'
 import { clusterStore } from '../store/cluster-store.ts'
-import { runAttempt } from './attempt.ts'
 import { keepHeapSmall } from './heap.ts'
+import { runJob } from './job.ts'
 
 const TERMINATION_LOG = '/dev/termination-log'
 
-/** The process in a Job. Its one argument is the attempt, as JSON, unless it only checks the input of `run`. */
+/** The process in a Job. Its one argument is its first attempt, as JSON, unless it only checks the input of `run`. */
 export async function main([argument = '', ...rest]: string[]): Promise<number> {
   if (argument === INPUT_CHECK.name) return checkMountedInput(rest)
   const stop = new AbortController()
   for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => stop.abort())
   try {
-    const attempt = JSON.parse(argument) as Attempt
-    const { batch, task, round } = attempt
-    log({ msg: 'started', batch: batch.name, task, round, attempt: attempt.attempt })
     const kube = connectInCluster()
     keepHeapSmall()
-    const result = await runAttempt({ kube, store: clusterStore(kube), attempt, signal: stop.signal })
-    log({ msg: result?.state ?? 'no longer wanted', ...result?.counts, causes: result?.causes, error: result?.error })
+    await runJob({
+      kube,
+      store: clusterStore(kube),
+      attempt: JSON.parse(argument) as Attempt,
+      signal: stop.signal,
+      // `logs` labels a pod's lines with the task that was started last.
+      onStart: ({ batch, task, round, attempt }) => log({ msg: 'started', batch: batch.name, task, round, attempt }),
+      onEnd: (result) =>
+        log({
+          msg: result?.state ?? 'no longer wanted',
+          ...result?.counts,
+          causes: result?.causes,
+          error: result?.error,
+        }),
+    })
     return 0
   } catch (error) {
     const { message, stack } = error as Error

@@ -1,12 +1,14 @@
 import pMap from 'p-map'
 import { worksSerially } from '../actions/policy.ts'
 import { findAction } from '../actions/registry.ts'
+import type { Batch } from '../api/batch.ts'
 import { qualifiedName } from '../api/causes.ts'
 import { Pacer } from '../kube/pacer.ts'
 import { MARKS, PENDING } from '../records/checkpoint.ts'
 import { checkInput } from '../records/input.ts'
 import { openPage, type Page } from '../records/page.ts'
 import type { PlanHeader } from '../records/plan.ts'
+import { ReadCache } from '../records/read-cache.ts'
 import { Stopped } from '../target/context.ts'
 import { compileFilter } from '../target/filter.ts'
 import { InputError } from '../text/input-error.ts'
@@ -19,31 +21,26 @@ import { MemoryBudget, type ReportBytes } from './memory-budget.ts'
 import { Retrier } from './retrier.ts'
 import { schemaFinder } from './schemas.ts'
 import { applyTarget, cleanUpTarget } from './target.ts'
-import type { AttemptOptions, Worker } from './worker.ts'
+import type { AttemptOptions, JobState, Worker } from './worker.ts'
 
 const MAX_IN_PROGRESS = 256
 
 /** Reads one page, claims it, and takes each of its pending targets to an outcome. */
 export async function runPage(
   options: AttemptOptions,
+  job: JobState,
   watcher: AttemptWatcher,
   checkpoint: CheckpointWriter,
   header: PlanHeader,
   page: number,
 ): Promise<AttemptResult> {
-  const { kube, store } = options
   const { spec, metadata } = watcher.batch
-  const { executor } = findAction(spec)
-  if (executor.kind !== 'worker')
-    throw new InputError("the batch's pages run the user's container, which needs Jobs in the cluster")
 
   // 1. Read the targets and the input, and check them against what was approved.
-  const targets = await openPage(store, metadata, header, page)
-  const input = await store.getInput(watcher.batch)
-  checkInput(input, spec.inputSecret, header.input?.digest)
-  const actionHandler = await executor.start({ batchUid: metadata.uid, input })
-  const handler = withDeletedNamespaces(actionHandler, { ...options, signal: watcher.stopping })
-  const filter = await compileFilter(spec.targets)
+  job.planParts ??= new ReadCache()
+  const targets = await openPage(options.store, metadata, header, page, job.planParts)
+  job.prepared ??= await prepareAction(options, watcher.batch, header)
+  const handler = withDeletedNamespaces(job.prepared.handler, { ...options, signal: watcher.stopping })
 
   // 2. Claim the checkpoint, which fences out earlier attempts, and wait until the Batch's status shows the claim.
   checkpoint.setSize(targets.size)
@@ -52,20 +49,38 @@ export async function runPage(
   await watcher.until(() => watcher.task?.state === 'Working')
 
   // 3. Work through the targets, at this worker's share of the batch's rate.
-  const pacer = new Pacer({ concurrency: spec.concurrency, qps: watcher.qps, adaptToLatency: spec.qps > 0 })
-  watcher.onChange(() => {
+  job.pacer ??= new Pacer({ concurrency: spec.concurrency, qps: watcher.qps, adaptToLatency: spec.qps > 0 })
+  const { pacer } = job
+  const followRate = (): void => {
     pacer.setQps(watcher.qps)
     pacer.setAdaptToLatency(watcher.qps > 0)
-  })
+  }
+  followRate()
+  watcher.onChange(followRate)
   checkpoint.pacer = pacer
   const gate = new BudgetGate(watcher, checkpoint)
   const flusher = new CheckpointFlusher(watcher, checkpoint, pacer)
   const retrier = new Retrier(checkpoint, gate.closed)
-  const action = { spec, header, targets, handler, filter, findSchema: schemaFinder(kube) }
+  const action = { ...job.prepared, spec, header, targets, handler }
   const state = await processTargets({ ...options, ...action, watcher, checkpoint, flusher, gate, pacer, retrier })
   flusher.close()
   watcher.throwIfCrashed()
   return { state }
+}
+
+async function prepareAction(
+  { kube, store }: AttemptOptions,
+  batch: Batch,
+  header: PlanHeader,
+): Promise<NonNullable<JobState['prepared']>> {
+  const { spec, metadata } = batch
+  const { executor } = findAction(spec)
+  if (executor.kind !== 'worker')
+    throw new InputError("the batch's pages run the user's container, which needs Jobs in the cluster")
+  const input = await store.getInput(batch)
+  checkInput(input, spec.inputSecret, header.input?.digest)
+  const handler = await executor.start({ batchUid: metadata.uid, input })
+  return { handler, filter: await compileFilter(spec.targets), findSchema: schemaFinder(kube) }
 }
 
 async function processTargets(worker: Worker): Promise<AttemptResult['state']> {

@@ -4,9 +4,11 @@ import type { Kube } from '../kube/client.ts'
 import type { Pacer } from '../kube/pacer.ts'
 import type { Page } from '../records/page.ts'
 import type { PlanHeader } from '../records/plan.ts'
+import type { ReadCache } from '../records/read-cache.ts'
 import type { Store } from '../records/store.ts'
 import type { Filter, Handler, TargetContext } from '../target/context.ts'
 import type { AttemptWatcher } from './attempt-watcher.ts'
+import type { BatchWatch } from './batch-watch.ts'
 import type { BudgetGate } from './budget-gate.ts'
 import type { CheckpointFlusher } from './checkpoint-flusher.ts'
 import type { CheckpointWriter } from './checkpoint-writer.ts'
@@ -20,6 +22,17 @@ export interface AttemptOptions {
   /** Asks the worker to save its checkpoint and stop. */
   signal: AbortSignal
   preview?: Preview
+}
+
+/** What a Job keeps from one page to the next. Its first page fills the optional fields. */
+export interface JobState {
+  watch: BatchWatch
+  takesMorePages: boolean
+  header?: PlanHeader
+  planParts?: ReadCache<Buffer>
+  prepared?: Pick<Worker, 'handler' | 'filter' | 'findSchema'>
+  /** Shared, so that a new page brings no burst of requests, and forgets no overload. */
+  pacer?: Pacer
 }
 
 /** Everything that the targets of one page share. `runPage` builds it. */

@@ -1,43 +1,72 @@
 import { createOperations } from '../support/operations.ts'
 import { batchName, concur } from '../support/plugin.ts'
-import { atMost, percentile, rounds } from './support/figures.ts'
-import { watchHandOvers } from './support/hand-overs.ts'
+import { watchPods } from '../support/pods.ts'
+import { atMost, figure, percentile, rounds } from './support/figures.ts'
+import { watchRefills } from './support/refills.ts'
+
+/** Whole seconds from `least` to `most`, evenly spread, in a fixed order that looks random. */
+const durations = (count, least, most) =>
+  Array.from({ length: count }, (_, index) => least + Math.floor(((index * 0.6180339887) % 1) * (most - least + 1)))
+
+/** What a scheduler takes that starts each object, in order, the instant that a slot is free. */
+function idealSeconds(seconds, cap) {
+  const freeAt = Array(cap).fill(0)
+  for (const one of seconds) freeAt[freeAt.indexOf(Math.min(...freeAt))] += one
+  return Math.max(...freeAt)
+}
 
 /** From the plugin's start to its exit, and when the controller first saw each object. */
-async function createAndWait(count, cap, seconds) {
+async function createAndWait(seconds, cap) {
   const upgrades = await createOperations('Upgrade')
-  const manifests = Array.from({ length: count }, (_, index) => upgrades.manifest(`pool-${index}`, { seconds }))
+  const manifests = seconds.map((one, index) =>
+    upgrades.manifest(`pool-${String(index).padStart(3, '0')}`, { seconds: one }),
+  )
   const name = batchName('waiting')
-  const handOvers = await watchHandOvers(name, cap)
+  const [refills, pods] = await Promise.all([watchRefills(name, upgrades, cap), watchPods(name)])
   const started = Date.now()
   const run = await concur(upgrades.createArgs(manifests, ['--max-parallel', `${cap}`], name))
   const tookSeconds = (Date.now() - started) / 1000
   const { starts, most } = upgrades
-  if (run.code !== 0 || starts.length !== count) throw new Error(`${starts.length} of ${count} created:\n${run.stderr}`)
-  return { tookSeconds, most, handOvers: handOvers(), spreadSeconds: (starts.at(-1).at - starts[0].at) / 1000 }
+  if (run.code !== 0 || starts.length !== seconds.length)
+    throw new Error(`${starts.length} of ${seconds.length} created:\n${run.stderr}`)
+  const spreadSeconds = (starts[cap - 1].at - starts[0].at) / 1000
+  return { tookSeconds, most, pods: pods.pods.length, spreadSeconds, ...refills() }
 }
 
 export default async function ({ smoke }) {
-  const [count, cap, seconds] = smoke ? [4, 2, 1] : [100, 10, 10]
-  const [spreads, runs] = [[], []]
-  for (let round = 0; round < rounds(smoke); round++) {
-    spreads.push((await createAndWait(cap, cap, seconds)).spreadSeconds)
-    runs.push(await createAndWait(count, cap, seconds))
-  }
-  const ideal = (count / cap) * seconds
+  const [count, cap, least, most] = smoke ? [6, 2, 1, 2] : [200, 10, 3, 20]
+  const seconds = durations(count, least, most)
+  const ideal = idealSeconds(seconds, cap)
+  const runs = []
+  for (let round = 0; round < rounds(smoke); round++) runs.push(await createAndWait(seconds, cap))
   return [
-    atMost(`${cap} resources at --max-parallel ${cap}: from the first created to the last`, spreads, 5, ' s'),
     atMost(
-      `${count} resources of ${seconds} s each, ${cap} at once, against the ideal`,
-      runs.map(({ tookSeconds }) => tookSeconds / ideal),
-      1.5,
+      `The first ${cap} resources at --max-parallel ${cap}: from the first created to the last`,
+      runs.map((run) => run.spreadSeconds),
+      5,
+      ' s',
+    ),
+    atMost(
+      `${count} resources of ${least} to ${most} s, ${cap} at once, against a perfect scheduler's ${ideal} s`,
+      runs.map((run) => run.tookSeconds / ideal),
+      1.15,
       ' x',
     ),
-    atMost('The most resources in progress in any of those runs', [Math.max(...runs.map(({ most }) => most))], cap),
     atMost(
-      "From a worker's end to the next Job's release, 99th percentile",
-      runs.map(({ handOvers }) => percentile(handOvers, 0.99)),
+      'Pods in such a run',
+      runs.map((run) => run.pods),
+      30,
+    ),
+    atMost('The most resources in progress in any of those runs', [Math.max(...runs.map((run) => run.most))], cap),
+    atMost(
+      "From an object's end until its slot has the next page, 99th percentile",
+      runs.map((run) => percentile(run.toPage, 0.99)),
       250,
+      ' ms',
+    ),
+    figure(
+      "From an object's end until the next object exists, 99th percentile",
+      runs.map((run) => percentile(run.toObject, 0.99)),
       ' ms',
     ),
   ]

@@ -8,6 +8,7 @@ import { image } from '../support/cluster.ts'
 import { eventually } from '../support/eventually.ts'
 import { leaderPod, logOf } from '../support/leadership.ts'
 import { tempFile } from '../support/names.ts'
+import { createOperations } from '../support/operations.ts'
 import { awaitBatch, batchName, batchPath } from '../support/plugin.ts'
 import { isRunning, watchPods } from '../support/pods.ts'
 import { size } from '../support/size.ts'
@@ -58,6 +59,40 @@ test('waiting is explained and costs nothing, a small batch gets the next slot, 
 
   assert.equal(await few.marks(), { 2: 1 })
   assert.is(pods.most, 2)
+})
+
+test('a batch whose Jobs are handed page after page gives a second batch its share', async () => {
+  onCleanup(() => setCap(50))
+  await setCap(2)
+  const upgrades = await createOperations('Upgrade')
+  const [first, second] = ['first', 'second'].map((prefix) => batchName(prefix))
+  const start = (name, objects) => {
+    const manifests = objects.map((one) => upgrades.manifest(one))
+    return concurExits(0, upgrades.createArgs(manifests, ['--max-parallel', '3', '--detach'], name))
+  }
+  const endAndAwait = async (ended, expected) => {
+    const before = upgrades.starts.length
+    await upgrades.end(ended)
+    await eventually('the next object', () => upgrades.starts.length > before)
+    assert.equal(await upgrades.running(2), expected)
+  }
+  const pods = await watchPods()
+  await start(first, ['a0', 'a1', 'a2', 'a3', 'a4', 'a5'])
+  await upgrades.running(2)
+  await endAndAwait('a0', ['a1', 'a2'])
+  await start(second, ['b0', 'b1', 'b2'])
+  const jobs = () => api.list('/apis/batch/v1/namespaces/concur/jobs', `concur.dev/batch=${second}`)
+  await eventually('the second batch to queue a Job', async () => (await jobs()).length)
+
+  await endAndAwait('a1', ['a2', 'b0'])
+  await endAndAwait('a2', ['a3', 'b0'])
+  await endAndAwait('b0', ['a3', 'b1'])
+
+  assert.equal(
+    pods.pods.map(batchOf).filter((name) => [first, second].includes(name)),
+    [first, first, second],
+  )
+  assert.equal([pods.most, upgrades.most], [2, 2])
 })
 
 test.run()

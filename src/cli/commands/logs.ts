@@ -28,7 +28,7 @@ export const logs = defineCommand({
       const { succeeded = 0, failed = 0 } = batch.status.pages ?? {}
       const pages = plural(succeeded + failed, 'finished page')
       if (shown < succeeded + failed)
-        writeLines(stderr, [`Only the latest Jobs are kept: these are ${shown}, for ${pages}.`])
+        writeLines(stderr, [`Only the latest Jobs are kept: these cover ${shown} of ${pages}.`])
     }
     return signal.aborted ? EXIT.interrupted : EXIT.ok
   },

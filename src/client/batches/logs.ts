@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline'
 import { Readable } from 'node:stream'
 import type { Batch } from '../../api/batch.ts'
-import { ANNOTATIONS, LABELS } from '../../api/names.ts'
+import { ANNOTATIONS, LABELS, taskId } from '../../api/names.ts'
 import { CONTAINER } from '../../api/pod.ts'
 import { PODS } from '../../api/resources.ts'
 import { type Pod, podState } from '../../coordinator/pod-state.ts'
@@ -20,8 +20,17 @@ export interface LogOptions {
   onLine(label: string, line: string): void
 }
 
-const podSelector = ({ metadata }: Batch, task?: string): string =>
-  `${LABELS.batchUid}=${metadata.uid}${task ? `,${LABELS.task}=${task}` : ''}`
+/** A pod's label names the task that it was created for, though it may have been handed others since. */
+function podSelector({ metadata, status }: Batch, task?: string): string {
+  const origin = status.work?.tasks.find((one) => taskId(one) === task)?.origin?.task
+  const ofTask = origin ? `,${LABELS.task} in (${task},${origin})` : `,${LABELS.task}=${task}`
+  return `${LABELS.batchUid}=${metadata.uid}${task ? ofTask : ''}`
+}
+
+/** The task that a line of a worker's log says it has started. */
+function startedTask(line: string): string | undefined {
+  return /^\{"level":"info","time":"[^"]*","msg":"started","batch":"[^"]*","task":"([\w-]+)"/.exec(line)?.[1]
+}
 
 function hasLog(pod: Pod): boolean {
   const { state, exit } = podState(pod)
@@ -35,15 +44,16 @@ function listPods(kube: Kube, batch: Batch, task?: string): Promise<Pod[]> {
   })
 }
 
-/** The logs of the batch's Jobs that are still there, one after another in the plan's order. Resolves to their number. */
+/** The logs of the batch's Jobs that are still there, one after another in the plan's order. Resolves to the number of tasks that they cover. */
 export async function readLogs(kube: Kube, batch: Batch, options: LogOptions): Promise<number> {
   const order = ({ metadata }: Pod): string =>
     [LABELS.task, LABELS.round, LABELS.attempt].map((key) => metadata.labels?.[key]).join(' ')
   const pods = (await listPods(kube, batch, options.task))
     .filter(hasLog)
     .sort((a, b) => order(a).localeCompare(order(b), 'en', { numeric: true }))
-  for (const pod of pods) await streamLog(kube, pod, options, false)
-  return pods.length
+  let tasks = 0
+  for (const pod of pods) tasks += await streamLog(kube, pod, options, false)
+  return tasks
 }
 
 /** Streams the log of each Job as it starts, until `until` settles and the streams have ended. */
@@ -53,7 +63,7 @@ export async function followLogs(
   options: LogOptions,
   until: Promise<unknown>,
 ): Promise<void> {
-  const streams = new Map<string, Promise<void>>()
+  const streams = new Map<string, Promise<unknown>>()
   const stop = new AbortController()
   const startStream = (pod: Pod): void => {
     if (hasLog(pod) && !streams.has(pod.metadata.uid))
@@ -72,21 +82,30 @@ export async function followLogs(
   await Promise.all(streams.values())
 }
 
+/** Resolves to the number of tasks that the pod has worked on. */
 async function streamLog(
   kube: Kube,
   { metadata }: Pod,
-  { tailLines, signal, onLine }: LogOptions,
+  { task, tailLines, signal, onLine }: LogOptions,
   follow: boolean,
-): Promise<void> {
-  const label = metadata.annotations?.[ANNOTATIONS.subject] ?? metadata.labels?.[LABELS.task] ?? metadata.name
+): Promise<number> {
+  const subject = metadata.annotations?.[ANNOTATIONS.subject]
+  let label = subject ?? metadata.labels?.[LABELS.task] ?? metadata.name
+  let tasks = 1
   const path = resourcePath(PODS, { namespace: metadata.namespace, name: metadata.name, subresource: 'log' })
   try {
     const stream = await kube.stream({ path, query: { container: CONTAINER, follow, tailLines }, signal })
     const lines = createInterface({ input: Readable.from(stream), crlfDelay: Number.POSITIVE_INFINITY })
-    for await (const line of lines) onLine(label, line)
+    for await (const line of lines) {
+      const started = subject ? undefined : startedTask(line)
+      if (started && started !== label) tasks++
+      label = started ?? label
+      if (subject || !task || label === task) onLine(label, line)
+    }
   } catch (error) {
-    if (signal.aborted) return
+    if (signal.aborted) return tasks
     if (!(error instanceof ApiError)) throw error
     onLine(label, `(the log cannot be read: ${error.message})`)
   }
+  return tasks
 }

@@ -17,7 +17,7 @@ export const STARTED_BY_OTHER = {
 
 /** Gives the task a new attempt, after a delay that grows with its setbacks, and names their cause once they repeat. */
 export function backOff({ batch, now }: BatchSnapshot, work: Work, task: Task, job: Job | undefined): Task {
-  if (isStopping(batch.spec, work)) return nextAttempt(task)
+  if (isStopping(batch.spec, work) || missedHandOver(task, job)) return nextAttempt(task)
   const setbacks = (task.setbacks ?? 0) + 1
   const startProblem = task.state === 'Starting' && !job?.exit ? (job?.startProblem ?? task.blocked) : undefined
   const failedStart = wasStartedByOther(task, job) ? STARTED_BY_OTHER : startProblem
@@ -31,6 +31,11 @@ export function backOff({ batch, now }: BatchSnapshot, work: Work, task: Task, j
 /** A worker also stops in good order when the kubelet evicts it for passing a limit. That would recur, so it is not clean. */
 export function isCleanStop(task: Task, job: Job | undefined): boolean {
   return !hasFailed(job) && !wasStartedByOther(task, job)
+}
+
+/** The worker gave up waiting for a page just as it was handed this one, which is no fault of the page's. */
+function missedHandOver({ origin, state }: Task, job: Job | undefined): boolean {
+  return origin !== undefined && state === 'Starting' && job?.exit?.code === 0
 }
 
 function repeatedCause(job: Job | undefined, setbacks: number): Problem | undefined {

@@ -1,6 +1,9 @@
-import { runAttempt } from '../../../src/worker/attempt.ts'
+import { runJob } from '../../../src/worker/job.ts'
 import { refusal } from './network.ts'
 
+const HANDED = 'Job that is handed another page'
+const LEAVES = 'worker that leaves during a hand-over'
+export const HAND_OVERS = [HANDED, LEAVES]
 const GRACE_MS = 5000
 const UNSCHEDULABLE = { reason: 'Unschedulable', message: 'no node fits' }
 
@@ -72,7 +75,17 @@ export function createJobs(world) {
       if (!witness.isExpected(error)) witness.breach('no crash of its own', `${uid} threw ${error.stack}`)
       end(container, 1)
     }
-    clock.after(1, () => runAttempt(assignment).then(() => end(container, 0), failed), container)
+    const onStart = (started) => {
+      if (started.task === task) return
+      log(`${uid} is handed ${started.task}`)
+      world.tally(HANDED)
+    }
+    const onEnd = (result) => {
+      if (!result?.wantsNext || world.calm || !dice.chance(0.35)) return
+      world.tally(LEAVES)
+      clock.after(dice.between(0, dice.pick([10, 10, 150])), dice.pick([container.stop, container.crash]), container)
+    }
+    clock.after(1, () => runJob({ ...assignment, onStart, onEnd }).then(() => end(container, 0), failed), container)
   }
 
   function end(container, code) {

@@ -42,6 +42,12 @@ const BUGS = {
     wrong: '',
     breaks: /no effect is repeated/,
   },
+  "the result of a Job's earlier page is taken for that of the page it was handed": {
+    file: 'src/engine/attempts.ts',
+    right: 'return task.origin ?',
+    wrong: 'return false ?',
+    breaks: /no false success|the counts add up/,
+  },
   'exit code 0 of an evicted command counts as success': {
     file: 'src/engine/policies/container-executor.ts',
     right: 'code === undefined || job?.exit?.disrupted',

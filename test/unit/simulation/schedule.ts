@@ -2,7 +2,7 @@ import { createApi } from './api.ts'
 import { submit } from './batches.ts'
 import { Clock } from './clock.ts'
 import { diceFor } from './dice.ts'
-import { createJobs } from './jobs.ts'
+import { createJobs, HAND_OVERS } from './jobs.ts'
 import { startLeader } from './leaders.ts'
 import { FAULTS, MISHAPS } from './mishaps.ts'
 import { createNetwork } from './network.ts'
@@ -20,6 +20,7 @@ export const EVERYTHING_THAT_HAPPENS = [
   ...Object.keys(MISHAPS),
   ...OTHER_WRITERS,
   'two leaders',
+  ...HAND_OVERS,
 ]
 
 /** Plays one seed: a storm of faults and steering, then calm, in which every batch must come to a good end. */
