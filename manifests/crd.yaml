@@ -485,6 +485,38 @@ spec:
                 items:
                   type: string
                   pattern: "^([1-9]\\d{0,6}|(100|\\d{1,2}(\\.\\d{1,4})?)%)$"
+              gates:
+                type: object
+                properties:
+                  wait:
+                    description: Arguments with which kubectl wait would succeed.
+                    minItems: 1
+                    maxItems: 8
+                    type: array
+                    items:
+                      type: string
+                      minLength: 1
+                      maxLength: 2048
+                  defaultNamespace:
+                    description: "For arguments with no -n or -A. If absent, the batch's own."
+                    type: string
+                    maxLength: 63
+                    pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
+                  promql:
+                    description: Queries that return no sample.
+                    minItems: 1
+                    maxItems: 8
+                    type: array
+                    items:
+                      type: string
+                      minLength: 1
+                      maxLength: 2048
+                  prometheus:
+                    description: The URL of the server to ask. Its credentials are in inputSecret.
+                    type: string
+                    maxLength: 2048
+                    pattern: "^https?:\\/\\/[^@?#\\s]+$"
+                description: "New work starts only while all of these hold. The batch's Jobs read them."
               minTargets:
                 description: Refuse a plan with fewer targets.
                 type: integer
@@ -549,7 +581,7 @@ spec:
                 maxLength: 253
                 pattern: "^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"
               inputSecret:
-                description: A Secret that holds the patch, manifests, environment values or list.
+                description: A Secret that holds the patch, manifests, environment values, list, or credentials for Prometheus.
                 type: string
                 maxLength: 253
                 pattern: "^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"
@@ -671,6 +703,14 @@ spec:
                 description: How long to soak after each wave but the last, or pause to wait for resume.
                 type: string
                 pattern: "^pause$|^\\+?(0|(([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|µs|μs|ms|s|m|h|d))+)$"
+              windows:
+                description: New work starts only inside one of these, each such as Mon-Thu 22:00-05:00 Europe/Berlin.
+                maxItems: 16
+                type: array
+                items:
+                  type: string
+                  minLength: 1
+                  maxLength: 128
               qps:
                 default: 200
                 description: "Requests a second for the whole batch; 0 for no ceiling."
@@ -734,6 +774,8 @@ spec:
               message: waves cannot change once the batch is created
             - rule: "has(self.ramp) ? has(oldSelf.ramp) && self.ramp == oldSelf.ramp : !has(oldSelf.ramp)"
               message: ramp cannot change once the batch is created
+            - rule: "has(self.gates) ? has(oldSelf.gates) && self.gates == oldSelf.gates : !has(oldSelf.gates)"
+              message: gates cannot change once the batch is created
             - rule: "has(self.minTargets) ? has(oldSelf.minTargets) && self.minTargets == oldSelf.minTargets : !has(oldSelf.minTargets)"
               message: minTargets cannot change once the batch is created
             - rule: "has(self.maxTargets) ? has(oldSelf.maxTargets) && self.maxTargets == oldSelf.maxTargets : !has(oldSelf.maxTargets)"
@@ -1144,6 +1186,9 @@ spec:
                         awaiting:
                           description: The subject is an object that another controller is working on.
                           type: boolean
+                        inProgress:
+                          description: The wait for it has begun, and goes on outside windows and gates.
+                          type: boolean
                         throttled:
                           description: The worker has slowed down for the server.
                           type: boolean
@@ -1296,6 +1341,24 @@ spec:
                   groupsHeld:
                     description: All that is left is in groups that timed-out targets fill.
                     type: boolean
+                  closedGate:
+                    description: A Job found a gate closed, and none has passed it since.
+                    type: object
+                    properties:
+                      message:
+                        type: string
+                      checks:
+                        type: integer
+                        minimum: 0
+                        description: How often in a row it was found closed.
+                      notBefore:
+                        type: string
+                        format: date-time
+                        description: When one task may try again.
+                    required:
+                    - message
+                    - checks
+                    - notBefore
                   finished:
                     description: The finish Job has done its work.
                     type: boolean

@@ -49,6 +49,23 @@ fetch_from_debian() {
   touch "$DEBIAN/complete"
 }
 
+# Prints the path of a Prometheus for the tests of gates. The package's dependencies serve only its web pages.
+prometheus_program() {
+  have apt-get || { command -v prometheus || die "install Prometheus, for the tests of gates"; return; }
+  local DEBIAN=$CACHE/prometheus
+  if [[ ! -f $DEBIAN/complete ]]; then
+    echo "cluster: unpacking prometheus into $DEBIAN" >&2
+    rm -rf "$DEBIAN"
+    mkdir -p "$DEBIAN"/{apt/lists/partial,apt/archives/partial,root}
+    private_apt update >&2 || die "apt-get cannot read its package lists"
+    (cd "$DEBIAN/apt" && private_apt download prometheus >&2) || die "apt-get cannot download prometheus"
+    dpkg -x "$DEBIAN"/apt/prometheus_*.deb "$DEBIAN/root"
+    rm -rf "$DEBIAN/apt"
+    touch "$DEBIAN/complete"
+  fi
+  echo "$DEBIAN/root/usr/bin/prometheus"
+}
+
 unpacked() { find "$DEBIAN/root" -type f -name "$1" -perm -u+x -not -path "$DEBIAN/root/etc/*" -not -path '*/share/doc/*' | grep -m1 . || die "no $1 in $DEBIAN"; }
 
 link_debian_programs() {

@@ -4,7 +4,9 @@ import { join, relative, sep } from 'node:path'
 import { root } from '../lib/files.ts'
 
 const LAYERS =
-  'cli ui client install coordinator engine worker plan store actions target records api match kube text'.split(' ')
+  'cli ui client install coordinator engine worker plan gates store actions target records api match kube text'.split(
+    ' ',
+  )
 
 const source = join(root, 'src')
 const layerIndex = (path: string): number => LAYERS.indexOf(relative(source, path).split(sep)[0] ?? '')

@@ -7,7 +7,7 @@ import type { ApiResource, Discovery } from '../kube/discovery.ts'
 import type { ObjectMeta } from '../kube/objects.ts'
 import type { Resource } from '../kube/paths.ts'
 import type { BoundList } from '../records/bound-list.ts'
-import type { Identity, StoragePlan, Target } from '../records/plan.ts'
+import type { Identity, ObjectGate, StoragePlan, Target } from '../records/plan.ts'
 import type { Input, Store } from '../records/store.ts'
 import type { LiveObject } from '../target/context.ts'
 import { HintedError, InputError } from '../text/input-error.ts'
@@ -51,6 +51,8 @@ export interface Reach {
   namespaces: string[] | undefined
   /** The plan holds values that may be secret, whatever the action and the types. */
   secretValues?: boolean
+  /** The objects that the batch's gates read. */
+  gates?: ObjectGate[]
 }
 
 export interface PlanProgress {

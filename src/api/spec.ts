@@ -1,9 +1,11 @@
 import * as z from 'zod'
 import { amount, between, dnsLabel, duration, objectName, rules, text } from './fields.ts'
+import { gatesSchema } from './gates.ts'
 import { MAX_CHUNK_SIZE, MAX_CONCURRENCY, MAX_PAGE_SIZE, MAX_PARALLEL } from './limits.ts'
 import { FIXED_ORDER_FIELDS, GROUP_KEYS_RULE, STEERABLE_ORDER_FIELDS } from './order.ts'
 import { podSettingsSchema } from './pod-settings.ts'
 import { WRITE_FIELDS } from './waiting.ts'
+import { windowsSchema } from './windows.ts'
 
 /** They are kept in the Batch. A longer list is bound by its digest. */
 export const MAX_NAMES = 5000
@@ -58,6 +60,7 @@ const fixed = {
   concurrency: between(1, MAX_CONCURRENCY).default(8).describe('Requests at once in a Job.'),
   canary: amount().optional().describe('Do this many targets first, then pause. A failure among them halts.'),
   ...FIXED_ORDER_FIELDS,
+  gates: gatesSchema.optional(),
   minTargets: amount().optional().describe('Refuse a plan with fewer targets.'),
   maxTargets: amount().optional().describe('Refuse a plan with more targets.'),
   targetTimeout: duration()
@@ -68,7 +71,7 @@ const fixed = {
   planServiceAccountName: objectName().optional().describe('Another ServiceAccount for the planning Job alone.'),
   inputSecret: objectName()
     .optional()
-    .describe('A Secret that holds the patch, manifests, environment values or list.'),
+    .describe('A Secret that holds the patch, manifests, environment values, list, or credentials for Prometheus.'),
   podSettings: podSettingsSchema.optional().describe('Size and placement of the pods, over the defaults from install.'),
   plan: z
     .object({ digest: text().describe('SHA-256 of the plan.'), parts: amount().describe('The records that hold it.') })
@@ -81,6 +84,7 @@ const steerable = {
     .default(4)
     .describe('Jobs at once. For actions that wait, objects in progress.'),
   ...STEERABLE_ORDER_FIELDS,
+  windows: windowsSchema,
   qps: z.number().min(0).default(200).describe('Requests a second for the whole batch; 0 for no ceiling.'),
   maxFailures: z
     .union([amount(), z.string().regex(/^(100|\d{1,2}(\.\d{1,4})?)%$/)])

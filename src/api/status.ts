@@ -2,6 +2,7 @@ import * as z from 'zod'
 import { causeSchema } from './causes.ts'
 import { countsSchema } from './counts.ts'
 import { count, time } from './fields.ts'
+import { closedGateSchema } from './gates.ts'
 import { currentWaveSchema, waveStatusSchema } from './order.ts'
 import { hasPage } from './page-set.ts'
 
@@ -59,6 +60,7 @@ const taskSchema = z.object({
   size: count().optional().describe('Targets in the page.'),
   subject: z.string().optional().describe("The target in progress, or the page's namespace."),
   awaiting: z.boolean().optional().describe('The subject is an object that another controller is working on.'),
+  inProgress: z.boolean().optional().describe('The wait for it has begun, and goes on outside windows and gates.'),
   throttled: z.boolean().optional().describe('The worker has slowed down for the server.'),
   blocked: problemSchema.optional(),
   setbacks: count().optional().describe('Attempts in a row that ended early with no progress.'),
@@ -105,6 +107,7 @@ const workSchema = z.object({
   canaryPassed: z.boolean().optional(),
   wave: currentWaveSchema.optional().describe('The wave whose pages may start.'),
   groupsHeld: z.boolean().optional().describe('All that is left is in groups that timed-out targets fill.'),
+  closedGate: closedGateSchema.optional().describe('A Job found a gate closed, and none has passed it since.'),
   finished: z.boolean().optional().describe('The finish Job has done its work.'),
   error: problemSchema.optional().describe('What stops the whole batch.'),
 })

@@ -1,5 +1,7 @@
 // The flags that several commands share. Those that shape a batch are in client/request-flags.ts.
+
 import { PACE_FLAGS, RUNNING_FLAGS, SAFETY_FLAGS, SELECTION_FLAGS } from '../client/request/flags.ts'
+import { GATE_FLAGS } from '../client/request/gate-flags.ts'
 import { ORDER_FLAGS } from '../client/request/order-flags.ts'
 import { FIELD_MANAGER_FLAG, WAITING_FLAGS } from '../client/request/waiting-flags.ts'
 import {
@@ -93,6 +95,7 @@ export const CONNECTION: FlagGroup = { title: 'Connection, as for kubectl', flag
 export const SELECTION: FlagGroup = { title: 'Selection', flags: SELECTION_FLAGS }
 export const PACE: FlagGroup = { title: 'Pace', flags: PACE_FLAGS }
 export const ORDER: FlagGroup = { title: 'Order', flags: ORDER_FLAGS }
+export const GATES: FlagGroup = { title: 'Windows and gates', flags: GATE_FLAGS }
 export const SAFETY: FlagGroup = { title: 'Safety', flags: { ...PREVIEW_FLAGS, ...SAFETY_FLAGS } }
 export const RUNNING: FlagGroup = {
   title: 'Running',

@@ -38,6 +38,7 @@ const PACE_FLAG_NAMES = {
   maxParallel: '--max-parallel',
   maxPer: '--max-per',
   betweenWaves: '--between-waves',
+  windows: '--window',
   qps: '--qps',
   maxFailures: '--max-failures',
 }
@@ -114,7 +115,8 @@ function attachAgain(
 ): Promise<number> {
   const when = session.traits.detachable ? '' : ', while no process runs it'
   const warnings = ignoredPace(request, batch).map(({ field, wanted, current }) => {
-    const command = suggestedCommands(invocation, session)('set', batch, [PACE_FLAG_NAMES[field], String(wanted)])
+    const words = [wanted].flat().flatMap((value) => [PACE_FLAG_NAMES[field], String(value)])
+    const command = suggestedCommands(invocation, session)('set', batch, words)
     return `Warning: its ${field} stays ${current ?? 'the default'}. To change that${when}: ${command}`
   })
   writeLines(invocation.streams.stderr, [

@@ -157,9 +157,12 @@ export async function dryRunOnServer(
   follower: Follower,
 ): Promise<FollowResult & { effects: Effect[] }> {
   const session = dryRunSession(parent)
-  // A dry run is meant to show every refusal, so no failure budget, canary or soak stops it early.
+  // A dry run is meant to show every refusal, so no failure budget, canary, soak, window or gate stops it early.
   const batch = await submitBatch(session, {
-    request: { ...request, spec: { ...request.spec, maxFailures: '100%', betweenWaves: undefined } },
+    request: {
+      ...request,
+      spec: { ...request.spec, maxFailures: '100%', betweenWaves: undefined, windows: undefined, gates: undefined },
+    },
     plan: { ...plan, summary: { ...plan.summary, canaryPages: 0 }, status: undefined },
   })
   const { add, effects } = groupEffects()

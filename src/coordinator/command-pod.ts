@@ -9,6 +9,7 @@ import { resourceName } from '../kube/paths.ts'
 import { INPUT_CHECK } from '../records/input.ts'
 import type { PlanHeader, Target } from '../records/plan.ts'
 import { fill, findPlaceholders } from '../text/template.ts'
+import { gateCheck } from './gate-check.ts'
 import { escapeDollars, type PodParts, workerContainer } from './job-manifest.ts'
 
 const FOLDER = '/concur'
@@ -40,9 +41,11 @@ export function commandPod(
   const timeoutMs = targetTimeout(spec)
   const [first] = selected
   const fieldRef = { fieldPath: `metadata.annotations['${ANNOTATIONS.targets}']` }
-  const check = inputCheck(spec.inputSecret, header, settings)
+  const checks = [inputCheck(spec.inputSecret, header, settings), gateCheck(spec, header, settings)].flatMap(
+    (check) => check ?? [],
+  )
   return {
-    initContainer: check?.container,
+    initContainers: checks.map(({ container }) => container),
     container: {
       image: executor.image,
       command: executor.command?.flatMap(filled),
@@ -58,7 +61,7 @@ export function commandPod(
       activeDeadlineSeconds: timeoutMs && Math.min(MAX_DEADLINE_SECONDS, Math.ceil(timeoutMs / 1000)),
       volumes: [
         { name: 'targets', downwardAPI: { items: [{ path: FILE, fieldRef }] } },
-        ...(check ? [check.volume] : []),
+        ...checks.flatMap(({ volumes }) => volumes),
       ],
     },
     annotations: { [ANNOTATIONS.targets]: JSON.stringify(described) },
@@ -76,7 +79,7 @@ function inputCheck(secretName: string | undefined, { input }: PlanHeader, setti
   const volume = { name: 'input', secret: { secretName, optional: true } }
   const worker = workerContainer(settings, INPUT_CHECK.name, INPUT_FOLDER, secretName, input.digest)
   const volumeMounts = [{ name: volume.name, mountPath: INPUT_FOLDER, readOnly: true }]
-  return { volume, container: { name: INPUT_CHECK.name, ...worker, volumeMounts } }
+  return { volumes: [volume], container: { name: INPUT_CHECK.name, ...worker, volumeMounts } }
 }
 
 /** Each target's values as a pod spec writes them. A cell of the list stays in the input Secret, for the kubelet to fill in. */

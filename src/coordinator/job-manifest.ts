@@ -8,7 +8,7 @@ import type { Settings } from '../api/settings.ts'
 /** What differs between a worker's pod and one that runs the user's command. */
 export interface PodParts {
   container: Omit<V1Container, 'name'>
-  initContainer?: V1Container
+  initContainers?: V1Container[]
   pod?: Partial<V1PodSpec>
   annotations?: Record<string, string>
   subject?: string
@@ -80,7 +80,7 @@ export function jobManifest(batch: Batch, attempt: Attempt, settings: Settings, 
           enableServiceLinks: false,
           securityContext: POD_SECURITY,
           ...parts.pod,
-          initContainers: parts.initContainer && [{ resources, ...parts.initContainer }],
+          initContainers: parts.initContainers?.map((container) => ({ resources, ...container })),
           containers: [{ name: CONTAINER, resources, securityContext: CONTAINER_SECURITY, ...parts.container }],
         },
       },

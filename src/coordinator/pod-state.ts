@@ -1,4 +1,5 @@
 import type { V1ContainerStateTerminated, V1PodCondition, V1PodSpec, V1PodStatus } from '@kubernetes/client-node'
+import { GATE_CHECK } from '../api/gates.ts'
 import { ANNOTATIONS, type Attempt } from '../api/names.ts'
 import { CONTAINER } from '../api/pod.ts'
 import type { Exit, Job } from '../engine/launcher.ts'
@@ -89,6 +90,7 @@ function describeExit({ metadata, status = {} }: Pod, terminated?: V1ContainerSt
     disrupted,
     timedOut,
     badRecord: failedInputCheck(status),
+    closedGate: disrupted ? undefined : failedGateCheck(status),
   }
 }
 
@@ -100,6 +102,13 @@ function describeTermination(state: Partial<V1ContainerStateTerminated> = {}): (
 function failedInputCheck({ initContainerStatuses }: V1PodStatus): string | undefined {
   const ended = initContainerStatuses?.find(({ name }) => name === INPUT_CHECK.name)?.state?.terminated
   return ended?.exitCode === INPUT_CHECK.exitCode ? (ended.message ?? 'the input has been altered') : undefined
+}
+
+/** Why the init container that reads the gates did not let the command start. One that died has not read them open. */
+function failedGateCheck({ initContainerStatuses }: V1PodStatus): string | undefined {
+  const ended = initContainerStatuses?.find(({ name }) => name === GATE_CHECK)?.state?.terminated
+  if (!ended?.exitCode || ended.reason === 'ContainerStatusUnknown') return undefined
+  return ended.message || `cannot read the gates: ${describeTermination(ended).filter(Boolean).join(': ')}`
 }
 
 function findCondition({ conditions }: V1PodStatus, type: string, status: string): V1PodCondition | undefined {

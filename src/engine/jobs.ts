@@ -6,9 +6,11 @@ import type { Job } from './launcher.ts'
 import { tasksInTurn } from './policies/barriers.ts'
 import { countStandbyJobs, hasUncountedFailure } from './policies/container-executor.ts'
 import { isStopping } from './policies/failure-policy.ts'
+import { allowedByGates } from './policies/gates.ts'
 import { withinGroupCaps } from './policies/groups.ts'
 import { exceedingHistoryLimit } from './policies/history-limit.ts'
 import { missedStartDeadline } from './policies/start-deadline.ts'
+import { allowedByWindows, missedWindow } from './policies/windows.ts'
 import type { BatchSnapshot } from './snapshot.ts'
 import type { Step } from './steps.ts'
 
@@ -36,9 +38,11 @@ export function desiredAttempts(snapshot: BatchSnapshot, next: Work): DesiredAtt
   const inTurn = tasksInTurn(next).sort((a, b) => rank(a) - rank(b))
   const ranked = withinGroupCaps(snapshot, next, inTurn).filter(({ state }) => state !== 'Ending')
   const cap = parallelCap(batch.spec, next.plan?.targets)
+  const open = new Set(allowedByGates(snapshot, next, allowedByWindows(snapshot, ranked)))
+  const isOpen = (task: Task): boolean => open.has(task)
   return {
-    runnable: hasUncountedFailure(snapshot) ? [] : startable(ranked.slice(0, cap)),
-    standby: startable(ranked.slice(cap, cap + countStandbyJobs(batch.spec))),
+    runnable: hasUncountedFailure(snapshot) ? [] : startable(ranked.slice(0, cap).filter(isOpen)),
+    standby: startable(ranked.slice(cap, cap + countStandbyJobs(batch.spec)).filter(isOpen)),
   }
 }
 
@@ -72,6 +76,7 @@ function mustStop(snapshot: BatchSnapshot, next: Work, job: Job): boolean {
   if (job.state === 'ended') return false
   if (spec.cancelled || job.startedByOther) return true
   if (job.state === 'running') return false
-  if (isStopping(spec, next) && (job.state === 'suspended' || job.startProblem)) return true
+  const canWithdraw = job.state === 'suspended' || job.startProblem
+  if (canWithdraw && (isStopping(spec, next) || missedWindow(snapshot, next, job))) return true
   return missedStartDeadline(snapshot, job)
 }

@@ -14,6 +14,8 @@ export interface Exit {
   timedOut?: boolean
   /** The command was not started, because the batch's input is missing or altered. */
   badRecord?: string
+  /** The command was not started, because a gate is closed for this reason. */
+  closedGate?: string
 }
 
 /** A Job and its pod, as far as the engine needs to know them. */

@@ -9,7 +9,9 @@ import { clip } from '../text/safe.ts'
 import { currentAttempt, findCheckpoint, findSlot, isActive } from './attempts.ts'
 import { decidePhase, type PhaseReason } from './phase.ts'
 import { isStopping } from './policies/failure-policy.ts'
+import { blockedByGate } from './policies/gates.ts'
 import { waveStatus } from './policies/waves.ts'
+import { blockedByWindows } from './policies/windows.ts'
 import type { BatchSnapshot } from './snapshot.ts'
 import { type Step, writeStatus } from './steps.ts'
 import { type NextStatus, targetCounts, timestamp } from './work.ts'
@@ -108,7 +110,8 @@ function clipBlockedMessages({ tasks }: Work): Work['tasks'] {
   )
 }
 
-function blockedBy({ batch, failures, freeSlots, limits }: BatchSnapshot, work: Work): Problem | undefined {
+function blockedBy(snapshot: BatchSnapshot, work: Work): Problem | undefined {
+  const { batch, failures, freeSlots, limits } = snapshot
   const needsSlot = work.tasks.some(({ state }) => state === 'Waiting')
   const failure = failures.find(
     ({ kind, badRecord }) => !badRecord && kind !== 'writeStatus' && (kind !== 'writeLedger' || needsSlot),
@@ -116,7 +119,10 @@ function blockedBy({ batch, failures, freeSlots, limits }: BatchSnapshot, work: 
   const reason = failure?.kind === 'createJob' ? 'CannotCreateJob' : 'CoordinatorError'
   if (failure) return { reason, message: clip(failure.message, 500) }
   const stuck = work.tasks.find(({ blocked }) => blocked)?.blocked
-  if (stuck) return stuck
+  const cause = isStopping(batch.spec, work)
+    ? stuck
+    : (blockedByWindows(snapshot, work) ?? stuck ?? blockedByGate(work))
+  if (cause) return cause
   const waitsForSlot = !freeSlots && !work.tasks.some(isAtWork) && needsSlot
   if (!waitsForSlot || isStopping(batch.spec, work)) return undefined
   const message = `waiting for a slot: the cluster-wide cap of ${limits.maxRunningJobs} running Jobs is reached`

@@ -12,12 +12,14 @@ import type { Job } from './launcher.ts'
 import { newSlot } from './policies/admission.ts'
 import { backOff, isCleanStop, STARTED_BY_OTHER } from './policies/backoff.ts'
 import { freesSlotEarly, recordCommand, retryCommand, runsCommand } from './policies/container-executor.ts'
+import { syncGate, waitAtGate } from './policies/gates.ts'
 import type { BatchSnapshot } from './snapshot.ts'
 import { adoptPlan, clipProblem, type NextStatus, timestamp } from './work.ts'
 
 /** Brings each task up to date with its Job, and drops those that are done. */
 export function syncTasks(snapshot: BatchSnapshot, next: NextStatus): void {
   next.work.tasks = next.work.tasks.flatMap((task) => syncTask(snapshot, next, task) ?? [])
+  syncGate(snapshot, next.work)
   const damage = snapshot.failures.find(({ badRecord }) => badRecord)
   if (damage) next.work.error ??= clipProblem({ reason: 'BadRecord', message: damage.message })
 }
@@ -54,6 +56,7 @@ function syncTask(snapshot: BatchSnapshot, next: NextStatus, stored: Task): Task
     next.work.error ??= clipProblem({ reason: 'BadRecord', message: job.exit.badRecord })
     return nextAttempt(task)
   }
+  if (job?.exit?.closedGate) return waitAtGate(snapshot, next.work, task, job.exit.closedGate)
   const key = resultKey(uid, task)
   const result = snapshot.results.get(key)
   if (result !== undefined) return applyResult(snapshot, next, task, job, result)
@@ -106,6 +109,7 @@ function applyResult(
   if (result.state === 'done') return completeTask(work, task, result)
   if (result.state === 'held') return { ...nextAttempt(updated), state: 'Held' }
   if (isThisAttempt && result.error && task.kind !== 'page') return undefined
+  if (isThisAttempt && result.closedGate) return waitAtGate(snapshot, work, updated, result.closedGate)
   if (isThisAttempt && result.state === 'stopped' && isCleanStop(task, job)) return nextAttempt(updated)
   return backOff(snapshot, work, updated, job)
 }
@@ -128,5 +132,6 @@ function withCheckpoint(task: Task, { counts, outcomes, subject, awaiting, revis
     revision: Math.max(task.revision ?? 0, revision) || undefined,
     subject: subject && clip(subject, 320),
     awaiting: awaiting && true,
+    inProgress: awaiting?.since ? true : undefined,
   }
 }

@@ -160,8 +160,9 @@ function seal(
     storage,
     namespaces: namespaces.length <= MAX_LISTED_NAMESPACES ? namespaces : undefined,
     schedule: schedule && computeDigest(pack(schedule)),
+    gates: reach.gates?.length ? reach.gates : undefined,
   }
-  const isOrdered = schedule !== undefined || spec.maxParallelShare !== undefined
+  const isOrdered = schedule || spec.maxParallelShare || spec.windows?.length || spec.gates
   const packedHeader = pack(header, undefined, isOrdered ? ORDERED_VERSION : undefined)
   return {
     summary: {

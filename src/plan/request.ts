@@ -4,6 +4,7 @@ import { findAction } from '../actions/registry.ts'
 import { MAX_RUN_PAGE_SIZE } from '../api/limits.ts'
 import type { BatchSpec } from '../api/spec.ts'
 import { filtersNamespaces, filtersObjects, namesObjects, selectsObjects } from '../api/spec.ts'
+import { checkGates, resolveGates } from '../gates/resolve.ts'
 import type { Kube } from '../kube/client.ts'
 import type { ApiResource } from '../kube/discovery.ts'
 import { discover } from '../kube/discovery.ts'
@@ -13,6 +14,7 @@ import { compileFilter } from '../target/filter.ts'
 import { InputError } from '../text/input-error.ts'
 import type { Key } from '../text/keys.ts'
 import { quoted } from '../text/safe.ts'
+import { parseWindow } from '../text/window.ts'
 import { mayBeSecret, parseKeys } from './keys.ts'
 import { checkColumns, type NamedRows, resolveRows } from './named-rows.ts'
 import { selectedNamespaces } from './namespaces.ts'
@@ -25,6 +27,8 @@ export async function checkRequest(spec: BatchSpec, input: Input): Promise<void>
   const { name, selection, executor } = findAction(spec)
   checkSelection(spec)
   checkNames(spec)
+  checkGates(spec.gates)
+  for (const text of spec.windows ?? []) parseWindow(text)
   checkOrder(spec, selection === 'batch')
   if (selection === 'filtered types' && !targets.all && !filtersObjects(targets) && !namesObjects(targets)) {
     throw new InputError(
@@ -120,7 +124,11 @@ export async function resolveRequest(kube: Kube, store: Store, request: PlanRequ
     keys,
     order,
     named,
-    reach: { ...reach, secretValues: reach.secretValues || (mayBeSecret(keys, selected) && !userContainer(spec)) },
+    reach: {
+      ...reach,
+      secretValues: reach.secretValues || (mayBeSecret(keys, selected) && !userContainer(spec)),
+      gates: resolveGates(discovery, spec.gates, request.batchNamespace),
+    },
   }
 }
 

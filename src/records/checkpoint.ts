@@ -43,6 +43,8 @@ const checkpointSchema = z.object({
   wantsNext: z.boolean().optional(),
   throttled: z.boolean().optional(),
   blocked: problemSchema.optional(),
+  /** Why a gate is closed, if the attempt stopped for that. */
+  closedGate: z.string().optional(),
   /** What stops the whole batch. */
   error: problemSchema.optional(),
   plan: planSummarySchema.optional(),

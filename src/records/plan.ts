@@ -9,7 +9,7 @@ import { computeDigest, lostRecord, RecordError, unpack } from './codec.ts'
 import { appliedSchema, changesSchema } from './segments.ts'
 import type { Store } from './store.ts'
 
-/** The format of the header of a plan with an order. A release that would ignore the order refuses it. */
+/** The format of the header of a plan with an order, windows or gates. A release that would ignore them refuses it. */
 export const ORDERED_VERSION = 2
 
 /** An index into the header's resources, then namespace, name, UID and resourceVersion. */
@@ -50,10 +50,26 @@ const storageSchema = z.object({
   resource: count(),
 })
 
-const headerSchema = z.object({
-  resources: z.array(
-    z.object({ group: z.string(), version: z.string(), plural: z.string(), kind: z.string(), namespaced: z.boolean() }),
+const resourceSchema = z.object({
+  group: z.string(),
+  version: z.string(),
+  plural: z.string(),
+  kind: z.string(),
+  namespaced: z.boolean(),
+})
+
+const objectGateSchema = z.object({
+  /** With no name, those that the selectors match. With no namespace, in the whole cluster. */
+  objects: z.array(
+    z.object({ resource: resourceSchema, namespace: z.string().optional(), name: z.string().optional() }),
   ),
+  labelSelector: z.string().optional(),
+  fieldSelector: z.string().optional(),
+  conditions: z.array(z.string()),
+})
+
+const headerSchema = z.object({
+  resources: z.array(resourceSchema),
   /** Indexes of the types that are written, and of those that are only selected, as by create's --each. */
   written: z.array(count()),
   sources: z.array(count()),
@@ -71,9 +87,12 @@ const headerSchema = z.object({
   namespaces: z.array(z.string()).optional(),
   /** The digest of the record that holds the waves and groups. */
   schedule: z.string().optional(),
+  /** One for each of `spec.gates.wait`. */
+  gates: z.array(objectGateSchema).optional(),
 })
 
 export type TargetDetail = z.output<typeof detailSchema>
+export type ObjectGate = z.output<typeof objectGateSchema>
 export type Row = z.output<typeof partSchema>[number]
 export type StoragePlan = z.output<typeof storageSchema>
 /** Its digest covers the digest of each part, and so the whole plan. */

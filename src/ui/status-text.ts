@@ -1,4 +1,5 @@
 // What `status` and `list` print.
+
 import { describeRequest } from '../actions/policy.ts'
 import { type Batch, isCurrent, tasksInSlots } from '../api/batch.ts'
 import { taskId } from '../api/names.ts'
@@ -6,6 +7,7 @@ import { findCondition, headline, type Task } from '../api/status.ts'
 import { formatCount } from '../text/count.ts'
 import { formatAge } from '../text/duration.ts'
 import { type Field, fieldLines } from './fields.ts'
+import { gateFields } from './gate-text.ts'
 import { orderSettings, shownCap, soakEnd, waveText } from './order-text.ts'
 import { briefRequest, causeLines, countsText, migrationLines, warningLines } from './phrases.ts'
 
@@ -41,6 +43,7 @@ function statusFields(batch: Batch, now: number): Field[] {
     ['Targets', `${targets ? `${formatCount(targets.total)}: ` : ''}${countsText(batch)}`],
     ['Pages', ...(pageCounts ? [pageCounts] : [])],
     ['Pace', `${orderSettings(batch)}, concurrency ${spec.concurrency}, qps ${spec.qps}`],
+    ...gateFields(spec),
     ['Age', formatAge(now - Date.parse(metadata.creationTimestamp))],
     ['Slots', ...tasksInSlots(batch).map(slot)],
   ]

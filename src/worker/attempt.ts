@@ -11,6 +11,7 @@ import { BatchWatch } from './batch-watch.ts'
 import { type AttemptResult, CheckpointWriter, Superseded } from './checkpoint-writer.ts'
 import { wantsNextPage } from './hand-over.ts'
 import { runPage } from './page.ts'
+import { StartGuard } from './start-guard.ts'
 import type { AttemptOptions, JobState } from './worker.ts'
 
 /** Works on one attempt, and takes no other page after it. */
@@ -68,6 +69,8 @@ async function runTask(
   const page = pageNumber(attempt.task)
   if (page !== undefined) return runPage(options, job, watcher, checkpoint, header, page)
 
+  const starts = await StartGuard.create(kube, watcher, header, await store.getInput(watcher.batch))
+  if (!(await starts.allows())) return { state: 'stopped', closedGate: starts.closedGate }
   await checkpoint.save()
   try {
     const finished = (await findAction(spec).finish?.run({ kube, spec, header, signal: watcher.stopping })) ?? {}

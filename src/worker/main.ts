@@ -1,9 +1,11 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { GATE_CHECK } from '../api/gates.ts'
 import type { Attempt } from '../api/names.ts'
 import { connectInCluster } from '../kube/in-cluster.ts'
 import { RecordError } from '../records/codec.ts'
 import { checkInput, decodeInput, INPUT_CHECK } from '../records/input.ts'
+import type { Input } from '../records/store.ts'
 import { clusterStore } from '../store/cluster-store.ts'
 import { keepHeapSmall } from './heap.ts'
 import { runJob } from './job.ts'
@@ -13,6 +15,7 @@ const TERMINATION_LOG = '/dev/termination-log'
 /** The process in a Job. Its one argument is its first attempt, as JSON, unless it only checks the input of `run`. */
 export async function main([argument = '', ...rest]: string[]): Promise<number> {
   if (argument === INPUT_CHECK.name) return checkMountedInput(rest)
+  if (argument === GATE_CHECK) return checkGates(rest)
   const stop = new AbortController()
   for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => stop.abort())
   try {
@@ -46,15 +49,26 @@ export async function main([argument = '', ...rest]: string[]): Promise<number> 
 /** The init container of a `run` pod: checks the mounted input Secret, from which the kubelet fills the environment. */
 function checkMountedInput([folder = '', secret = '', digest = '']: string[]): number {
   try {
-    // The kubelet's own entries start with two dots, which no key of a Secret may.
-    const keys = readdirSync(folder).filter((key) => !key.startsWith('..'))
-    const data = Object.fromEntries(keys.map((key) => [key, readFileSync(join(folder, key), 'base64')]))
-    checkInput(decodeInput(data), secret, digest)
+    checkInput(readMountedInput(folder), secret, digest)
     return 0
   } catch (error) {
     writeFileSync(TERMINATION_LOG, (error as Error).message)
     return error instanceof RecordError ? INPUT_CHECK.exitCode : 1
   }
+}
+
+/** The init container of a `run` pod that has gates: fails, and so keeps the command from starting, if one is closed. */
+async function checkGates([folder = '', gates = '']: string[]): Promise<number> {
+  const { readGates } = await import('../gates/read.ts')
+  const cause = await readGates(connectInCluster(), JSON.parse(gates), readMountedInput(folder))
+  if (cause) writeFileSync(TERMINATION_LOG, cause)
+  return cause ? 1 : 0
+}
+
+function readMountedInput(folder: string): Input {
+  // The kubelet's own entries start with two dots, which no key of a Secret may.
+  const keys = readdirSync(folder).filter((key) => !key.startsWith('..'))
+  return decodeInput(Object.fromEntries(keys.map((key) => [key, readFileSync(join(folder, key), 'base64')])))
 }
 
 function log(fields: object): void {

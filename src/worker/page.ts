@@ -1,5 +1,5 @@
 import pMap from 'p-map'
-import { worksSerially } from '../actions/policy.ts'
+import { holdsSlot, worksSerially } from '../actions/policy.ts'
 import { findAction } from '../actions/registry.ts'
 import type { Batch } from '../api/batch.ts'
 import { qualifiedName } from '../api/causes.ts'
@@ -20,6 +20,7 @@ import { withDeletedNamespaces } from './deleted-namespaces.ts'
 import { MemoryBudget, type ReportBytes } from './memory-budget.ts'
 import { Retrier } from './retrier.ts'
 import { schemaFinder } from './schemas.ts'
+import { StartGuard } from './start-guard.ts'
 import { applyTarget, cleanUpTarget } from './target.ts'
 import type { AttemptOptions, JobState, Worker } from './worker.ts'
 
@@ -44,6 +45,10 @@ export async function runPage(
 
   // 2. Claim the checkpoint, which fences out earlier attempts, and wait until the Batch's status shows the claim.
   checkpoint.setSize(targets.size)
+  // The engine takes a claim to mean that the gates are open.
+  const starts = await StartGuard.create(options.kube, watcher, header, job.prepared.input)
+  if (beginsWithNewWork(checkpoint) && !(await starts.allows()))
+    return { state: 'stopped', closedGate: starts.closedGate }
   if (!checkpoint.notes.awaiting) checkpoint.note({ subject: await describePage(targets) })
   await checkpoint.start(header.secretIntents)
   await watcher.until(() => watcher.task?.state === 'Working')
@@ -62,10 +67,24 @@ export async function runPage(
   const flusher = new CheckpointFlusher(watcher, checkpoint, pacer)
   const retrier = new Retrier(checkpoint, gate.closed)
   const action = { ...job.prepared, spec, header, targets, handler }
-  const state = await processTargets({ ...options, ...action, watcher, checkpoint, flusher, gate, pacer, retrier })
+  const state = await processTargets({
+    ...options,
+    ...action,
+    watcher,
+    checkpoint,
+    flusher,
+    gate,
+    starts,
+    pacer,
+    retrier,
+  })
   flusher.close()
   watcher.throwIfCrashed()
-  return { state }
+  return { state, closedGate: state === 'stopped' ? starts.closedGate : undefined }
+}
+
+function beginsWithNewWork(checkpoint: CheckpointWriter): boolean {
+  return !checkpoint.notes.awaiting?.since && !checkpoint.isHeld && checkpoint.indexesMarked(PENDING).length > 0
 }
 
 async function prepareAction(
@@ -80,11 +99,11 @@ async function prepareAction(
   const input = await store.getInput(batch)
   checkInput(input, spec.inputSecret, header.input?.digest)
   const handler = await executor.start({ batchUid: metadata.uid, input })
-  return { handler, filter: await compileFilter(spec.targets), findSchema: schemaFinder(kube) }
+  return { input, handler, filter: await compileFilter(spec.targets), findSchema: schemaFinder(kube) }
 }
 
 async function processTargets(worker: Worker): Promise<AttemptResult['state']> {
-  const { spec, handler, watcher, checkpoint, flusher, gate } = worker
+  const { spec, handler, watcher, checkpoint, flusher, gate, starts } = worker
   const memory = new MemoryBudget(spec.concurrency)
   let interrupted = false
 
@@ -110,7 +129,12 @@ async function processTargets(worker: Worker): Promise<AttemptResult['state']> {
   // An object that may still be in progress comes first, or two objects would share this slot.
   const first = checkpoint.notes.awaiting?.index
   const pending = checkpoint.indexesMarked(PENDING).sort((a, b) => Number(b === first) - Number(a === first))
-  await forEach(pending, (index, report) => applyTarget(worker, index, report))
+  await forEach(pending, async (index, report) => {
+    const isResumed = index === first && checkpoint.notes.awaiting?.since
+    if (gate.closed.aborted || !(isResumed || (await starts.allows()))) return
+    await applyTarget(worker, index, report)
+    if (holdsSlot(spec)) await starts.forgetReading()
+  })
 
   if (checkpoint.isHeld) return 'held'
   return interrupted || checkpoint.indexesMarked(PENDING).length ? 'stopped' : 'done'

@@ -5,7 +5,7 @@ import type { Pacer } from '../kube/pacer.ts'
 import type { Page } from '../records/page.ts'
 import type { PlanHeader } from '../records/plan.ts'
 import type { ReadCache } from '../records/read-cache.ts'
-import type { Store } from '../records/store.ts'
+import type { Input, Store } from '../records/store.ts'
 import type { Filter, Handler, TargetContext } from '../target/context.ts'
 import type { AttemptWatcher } from './attempt-watcher.ts'
 import type { BatchWatch } from './batch-watch.ts'
@@ -14,6 +14,7 @@ import type { CheckpointFlusher } from './checkpoint-flusher.ts'
 import type { CheckpointWriter } from './checkpoint-writer.ts'
 import type { Preview } from './context.ts'
 import type { Retrier } from './retrier.ts'
+import type { StartGuard } from './start-guard.ts'
 
 export interface AttemptOptions {
   kube: Kube
@@ -30,7 +31,7 @@ export interface JobState {
   takesMorePages: boolean
   header?: PlanHeader
   planParts?: ReadCache<Buffer>
-  prepared?: Pick<Worker, 'handler' | 'filter' | 'findSchema'>
+  prepared?: Pick<Worker, 'handler' | 'filter' | 'findSchema'> & { input: Input }
   /** Shared, so that a new page brings no burst of requests, and forgets no overload. */
   pacer?: Pacer
 }
@@ -46,6 +47,7 @@ export interface Worker extends AttemptOptions {
   checkpoint: CheckpointWriter
   flusher: CheckpointFlusher
   gate: BudgetGate
+  starts: StartGuard
   pacer: Pacer
   retrier: Retrier
   findSchema: TargetContext['schema']

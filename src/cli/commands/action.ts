@@ -5,7 +5,7 @@ import { readBatchRequest } from '../../client/request/flags.ts'
 import type { Session } from '../../client/session.ts'
 import { type Command, defineCommand, type Invocation } from '../command.ts'
 import { locateBatches } from '../connection.ts'
-import { NAMESPACE_FLAGS, ORDER, PACE, RUNNING, SAFETY, SELECTION, waitingGroup } from '../flags.ts'
+import { GATES, NAMESPACE_FLAGS, ORDER, PACE, RUNNING, SAFETY, SELECTION, waitingGroup } from '../flags.ts'
 
 export const ACTION_COMMANDS = Object.entries(ACTIONS).map(([name, definition]) =>
   defineActionCommand(name, definition),
@@ -18,6 +18,7 @@ function defineActionCommand(name: string, { selection, waiting, command }: Acti
     ...(waiting === 'none' ? [] : [waitingGroup(flags, waiting === 'default')]),
     PACE,
     ORDER,
+    GATES,
     SAFETY,
     RUNNING,
   ]

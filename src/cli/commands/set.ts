@@ -1,4 +1,5 @@
 import { PACE_FLAGS, SAFETY_FLAGS } from '../../client/request/flags.ts'
+import { GATE_FLAGS } from '../../client/request/gate-flags.ts'
 import { ORDER_FLAGS } from '../../client/request/order-flags.ts'
 import { InputError } from '../../text/input-error.ts'
 import { defineCommand, TAKES_BATCH } from '../command.ts'
@@ -10,12 +11,13 @@ import { printBatch } from '../output.ts'
 export const set = defineCommand({
   name: 'set',
   ...TAKES_BATCH,
-  summary: "Change a batch's caps, soak, rate or failure budget",
+  summary: "Change a batch's caps, soak, windows, rate or failure budget",
   example: 'set @latest --max-parallel 10',
   flags: {
     'max-parallel': PACE_FLAGS['max-parallel'],
     'max-per': ORDER_FLAGS['max-per'],
     'between-waves': ORDER_FLAGS['between-waves'],
+    window: GATE_FLAGS.window,
     qps: PACE_FLAGS.qps,
     'max-failures': SAFETY_FLAGS['max-failures'],
     output: OUTPUT,
@@ -28,17 +30,19 @@ export const set = defineCommand({
       ...flags['max-parallel'],
       maxPer: flags['max-per'],
       betweenWaves: flags['between-waves'],
+      windows: flags.window,
       qps: flags.qps,
       maxFailures: flags['max-failures'],
     }
     if (Object.values(pace).every((value) => value === undefined))
-      throw new InputError('set needs --max-parallel, --max-per, --between-waves, --qps or --max-failures')
+      throw new InputError('set needs --max-parallel, --max-per, --between-waves, --window, --qps or --max-failures')
     const { session, batch } = await findNamedBatch(invocation)
     const { name } = batch.metadata
     const changed = await session.withLock(name, () => setPace(session, batch, pace))
-    const { qps, maxFailures = 'default' } = changed.spec
+    const { qps, maxFailures = 'default', windows } = changed.spec
+    const window = windows ? `, window ${windows.join(' or ') || 'always'}` : ''
     await printBatch(invocation, changed, [
-      `Batch ${name}: ${orderSettings(changed)}, qps ${qps}, max-failures ${maxFailures}.`,
+      `Batch ${name}: ${orderSettings(changed)}, qps ${qps}, max-failures ${maxFailures}${window}.`,
     ])
     return EXIT.ok
   },

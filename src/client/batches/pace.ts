@@ -9,7 +9,7 @@ import { sameJson } from '../../text/json.ts'
 
 export type Pace = Pick<
   Steering,
-  'maxParallel' | 'maxParallelShare' | 'maxPer' | 'betweenWaves' | 'qps' | 'maxFailures'
+  'maxParallel' | 'maxParallelShare' | 'maxPer' | 'betweenWaves' | 'windows' | 'qps' | 'maxFailures'
 >
 
 /** The fields of the spec that must change. One that is undefined is to be removed. */

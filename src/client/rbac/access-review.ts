@@ -45,10 +45,16 @@ export async function isAllowed(
   return status.allowed
 }
 
-export function toNeeds({ inBatchNamespace, namespaced, namespaces, cluster }: Rights, batchNamespace: string): Need[] {
+export function toNeeds(
+  { inBatchNamespace, namespaced, namespaces, cluster, gates = [] }: Rights,
+  batchNamespace: string,
+): Need[] {
   return [
     ...namespaced.map((one) => ({ rule: one, namespaces })),
     ...cluster.map((one) => ({ rule: one })),
+    ...gates.flatMap(({ namespace, rules }) =>
+      rules.map((one) => ({ rule: one, namespaces: namespace ? [namespace] : undefined })),
+    ),
     ...inBatchNamespace.map((one) => ({ rule: one, namespaces: [batchNamespace] })),
   ]
 }
@@ -60,7 +66,9 @@ export function submissionNeeds(spec: BatchSpec, namespace: string, granted: Rig
     ...[JOBS, CONFIG_MAPS, ...(spec.inputSecret ? [SECRETS] : []), ...(granted ? [SERVICE_ACCOUNTS] : [])].map((type) =>
       rule(type, ['create']),
     ),
-    ...(granted?.inBatchNamespace.length ? [rule(ROLES, ['create']), rule(ROLE_BINDINGS, ['create'])] : []),
+    ...(granted?.inBatchNamespace.length || granted?.gates?.some((one) => one.namespace === namespace)
+      ? [rule(ROLES, ['create']), rule(ROLE_BINDINGS, ['create'])]
+      : []),
   ].map((one) => ({ rule: one, namespaces: [namespace] }))
   if (!granted) return local
   const elsewhere = granted.namespaced.length ? granted.namespaces?.filter((other) => other !== namespace) : []
@@ -68,9 +76,20 @@ export function submissionNeeds(spec: BatchSpec, namespace: string, granted: Rig
   return [
     ...toNeeds(granted, namespace),
     ...local,
+    ...(granted.gates ?? []).flatMap((one) => needsToGrantIn(one.namespace, namespace)),
     ...(everywhere || elsewhere.length ? [{ rule: rule(CLUSTER_ROLES, ['create']) }] : []),
     ...(everywhere ? [{ rule: rule(CLUSTER_ROLE_BINDINGS, ['create']) }] : []),
     ...(elsewhere?.length ? [{ rule: rule(ROLE_BINDINGS, ['create']), namespaces: elsewhere }] : []),
+  ]
+}
+
+/** What a grant in one more namespace, or in the whole cluster, takes beside the rights themselves. */
+function needsToGrantIn(namespace: string | undefined, batchNamespace: string): Need[] {
+  if (namespace === batchNamespace) return []
+  const bindings = namespace ? ROLE_BINDINGS : CLUSTER_ROLE_BINDINGS
+  return [
+    { rule: rule(CLUSTER_ROLES, ['create']) },
+    { rule: rule(bindings, ['create']), namespaces: namespace ? [namespace] : undefined },
   ]
 }
 

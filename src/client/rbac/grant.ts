@@ -29,6 +29,7 @@ import type { PlanHeader } from '../../records/plan.ts'
 import { whoAmI } from '../cluster-info.ts'
 import { StartError } from '../errors.ts'
 import { missingRights } from './access-review.ts'
+import type { GateRights } from './gate-rights.ts'
 import { createsObjects, optionalRights, type Rights, reachOfPlan, workerRights } from './rights.ts'
 
 /** For more namespaces than this, one ClusterRoleBinding costs far less than a RoleBinding in each. */
@@ -80,12 +81,20 @@ async function grant(kube: Kube, batch: Batch, header: PlanHeader, mayWiden: May
   })
   const elsewhere = rights.namespaces?.filter((namespace) => namespace !== metadata.namespace)
   const targetsBatchNamespace = rights.namespaces?.includes(metadata.namespace)
+  const { gates = [] } = rights
+  const isLocal = ({ namespace }: GateRights): boolean => namespace === metadata.namespace
   await Promise.all([
     grantInBatchNamespace(kube, batch, [
       ...rights.inBatchNamespace,
       ...(targetsBatchNamespace ? rights.namespaced : []),
+      ...gates.filter(isLocal).flatMap(({ rules }) => rules),
     ]),
-    grantElsewhere(kube, batch, { ...rights, namespaces: rights.namespaced.length ? elsewhere : [] }, mayWiden),
+    grantElsewhere(
+      kube,
+      batch,
+      { ...rights, namespaces: rights.namespaced.length ? elsewhere : [], gates: gates.filter((one) => !isLocal(one)) },
+      mayWiden,
+    ),
   ])
 }
 
@@ -96,8 +105,16 @@ async function grant(kube: Kube, batch: Batch, header: PlanHeader, mayWiden: May
  */
 export async function grantAgain(kube: Kube, batch: Batch, header: PlanHeader): Promise<void> {
   const { name, namespace, annotations } = batch.metadata
-  const { namespaces, namespaced, cluster } = workerRights(batch.spec, name, reachOfPlan(batch.spec, header))
-  const staysInNamespace = !cluster.length && (!namespaced.length || namespaces?.every((one) => one === namespace))
+  const {
+    namespaces,
+    namespaced,
+    cluster,
+    gates = [],
+  } = workerRights(batch.spec, name, reachOfPlan(batch.spec, header))
+  const staysInNamespace =
+    !cluster.length &&
+    gates.every((one) => one.namespace === namespace) &&
+    (!namespaced.length || namespaces?.every((one) => one === namespace))
   const submitter = annotations?.[ANNOTATIONS.submittedBy]
   if (hasOwnAccount(batch) && !staysInNamespace && !(await mayActFor(kube, batch))) {
     throw new StartError(
@@ -139,21 +156,22 @@ async function grantInBatchNamespace(kube: Kube, batch: Batch, rules: Rule[]): P
 async function grantElsewhere(
   kube: Kube,
   batch: Batch,
-  { namespaced, namespaces, cluster }: Rights,
+  { namespaced, namespaces, cluster, gates = [] }: Rights,
   mayWiden: MayWiden,
 ): Promise<void> {
-  if (namespaces?.length === 0 && !cluster.length) return
+  if (namespaces?.length === 0 && !cluster.length && !gates.length) return
   const owner = role({ name: GRANT_PREFIX + batch.metadata.uid, labels: batchLabels(batch.metadata) }, namespaced)
   const ownedMetadata = await createOwner(kube, batch, owner)
   const account = serviceAccountSubject(batch.metadata.namespace, batch.spec.serviceAccountName)
-  async function grantInCluster(part: string, rules: Rule[]): Promise<void> {
+  async function grantInCluster(part: string, rules: Rule[], onlyIn?: string): Promise<void> {
     const granted = role(ownedMetadata(part), rules)
     await createOrGet(kube, granted)
-    await createOrGet(kube, binding(ownedMetadata(part), granted, account))
+    await createOrGet(kube, binding({ ...ownedMetadata(part), namespace: onlyIn }, granted, account))
   }
   const bindEverywhere = (): Promise<unknown> => createOrGet(kube, binding(ownedMetadata('all'), owner, account))
 
   if (cluster.length) await grantInCluster('cluster', cluster)
+  for (const [index, { namespace, rules }] of gates.entries()) await grantInCluster(`gate${index}`, rules, namespace)
   if (!namespaces) return void (await bindEverywhere())
   if (namespaces.length > MAX_BINDINGS && mayWiden.forMany && (await bindEverywhere().catch(ignoring(isForbidden))))
     return

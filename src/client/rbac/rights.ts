@@ -20,6 +20,7 @@ import { namespaceVerb } from '../../plan/keys.ts'
 import { findingVerb } from '../../plan/named.ts'
 import type { ResolvedRequest } from '../../plan/request.ts'
 import type { PlanHeader } from '../../records/plan.ts'
+import { type GateRights, gateRights } from './gate-rights.ts'
 
 /** RBAC rules, by where they apply. */
 export interface Rights {
@@ -30,6 +31,7 @@ export interface Rights {
   /** Undefined for all namespaces. */
   namespaces: string[] | undefined
   cluster: Rule[]
+  gates?: GateRights[]
 }
 
 export function reachOfPlan(spec: BatchSpec, header: PlanHeader): Reach {
@@ -44,12 +46,13 @@ export function reachOfPlan(spec: BatchSpec, header: PlanHeader): Reach {
     sources: pick(sources),
     namespaces: everywhere ? undefined : namespaces,
     secretValues,
+    gates: header.gates,
   }
 }
 
-/** What the action needs on its targets, whoever runs it. */
-export function actionRights(spec: BatchSpec, { written, sources, namespaces }: Reach): Rights {
-  const rights: Rights = { inBatchNamespace: [], namespaced: [], namespaces, cluster: [] }
+/** What the action needs on its targets and gates, whoever runs it. */
+export function actionRights(spec: BatchSpec, { written, sources, namespaces, gates }: Reach): Rights {
+  const rights: Rights = { inBatchNamespace: [], namespaced: [], namespaces, cluster: [], gates: gateRights(gates) }
   const action = findAction(spec)
   if (action.executor.kind === 'container') return rights
   const recheck = spec.targets.fieldSelector ? ['get', 'list'] : ['get']

@@ -6,6 +6,7 @@ import { firstIssue } from '../../api/fields.ts'
 import { stem } from '../../api/names.ts'
 import type { BatchSpec, SpecInput } from '../../api/spec.ts'
 import { filtersNamespaces, selectsObjects, type Targets } from '../../api/spec.ts'
+import { withGateNamespace } from '../../gates/resolve.ts'
 import { checkRequest } from '../../plan/request.ts'
 import type { BoundList } from '../../records/bound-list.ts'
 import { encodeInput } from '../../records/input.ts'
@@ -93,6 +94,7 @@ export async function applyDefaults(
     spec: {
       ...checked,
       targets,
+      gates: withGateNamespace(checked.gates, kube.namespace),
       serviceAccountName: original.spec.serviceAccountName ?? unique,
       inputSecret: Object.keys(input).length ? `${unique}-input` : undefined,
     },

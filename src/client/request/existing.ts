@@ -1,4 +1,5 @@
 import { type Batch, isOver, isWellFormed, wellFormed } from '../../api/batch.ts'
+import { withoutCredentials } from '../../api/gates.ts'
 import { ignoring } from '../../api/requests.ts'
 import type { BatchSpec } from '../../api/spec.ts'
 import { isForbidden } from '../../kube/errors.ts'
@@ -21,10 +22,12 @@ export interface Existing {
   abandoned?: Batch
 }
 
+type FlagValue = number | string | string[]
+
 export interface PaceDifference {
   field: Exclude<keyof Pace, 'maxParallelShare'>
-  wanted: number | string
-  current?: number | string
+  wanted: FlagValue
+  current?: FlagValue
 }
 
 /** Finds the batch that has the request's name, so that a command is safe to repeat. Refuses a duplicate of a running one. */
@@ -54,6 +57,12 @@ export async function findExisting(
       'Give the same ones to attach to it, or choose another --name.',
     )
   }
+  if (!sameJson(batch.spec.gates, request.spec.gates)) {
+    throw new InputError(
+      `batch ${request.name} exists, with other gates`,
+      'Give the same ones to attach to it, or choose another --name.',
+    )
+  }
   if (!incomplete) return { existing: batch }
   if (!session.isBeingSubmitted(batch) || waitMs <= 0) return { abandoned: batch }
   await pause(500)
@@ -69,18 +78,19 @@ export function ignoredPace(
   const current = spellPace(spec)
   return Object.entries(spellPace(asked)).flatMap(([name, wanted]) => {
     const field = name as PaceDifference['field']
-    return wanted === undefined || wanted === current[field] ? [] : [{ field, wanted, current: current[field] }]
+    return wanted === undefined || sameJson(wanted, current[field]) ? [] : [{ field, wanted, current: current[field] }]
   })
 }
 
 /** Each field as its flag takes it. */
-function spellPace(pace: Pace): Record<PaceDifference['field'], number | string | undefined> {
-  const { maxParallel, maxParallelShare, maxPer, betweenWaves, qps, maxFailures } = pace
+function spellPace(pace: Pace): Record<PaceDifference['field'], FlagValue | undefined> {
+  const { maxParallel, maxParallelShare, maxPer, betweenWaves, windows, qps, maxFailures } = pace
   const caps = maxPer && Object.entries(maxPer).map(([key, cap]) => `${key}=${cap}`)
   return {
     maxParallel: maxParallelShare ? `${maxParallelShare}%` : maxParallel,
     maxPer: caps?.sort().join(),
     betweenWaves,
+    windows: windows?.length ? windows : undefined,
     qps,
     maxFailures,
   }
@@ -130,7 +140,10 @@ async function isSameRequest(
   )
     return false
   try {
-    return sameJson(withoutList(userInput(await store.getInput(batch))), request.input)
+    return sameJson(
+      withoutCredentials(withoutList(userInput(await store.getInput(batch)))),
+      withoutCredentials(request.input),
+    )
   } catch (error) {
     if (error instanceof RecordError) return mayLackInput
     throw error

@@ -51,11 +51,19 @@ export function exportBatch(
     ...(ownAccount ? [coreObject('ServiceAccount', serviceAccountName)] : []),
     ...(planner ? [coreObject('ServiceAccount', planner)] : []),
     ...grants(granted, request, planner ?? serviceAccountName),
+    ...(ownAccount ? gateGrants(rights, request, serviceAccountName) : []),
     ...(inputSecret ? [{ ...coreObject('Secret', inputSecret), immutable: true, data: encodeInput(input) }] : []),
     {
       ...BATCH_TYPE,
       metadata: { name, namespace },
-      spec: { ...requested, targets: spec.targets, serviceAccountName, planServiceAccountName: planner, inputSecret },
+      spec: {
+        ...requested,
+        targets: spec.targets,
+        gates: spec.gates,
+        serviceAccountName,
+        planServiceAccountName: planner,
+        inputSecret,
+      },
     },
   ]
 }
@@ -79,4 +87,13 @@ function grants(
     ...namespaces.filter((other) => other !== batchNamespace).flatMap((other) => pair(namespaced, other)),
     ...pair(cluster),
   ]
+}
+
+/** The account of the pages' Jobs reads the gates, also where another one plans. */
+function gateGrants({ gates = [] }: Rights, { name, batchNamespace }: DefaultedRequest, account: string): OwnObject[] {
+  return gates.flatMap(({ namespace, rules }) => {
+    const metadata = { name: `concur:${batchNamespace}:${name}:gates`, namespace, labels: MANAGED }
+    const granted = role(metadata, rules)
+    return [granted, binding(metadata, granted, serviceAccountSubject(batchNamespace, account))]
+  })
 }

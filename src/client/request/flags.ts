@@ -1,4 +1,5 @@
 // The flags that every action takes, and how a command line becomes a batch request. The dashboard's form uses it too.
+
 import type { CommandLine } from '../../actions/command.ts'
 import { ACTIONS } from '../../actions/registry.ts'
 import { MAX_CHUNK_SIZE, MAX_CONCURRENCY, MAX_PAGE_SIZE } from '../../api/limits.ts'
@@ -16,6 +17,7 @@ import { InputError } from '../../text/input-error.ts'
 import { checkDnsSubdomain } from '../../text/names.ts'
 import { quoted } from '../../text/safe.ts'
 import type { BatchRequest } from './defaults.ts'
+import { GATE_FLAGS, readGateFlags } from './gate-flags.ts'
 import { MAX_PARALLEL_FLAG, readOrderFlags } from './order-flags.ts'
 import { POD_SETTINGS_FLAG, readPodSettings } from './pod-settings.ts'
 import { checkStandardInput, readObjectWords, SELECTION_FLAGS, selectTargets } from './selection.ts'
@@ -88,11 +90,12 @@ export async function readBatchRequest({ given, ...line }: ActionLine): Promise<
   if (!definition) throw new InputError(`unknown command ${quoted(line.command)}`)
   const { command, selection } = definition
   const flags = readFlags({ ...PACE_FLAGS, ...SAFETY_FLAGS, ...RUNNING_FLAGS }, given)
-  checkStandardInput({ ...command.flags, ...SELECTION_FLAGS, ...RUNNING_FLAGS }, given)
+  checkStandardInput({ ...command.flags, ...SELECTION_FLAGS, ...GATE_FLAGS, ...RUNNING_FLAGS }, given)
   const selecting = selection === 'batch' ? undefined : readFlags(SELECTION_FLAGS, given)
   const listFile = selecting?.['targets-from']
   const { waiting, fieldManager } = readWriteFlags(given)
   const order = readOrderFlags(given)
+  const { windows, gates, input: credentials } = await readGateFlags(given)
   const request = await command.read({
     ...line,
     waiting,
@@ -109,6 +112,8 @@ export async function readBatchRequest({ given, ...line }: ActionLine): Promise<
     ...(flags['max-parallel'] ?? { maxParallel: own.maxParallel }),
     ...order,
     maxPer: own.maxPer ? { ...own.maxPer, ...order.maxPer } : order.maxPer,
+    windows,
+    gates,
     qps: flags.qps,
     maxFailures: flags['max-failures'],
     concurrency: flags.concurrency,
@@ -123,7 +128,8 @@ export async function readBatchRequest({ given, ...line }: ActionLine): Promise<
     podSettings: await readPodSettings(flags['pod-settings']),
     ttlSecondsAfterFinished: flags.ttl && Math.ceil(flags.ttl / 1000),
   }
-  const batch = { spec, input: request.input, manifests, name: flags.name, batchNamespace: flags['batch-namespace'] }
+  const input = gates ? { ...request.input, ...credentials } : request.input
+  const batch = { spec, input, manifests, name: flags.name, batchNamespace: flags['batch-namespace'] }
   if (listFile === undefined) return batch
   // The help loads this file for its flags, and must not wait for the CSV library.
   const { addTargetList } = await import('./target-list.ts')

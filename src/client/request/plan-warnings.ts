@@ -5,6 +5,8 @@ import { findAction } from '../../actions/registry.ts'
 import { qualifiedName } from '../../api/causes.ts'
 import { CRDS, DEPLOYMENTS, isType, NAMESPACES, PODS } from '../../api/resources.ts'
 import type { BatchSpec } from '../../api/spec.ts'
+import { checkWindows } from '../../api/windows.ts'
+import { readGates } from '../../gates/read.ts'
 import type { Kube } from '../../kube/client.ts'
 import { ApiError } from '../../kube/errors.ts'
 import { listChunks } from '../../kube/list.ts'
@@ -56,7 +58,18 @@ export async function planWarnings(
     unpacedRollouts(spec, plan, effects),
     unpacedPods(spec, plan, effects),
     ...(plan.warnings ?? []),
+    ...(await closedAtPresent(kube, spec, plan)),
   ].flatMap((warning) => (typeof warning === 'string' ? { message: warning } : (warning ?? [])))
+}
+
+/** Prometheus is not asked, since its URL may be one that only pods can reach. */
+async function closedAtPresent(kube: Kube, spec: BatchSpec, { header }: Plan): Promise<(string | undefined)[]> {
+  const outside = checkWindows(spec, Date.now())
+  const closedGate = await readGates(kube, { objects: header.gates }, {})
+  return [
+    outside && `nothing starts yet: ${outside.message}`,
+    closedGate && `nothing starts while a gate is closed: ${closedGate}`,
+  ]
 }
 
 const dataLoss = (what: string): PlanWarning => ({ message: `data will be lost: ${what}`, dataLoss: true })

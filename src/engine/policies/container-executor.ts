@@ -28,6 +28,7 @@ export function countStandbyJobs(spec: BatchSpec): number {
 /** Undefined until the container exits, and after a disruption, when even exit code 0 proves nothing. */
 export function exitOutcome(job: Job | undefined): 'succeeded' | 'failed' | undefined {
   const code = job?.exit?.code ?? job?.unconfirmedCode
+  if (job?.exit?.closedGate) return undefined
   if (job?.exit?.timedOut) return 'failed'
   if (code === undefined || job?.exit?.disrupted) return undefined
   return code === 0 ? 'succeeded' : 'failed'

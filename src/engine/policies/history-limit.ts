@@ -20,6 +20,8 @@ export function exceedingHistoryLimit({ batch, jobs, failures }: BatchSnapshot, 
   finished.sort((a, b) => (b.exit?.at ?? 0) - (a.exit?.at ?? 0))
   return [
     ...finished.filter(({ exit }) => exit?.code === 0).slice(limit.succeeded),
-    ...finished.filter(({ exit }) => exit?.code !== 0).slice(limit.failed),
+    ...finished.filter(({ exit }) => exit?.code !== 0 && !exit?.closedGate).slice(limit.failed),
+    // A command that a gate kept from starting has no log, and must not push out those that have.
+    ...finished.filter(({ exit }) => exit?.closedGate),
   ]
 }

@@ -1,0 +1,47 @@
+// `spec.gates`: what must hold while new work starts. No field has a default, which a CRD from before it would refuse.
+import * as z from 'zod'
+import { count, dnsLabel, text, time } from './fields.ts'
+
+export const MAX_GATES = 8
+export const MAX_GATE_LENGTH = 2048
+export const GATE_CLOSED = 'GateClosed'
+
+/** The keys of the input Secret that hold the credentials for Prometheus. */
+export const PROMETHEUS_KEYS = {
+  token: 'concur.prometheus-token',
+  basicAuth: 'concur.prometheus-basic-auth',
+  ca: 'concur.prometheus-ca',
+}
+
+/** A command that is run again with a fresh token is still the same request. */
+export function withoutCredentials(input: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(Object.entries(input).filter(([key]) => !Object.values(PROMETHEUS_KEYS).includes(key)))
+}
+
+/** The init container that reads the gates for `run`. */
+export const GATE_CHECK = 'check-gates'
+
+const gateList = (): z.ZodOptional<z.ZodArray<z.ZodString>> =>
+  z.array(text().max(MAX_GATE_LENGTH)).min(1).max(MAX_GATES).optional()
+
+export const gatesSchema = z
+  .object({
+    wait: gateList().describe('Arguments with which kubectl wait would succeed.'),
+    defaultNamespace: dnsLabel().optional().describe("For arguments with no -n or -A. If absent, the batch's own."),
+    promql: gateList().describe('Queries that return no sample.'),
+    prometheus: z
+      .string()
+      .max(MAX_GATE_LENGTH)
+      .regex(/^https?:\/\/[^@?#\s]+$/)
+      .optional()
+      .describe('The URL of the server to ask. Its credentials are in inputSecret.'),
+  })
+  .describe("New work starts only while all of these hold. The batch's Jobs read them.")
+
+export type Gates = z.output<typeof gatesSchema>
+
+export const closedGateSchema = z.object({
+  message: z.string(),
+  checks: count().describe('How often in a row it was found closed.'),
+  notBefore: time().describe('When one task may try again.'),
+})

@@ -1,0 +1,35 @@
+// `spec.windows`: when new work may start. The engine, the worker and the plan all ask `checkWindows`.
+import * as z from 'zod'
+import { InputError } from '../text/input-error.ts'
+import { formatInZone, isInside, nextOpening, parseWindow, type Window } from '../text/window.ts'
+import { text } from './fields.ts'
+import type { Problem } from './status.ts'
+
+export const MAX_WINDOWS = 16
+export const MAX_WINDOW_LENGTH = 128
+export const OUTSIDE_WINDOW = 'OutsideWindow'
+
+export const windowsSchema = z
+  .array(text().max(MAX_WINDOW_LENGTH))
+  .max(MAX_WINDOWS)
+  .optional()
+  .describe('New work starts only inside one of these, each such as Mon-Thu 22:00-05:00 Europe/Berlin.')
+
+/** Why no new work may start at this time. A window that cannot be read holds the batch, whatever the others say. */
+export function checkWindows({ windows = [] }: { windows?: string[] }, now: number): Problem | undefined {
+  try {
+    const parsed = windows.map(parseWindow)
+    if (!parsed.length || parsed.some((window) => isInside(window, now))) return undefined
+    return { reason: OUTSIDE_WINDOW, message: `the next window opens ${describeNextOpening(parsed, now)}` }
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error
+    return { reason: 'InvalidWindow', message: `${error.message}. Correct it with "kubectl concur set --window"` }
+  }
+}
+
+function describeNextOpening(windows: Window[], now: number): string {
+  const { window, time } = windows
+    .map((one) => ({ window: one, time: nextOpening(one, now) }))
+    .reduce((a, b) => (b.time < a.time ? b : a))
+  return `at ${new Date(time).toISOString().replace('.000', '')} (${formatInZone(window, time)})`
+}
