@@ -14,7 +14,10 @@ export interface Metrics {
 
 const WAIT_REASONS = ['Soaking', 'WaveEnded', 'CanaryPassed', 'OutsideWindow', 'GateClosed']
 
-/** Only an unfinished batch with waves has series of its own. `cache` is undefined on a replica that does not lead. */
+/**
+ * The port has no authentication, so no series names a batch: one with waves goes by its UID until it ends.
+ * `cache` is undefined on a replica that does not lead.
+ */
 export function createMetrics(cache: () => Cache | undefined, cap: () => number): Metrics {
   const registry = new Registry()
   collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 500 })
@@ -50,11 +53,11 @@ export function createMetrics(cache: () => Cache | undefined, cap: () => number)
       metric.labels(reason).set(count(({ conditions }) => conditions?.some((one) => one.reason === reason)))
   })
   function waveGauge(name: string, help: string, read: (wave: WaveStatus) => number | undefined): void {
-    gauge(describe(name, help, 'batch_namespace', 'batch'), (metric) => {
+    gauge(describe(name, help, 'uid'), (metric) => {
       metric.reset()
       for (const { metadata, status } of batches()) {
         const value = status.wave && !hasEnded(status.phase) ? read(status.wave) : undefined
-        if (value !== undefined) metric.labels(metadata.namespace, metadata.name).set(value)
+        if (value !== undefined) metric.labels(metadata.uid).set(value)
       }
     })
   }

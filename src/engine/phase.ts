@@ -48,7 +48,7 @@ function idlePhase(spec: BatchSpec, next: NextStatus): PhaseReason | undefined {
       message: `cancelled with ${plural(pending, 'target')} pending${note}`,
     }
   if (halt) return { phase: 'Halted', reason: halt.reason, message: halt.message + note }
-  const pause = canaryPause(spec, work) ?? wavePause(work) ?? { reason: 'Paused', message: `paused${note}` }
+  const pause = canaryPause(work) ?? wavePause(work) ?? { reason: 'Paused', message: `paused${note}` }
   if (spec.paused) return { phase: 'Paused', ...pause }
   return undefined
 }

@@ -19,7 +19,7 @@ export async function* readWrittenTargets(
   store: Store,
   { metadata: batch, status }: Batch,
   header: PlanHeader,
-): AsyncGenerator<TargetResult & { type: Resource } & Pick<Intent, 'applied' | 'beforeWrite'>> {
+): AsyncGenerator<TargetResult & { type: Resource; page: number } & Pick<Intent, 'applied' | 'beforeWrite'>> {
   const { work } = status
   if (!work?.plan) return
   let changed = 0
@@ -34,7 +34,7 @@ export async function* readWrittenTargets(
       if (state === 'working') await adoptLaterIntents(segments, checkpoint)
       if (!checkpoint.intents.some(([, total]) => total)) return undefined
       const intents = await openSegments(segments, checkpoint, 'intents')
-      return { outcomes, intents, targets: await openPage(store, batch, header, page) }
+      return { number: page, outcomes, intents, targets: await openPage(store, batch, header, page) }
     },
     { concurrency: 3 },
   )
@@ -48,6 +48,7 @@ export async function* readWrittenTargets(
       yield {
         resource: resourceName(type),
         type,
+        page: page.number,
         namespace,
         name,
         uid: applied?.uid ?? uid,

@@ -4,7 +4,8 @@ import { InputError, withPlace } from './input-error.ts'
 import { quoted } from './safe.ts'
 
 /** What shell completion can offer for a value. */
-export type Completion = 'files' | 'resources' | 'groups' | 'namespaces' | 'batches' | 'contexts' | 'clusters' | 'users'
+export type Completion =
+  'files' | 'resources' | 'groups' | 'namespaces' | 'batches' | 'contexts' | 'clusters' | 'users' | 'keys'
 
 export interface FlagHelp {
   describe: string

@@ -45,7 +45,7 @@ export function soakTime({ betweenWaves = PAUSE }: BatchSpec, schedule?: Schedul
   return total ? `, and ${formatDuration(total)} of soaking` : ''
 }
 
-/** "2 of 3: prod". Undefined once there is nothing left to do. */
+/** "2 of 3: prod". Undefined once the batch has succeeded. */
 export function waveText({ status: { wave, phase } }: Batch): string | undefined {
   return wave && phase !== 'Succeeded' ? `${wave.number} of ${wave.total}: ${wave.name}` : undefined
 }
@@ -57,8 +57,7 @@ export function soakEnd({ status: { wave, phase } }: Batch): string | undefined 
 
 /** The cap in force. */
 export function shownCap({ spec, status }: Batch): number {
-  const plan = status.work?.plan
-  return parallelCap(spec, plan && plan.targets - (plan.missing ?? 0))
+  return parallelCap(spec, status.work?.plan?.targets)
 }
 
 /** The caps and the soak, by the names of their flags. */

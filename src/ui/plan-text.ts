@@ -19,19 +19,20 @@ export interface PlanSummary {
 export function summarizePlan(planned: PlannedBatch): PlanSummary {
   const { request, plan, context, server, traits, warnings } = planned
   const { spec } = request
-  const { targets, pages } = plan.summary
+  const { targets, pages, missing = 0 } = plan.summary
+  const found = missing ? `: ${formatCount(missing)} not found, and ${formatCount(targets - missing)}` : ','
   const fields: Field[] = [
     ['Cluster', `${context} (${server})`],
     ['Batch', `${request.name}, ${traits.runsWhere(request.batchNamespace)}`],
     ['Action', [describeRequest(spec), findAction(spec).detail].filter(Boolean).join(' ')],
-    ['Targets', `${formatCount(targets)}, in ${plural(pages, 'page')} of at most ${formatCount(plan.pageSize)}`],
+    ['Targets', `${formatCount(targets)}${found} in ${plural(pages, 'page')} of at most ${formatCount(plan.pageSize)}`],
     ['Types', ...breakdown(plan.byResource, 'type')],
     ['Namespaces', ...breakdown(plan.byNamespace, 'namespace')],
     ...Object.entries(plan.details ?? {}).map(([label, lines]): Field => [label, ...lines]),
     ...orderFields(spec, plan.schedule),
     ['Pace', describePace(planned)],
     ['Time', estimateTime(planned) + soakTime(spec, plan.schedule)],
-    ['Failures', describeBudget(spec, targets, plan.schedule?.waves[0]?.targets)],
+    ['Failures', describeBudget(spec, plan)],
     ['Undo', describeUndoSupport(planned)],
   ]
   return { fields, warnings: warnings.map(({ message }) => message) }
@@ -99,12 +100,13 @@ function countTurns(pages: number, cap: number, maxPer: BatchSpec['maxPer'], sch
   }, 0)
 }
 
-function describeBudget(spec: BatchSpec, total: number, firstWave?: number): string {
+function describeBudget(spec: BatchSpec, { summary, schedule }: PlannedBatch['plan']): string {
+  const { targets: total, missing = 0 } = summary
   const budget = failureBudget(spec, total)
   const halts = budget ? `halts after more than ${formatCount(budget)}` : 'halts at the first'
   const rule = budget >= total && budget > 0 ? 'goes on, and reports them' : halts
-  const canary = spec.canary && (firstWave ?? spec.canary)
-  return canary && canary < total ? `${rule}; pauses after a canary of ${formatCount(canary)}` : rule
+  const canary = spec.canary && (schedule?.waves[0]?.targets ?? spec.canary)
+  return canary && canary < total - missing ? `${rule}; pauses after a canary of ${formatCount(canary)}` : rule
 }
 
 function describeUndoSupport({ request: { spec }, warnings }: PlannedBatch): string {

@@ -1,4 +1,4 @@
-import { holdsSlot } from '../actions/policy.ts'
+import { holdsSlot, worksSerially } from '../actions/policy.ts'
 import { qualifiedName } from '../api/causes.ts'
 import { DEFAULT_FIELD_MANAGER } from '../api/waiting.ts'
 import type { Request, Response } from '../kube/client.ts'
@@ -120,7 +120,7 @@ export function createTargetContext(
       worker.retrier.recovered()
       const { awaiting } = checkpoint.notes
       const since = (awaiting?.index === index && awaiting.since) || Date.now()
-      if (holdsSlot(spec)) {
+      if (worksSerially(spec)) {
         checkpoint.note({ awaiting: { index, since }, subject: qualifiedName(target) })
         flusher.saveNow()
       }

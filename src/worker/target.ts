@@ -67,8 +67,8 @@ function recordFailure(worker: Worker, index: number, target: Target, error: unk
   if (!failure) throw error
   // An object that its controller may still be working on keeps the slot, so no other target may start in it.
   const { awaiting } = checkpoint.notes
-  const started = awaiting?.index === index || checkpoint.getIntent(index) !== undefined
-  const held = holdsSlot(spec) && started && !(error instanceof TargetFailure && error.ended)
+  const started = awaiting?.index === index || (holdsSlot(spec) && checkpoint.getIntent(index) !== undefined)
+  const held = started && !(error instanceof TargetFailure && error.ended)
   checkpoint.record(index, 'failed', failure)
   if (held) checkpoint.note({ awaiting: { index }, subject: qualifiedName(target) })
   else if (awaiting?.index === index) checkpoint.note({ awaiting: undefined })

@@ -4,10 +4,12 @@ import { reverse } from '../../match/changes.ts'
 import type { PlanHeader, Target } from '../../records/plan.ts'
 import { readHeader } from '../../records/plan.ts'
 import { readWrittenTargets } from '../../records/results.ts'
+import { readSchedule, type Schedule } from '../../records/schedule.ts'
 import type { Store } from '../../records/store.ts'
 import { InputError } from '../../text/input-error.ts'
 import type { UndoOptions } from '../definition.ts'
 import type { Planner, Scope } from '../planner.ts'
+import { inheritOrder, placementOfPage } from './order.ts'
 
 type Undone = Pick<UndoOptions, 'of' | 'subresource'>
 
@@ -26,9 +28,11 @@ export async function planUndo(
     )
   }
   const header = await readPlanToUndo(store, batch)
+  const schedule = header.schedule ? await readSchedule(store, batch.metadata, header.schedule) : undefined
   return {
+    inherited: schedule && inheritOrder(schedule),
     reach: { written: header.resources, sources: [], namespaces: header.namespaces },
-    unselectedTargets: () => targetsToRestore(store, batch, header),
+    unselectedTargets: () => targetsToRestore(store, batch, header, schedule),
   }
 }
 
@@ -38,7 +42,20 @@ export function readPlanToUndo(store: Store, { metadata, status }: Batch): Promi
   return readHeader(store, metadata, digest)
 }
 
-async function* targetsToRestore(store: Store, batch: Batch, header: PlanHeader): AsyncGenerator<Target> {
-  for await (const { type, namespace, name, uid, changes = [] } of readWrittenTargets(store, batch, header))
-    yield { resource: type, namespace, name, uid, resourceVersion: '', changes: reverse(changes) }
+async function* targetsToRestore(
+  store: Store,
+  batch: Batch,
+  header: PlanHeader,
+  schedule?: Schedule,
+): AsyncGenerator<Target> {
+  for await (const { type, page, namespace, name, uid, changes = [] } of readWrittenTargets(store, batch, header))
+    yield {
+      resource: type,
+      namespace,
+      name,
+      uid,
+      resourceVersion: '',
+      changes: reverse(changes),
+      placement: schedule && placementOfPage(schedule, page),
+    }
 }

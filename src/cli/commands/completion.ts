@@ -12,6 +12,7 @@ import { COMMON_FLAGS } from '../flags.ts'
 /** The last line of an answer, in the protocol of kubectl's completion. */
 const OFFER_FILES = ':0'
 const OFFER_NO_FILES = ':4'
+const OFFER_NO_FILES_OR_SPACE = ':6'
 /** The shell hangs for as long as a lookup takes. */
 const LOOKUP_TIMEOUT_MS = Number(process.env.CONCUR_COMPLETION_DEADLINE_MS) || 5000
 
@@ -49,5 +50,7 @@ async function complete(invocation: Invocation, commands: Command[]): Promise<st
   const candidates = cursor ? await listCandidates(cursor, commands, lookUpQuietly) : []
   if (candidates === 'files') return `${OFFER_FILES}\n`
   const lines = candidates.map(({ word, description }) => safeLine(word) + (description ? `\t${description}` : ''))
-  return `${[...lines, OFFER_NO_FILES].join('\n')}\n`
+  // More follows a key in the same word: a label's name, or "=".
+  const directive = cursor?.flag?.[1].complete === 'keys' ? OFFER_NO_FILES_OR_SPACE : OFFER_NO_FILES
+  return `${[...lines, directive].join('\n')}\n`
 }

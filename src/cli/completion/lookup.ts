@@ -10,6 +10,7 @@ import type { Lookup } from './candidates.ts'
 /** Names from the kubeconfig or the cluster that the invocation's flags choose. */
 export async function lookUp(invocation: Invocation, what: Lookup): Promise<string[]> {
   const { flags, given, streams } = invocation
+  if (what === 'keys') return ['name', 'namespace', 'node', 'labels.', 'annotations.', 'namespaceLabels.', 'row.']
   if (what === 'contexts' || what === 'clusters' || what === 'users') {
     return [...loadKubeconfig(flags.kubeconfig, streams.env)[what].keys()]
   }

@@ -22,6 +22,7 @@ export const MAX_PARALLEL_FLAG = parsedFlag(parseCap, {
 
 const groupCaps = listFlag({
   value: 'KEY=N',
+  complete: 'keys',
   describe: 'At most N targets in progress with one value of KEY, such as namespace=1',
 })
 
@@ -32,6 +33,7 @@ export const ORDER_FLAGS = {
   } satisfies Flag<Order['maxPer']>,
   waves: parsedFlag(parseWaves, {
     value: 'KEY[=V1,V2]',
+    complete: 'keys',
     once: true,
     describe: 'One value of KEY at a time: those named, then the rest by name, and last the targets with none',
   }),

@@ -1,8 +1,7 @@
 // `spec.canary`: the plan's first pages run alone, no target of theirs may fail, and then the batch pauses.
 
 import { sumCounts } from '../../api/counts.ts'
-import { firstPage } from '../../api/page-set.ts'
-import type { BatchSpec } from '../../api/spec.ts'
+import { countPages, firstPage, lastPage } from '../../api/page-set.ts'
 import { inCanary, type Problem, type Work } from '../../api/status.ts'
 import { plural } from '../../text/count.ts'
 import type { BatchSnapshot } from '../snapshot.ts'
@@ -22,9 +21,15 @@ export function canaryFailure(work: Work): Problem | undefined {
   return failed ? { reason: 'CanaryFailed', message: `${plural(failed, 'target')} of the canary failed` } : undefined
 }
 
-/** The reason for a pause, if the canary has passed and nothing has been done since. */
-export function canaryPause({ canary }: BatchSpec, work: Work): Problem | undefined {
-  const done = sumCounts(work.settled) - (work.plan?.missing ?? 0)
-  if (!work.canaryPassed || work.tasks.length || done !== canary) return undefined
-  return { reason: 'CanaryPassed', message: `the canary of ${plural(canary, 'target')} succeeded` }
+/**
+ * The reason for a pause, if the canary has passed and nothing has been done since. It goes by pages, since a canary
+ * can have fewer targets than `spec.canary`, in a small first wave, or more, with some that are up to date.
+ */
+export function canaryPause(work: Work): Problem | undefined {
+  const { pages = 0, canaryPages = 0, missing = 0 } = work.plan ?? {}
+  const lastRetried = lastPage(work.retried ?? '') ?? (work.retriedBelow ?? 0) - 1
+  const isUntouched = countPages(work.waiting) === pages - canaryPages && lastRetried < canaryPages
+  if (!work.canaryPassed || work.tasks.length || !isUntouched) return undefined
+  const done = sumCounts(work.settled) - missing
+  return { reason: 'CanaryPassed', message: `the canary of ${plural(done, 'target')} succeeded` }
 }

@@ -34,6 +34,7 @@ const CASES = {
   'delete --exclude-namespace ': ['namespaces-a', 'namespaces-b'],
   'migrate --group ': ['groups-a', 'groups-b'],
   'create --each resources-a': ['resources-a'],
+  'restart --waves ': ['keys-a', 'keys-b'],
   'label -l ': [],
   'status ': ['batches-a', 'batches-b'],
   'status batches-a ': [],
