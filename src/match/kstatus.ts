@@ -14,7 +14,8 @@ const RULES = new Map<string, (object: JsonObject) => Verdict>([
   ['CustomResourceDefinition.apiextensions.k8s.io', crdVerdict],
 ])
 
-export function kstatusVerdict({ group, kind }: GroupKind, object: JsonObject): Verdict {
+/** `replicaFields` is for `customReplicasVerdict`, which goes beyond kstatus: that calls any such workload Current. */
+export function kstatusVerdict({ group, kind }: GroupKind, object: JsonObject, replicaFields?: string[]): Verdict {
   if (textAt(object, 'metadata', 'deletionTimestamp')) return progressing('it is being deleted')
   const ready = findCondition(object, 'Ready')
   const stalled = findCondition(object, 'Stalled', 'true')
@@ -25,7 +26,7 @@ export function kstatusVerdict({ group, kind }: GroupKind, object: JsonObject): 
   if (stalled) return failed('Stalled', stalled)
   const rule = RULES.get(`${kind}.${group}`)
   if (rule) return rule(object)
-  if (!ready) return customReplicasVerdict(object) ?? CURRENT
+  if (!ready) return customReplicasVerdict(object, replicaFields) ?? CURRENT
   return findCondition(object, 'Ready', 'true') ? CURRENT : progressing(conditionMessage(ready))
 }
 

@@ -102,12 +102,20 @@ export function hasOldPods(workload: JsonObject): boolean {
   return updated < count(workload, 'replicas') + count(workload, 'currentNumberScheduled')
 }
 
-/** For a custom type that has a pod template, and counts its replicas as a Deployment does. Undefined for any other. */
-export function customReplicasVerdict(object: JsonObject): Verdict | undefined {
-  const desired = numberAt(object, 'spec', 'replicas')
-  const fields = ['updatedReplicas', 'readyReplicas', 'availableReplicas'].filter(
+/** Which of a Deployment's counts the status has. */
+export function listReplicaFields(object: JsonObject): string[] {
+  return ['updatedReplicas', 'readyReplicas', 'availableReplicas'].filter(
     (field) => numberAt(object, 'status', field) !== undefined,
   )
+}
+
+/**
+ * For a custom type that has a pod template, and counts its replicas as a Deployment does. Undefined for any other.
+ * Most controllers leave out a count of 0, so `earlierFields` names those that the status has had.
+ */
+export function customReplicasVerdict(object: JsonObject, earlierFields: string[] = []): Verdict | undefined {
+  const desired = numberAt(object, 'spec', 'replicas')
+  const fields = [...earlierFields, ...listReplicaFields(object)]
   if (desired === undefined || !fields.length || !fieldAt(object, 'spec', 'template')) return undefined
   const short = fields.find((field) => count(object, field) < desired)
   if (short) return waiting(object, `status.${short} is ${count(object, short)} of ${desired}`)

@@ -11,6 +11,8 @@ export const beforeWriteSchema = z.object({
   containers: z
     .record(z.string(), z.object({ image: z.string(), id: z.string().optional(), waiting: z.boolean() }))
     .optional(),
+  /** The replica counts that a custom workload's status had. */
+  replicaFields: z.array(z.string()).optional(),
   /** The indexes of the batch's `for` conditions that held already. */
   held: z.array(count()).optional(),
 })

@@ -106,7 +106,7 @@ async function awaitDone(target: Identity, context: TargetContext, rule: DoneRul
   async function reach(stableForMs: number): Promise<void> {
     do {
       await context.observe(target, check, { withPods, stableForMs, failFast: rule.failFast })
-      const message = rule.wait ? await expected.findPending?.() : undefined
+      const message = rule.wait && last ? await expected.findPending?.(last) : undefined
       pending = message ? { message, resourceVersion: last?.metadata.resourceVersion } : undefined
     } while (pending)
   }

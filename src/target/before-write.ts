@@ -1,7 +1,7 @@
 // Tells a status that a controller wrote after the batch's write from one that was there before it.
 import { isBuiltIn } from '../match/normalised.ts'
 import { isPod } from '../match/pods.ts'
-import type { GroupKind, Verdict } from '../match/rollout.ts'
+import { type GroupKind, isCustomType, listReplicaFields, type Verdict } from '../match/rollout.ts'
 import { listConditions, numberAt, objectsAt, staleness, textAt } from '../match/status.ts'
 import type { BeforeWrite } from '../records/before-write.ts'
 import { computeDigest } from '../records/codec.ts'
@@ -17,6 +17,7 @@ export function describeBeforeWrite(type: GroupKind, object: LiveObject, changes
     generation: numberAt(object, 'metadata', 'generation'),
     statusDigest: digestStatus(object),
     progressingDigest: changesTemplate ? digestProgressing(object) : undefined,
+    replicaFields: isCustomType(type) ? listReplicaFields(object) : undefined,
     containers:
       containers &&
       Object.fromEntries(

@@ -67,7 +67,7 @@ export interface Expected {
   /** Replaces the usual meaning of `--wait` for a built-in workload. */
   progress?: StatusCheck
   /** Asked once the object looks done: what it still waits for, if that takes a request to find out. */
-  findPending?(): Promise<string | undefined>
+  findPending?(object: LiveObject): Promise<string | undefined>
   /** Asked at the end: the requested changes that the object no longer holds. */
   findLost?(object: LiveObject): Change[] | Promise<Change[]>
 }

@@ -65,8 +65,10 @@ export function untilDone(target: Identity, rule: DoneRule, expected: Expected, 
     if (isPod(type)) return podVerdict(object, pods, stale, rule.failFast)
     if (isWorkload)
       return expected.progress?.(object, pods) ?? workloadVerdict(type, object, pods, rule.failFast, before)
-    const readsStatus = hasStandardCondition(object) || customReplicasVerdict(object) || stale?.stale === 'generation'
-    return (readsStatus && stale) || kstatusVerdict(type, object)
+    const fields = before?.replicaFields
+    const readsStatus =
+      hasStandardCondition(object) || customReplicasVerdict(object, fields) || stale?.stale === 'generation'
+    return (readsStatus && stale) || kstatusVerdict(type, object, fields)
   }
 
   function conditionVerdict(condition: WaitCondition, object: LiveObject, stale: Verdict | undefined): Verdict {

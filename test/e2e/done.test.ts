@@ -1,14 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import * as assert from 'uvu/assert'
 import { api } from '../support/api.ts'
+import { startAudit } from '../support/audit.ts'
 import { createCanaries } from '../support/canaries.ts'
 import { image } from '../support/cluster.ts'
 import { eventually } from '../support/eventually.ts'
 import { targetCounts } from '../support/migration.ts'
 import { inCluster, inProcess } from '../support/modes.ts'
 import { createNamespace } from '../support/objects.ts'
+import { manifestFile } from '../support/operations.ts'
 import { awaitBatch, batchName, batchPath } from '../support/plugin.ts'
-import { isRunning, killContainer } from '../support/pods.ts'
+import { isRunning, killContainer, killWorker } from '../support/pods.ts'
 import { suite } from '../support/suite.ts'
 import { createWorkload, IDLE } from '../support/workloads.ts'
 
@@ -18,7 +20,10 @@ const HEALTHY = ['--for', 'jsonpath={.status.phase}=Healthy']
 const SETTLED = { observedGeneration: 1, phase: 'Healthy', version: 1, members: 1 }
 const select = ({ resource, namespace }) => [resource, '-n', namespace, '--all']
 const upgrade = (canaries, version = 2) => [
-  ...['patch', ...select(canaries), '--type', 'merge', '-p', JSON.stringify({ spec: { version } })],
+  'patch',
+  ...select(canaries),
+  '--type=merge',
+  `-p={"spec":{"version":${version}}}`,
 ]
 
 async function failures(mode, name) {
@@ -78,6 +83,51 @@ test('the cap counts objects, and an undo inherits it with the conditions that h
   assert.is(controller.most, 1)
 })
 
+test('a killed worker resumes the wait and not the write, and a target that timed out keeps its slot', async () => {
+  const canaries = await createCanaries()
+  for (const name of ['a', 'b']) await canaries.add(name, { phase: 'Healthy' })
+  const cluster = inCluster()
+  const name = batchName()
+  const audit = startAudit()
+  const writes = async () =>
+    (await audit.writes({ namespace: canaries.namespace, resource: 'canaries' })).map(({ name }) => name)
+  const append = JSON.stringify([{ op: 'add', path: '/spec/template/spec/containers/-', value: { name: 'more' } }])
+  const flags = [...HEALTHY, '--max-parallel=1', '--max-failures=2', '--target-timeout=0', '--detach']
+
+  await cluster.act(['patch', ...select(canaries), '--type=json', '-p', append, ...flags], name)
+  await eventually('the write', async () => (await api.get(canaries.path('a'))).metadata.generation === 2)
+  await killWorker(name)
+  await awaitBatch(name, ({ status }) => status.work.tasks.some((task) => task.attempt && task.state === 'Working'))
+  assert.equal(await writes(), ['a'])
+  await canaries.report('a', { version: 1 })
+  await eventually('the next write', async () => (await api.get(canaries.path('b'))).metadata.generation === 2)
+  await canaries.report('b', { version: 1 })
+  const { status } = await awaitBatch(name, ({ status }) => status.phase === 'Succeeded')
+  assert.equal([status.targets, await writes()], [targetCounts({ changed: 2 }), ['a', 'b']])
+
+  const { json } = await inProcess().act([...upgrade(canaries), ...flags.slice(0, -2), '--target-timeout=1s'])
+  assert.equal([json.status.phase, json.status.targets], ['Halted', targetCounts({ failed: 1, pending: 1 })])
+  assert.equal(await writes(), ['a', 'b', 'a'])
+})
+
+test('delete --for delete holds a slot until the object is gone', async () => {
+  const canaries = await createCanaries()
+  for (const name of ['a', 'b']) await canaries.add(name, SETTLED)
+  const setFinalizers = (finalizers) => api.patch(canaries.path('a'), { metadata: { finalizers } })
+  await setFinalizers(['example.com/hold'])
+  const local = inProcess()
+  const name = batchName()
+  const flags = ['--for=delete', '--max-parallel=1', '--max-failures=2', '--target-timeout=1s']
+
+  await local.act(['delete', ...select(canaries), ...flags], name)
+  const isDeleted = (await api.list(canaries.path())).map(({ metadata }) => Boolean(metadata.deletionTimestamp))
+  assert.equal(isDeleted, [true, false])
+
+  await setFinalizers(null)
+  const { code } = await local.run(['retry', name, '--yes'])
+  assert.equal([code, await api.list(canaries.path())], [0, []])
+})
+
 test('restart and scale wait for a custom type', async () => {
   const canaries = await createCanaries()
   for (const name of ['a', 'b']) await canaries.add(name, SETTLED)
@@ -116,6 +166,39 @@ test('an unchanged target is awaited too, and each must hold the change at the e
 
   const reverted = 'Reverted: something else changed metadata.labels.team while it was awaited'
   assert.equal(await failures(local, name), { changed: reverted, unchanged: reverted })
+})
+
+test('--field-manager owns what each kind of write sets, and what its undo puts back', async () => {
+  const canaries = await createCanaries()
+  await canaries.add('a', SETTLED)
+  await api.patch(canaries.path('a'), { metadata: { labels: { team: 'a' } } })
+  const local = inProcess()
+  const owners = async (field, name = 'a') =>
+    (await api.get(canaries.path(name))).metadata.managedFields
+      .filter(({ fieldsV1 }) => JSON.stringify(fieldsV1).includes(`${field}":`))
+      .map(({ manager }) => manager)
+  const { apiVersion, kind } = await api.get(canaries.path('a'))
+  const file = (name) => [
+    '-n',
+    canaries.namespace,
+    '-f',
+    manifestFile([{ apiVersion, kind, metadata: { name }, spec: { made: true } }]),
+  ]
+  const writes = [
+    { args: ['label', ...select(canaries), 'team=b', '--overwrite'], field: 'team', undo: true },
+    { args: ['scale', ...select(canaries), '--replicas=2', '--wait=false'], field: 'size', undo: true },
+    { args: ['restart', ...select(canaries), '--wait=false'], field: 'restartedAt' },
+    { args: ['create', ...file('b')], field: 'made', object: 'b' },
+  ]
+
+  for (const { args, field, object, undo } of writes) {
+    const name = batchName()
+    await local.act([...args, '--field-manager', `my ${args[0]}`], name)
+    assert.equal(await owners(field, object), [`my ${args[0]}`])
+    if (!undo) continue
+    await local.act(['undo', name, '--wait=false', '--field-manager=back'])
+    assert.equal(await owners(field, object), ['back'])
+  }
 })
 
 test('a Pod is done when its new image runs, and its undo is not failed by the image that it replaces', async () => {

@@ -2,7 +2,7 @@ import { isConflict } from '../../kube/errors.ts'
 import type { Identity, Target } from '../../records/plan.ts'
 import type { LiveObject, Success, TargetContext } from '../../target/context.ts'
 import { objectPath } from '../../target/context.ts'
-import { readSelected, unlessTargetGone, untilNoConflict } from '../../target/live.ts'
+import { hadNoEffect, readLive, readSelected, unlessTargetGone, untilNoConflict } from '../../target/live.ts'
 import { untilGone } from '../../target/status-checks.ts'
 
 interface Options {
@@ -25,6 +25,17 @@ export async function deleteSelected(target: Target, context: TargetContext, opt
     if (typeof live === 'string') return live
     // A delete can test no field, so a busy object goes on the strength of this read.
     return deleteObject(target, context, options, guarded ? undefined : live.metadata.resourceVersion)
+  })
+}
+
+/** Leaves the wait to the batch. The intent keeps the object's slot if the worker dies just after the delete. */
+export async function deleteInSlot(target: Target, context: TargetContext, options: Options): Promise<Success> {
+  const live = context.intent && (await readLive(target, context, { metadataOnly: true }))
+  if (live?.metadata.deletionTimestamp) return 'changed'
+  await context.recordIntent({})
+  return deleteSelected(target, context, { ...options, wait: false }).catch((error: unknown) => {
+    if (hadNoEffect(error)) context.withdrawIntent()
+    throw error
   })
 }
 

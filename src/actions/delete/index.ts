@@ -7,7 +7,7 @@ import { allows, readResources } from '../command.ts'
 import { defineAction } from '../definition.ts'
 import { waitFlag, waitOption } from '../own-wait.ts'
 import { WATCH } from '../waiting.ts'
-import { deleteSelected } from './apply.ts'
+import { deleteInSlot, deleteSelected } from './apply.ts'
 
 const CASCADES = ['background', 'foreground', 'orphan'] as const
 
@@ -66,8 +66,8 @@ export const deleteAction = defineAction({
       start() {
         checkWaiting(waiting)
         // With --for delete, the wait that every action shares takes over, and holds a slot for each object.
-        const own = { ...options, wait: options.wait && !waiting?.for?.length }
-        return { apply: (target, context) => deleteSelected(target, context, own) }
+        const remove = waiting?.for?.length ? deleteInSlot : deleteSelected
+        return { apply: (target, context) => remove(target, context, options) }
       },
     },
   }),

@@ -61,7 +61,7 @@ export const scale = defineAction({
     rights: () => RIGHTS,
     async restore(target, context) {
       const outcome = await restoreFields(target, context, { subresource: 'scale' })
-      expectReplicas(target, context, Number(target.changes?.[0]?.after))
+      expectReplicas(target, context, Number(target.changes?.[0]?.after), { isUndo: true })
       return outcome
     },
   },
@@ -104,11 +104,13 @@ async function setReplicas(target: Target, context: TargetContext, replicas: num
   return outcome
 }
 
-function expectReplicas(target: Target, context: TargetContext, replicas: number): void {
+function expectReplicas(target: Target, context: TargetContext, replicas: number, { isUndo = false } = {}): void {
   const { waiting, intent } = context
   const scalesUp = Number(intent?.changes?.[0]?.before ?? replicas) < replicas
   // Only the scale subresource knows in which field a custom type counts its replicas.
-  async function findPending(): Promise<string | undefined> {
+  async function findPending({ status }: LiveObject): Promise<string | undefined> {
+    // An undo waits unasked, and must not time out on an object that no controller reports on.
+    if (isUndo && status === undefined) return undefined
     const live = await readLive(target, context, { subresource: 'scale' })
     const [wanted = 0, present = 0] = ['spec', 'status'].map((part) => numberAt(live, part, 'replicas'))
     if (live && wanted !== replicas)

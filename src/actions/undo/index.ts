@@ -11,6 +11,7 @@ import { parseValues } from '../../match/changes.ts'
 import type { Target } from '../../records/plan.ts'
 import { switchFlag } from '../../text/flags.ts'
 import { InputError } from '../../text/input-error.ts'
+import { sameJson } from '../../text/json.ts'
 import { expectWords } from '../command.ts'
 import type { ActionDefinition, UndoOptions } from '../definition.ts'
 import { defineAction } from '../definition.ts'
@@ -76,14 +77,16 @@ export function defineUndo(
         const options = optionsFor(batch)
         const earlier = findAction(batch.spec).waiting
         const asked = earlier ? await inheritWaiting(store, batch, earlier, line.waiting ?? {}) : (line.waiting ?? {})
-        const { own, waiting } = undos.get(options.of)?.waitsByDefault
+        const waitsByDefault = undos.get(options.of)?.waitsByDefault
+        const { own, waiting } = waitsByDefault
           ? splitOwnWait(asked)
-          : { own: {}, waiting: omitIfEmpty(asked) }
-        const waits = earlier && (asked.wait || asked.for)
+          : { own: {}, waiting: sameJson(asked, { wait: false }) ? undefined : omitIfEmpty(asked) }
+        // An undo that waits by default has a default cap of its own, too.
+        const inheritsCap = earlier && !waitsByDefault && (asked.wait || asked.for)
         const { maxParallel, fieldManager } = batch.spec
         return {
           options: { batch: batch.metadata.name, ...options, ...own },
-          spec: { waiting, fieldManager, maxParallel: waits ? maxParallel : undefined },
+          spec: { waiting, fieldManager, maxParallel: inheritsCap ? maxParallel : undefined },
         }
       },
     },

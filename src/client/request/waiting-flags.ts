@@ -8,10 +8,12 @@ import { InputError } from '../../text/input-error.ts'
 export const WAITING_FLAGS = {
   wait: switchFlag({
     describe: 'Wait until each rollout ends, or kstatus says Current',
+    form: { label: 'Wait', placeholder: "the action's default", help: 'Wait until each object is ready: yes or no' },
   }),
   for: listFlag({
     value: 'CONDITION',
     describe: 'Wait for this: what kubectl wait --for takes, or cel=EXPRESSION; if repeated, for all',
+    form: { label: 'Wait for', placeholder: 'no condition', help: 'Such as condition=Ready' },
   }),
   'fail-on': listFlag({ value: 'CONDITION', describe: 'Fail the target when this holds; if repeated, when any does' }),
   'stable-for': durationFlag({ describe: 'It must then stay so for this long, with no container restart' }),

@@ -3,6 +3,7 @@ import type { ActionForm } from '../../actions/command.ts'
 import type { ActionDefinition } from '../../actions/definition.ts'
 import { ACTIONS } from '../../actions/registry.ts'
 import { PACE_FLAGS, RUNNING_FLAGS, SAFETY_FLAGS, SELECTION_FLAGS } from '../../client/request/flags.ts'
+import { WAITING_FLAGS } from '../../client/request/waiting-flags.ts'
 import type { Flag, GivenFlags } from '../../text/flags.ts'
 import type { FormField } from './views/form.ts'
 
@@ -25,13 +26,24 @@ export function offeredActions(actions = ACTIONS): OfferedAction[] {
   )
 }
 
-export function formFields({ command, selection, form }: OfferedAction): ActionField[] {
+export function formFields({ command, selection, waiting, form }: OfferedAction): ActionField[] {
   const words = form.arguments ? [{ ...form.arguments, text: '', read: splitWords }] : []
   const own = Object.entries(command.flags).flatMap(([name, flag]) => flagField(name, flag))
   const noFilter = selection === 'filtered types' ? [{ flag: 'all' }] : []
   const selector = flagField('selector', SELECTION_FLAGS.selector, noFilter)
   const shared = SHARED_FIELDS.flatMap((name) => flagField(name, SHARED_FLAGS[name]))
-  return form.migratesCrds ? [...words, ...shared, ...own] : [...words, ...own, ...selector, ...shared]
+  const waits = waiting === 'none' ? [] : waitFields()
+  return form.migratesCrds ? [...words, ...shared, ...own] : [...words, ...own, ...selector, ...shared, ...waits]
+}
+
+/** Some actions wait by default, so a "no" is spelt out. */
+function waitFields(): ActionField[] {
+  const wait = flagField('wait', WAITING_FLAGS.wait).map((field) => ({
+    ...field,
+    read: (answer: string) =>
+      /^(n|no|false)$/i.test(answer) ? [{ flag: 'wait', value: 'false' }] : field.read(answer),
+  }))
+  return [...wait, ...flagField('for', WAITING_FLAGS.for)]
 }
 
 function flagField(flag: string, { form, describe, value }: Flag, ifEmpty: Argument[] = []): ActionField[] {
@@ -58,7 +70,7 @@ export function groupArguments(all: Argument[]): { words: string[]; given: Given
 export function spellArgument(argument: Argument): string[] {
   if (typeof argument === 'string') return [argument]
   const { flag, value } = argument
-  // Without "=", a value that starts with a dash would be taken for a flag.
-  if (value?.startsWith('-')) return [`--${flag}=${value}`]
+  // Without "=", a value that starts with a dash would be taken for a flag, and a switch's "false" for a word.
+  if (value?.startsWith('-') || value === 'false') return [`--${flag}=${value}`]
   return [SHORT_FLAGS[flag] ?? `--${flag}`, ...(value ? [value] : [])]
 }

@@ -6,14 +6,15 @@ import { formFields, groupArguments, offeredActions, spellArgument } from '../..
 
 const test = suite("the new-batch form's fields")
 const SHARED = ['Cap', 'Requests/s', 'Page size', 'Canary', 'Max failures', 'Name']
+const WAITS = ['Wait', 'Wait for']
 
 const fields = (name, actions = ACTIONS) => formFields(offeredActions(actions).find((one) => one.name === name))
 const labels = (name, actions = ACTIONS) => fields(name, actions).map(({ label }) => label)
 const answer = (name, answers) => fields(name).flatMap(({ label, read }) => read(answers[label] ?? ''))
 
 test('each action asks for its own words and flags, a selector and the pace', () => {
-  assert.deepEqual(labels('label'), ['Labels', 'Overwrite', 'Template', 'Label selector', ...SHARED])
-  assert.deepEqual(labels('patch'), ['Patch', 'Patch type', 'Template', 'Label selector', ...SHARED])
+  assert.deepEqual(labels('label'), ['Labels', 'Overwrite', 'Template', 'Label selector', ...SHARED, ...WAITS])
+  assert.deepEqual(labels('patch'), ['Patch', 'Patch type', 'Template', 'Label selector', ...SHARED, ...WAITS])
   assert.deepEqual(labels('migrate'), [...SHARED, 'Settle'])
 })
 
@@ -25,13 +26,18 @@ test('an action is offered if it declares a form, with the flags that declare on
   const actions = { run: ACTIONS.run, novel: { ...ACTIONS.rewrite, command: { flags, form: { suits: () => true } } } }
 
   assert.equal(offeredActions(actions).length, 1)
-  assert.deepEqual(labels('novel', actions), ['Force', 'Label selector', ...SHARED])
+  assert.deepEqual(labels('novel', actions), ['Force', 'Label selector', ...SHARED, ...WAITS])
 })
 
 test('an empty selector means --all only to an action that requires a filter', () => {
   assert.deepEqual(answer('delete', {}), [{ flag: 'all' }])
   assert.deepEqual(answer('delete', { 'Label selector': 'a=b' }), [{ flag: 'selector', value: 'a=b' }])
   assert.deepEqual(answer('restart', {}), [])
+})
+
+test('a wait that is on by default can be turned off', () => {
+  const spelt = (Wait) => answer('restart', { Wait }).flatMap(spellArgument)
+  assert.deepEqual(['', 'yes', 'no'].map(spelt), [[], ['--wait'], ['--wait=false']])
 })
 
 test('the request and the command that is shown come from the same answers', () => {
