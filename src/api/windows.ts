@@ -20,16 +20,19 @@ export function checkWindows({ windows = [] }: { windows?: string[] }, now: numb
   try {
     const parsed = windows.map(parseWindow)
     if (!parsed.length || parsed.some((window) => isInside(window, now))) return undefined
-    return { reason: OUTSIDE_WINDOW, message: `the next window opens ${describeNextOpening(parsed, now)}` }
+    const { window, time } = findNextOpening(windows, now)
+    const utc = new Date(time).toISOString().replace('.000', '')
+    return { reason: OUTSIDE_WINDOW, message: `the next window opens at ${utc} (${formatInZone(window, time)})` }
   } catch (error) {
     if (!(error instanceof InputError)) throw error
     return { reason: 'InvalidWindow', message: `${error.message}. Correct it with "kubectl concur set --window"` }
   }
 }
 
-function describeNextOpening(windows: Window[], now: number): string {
-  const { window, time } = windows
-    .map((one) => ({ window: one, time: nextOpening(one, now) }))
+/** The window that opens next, of at least one. */
+export function findNextOpening(windows: string[], now: number): { window: Window; time: number } {
+  return windows
+    .map(parseWindow)
+    .map((window) => ({ window, time: nextOpening(window, now) }))
     .reduce((a, b) => (b.time < a.time ? b : a))
-  return `at ${new Date(time).toISOString().replace('.000', '')} (${formatInZone(window, time)})`
 }

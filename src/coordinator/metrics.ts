@@ -1,8 +1,9 @@
 import { Counter, collectDefaultMetrics, Gauge, type GaugeConfiguration, Histogram, Registry } from 'prom-client'
-import { isWellFormed } from '../api/batch.ts'
+import { type Batch, isWellFormed } from '../api/batch.ts'
 import { OUTCOMES } from '../api/counts.ts'
 import type { WaveStatus } from '../api/order.ts'
 import { type BatchStatus, findCondition, hasEnded, PHASES } from '../api/status.ts'
+import { checkWindows, findNextOpening, OUTSIDE_WINDOW } from '../api/windows.ts'
 import type { Cache } from '../engine/cache.ts'
 
 export interface Metrics {
@@ -15,7 +16,7 @@ export interface Metrics {
 const WAIT_REASONS = ['Soaking', 'WaveEnded', 'CanaryPassed', 'OutsideWindow', 'GateClosed']
 
 /**
- * The port has no authentication, so no series names a batch: one with waves goes by its UID until it ends.
+ * The port has no authentication, so no series names a batch: one with waves or windows goes by its UID until it ends.
  * `cache` is undefined on a replica that does not lead.
  */
 export function createMetrics(cache: () => Cache | undefined, cap: () => number): Metrics {
@@ -52,19 +53,27 @@ export function createMetrics(cache: () => Cache | undefined, cap: () => number)
     for (const reason of WAIT_REASONS)
       metric.labels(reason).set(count(({ conditions }) => conditions?.some((one) => one.reason === reason)))
   })
-  function waveGauge(name: string, help: string, read: (wave: WaveStatus) => number | undefined): void {
+  function batchGauge(name: string, help: string, read: (batch: Batch) => number | undefined): void {
     gauge(describe(name, help, 'uid'), (metric) => {
       metric.reset()
-      for (const { metadata, status } of batches()) {
-        const value = status.wave && !hasEnded(status.phase) ? read(status.wave) : undefined
-        if (value !== undefined) metric.labels(metadata.uid).set(value)
+      for (const batch of batches()) {
+        const value = hasEnded(batch.status.phase) ? undefined : read(batch)
+        if (value !== undefined) metric.labels(batch.metadata.uid).set(value)
       }
     })
+  }
+  function waveGauge(name: string, help: string, read: (wave: WaveStatus) => number | undefined): void {
+    batchGauge(name, help, ({ status }) => status.wave && read(status.wave))
   }
   waveGauge('batch_wave', 'The wave that a batch is in, counted from 1.', ({ number }) => number)
   waveGauge('batch_waves', "The waves in a batch's plan.", ({ total }) => total)
   waveGauge('batch_soak_end_timestamp_seconds', 'When the next wave starts, during a soak.', ({ soakUntil }) =>
     soakUntil ? Date.parse(soakUntil) / 1000 : undefined,
+  )
+  batchGauge('batch_window_open_timestamp_seconds', 'When the next window opens, outside them.', ({ spec }) =>
+    checkWindows(spec, Date.now())?.reason === OUTSIDE_WINDOW
+      ? findNextOpening(spec.windows ?? [], Date.now()).time / 1000
+      : undefined,
   )
   const buckets = [0.001, 0.005, 0.025, 0.1, 0.5]
   return {

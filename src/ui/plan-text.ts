@@ -6,6 +6,7 @@ import type { Schedule } from '../records/schedule.ts'
 import { formatCount, plural } from '../text/count.ts'
 import { formatDuration } from '../text/duration.ts'
 import { type Field, fieldLines } from './fields.ts'
+import { gateFields } from './gate-text.ts'
 import { orderFields, soakTime } from './order-text.ts'
 
 const MAX_LISTED = 8
@@ -30,6 +31,7 @@ export function summarizePlan(planned: PlannedBatch): PlanSummary {
     ['Namespaces', ...breakdown(plan.byNamespace, 'namespace')],
     ...Object.entries(plan.details ?? {}).map(([label, lines]): Field => [label, ...lines]),
     ...orderFields(spec, plan.schedule),
+    ...gateFields(spec),
     ['Pace', describePace(planned)],
     ['Time', estimateTime(planned) + soakTime(spec, plan.schedule)],
     ['Failures', describeBudget(spec, plan)],

@@ -101,6 +101,11 @@ export class CheckpointWriter {
     return this.#outcomes[this.notes.awaiting?.index ?? -1] === MARKS.failed
   }
 
+  /** Whether this target has been written in this round, and its wait has begun. */
+  isInProgress(index: number): boolean {
+    return this.notes.awaiting?.index === index && this.notes.awaiting.since !== undefined
+  }
+
   indexesMarked(mark: string): number[] {
     return this.#outcomes.flatMap((one, index) => (one === mark ? [index] : []))
   }

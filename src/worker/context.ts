@@ -8,7 +8,7 @@ import { pause } from '../kube/waiting.ts'
 import type { Change } from '../match/changes.ts'
 import type { Identity, Target } from '../records/plan.ts'
 import { fitsInSegment } from '../records/segments.ts'
-import { collectionPath, type ObjectList, type TargetContext, TargetFailure } from '../target/context.ts'
+import { collectionPath, type ObjectList, Stopped, type TargetContext, TargetFailure } from '../target/context.ts'
 import { parseExact, sameJson } from '../text/json.ts'
 import { describeWarning } from './errors.ts'
 import type { ReportBytes } from './memory-budget.ts'
@@ -30,12 +30,14 @@ export function createTargetContext(
   index: number,
   { reportBytes, ignoreBudget }: { reportBytes?: ReportBytes; ignoreBudget?: boolean },
 ): TargetContext {
-  const { kube, spec, checkpoint, flusher, pacer, gate, preview } = worker
+  const { kube, spec, checkpoint, flusher, pacer, budget, preview } = worker
   const { round } = worker.attempt
   const { stopping } = worker.watcher
   const { fieldManager = DEFAULT_FIELD_MANAGER } = spec
   const warned = new Set<string>()
   let lastError: unknown
+  let hasStarted = Boolean(ignoreBudget || checkpoint.isInProgress(index))
+  let mayHaveWritten = checkpoint.getIntent(index) !== undefined
 
   /** An error that one target keeps getting says nothing about the server's load, and must not slow the others. */
   function isOverload(error: unknown): boolean {
@@ -44,11 +46,22 @@ export function createTargetContext(
     return isTransient(error) && retry.kind !== 'never' && !(mayBeIsolated && isTransient(lastError))
   }
 
+  /** A target may wait long for its first write, behind the rate or an outage, and a window or gate may close by then. */
+  async function requireStart(): Promise<void> {
+    if (!hasStarted && !(await worker.starts.allows())) {
+      // An intent that is left for hours would put the target in doubt, if someone else then changed its fields.
+      if (!mayHaveWritten) context.withdrawIntent()
+      throw new Stopped()
+    }
+    mayHaveWritten = true
+  }
+
   async function send<T>(request: Request): Promise<T> {
     // A spent budget stops new work. An object in progress is still read, so that its wait can end.
     const isExempt = ignoreBudget || (!isWrite(request) && checkpoint.notes.awaiting?.index === index)
     const sendOnce = async (): Promise<Response> => {
-      if (!isExempt) await gate.pass()
+      if (!isExempt) await budget.pass()
+      if (isWrite(request)) await requireStart()
       const named =
         request.method === 'PATCH' || request.method === 'POST'
           ? { ...request, query: { fieldManager, ...request.query } }
@@ -57,12 +70,13 @@ export function createTargetContext(
     }
     // After a conflict the target goes first: waiting between its read and its write would invite another conflict.
     const { text, headers } = await pacer
-      .run(sendOnce, isExempt ? stopping : gate.closed, { urgent: isConflict(lastError), isOverload })
+      .run(sendOnce, isExempt ? stopping : budget.closed, { urgent: isConflict(lastError), isOverload })
       .catch((error: unknown) => {
         lastError = error
         reportBytes?.(0)
         throw error
       })
+    hasStarted ||= isWrite(request) && !request.query?.dryRun
     reportBytes?.(text.length)
     for (const warning of parseWarnings(headers.warning).filter((one) => !warned.has(one))) {
       warned.add(warning)
@@ -75,7 +89,7 @@ export function createTargetContext(
     round,
     dryRun: Boolean(preview),
     fieldManager,
-    signal: ignoreBudget ? stopping : gate.closed,
+    signal: ignoreBudget ? stopping : budget.closed,
     filter: worker.filter,
     get intent() {
       return checkpoint.getIntent(index)

@@ -13,7 +13,7 @@ import { Stopped } from '../target/context.ts'
 import { compileFilter } from '../target/filter.ts'
 import { InputError } from '../text/input-error.ts'
 import type { AttemptWatcher } from './attempt-watcher.ts'
-import { BudgetGate } from './budget-gate.ts'
+import { BudgetGuard } from './budget-guard.ts'
 import { CheckpointFlusher } from './checkpoint-flusher.ts'
 import type { AttemptResult, CheckpointWriter } from './checkpoint-writer.ts'
 import { withDeletedNamespaces } from './deleted-namespaces.ts'
@@ -63,9 +63,9 @@ export async function runPage(
   followRate()
   watcher.onChange(followRate)
   checkpoint.pacer = pacer
-  const gate = new BudgetGate(watcher, checkpoint)
+  const budget = new BudgetGuard(watcher, checkpoint)
   const flusher = new CheckpointFlusher(watcher, checkpoint, pacer)
-  const retrier = new Retrier(checkpoint, gate.closed)
+  const retrier = new Retrier(checkpoint, budget.closed)
   const action = { ...job.prepared, spec, header, targets, handler }
   const state = await processTargets({
     ...options,
@@ -73,7 +73,7 @@ export async function runPage(
     watcher,
     checkpoint,
     flusher,
-    gate,
+    budget,
     starts,
     pacer,
     retrier,
@@ -84,7 +84,8 @@ export async function runPage(
 }
 
 function beginsWithNewWork(checkpoint: CheckpointWriter): boolean {
-  return !checkpoint.notes.awaiting?.since && !checkpoint.isHeld && checkpoint.indexesMarked(PENDING).length > 0
+  const pending = checkpoint.indexesMarked(PENDING)
+  return pending.length > 0 && !checkpoint.isHeld && !pending.some((index) => checkpoint.isInProgress(index))
 }
 
 async function prepareAction(
@@ -103,7 +104,7 @@ async function prepareAction(
 }
 
 async function processTargets(worker: Worker): Promise<AttemptResult['state']> {
-  const { spec, handler, watcher, checkpoint, flusher, gate, starts } = worker
+  const { spec, handler, watcher, checkpoint, flusher, budget, starts } = worker
   const memory = new MemoryBudget(spec.concurrency)
   let interrupted = false
 
@@ -123,15 +124,14 @@ async function processTargets(worker: Worker): Promise<AttemptResult['state']> {
   }
 
   // An earlier worker may have died after it recorded a timeout, and before it reported that the slot is held.
-  if (checkpoint.isHeld) gate.close()
+  if (checkpoint.isHeld) budget.close()
   // It may also have died after it recorded a success, and before it cleaned up.
   if (handler.cleanUp) await forEach(checkpoint.indexesMarked(MARKS.changed), (index) => cleanUpTarget(worker, index))
   // An object that may still be in progress comes first, or two objects would share this slot.
   const first = checkpoint.notes.awaiting?.index
   const pending = checkpoint.indexesMarked(PENDING).sort((a, b) => Number(b === first) - Number(a === first))
   await forEach(pending, async (index, report) => {
-    const isResumed = index === first && checkpoint.notes.awaiting?.since
-    if (gate.closed.aborted || !(isResumed || (await starts.allows()))) return
+    if (budget.closed.aborted || !(checkpoint.isInProgress(index) || (await starts.allows()))) return
     await applyTarget(worker, index, report)
     if (holdsSlot(spec)) await starts.forgetReading()
   })

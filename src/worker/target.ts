@@ -10,8 +10,8 @@ import type { Worker } from './worker.ts'
 
 /** Runs the action on one target, records the outcome, and cleans up after a success. */
 export async function applyTarget(worker: Worker, index: number, reportBytes: ReportBytes): Promise<void> {
-  const { handler, checkpoint, flusher, gate, targets } = worker
-  if (gate.closed.aborted) return
+  const { handler, checkpoint, flusher, budget, targets } = worker
+  if (budget.closed.aborted) return
   const target = await targets.at(index)
   await checkpoint.loadIntent(index)
   const context = createTargetContext(worker, target, index, { reportBytes })
@@ -62,7 +62,7 @@ function withRetries<T>(
 
 /** Throws the error again if the target is not to blame for it. */
 function recordFailure(worker: Worker, index: number, target: Target, error: unknown): void {
-  const { spec, handler, checkpoint, flusher, gate } = worker
+  const { spec, handler, checkpoint, flusher, budget } = worker
   const failure = toFailure(error, target, handler.inputValues?.(target))
   if (!failure) throw error
   // An object that its controller may still be working on keeps the slot, so no other target may start in it.
@@ -72,7 +72,7 @@ function recordFailure(worker: Worker, index: number, target: Target, error: unk
   checkpoint.record(index, 'failed', failure)
   if (held) checkpoint.note({ awaiting: { index }, subject: qualifiedName(target) })
   else if (awaiting?.index === index) checkpoint.note({ awaiting: undefined })
-  if (held) gate.close()
-  else gate.closeIfSpent()
-  if (gate.canOverspend) flusher.saveNow()
+  if (held) budget.close()
+  else budget.closeIfSpent()
+  if (budget.canOverspend) flusher.saveNow()
 }

@@ -9,7 +9,7 @@ import type { Input, Store } from '../records/store.ts'
 import type { Filter, Handler, TargetContext } from '../target/context.ts'
 import type { AttemptWatcher } from './attempt-watcher.ts'
 import type { BatchWatch } from './batch-watch.ts'
-import type { BudgetGate } from './budget-gate.ts'
+import type { BudgetGuard } from './budget-guard.ts'
 import type { CheckpointFlusher } from './checkpoint-flusher.ts'
 import type { CheckpointWriter } from './checkpoint-writer.ts'
 import type { Preview } from './context.ts'
@@ -46,7 +46,7 @@ export interface Worker extends AttemptOptions {
   watcher: AttemptWatcher
   checkpoint: CheckpointWriter
   flusher: CheckpointFlusher
-  gate: BudgetGate
+  budget: BudgetGuard
   starts: StartGuard
   pacer: Pacer
   retrier: Retrier

@@ -5,6 +5,7 @@ import { uploadPlan } from '../../../src/plan/plan.ts'
 import { takeOver } from '../../../src/records/checkpoint.ts'
 import { computeDigest, pack } from '../../../src/records/codec.ts'
 import { WIDGETS } from './api.ts'
+import { plannedGates } from './gates.ts'
 import { drawOrder, drawPlaces, packSchedule, stretchesOf } from './order.ts'
 
 const ACTIONS = {
@@ -42,7 +43,7 @@ function targetFor({ api, dice, others }, action, name) {
 /** Stores a small batch and its plan, as the plugin does. */
 export function submit(world, name, action, size) {
   const { storage, witness, clock } = world
-  const spec = specFor(world, action)
+  const spec = { ...specFor(world, action), ...world.openings.draw(name) }
   const targets = Array.from({ length: size }, (_, index) => targetFor(world, action, `${name}-${index}`))
   const builder = new PlanBuilder(spec)
   for (const target of targets) builder.add(target)
@@ -51,7 +52,7 @@ export function submit(world, name, action, size) {
   const { runs, pages, canaryPages } = cutPages(stretchesOf(places), spec.pageSize, spec.canary)
   const { resources, partList, parts } = builder
   const header = { resources, written: [0], sources: [], pages: runs, parts: partList, storage: [] }
-  const packedHeader = pack({ ...header, secretParts: false, secretIntents: false })
+  const packedHeader = pack({ ...header, gates: plannedGates(spec), secretParts: false, secretIntents: false })
   const digest = computeDigest(packedHeader)
 
   const indexes = targets.map((_, index) => index)

@@ -1,4 +1,6 @@
-const EPOCH = Date.UTC(2030, 0, 1)
+/** Between a Monday and a Tuesday. A schedule starts just before it, so that windows open and close during the storm. */
+export const MIDNIGHT = Date.UTC(2030, 0, 1)
+const EPOCH = MIDNIGHT - 1000
 
 /** A program that can die or freeze. Whatever it starts, a timer or a request, belongs to it. */
 export interface Process {

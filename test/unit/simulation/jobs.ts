@@ -44,6 +44,9 @@ export function createJobs(world) {
   function start(job) {
     const { uid, batch, task, round, attempt, deleting } = job.view
     if (!exists(job) || deleting) return
+    // The init container of a command.
+    if (job.isCommand && job.gates && !world.openings.isOpen({ name: uid }))
+      return update(job, { state: 'ended', exit: { code: -1, message: '', at: clock.now, closedGate: 'closed' } })
     const stop = new AbortController()
     const container = {
       name: uid,
@@ -134,7 +137,7 @@ export function createJobs(world) {
         const name = jobName(attempt)
         if (jobs.has(name)) return
         const view = { ...attempt, name, uid: `${name}#${++made}`, state: 'suspended' }
-        jobs.set(name, { view, createdAt: clock.now, isCommand: Boolean(spec.action.run) })
+        jobs.set(name, { view, createdAt: clock.now, isCommand: Boolean(spec.action.run), gates: spec.gates })
         update(jobs.get(name), {})
       }),
     release: (view) =>

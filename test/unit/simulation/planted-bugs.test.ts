@@ -74,6 +74,24 @@ const BUGS = {
     mishap: 'retry',
     breaks: /a soak is not skipped/,
   },
+  'the engine ignores the window': {
+    file: 'src/engine/policies/windows.ts',
+    right: "kind !== 'plan' && !inProgress",
+    wrong: 'false',
+    breaks: /no Job runs outside the window/,
+  },
+  'a worker ignores the window': {
+    file: 'src/worker/start-guard.ts',
+    right: 'checkWindows(this.#watcher.batch.spec, Date.now())',
+    wrong: 'false',
+    breaks: /nothing starts outside the window/,
+  },
+  'one reading of the gates serves several targets of a batch that waits': {
+    file: 'src/worker/page.ts',
+    right: 'await starts.forgetReading()',
+    wrong: '{}',
+    breaks: /nothing starts past a closed gate/,
+  },
 }
 
 for (const [name, bug] of Object.entries(BUGS)) {

@@ -2,6 +2,7 @@ import { createApi } from './api.ts'
 import { submit } from './batches.ts'
 import { Clock } from './clock.ts'
 import { diceFor } from './dice.ts'
+import { createOpenings, OPENINGS } from './gates.ts'
 import { createJobs, HAND_OVERS } from './jobs.ts'
 import { startLeader } from './leaders.ts'
 import { FAULTS, MISHAPS } from './mishaps.ts'
@@ -21,6 +22,7 @@ export const EVERYTHING_THAT_HAPPENS = [
   ...OTHER_WRITERS,
   'two leaders',
   ...HAND_OVERS,
+  ...OPENINGS,
 ]
 
 /** Plays one seed: a storm of faults and steering, then calm, in which every batch must come to a good end. */
@@ -71,6 +73,7 @@ function createWorld(seed, tally, trace) {
   world.api = createApi(world)
   world.others = otherWriters(world)
   world.jobs = createJobs(world)
+  world.openings = createOpenings(world, diceFor(-seed))
   return world
 }
 

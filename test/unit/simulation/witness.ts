@@ -1,4 +1,5 @@
 import { gunzipSync } from 'node:zlib'
+import { gateWitness } from './gates.ts'
 import { MAX_DELAY_MS } from './network.ts'
 import { orderWitness } from './order.ts'
 
@@ -40,6 +41,7 @@ export function createWitness(world) {
   }
   const check = (holds, promise, detail) => holds || breach(promise, detail())
   const order = orderWitness(world, check)
+  const gates = gateWitness(world, check, STALENESS_MS)
   const countTargets = (truth, test) => truth.targets.filter(test).length
   const capSince = ({ caps }, time) => Math.max(...caps.filter(({ until }) => until >= time).map(({ cap }) => cap))
 
@@ -107,6 +109,7 @@ export function createWitness(world) {
       if (before) truth.caps.at(-1).until = clock.now
       truth.caps.push({ cap: spec.maxParallel, until: Infinity })
     }
+    gates.batchWritten(truth, batch)
     order.batchWritten(truth, batch, before)
     const canary = truth.targets.slice(0, spec.canary ?? 0)
     if (spec.paused && canary.every(({ done, gone }) => done || gone)) truth.pausedAfterCanary = true
@@ -138,6 +141,7 @@ export function createWitness(world) {
     const names = (list) => () => `${list.map(({ view }) => view.uid).join(', ')} run at once`
     check(running.length <= world.clusterCap, 'the cluster-wide cap holds', names(running))
     check(own.length <= capSince(truth, job.createdAt - STALENESS_MS), "a batch's cap holds", names(own))
+    gates.containerStarted(truth, job)
     if (!job.isCommand) return
     const pageOf = ({ view }) => view.task.slice('page-'.length)
     order.pagesAtOnce(truth, own.map(pageOf))
@@ -145,18 +149,28 @@ export function createWitness(world) {
   }
 
   /** A write is judged by when it was sent: nobody can call back one that is on its way. */
-  function sending({ job, stranded }) {
+  function sending(worker) {
+    const { job, stranded } = worker
     const { batch } = batches.get(job.view.batch.name)
     const { phase, observedGeneration } = batch.status
     const atRest = hasEnded(batch) || (phase === 'Paused' && observedGeneration === batch.metadata.generation)
-    return { round: job.view.round, by: job.view.uid, at: clock.now, stranded, restingAs: atRest && !stranded && phase }
+    return {
+      round: job.view.round,
+      by: job.view.uid,
+      worker,
+      at: clock.now,
+      stranded,
+      restingAs: atRest && !stranded && phase,
+    }
   }
 
-  function effect(target, { round, by, restingAs, at, stranded }, mayRetry) {
+  function effect(target, { round, by, worker, restingAs, at, stranded }, mayRetry) {
     const { name, truth, effects, index } = target
     check(!restingAs, 'a batch at rest writes nothing', () => `${by} wrote ${name} while ${restingAs}`)
     const allowed = !effects.length || (mayRetry && !effects.includes(round))
     check(allowed, 'no effect is repeated', () => `${by} wrote ${name} again`)
+    // A retry of a create starts by deleting what failed.
+    if (!effects.length && !stranded) gates.started(target, worker, at)
     effects.push(round)
     const mayBeUnderWay = !truth.timesApplied && truth.batch.spec.pageSize > 1
     order.started(target, at, stranded || mayBeUnderWay ? undefined : round)

@@ -14,10 +14,11 @@ const pod = (name) => ({ metadata: { name, uid: name, resourceVersion: '2' } })
 const summarize = ({ metadata }) => (metadata.name === 'ignored' ? undefined : metadata.name)
 
 /** `list` gives the items of each list, and `events` is what a watch streams. */
-function setUp(list, { preview = undefined, notes = {}, isSpent = false } = {}) {
+function setUp(list, { preview = undefined, notes = {}, isSpent = false, intent = undefined } = {}) {
   const stop = new AbortController()
   const events = new PassThrough()
   const requests = []
+  const state = { intent, isOpen: true }
   const kube = {
     async send(request) {
       requests.push(request)
@@ -32,14 +33,21 @@ function setUp(list, { preview = undefined, notes = {}, isSpent = false } = {}) 
     kube,
     preview,
     spec: {},
-    checkpoint: { notes },
+    checkpoint: {
+      notes,
+      isInProgress: () => Boolean(notes.awaiting?.since),
+      getIntent: () => state.intent,
+      setIntent: (_, next) => Object.assign(state, { intent: next }),
+      note() {},
+    },
+    starts: { allows: async () => state.isOpen },
     attempt: { round: 0 },
     watcher: { stopping: stop.signal },
-    gate: { closed: isSpent ? AbortSignal.abort(new Stopped()) : stop.signal, pass: async () => {} },
+    budget: { closed: isSpent ? AbortSignal.abort(new Stopped()) : stop.signal, pass: async () => {} },
     pacer: new Pacer({ concurrency: 1, qps: 0, adaptToLatency: false }),
   }
   const context = createTargetContext(worker, { ...query, name: 'a' }, 0, {})
-  return { context, requests, events, stop: () => stop.abort(new Stopped()) }
+  return { context, requests, events, state, stop: () => stop.abort(new Stopped()) }
 }
 
 test('a list sends its selector, and is not sent once the worker has stopped', async () => {
@@ -50,6 +58,24 @@ test('a list sends its selector, and is not sent once the worker has stopped', a
   stop()
   await assert.rejects(context.list(query), Stopped)
   assert.equal(requests.length, 1)
+})
+
+test('a closed window or gate stops only a first write, and keeps only an intent that may have been sent', async () => {
+  const write = { path: '/a', method: 'PATCH' }
+  const [fresh, inDoubt, started] = [{}, { intent: {} }, {}].map((options) => setUp(() => [], options))
+  const resumed = setUp(() => [], { notes: { awaiting: { index: 0, since: 1 } } })
+  await started.context.send(write)
+  fresh.state.intent = {}
+  for (const { state } of [fresh, inDoubt, started, resumed]) state.isOpen = false
+
+  for (const { context } of [fresh, inDoubt]) await assert.rejects(context.send(write), Stopped)
+  for (const { context } of [started, resumed]) await context.send(write)
+
+  assert.deepEqual(
+    [fresh, inDoubt, started, resumed].map(({ requests }) => requests.length),
+    [0, 0, 2, 1],
+  )
+  assert.deepEqual([fresh.state.intent, inDoubt.state.intent], [null, {}])
 })
 
 test('once the budget is spent, only an object in progress is read, and nothing is written', async () => {

@@ -23,7 +23,7 @@ test('a failed clean-up does not free the slot that another target holds', async
     targets: { at: async (index) => ({ resource: CONFIG_MAPS, namespace: 'shop', name: String(index) }) },
     handler: { cleanUp: () => Promise.reject(new ApiError({ code: 403, reason: 'Forbidden', message: 'no' })) },
     retrier: { run: ({ work }) => work() },
-    gate: { closeIfSpent() {} },
+    budget: { closeIfSpent() {} },
     watcher: {},
   }
   await cleanUpTarget(worker, 0)

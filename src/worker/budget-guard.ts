@@ -5,7 +5,7 @@ import type { AttemptWatcher } from './attempt-watcher.ts'
 import type { CheckpointWriter } from './checkpoint-writer.ts'
 
 /** Keeps new work from starting once the batch's failure budget is spent, or the worker must stop. */
-export class BudgetGate {
+export class BudgetGuard {
   readonly #closed = new AbortController()
   readonly closed = this.#closed.signal
   readonly #watcher: AttemptWatcher
