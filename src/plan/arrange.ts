@@ -2,14 +2,15 @@
 
 import type { Planner } from '../actions/planner.ts'
 import { holdsSlot, userContainer } from '../actions/policy.ts'
+import { MAX_PAGES } from '../api/limits.ts'
 import { needsSchedule } from '../api/order.ts'
 import type { BatchSpec } from '../api/spec.ts'
 import { type PlanHeader, type Target, unpackPart } from '../records/plan.ts'
 import type { Schedule } from '../records/schedule.ts'
 import { PlanBuilder } from './builder.ts'
-import { Placements } from './placements.ts'
-import { reorder } from './reorder.ts'
-import { assignWaves, type WaveMembers } from './waves.ts'
+import { Placements, tooManyGroups } from './placements.ts'
+import { reorder, sortByRank } from './reorder.ts'
+import { assignWaves } from './waves.ts'
 
 export interface Arranged {
   builder: PlanBuilder
@@ -56,12 +57,13 @@ export class Arranger {
     if (!placements) return { builder: listed.stages.size < 2 ? listed : this.#sortByStage() }
 
     const inherited = this.#inherited?.waves
-    const waves = assignWaves(placements, spec, inherited)
+    const { sorted: order, waves } = assignWaves(placements, spec, inherited)
     const sharesPages = (spec.pageSize ?? (holdsSlot(spec) || userContainer(spec) ? 1 : 2)) > 1
-    const order = Uint32Array.from(
-      waves.flatMap(({ members }) => (sharesPages && placements.groups.size ? gather(members, placements) : members)),
-    )
-    const waveSizes = waves.map(({ members }) => members.length)
+    const waveSizes = waves.map(({ size }) => size)
+    if (sharesPages && placements.groups.size)
+      findStarts(waveSizes).forEach(
+        (start, wave, starts) => void gather(order.subarray(start, starts[wave + 1]), placements),
+      )
     const hasWaves = Boolean(spec.waves || spec.ramp || spec.canary || inherited)
     const names = hasWaves ? waves.map(({ name }) => name) : []
     return {
@@ -74,8 +76,7 @@ export class Arranger {
     const placements = new Placements({})
     this.#listed.closePart()
     for (const part of this.#listed.parts) for (const target of unpackPart(this.#listed, part)) placements.add(target)
-    const [{ members }] = assignWaves(placements, {}) as [WaveMembers]
-    return this.#rebuild(Uint32Array.from(members), placements, [])
+    return this.#rebuild(assignWaves(placements, {}).sorted, placements, [])
   }
 
   /** No page spans two waves or two groups. */
@@ -94,16 +95,16 @@ export class Arranger {
 }
 
 /** Puts each group's targets together, where its first one is, or every page would end after one target. */
-function gather(members: number[], { stages, groups }: Placements): number[] {
+function gather(members: Uint32Array, { stages, groups }: Placements): void {
   const columns = [stages, ...[...groups.values()].map(({ ofTarget }) => ofTarget)]
-  const gathered = new Map<string, number[]>()
+  const groupsOf = (index: number): string => columns.map((column) => column[index]).join()
+  const ranks = new Map<string, number>()
   for (const index of members) {
-    const key = columns.map((column) => column[index]).join()
-    const together = gathered.get(key)
-    if (together) together.push(index)
-    else gathered.set(key, [index])
+    const key = groupsOf(index)
+    if (!ranks.has(key)) ranks.set(key, ranks.size)
+    if (ranks.size > MAX_PAGES) throw tooManyGroups([...groups.keys()].join(' with '))
   }
-  return [...gathered.values()].flat()
+  sortByRank(members, ranks.size, (index) => ranks.get(groupsOf(index)) as number)
 }
 
 function findStarts(sizes: number[]): number[] {

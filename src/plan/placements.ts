@@ -1,7 +1,7 @@
 // What planning remembers of each target in order to sort it: a few numbers, however large the target is.
 
 import { createHash } from 'node:crypto'
-import { MAX_PAGES } from '../api/limits.ts'
+import { MAX_PAGES, MAX_TARGETS } from '../api/limits.ts'
 import { MAX_WAVES } from '../api/order.ts'
 import type { BatchSpec } from '../api/spec.ts'
 import type { Target } from '../records/plan.ts'
@@ -13,7 +13,7 @@ const MAX_VALUE_LENGTH = 100
 
 /** Each target's value of one key, as a number. Targets with no value, or an empty one, share the value "". */
 export class Column {
-  readonly ofTarget: number[] = []
+  readonly ofTarget = new Uint16Array(MAX_TARGETS)
   readonly numbers = new Map<string, number>()
   readonly #limit: number
   readonly #tooMany: () => Error
@@ -23,13 +23,13 @@ export class Column {
     this.#tooMany = tooMany
   }
 
-  push(value = ''): void {
+  set(index: number, value = ''): void {
     const short = shorten(value)
     if (!this.numbers.has(short)) {
       if (this.numbers.size === this.#limit) throw this.#tooMany()
       this.numbers.set(short, this.numbers.size)
     }
-    this.ofTarget.push(this.numbers.get(short) as number)
+    this.ofTarget[index] = this.numbers.get(short) as number
   }
 }
 
@@ -41,11 +41,12 @@ export function shorten(value: string): string {
   return Buffer.from(clip(value, MAX_VALUE_LENGTH - hash.length) + hash).toString()
 }
 
-/** Every list is by the order in which the targets were found. */
+/** Every array is by the order in which the targets were found. Its unused end takes no memory until it is written. */
 export class Placements {
-  readonly stages: number[] = []
-  readonly upToDate: boolean[] = []
-  readonly bytes: number[] = []
+  total = 0
+  readonly stages = new Int8Array(MAX_TARGETS)
+  readonly upToDate = new Uint8Array(MAX_TARGETS)
+  readonly bytes = new Uint32Array(MAX_TARGETS)
   readonly waves: Column
   /** For each key of `maxPer`. */
   readonly groups: Map<string, Column>
@@ -58,11 +59,12 @@ export class Placements {
   }
 
   add({ resource: _resource, source: _source, placement, ...target }: Target): void {
-    this.stages.push(target.stage ?? 0)
-    this.upToDate.push(Boolean(target.upToDate))
-    this.bytes.push(JSON.stringify(target).length)
-    this.waves.push(this.#waveKey ? placement?.values[this.#waveKey] : placement?.wave)
-    for (const [key, column] of this.groups) column.push(placement?.values[key])
+    const index = this.total++
+    this.stages[index] = target.stage ?? 0
+    this.upToDate[index] = target.upToDate ? 1 : 0
+    this.bytes[index] = JSON.stringify(target).length
+    this.waves.set(index, this.#waveKey ? placement?.values[this.#waveKey] : placement?.wave)
+    for (const [key, column] of this.groups) column.set(index, placement?.values[key])
   }
 }
 
@@ -73,7 +75,7 @@ export function tooManyWaves(): Error {
   )
 }
 
-function tooManyGroups(key: string): Error {
+export function tooManyGroups(key: string): Error {
   return new InputError(
     `${key} has more than ${formatCount(MAX_PAGES)} values, and each would need a page of its own`,
     'Give --max-per a key with fewer values, or narrow the selection.',

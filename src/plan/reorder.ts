@@ -6,7 +6,7 @@ import { type Target, unpackPart } from '../records/plan.ts'
 import { Spool } from '../records/spool.ts'
 import type { PlanBuilder } from './builder.ts'
 
-const BUCKET_TARGETS = 20_000
+const BUCKET_TARGETS = 10_000
 const BUCKET_BYTES = 4_000_000
 
 /** A stretch of the new order that fits in memory. */
@@ -16,8 +16,27 @@ interface Bucket {
   chunks: number[]
 }
 
+/** A stable counting sort, in place. Each rank is a whole number below `ranks`. Returns the members of each rank. */
+export function sortByRank(members: Uint32Array, ranks: number, rank: (index: number) => number): Uint32Array[] {
+  const sizes = new Uint32Array(ranks)
+  const rankAt = members.map(rank)
+  for (const one of rankAt) sizes[one] = (sizes[one] ?? 0) + 1
+  let end = 0
+  const next = sizes.map((size) => {
+    end += size
+    return end - size
+  })
+  const parts = Array.from(next, (start, one) => members.subarray(start, start + (sizes[one] ?? 0)))
+  members.slice().forEach((index, position) => {
+    const one = rankAt[position] ?? 0
+    members[next[one] ?? 0] = index
+    next[one] = (next[one] ?? 0) + 1
+  })
+  return parts
+}
+
 /** `order` has the old index of each target, and `bytes` each target's size by old index. */
-export function* reorder(listed: PlanBuilder, order: Uint32Array, bytes: number[]): Generator<Target> {
+export function* reorder(listed: PlanBuilder, order: Uint32Array, bytes: Uint32Array): Generator<Target> {
   const buckets = cutBuckets(order, bytes)
   const spool = distribute(listed, buckets)
   for (const { members, chunks } of buckets) {
@@ -27,7 +46,7 @@ export function* reorder(listed: PlanBuilder, order: Uint32Array, bytes: number[
   }
 }
 
-function cutBuckets(order: Uint32Array, bytes: number[]): Bucket[] {
+function cutBuckets(order: Uint32Array, bytes: Uint32Array): Bucket[] {
   const buckets: Bucket[] = []
   let [start, size] = [0, 0]
   order.forEach((index, position) => {

@@ -7,50 +7,58 @@ import { firstFew } from '../text/count.ts'
 import { InputError } from '../text/input-error.ts'
 import { quoted } from '../text/safe.ts'
 import { type Placements, shorten, tooManyWaves } from './placements.ts'
+import { sortByRank } from './reorder.ts'
 
 /** No label, namespace or name can be this. */
 const NO_VALUE = '(none)'
 const MAX_LISTED_VALUES = 10
 
-export interface WaveMembers {
+export interface WaveSize {
   name: string
-  /** The targets, by the order in which they were found. */
-  members: number[]
+  size: number
 }
 
 type Order = Pick<BatchSpec, 'waves' | 'ramp' | 'canary'>
 
-/** The waves in order, none empty. A batch that asks for none has one. */
-export function assignWaves(placements: Placements, order: Order, inherited?: InheritedWave[]): WaveMembers[] {
-  const { stages, waves: column } = placements
+/** `sorted` has each target's index, in the new order. No wave is empty, and a batch that asks for none has one. */
+export function assignWaves(
+  placements: Placements,
+  order: Order,
+  inherited?: InheritedWave[],
+): { sorted: Uint32Array; waves: WaveSize[] } {
+  const { total, waves: column } = placements
   const values = inherited ?? orderValues([...column.numbers.keys()], order.waves)
-  const byValue = new Map(values.map(({ value }) => [column.numbers.get(value), [] as number[]]))
+  const sorted = new Uint32Array(total).map((_, index) => index)
+  if (!total) return { sorted, waves: [] }
 
   // What the others depend on, such as a namespace, goes in the first wave. What depends on them goes in the last.
-  const main = findMainStage(stages)
-  const [early, late]: [number[], number[]] = [[], []]
-  stages.forEach((stage, index) => {
-    const members = stage < main ? early : stage > main ? late : byValue.get(column.ofTarget[index])
-    if (!members) throw new Error('a target is in none of the waves')
-    members.push(index)
-  })
-  const [first, ...later] = values
-    .map(({ value, name }) => ({ name, members: byValue.get(column.numbers.get(value)) ?? [] }))
-    .filter(({ members }) => members.length)
-  if (!first) return []
+  const stages = [...new Set(placements.stages.subarray(0, total))].sort((a, b) => a - b)
+  const byStage = sortByRank(sorted, stages.length, (index) => stages.indexOf(placements.stages[index] ?? 0))
+  const main = byStage[stages.indexOf(findMainStage(stages))] as Uint32Array
+  const early = sorted.indexOf(main[0] as number)
+  const late = total - early - main.length
 
-  const waves = [...splitFirstWave(first, order, placements.upToDate), ...later]
+  const ranks = new Map(values.map(({ value }, rank) => [column.numbers.get(value), rank]))
+  const [first, ...later] = sortByRank(main, values.length, (index) => ranks.get(column.ofTarget[index]) as number)
+    .map((members, rank) => ({ name: values[rank]?.name ?? '', members }))
+    .filter(({ members }) => members.length)
+  const waves = [
+    ...(first ? splitFirstWave(first, order, placements.upToDate) : []),
+    ...later.map(({ name, members }) => ({ name, size: members.length })),
+  ]
   if (waves.length > MAX_WAVES) throw tooManyWaves()
-  const byStage = (a: number, b: number): number => (stages[a] ?? 0) - (stages[b] ?? 0)
-  return waves.map(({ name, members }, index) => ({
-    name,
-    members: (index ? [] : early.sort(byStage)).concat(members, index < waves.length - 1 ? [] : late.sort(byStage)),
-  }))
+  return {
+    sorted,
+    waves: waves.map(({ name, size }, index) => ({
+      name,
+      size: (index ? 0 : early) + size + (index < waves.length - 1 ? 0 : late),
+    })),
+  }
 }
 
 /** Stage 0 or, in a plan of nothing but namespaces and the like, the stage nearest to it. */
 function findMainStage(stages: number[]): number {
-  return [...new Set(stages)].sort((a, b) => Math.abs(a) - Math.abs(b) || a - b)[0] ?? 0
+  return stages.toSorted((a, b) => Math.abs(a) - Math.abs(b))[0] ?? 0
 }
 
 /** Those named go first, then the rest by name, and last the targets with no value. */
@@ -70,21 +78,23 @@ function orderValues(found: string[], waves: Order['waves']): InheritedWave[] {
 }
 
 /** Cuts off the canary, and then each step of the ramp. Targets that are up to date try nothing out, and do not count. */
-function splitFirstWave(wave: WaveMembers, { ramp = [], canary }: Order, upToDate: boolean[]): WaveMembers[] {
-  const writes = wave.members.flatMap((index, position) => (upToDate[index] ? [] : position))
-  const steps = ramp.map((step, index) => ({ name: `ramp ${index + 1}`, size: stepSize(step, writes.length) }))
+function splitFirstWave(
+  { name: value, members }: { name: string; members: Uint32Array },
+  { ramp = [], canary }: Order,
+  upToDate: Uint8Array,
+): WaveSize[] {
+  const writes = members.reduce((sum, index) => sum + (upToDate[index] ? 0 : 1), 0)
+  const steps = ramp.map((step, index) => ({ name: `ramp ${index + 1}`, size: stepSize(step, writes) }))
   if (canary) steps.unshift({ name: 'canary', size: canary })
 
-  const parts: WaveMembers[] = []
-  let [start, written] = [0, 0]
-  for (const { name, size } of [...steps, { name: 'rest', size: Number.POSITIVE_INFINITY }]) {
-    written += size
-    const end = writes[written] ?? wave.members.length
-    if (end > start) parts.push({ name, members: wave.members.slice(start, end) })
-    start = end
+  const parts: WaveSize[] = []
+  let end = 0
+  for (const { name, size } of [...steps, { name: 'rest', size: writes }]) {
+    const start = end
+    for (let left = size; end < members.length; end++) if (!upToDate[members[end] ?? 0] && --left < 0) break
+    if (end > start) parts.push({ name: value ? `${value} (${name})` : name, size: end - start })
   }
-  if (parts.length === 1) return [{ ...wave, name: wave.name || 'all' }]
-  return parts.map(({ name, members }) => ({ name: wave.name ? `${wave.name} (${name})` : name, members }))
+  return parts.length > 1 ? parts : [{ name: value || 'all', size: members.length }]
 }
 
 /** A share is rounded down, to at least 1. */

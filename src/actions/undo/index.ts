@@ -2,6 +2,7 @@ import * as z from 'zod'
 import type { Batch } from '../../api/batch.ts'
 import { BATCHES, isOver, LATEST } from '../../api/batch.ts'
 import { objectName, subresourceName } from '../../api/fields.ts'
+import { parallelCap } from '../../api/order.ts'
 import { rule } from '../../api/rbac.ts'
 import { CONFIG_MAPS } from '../../api/resources.ts'
 import type { BatchSpec } from '../../api/spec.ts'
@@ -83,10 +84,12 @@ export function defineUndo(
           : { own: {}, waiting: sameJson(asked, { wait: false }) ? undefined : omitIfEmpty(asked) }
         // An undo that waits by default has a default cap of its own, too.
         const inheritsCap = earlier && !waitsByDefault && (asked.wait || asked.for)
-        const { maxParallel, fieldManager } = batch.spec
+        const { maxPer, fieldManager } = batch.spec
+        const { targets, schedule } = batch.status.work?.plan ?? {}
+        const maxParallel = inheritsCap || schedule ? parallelCap(batch.spec, targets) : undefined
         return {
           options: { batch: batch.metadata.name, ...options, ...own },
-          spec: { waiting, fieldManager, maxParallel: inheritsCap ? maxParallel : undefined },
+          spec: { waiting, fieldManager, maxParallel, maxPer },
         }
       },
     },

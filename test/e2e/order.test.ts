@@ -1,0 +1,197 @@
+import * as assert from 'uvu/assert'
+import { api } from '../support/api.ts'
+import { concurExits, conditionOf } from '../support/batches.ts'
+import { onCleanup } from '../support/cleanup.ts'
+import { createTargets, namesMatching } from '../support/config-maps.ts'
+import { eventually } from '../support/eventually.ts'
+import { targetCounts } from '../support/migration.ts'
+import { inProcess } from '../support/modes.ts'
+import { tempFile } from '../support/names.ts'
+import { createNamespace, times } from '../support/objects.ts'
+import { awaitBatch, batchName, batchPath, kubectl, startConcur } from '../support/plugin.ts'
+import { killWorker, watchPods } from '../support/pods.ts'
+import { suite } from '../support/suite.ts'
+import { watch } from '../support/watch.ts'
+
+const test = suite('waves and groups')
+
+const configMaps = (namespace) => `/api/v1/namespaces/${namespace}/configmaps`
+const selecting = (namespaces) => ['cm', ...namespaces.flatMap((one) => ['-n', one]), '-l', 'target']
+
+async function stagedNamespaces(stages, targetsEach) {
+  const namespaces = await Promise.all(stages.map((stage) => createNamespace(stage, { stage })))
+  await Promise.all(namespaces.map((namespace) => createTargets(namespace, targetsEach)))
+  return namespaces
+}
+
+/** A ConfigMap is in progress from when it gets the label "go" until the test gives it "done". */
+async function watchProgress(namespaces) {
+  const running = new Map()
+  const seen = { starts: [], most: 0, mostInNamespace: 0 }
+  function onEvent(_type, { metadata: { namespace, name, labels } }) {
+    const key = `${namespace}/${name}`
+    if (!namespaces.includes(namespace)) return
+    if (!labels.go || labels.done) running.delete(key)
+    else if (!running.has(key)) {
+      running.set(key, { namespace, name })
+      seen.starts.push({ namespace, at: Date.now() })
+    }
+    const here = [...running.values()].filter((one) => one.namespace === namespace)
+    seen.most = Math.max(seen.most, running.size)
+    seen.mostInNamespace = Math.max(seen.mostInNamespace, here.length)
+  }
+  await watch('/api/v1/configmaps', onEvent, 'target')
+  return {
+    seen,
+    running: (count) => eventually(`${count} in progress`, () => running.size === count && [...running.values()]),
+    async end(targets) {
+      for (const { namespace, name } of targets) {
+        await api.patch(`${configMaps(namespace)}/${name}`, { metadata: { labels: { done: 'yes' } } })
+        await eventually('the watch to see the end', () => !running.has(`${namespace}/${name}`))
+      }
+    },
+  }
+}
+
+/** The namespace and name of each write to a target from now on, in the server's order. */
+async function watchWrites(namespaces) {
+  const writes = []
+  const onEvent = (type, { metadata }) =>
+    type === 'MODIFIED' && namespaces.includes(metadata.namespace) && writes.push(metadata)
+  await watch('/api/v1/configmaps', onEvent, 'target')
+  return async (count) => {
+    await eventually(`${count} writes`, () => writes.length >= count)
+    return writes.splice(0)
+  }
+}
+
+const WAIT = ['--for', 'jsonpath={.metadata.labels.done}=yes']
+
+test('keeps one to a namespace and fills the other slots through a kill, and soaks with no Job', async () => {
+  const namespaces = await stagedNamespaces(['prod', 'staging', 'staging'], 0)
+  const [prod, first, second] = namespaces
+  await Promise.all([createTargets(prod, 1), createTargets(first, 2), createTargets(second, 2)])
+  const name = batchName('order')
+  const [progress, pods] = await Promise.all([watchProgress(namespaces), watchPods(name)])
+  const order = ['--max-per', 'namespace=1', '--waves', 'namespaceLabels.stage=staging,prod', '--between-waves', '1h']
+
+  const run = startConcur([
+    ...['label', ...selecting(namespaces), 'go=yes', ...WAIT, '--max-parallel', '60%', ...order],
+    ...['--name', name, '--yes', '-o', 'json'],
+  ])
+  const firstTwo = await progress.running(2)
+  await killWorker(name)
+  await eventually('the killed worker to be replaced', () => pods.pods.length > 2)
+  await progress.end(firstTwo)
+  await progress.end(await progress.running(2))
+
+  const soaking = await awaitBatch(name, ({ status }) => status.wave?.soakUntil)
+  assert.is(conditionOf(soaking, 'Reconciling').reason, 'Soaking')
+  await eventually('no pod to be at work', () => pods.now === 0)
+  const podsBefore = pods.pods.length
+  const { stdout } = await concurExits(0, ['status', name])
+  assert.match(stdout, `1 of 2: staging, soaking until ${soaking.status.wave.soakUntil}`)
+  assert.equal([progress.seen.starts.length, pods.pods.length], [4, podsBefore])
+  assert.equal([soaking.spec.maxParallel, soaking.spec.maxParallelShare], [3, 60])
+
+  // The soak's start is kept, so this makes it end a few seconds from now.
+  const endedAt = Date.parse(soaking.status.wave.soakUntil) - 3_600_000
+  const seconds = Math.ceil((Date.now() - endedAt) / 1000) + 3
+  const flags = ['--between-waves', `${seconds}s`, '--max-per', 'namespace=2', '--max-parallel', '1']
+  const { spec } = (await concurExits(0, ['set', name, ...flags, '-o', 'json'])).json
+  assert.equal([spec.maxPer, spec.maxParallel, spec.maxParallelShare], [{ namespace: 2 }, 1, undefined])
+  await progress.end(await progress.running(1))
+  const { code, json, stderr } = await run.done
+
+  assert.equal([code, json.status.targets], [0, targetCounts({ changed: 5 })])
+  const { starts, most, mostInNamespace } = progress.seen
+  assert.equal([most, mostInNamespace, starts.length, starts[4].namespace], [2, 1, 5, prod])
+  assert.ok(starts[4].at >= endedAt + seconds * 1000, 'production starts after the soak')
+  assert.match(
+    stderr,
+    /Waves: +2, by namespaceLabels.stage, with a soak of 1h between them\n +4 {2}staging\n +1 {2}prod/,
+  )
+  assert.match(stderr, /Wave 1 of 2: staging has ended, soaking until .*Wave 2 of 2: prod/s)
+})
+
+test('in process, pauses between waves until resume, and undo takes the planned waves in reverse', async () => {
+  const namespace = await createNamespace()
+  const stages = ['prod', undefined, 'staging', 'staging', 'staging']
+  await times(stages.length, (index) =>
+    api.create(configMaps(namespace), {
+      metadata: { name: `item-${index}`, labels: { target: 'yes', stage: stages[index], team: 'one' } },
+    }),
+  )
+  const nextWrites = await watchWrites([namespace])
+  const written = async (count) => (await nextWrites(count)).map(({ name }) => Number(name.slice(5)))
+  const here = inProcess()
+  const order = ['--waves', 'labels.stage=staging', '--ramp', '1', '--max-per', 'labels.team=1']
+  // The batch overwrites the very label that decides its waves.
+  const args = ['label', ...selecting([namespace]), 'stage=moved', '--overwrite', ...order, '--between-waves', 'pause']
+
+  const paused = await here.act(args, 'waves')
+  assert.equal([paused.json.status.phase, await written(1)], ['Paused', [2]])
+  const again = await here.act(args, 'waves')
+  assert.equal([again.json.status.phase, await namesMatching(namespace, 'stage=moved')], ['Paused', ['item-2']])
+  assert.is((await here.run(['set', 'waves', '--between-waves', '0s'])).code, 0)
+  assert.is((await here.run(['resume', 'waves'])).code, 0)
+  assert.equal(await written(4), [3, 4, 0, 1])
+
+  const undo = await here.act(['undo', 'waves'])
+  assert.equal([undo.code, undo.json.spec.maxPer], [0, { 'labels.team': 1 }])
+  assert.equal(await written(5), [1, 0, 3, 4, 2])
+})
+
+test('a planning Job makes the waves of an exported batch, from a column of its list', async () => {
+  const [namespace] = await stagedNamespaces(['any'], 3)
+  const nextWrites = await watchWrites([namespace])
+  const list = tempFile('rings.csv', 'name,ring\ntarget-0,outer\ntarget-1,inner\ntarget-2,outer\n')
+  const name = batchName('exported')
+  const args = ['label', 'cm', '-n', namespace, 'go=yes', '--targets-from', list, '--name', name]
+  const order = ['--waves', 'row.ring', '--max-per', 'namespaceLabels.stage=1']
+
+  const exported = await concurExits(0, [...args, ...order, '--dry-run=client', '-o', 'yaml'])
+  const file = tempFile('batch.yaml', exported.stdout)
+  onCleanup(() => kubectl(['delete', '--ignore-not-found', '--wait=false', '-f', file]))
+  await kubectl(['apply', '-f', file])
+  const { status } = await awaitBatch(name, 'Succeeded')
+
+  assert.equal([status.targets, status.pages.total], [targetCounts({ changed: 3 }), 2])
+  assert.equal(
+    (await nextWrites(3)).map((one) => one.name),
+    ['target-1', 'target-0', 'target-2'],
+  )
+})
+
+test('a deletion that timed out keeps its group full, and holds up no other', async () => {
+  const namespaces = await stagedNamespaces(['stuck', 'free'], 2)
+  const [stuck, free] = namespaces
+  const finalize = (finalizers) => api.patch(`${configMaps(stuck)}/target-0`, { metadata: { finalizers } })
+  await finalize(['example.com/hold'])
+  onCleanup(() => finalize(null))
+  const flags = ['--max-per', 'namespace=1', '--target-timeout', '2s', '--max-failures', '100%']
+
+  const { json } = await inProcess().act(['delete', ...selecting(namespaces), ...flags])
+
+  assert.equal(
+    [json.status.phase, json.status.targets],
+    ['Failed', targetCounts({ changed: 2, failed: 1, pending: 1 })],
+  )
+  assert.equal(await Promise.all([stuck, free].map((one) => namesMatching(one, 'target'))), [
+    ['target-0', 'target-1'],
+    [],
+  ])
+})
+
+test('a named wave with no target is refused, and no batch is made', async () => {
+  const namespaces = await stagedNamespaces(['staging'], 1)
+  const name = batchName('typo')
+  const flags = ['--waves', 'namespaceLabels.stage=stagign', '--name', name, '--yes']
+
+  const { stderr } = await concurExits(2, ['label', ...selecting(namespaces), 'go=yes', ...flags])
+
+  assert.match(stderr, /"stagign", which no target has.*The targets have "staging"/s)
+  assert.not.ok(await api.find(batchPath(name)))
+})
+
+test.run()
