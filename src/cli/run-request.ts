@@ -117,7 +117,7 @@ function attachAgain(
   const warnings = ignoredPace(request, batch).map(({ field, wanted, current }) => {
     const words = [wanted].flat().flatMap((value) => [PACE_FLAG_NAMES[field], String(value)])
     const command = suggestedCommands(invocation, session)('set', batch, words)
-    return `Warning: its ${field} stays ${current ?? 'the default'}. To change that${when}: ${command}`
+    return `Warning: its ${field === 'windows' ? 'window' : field} stays ${current ?? 'the default'}. To change that${when}: ${command}`
   })
   writeLines(invocation.streams.stderr, [
     `Batch ${batch.metadata.name} exists with the same request: attaching to it.`,

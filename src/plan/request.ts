@@ -2,6 +2,7 @@ import type { Planner, PlanRequest, Reach, Scope } from '../actions/planner.ts'
 import { userContainer } from '../actions/policy.ts'
 import { findAction } from '../actions/registry.ts'
 import { MAX_RUN_PAGE_SIZE } from '../api/limits.ts'
+import { readNamespaces } from '../api/namespaces.ts'
 import type { BatchSpec } from '../api/spec.ts'
 import { filtersNamespaces, filtersObjects, namesObjects, selectsObjects } from '../api/spec.ts'
 import { checkGates, resolveGates } from '../gates/resolve.ts'
@@ -113,6 +114,13 @@ export async function resolveRequest(kube: Kube, store: Store, request: PlanRequ
         namespaces: selectsObjects(spec) ? await selectedNamespaces(kube, spec, defaultNamespace) : [defaultNamespace],
       }
   const { selected, namespaces } = scope
+  const gates = resolveGates(discovery, spec.gates, request.batchNamespace)
+  // In a misspelt namespace, a gate with --for delete would always be open.
+  await readNamespaces(
+    kube,
+    gates.flatMap(({ objects }) => objects.find((one) => one.namespace)?.namespace ?? []),
+    false,
+  )
   const planner = (await findAction(spec).plan?.(scope)) ?? {}
   const keys = parseKeys(planner.keys ?? [], scope)
   const reach = planner.reach ?? { written: selected, sources: [], namespaces }
@@ -127,7 +135,7 @@ export async function resolveRequest(kube: Kube, store: Store, request: PlanRequ
     reach: {
       ...reach,
       secretValues: reach.secretValues || (mayBeSecret(keys, selected) && !userContainer(spec)),
-      gates: resolveGates(discovery, spec.gates, request.batchNamespace),
+      gates,
     },
   }
 }

@@ -14,3 +14,8 @@ export function gateFields({ windows = [], gates = {} }: BatchSpec): Field[] {
     ],
   ]
 }
+
+/** What the plan's estimate leaves out. */
+export function heldTime({ windows, gates }: BatchSpec): string {
+  return windows?.length || gates ? ', plus any wait for a window or gate' : ''
+}

@@ -1,5 +1,7 @@
 import { type Batch, isThrottled } from '../api/batch.ts'
+import { GATE_CLOSED } from '../api/gates.ts'
 import { findCondition, headline } from '../api/status.ts'
+import { OUTSIDE_WINDOW } from '../api/windows.ts'
 import { awaitResult, type BatchEvent } from '../client/batches/events.ts'
 import type { Speed } from '../client/batches/speed.ts'
 import { formatCount, plural } from '../text/count.ts'
@@ -46,8 +48,15 @@ function progressThrottle(): () => boolean {
 
 export function eventPrinter(say: (line: string) => void): (event: BatchEvent) => void {
   const isDue = progressThrottle()
-  const last: { phase?: string; counts?: string; blocked?: string; stalls?: string[]; wave?: string; lost?: boolean } =
-    {}
+  const last: {
+    phase?: string
+    counts?: string
+    blocked?: string
+    heldBy?: string
+    stalls?: string[]
+    wave?: string
+    lost?: boolean
+  } = {}
   return (event) => {
     if (event.type === 'connection') {
       if (Boolean(event.lost) !== Boolean(last.lost))
@@ -57,7 +66,9 @@ export function eventPrinter(say: (line: string) => void): (event: BatchEvent) =
     if (event.type !== 'progress' || event.batch.status.completionTime) return
     const { status } = event.batch
     const blocked = findCondition(status, 'Blocked')
-    if (blocked?.reason !== last.blocked)
+    // A batch may be held for days, so a new opening time or another closed gate is worth a line.
+    const heldBy = blocked?.reason === OUTSIDE_WINDOW || blocked?.reason === GATE_CLOSED ? blocked.message : undefined
+    if (blocked?.reason !== last.blocked || heldBy !== last.heldBy)
       say(blocked ? `Blocked: ${blocked.reason}: ${blocked.message}` : 'No longer blocked')
     // The Blocked condition names only one cause, and each awaited object may be stalled for a different one.
     const stalls = (status.work?.tasks ?? []).flatMap(({ awaiting, subject, blocked: cause }) =>
@@ -69,6 +80,7 @@ export function eventPrinter(say: (line: string) => void): (event: BatchEvent) =
     }
     last.stalls = stalls.map(({ key }) => key)
     last.blocked = blocked?.reason
+    last.heldBy = heldBy
 
     const soaks = soakEnd(event.batch)
     const wave = waveText(event.batch)?.concat(soaks ? ` has ended, soaking until ${soaks}` : '')

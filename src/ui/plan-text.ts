@@ -6,7 +6,7 @@ import type { Schedule } from '../records/schedule.ts'
 import { formatCount, plural } from '../text/count.ts'
 import { formatDuration } from '../text/duration.ts'
 import { type Field, fieldLines } from './fields.ts'
-import { gateFields } from './gate-text.ts'
+import { gateFields, heldTime } from './gate-text.ts'
 import { orderFields, soakTime } from './order-text.ts'
 
 const MAX_LISTED = 8
@@ -33,7 +33,7 @@ export function summarizePlan(planned: PlannedBatch): PlanSummary {
     ...orderFields(spec, plan.schedule),
     ...gateFields(spec),
     ['Pace', describePace(planned)],
-    ['Time', estimateTime(planned) + soakTime(spec, plan.schedule)],
+    ['Time', estimateTime(planned) + soakTime(spec, plan.schedule) + heldTime(spec)],
     ['Failures', describeBudget(spec, plan)],
     ['Undo', describeUndoSupport(planned)],
   ]

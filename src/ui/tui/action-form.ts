@@ -1,8 +1,10 @@
 // The new-batch form's fields, derived from an action's definition, and what their answers mean.
+
 import type { ActionForm } from '../../actions/command.ts'
 import type { ActionDefinition } from '../../actions/definition.ts'
 import { ACTIONS } from '../../actions/registry.ts'
 import { PACE_FLAGS, RUNNING_FLAGS, SAFETY_FLAGS, SELECTION_FLAGS } from '../../client/request/flags.ts'
+import { GATE_FLAGS } from '../../client/request/gate-flags.ts'
 import { WAITING_FLAGS } from '../../client/request/waiting-flags.ts'
 import type { Flag, GivenFlags } from '../../text/flags.ts'
 import type { FormField } from './views/form.ts'
@@ -33,7 +35,10 @@ export function formFields({ command, selection, waiting, form }: OfferedAction)
   const selector = flagField('selector', SELECTION_FLAGS.selector, noFilter)
   const shared = SHARED_FIELDS.flatMap((name) => flagField(name, SHARED_FLAGS[name]))
   const waits = waiting === 'none' ? [] : waitFields()
-  return form.migratesCrds ? [...words, ...shared, ...own] : [...words, ...own, ...selector, ...shared, ...waits]
+  const gates = Object.entries(GATE_FLAGS).flatMap(([name, flag]) => flagField(name, flag))
+  return form.migratesCrds
+    ? [...words, ...shared, ...own, ...gates]
+    : [...words, ...own, ...selector, ...shared, ...waits, ...gates]
 }
 
 /** Some actions wait by default, so a "no" is spelt out. */

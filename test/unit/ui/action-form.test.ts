@@ -7,15 +7,32 @@ import { formFields, groupArguments, offeredActions, spellArgument } from '../..
 const test = suite("the new-batch form's fields")
 const SHARED = ['Cap', 'Requests/s', 'Page size', 'Canary', 'Max failures', 'Name']
 const WAITS = ['Wait', 'Wait for']
+const GATES = ['Window', 'Gate']
 
 const fields = (name, actions = ACTIONS) => formFields(offeredActions(actions).find((one) => one.name === name))
 const labels = (name, actions = ACTIONS) => fields(name, actions).map(({ label }) => label)
 const answer = (name, answers) => fields(name).flatMap(({ label, read }) => read(answers[label] ?? ''))
 
 test('each action asks for its own words and flags, a selector and the pace', () => {
-  assert.deepEqual(labels('label'), ['Labels', 'Overwrite', 'Template', 'Label selector', ...SHARED, ...WAITS])
-  assert.deepEqual(labels('patch'), ['Patch', 'Patch type', 'Template', 'Label selector', ...SHARED, ...WAITS])
-  assert.deepEqual(labels('migrate'), [...SHARED, 'Settle'])
+  assert.deepEqual(labels('label'), [
+    'Labels',
+    'Overwrite',
+    'Template',
+    'Label selector',
+    ...SHARED,
+    ...WAITS,
+    ...GATES,
+  ])
+  assert.deepEqual(labels('patch'), [
+    'Patch',
+    'Patch type',
+    'Template',
+    'Label selector',
+    ...SHARED,
+    ...WAITS,
+    ...GATES,
+  ])
+  assert.deepEqual(labels('migrate'), [...SHARED, 'Settle', ...GATES])
 })
 
 test('an action is offered if it declares a form, with the flags that declare one', () => {
@@ -26,7 +43,7 @@ test('an action is offered if it declares a form, with the flags that declare on
   const actions = { run: ACTIONS.run, novel: { ...ACTIONS.rewrite, command: { flags, form: { suits: () => true } } } }
 
   assert.equal(offeredActions(actions).length, 1)
-  assert.deepEqual(labels('novel', actions), ['Force', 'Label selector', ...SHARED, ...WAITS])
+  assert.deepEqual(labels('novel', actions), ['Force', 'Label selector', ...SHARED, ...WAITS, ...GATES])
 })
 
 test('an empty selector means --all only to an action that requires a filter', () => {
