@@ -1,16 +1,21 @@
 // A managedFields entry's fieldsV1: "f:NAME" is a field, and "k:KEYS" or "v:VALUE" an item of a list.
 import { definedEntries, fieldAt, isObject, type Json, type JsonObject, parseExact, sameJson } from '../text/json.ts'
+import { formatPath, type PathStep } from './field-path.ts'
 
 export type FieldSet = Record<string, unknown>
+
+const NAME: FieldSet = { 'f:name': {} }
+const hasMembers = (set: FieldSet): boolean => Object.keys(set).length > 0
 
 /** The part of a value that any of the sets covers. */
 export function selectFields(value: Json, sets: FieldSet[]): Json {
   const select = (child: Json, inside: FieldSet[]): Json =>
-    inside.every((set) => !Object.keys(set).length) ? child : selectFields(child, inside)
+    inside.some(hasMembers) ? selectFields(child, inside) : child
   if (Array.isArray(value)) {
     return value.flatMap((item) => {
       const inside = itemSets(sets, item)
-      return inside.length ? [select(item, inside)] : []
+      // An item keeps its name, whoever owns that, since paths go by it.
+      return inside.length ? [select(item, isObject(item) && inside.some(hasMembers) ? [...inside, NAME] : inside)] : []
     })
   }
   if (!isObject(value)) return value
@@ -56,4 +61,52 @@ function namesItem(key: string, item: Json): boolean {
   // A manifest may leave out a key that has a default, such as a port's protocol.
   const given = keys.filter(([name]) => fieldAt(item, name) !== undefined)
   return given.length > 0 && given.every(([name, value]) => sameJson(value, fieldAt(item, name)))
+}
+
+/** The keys that lead from the root of a set to one of its members. */
+export type Member = string[]
+
+/** Every field and item that the set owns. */
+export function members(set: FieldSet, parent: Member = []): Member[] {
+  return Object.entries(set).flatMap(([key, inside]) => {
+    if (key === '.') return [parent]
+    return isObject(inside) && Object.keys(inside).length ? members(inside, [...parent, key]) : [[...parent, key]]
+  })
+}
+
+export function toFieldSet(owned: Member[]): FieldSet {
+  const groups = new Map<string, Member[]>()
+  for (const [key = '.', ...rest] of owned) {
+    const group = groups.get(key) ?? []
+    groups.set(key, group)
+    group.push(rest)
+  }
+  const entries = [...groups].map(([key, rests]) => [key, rests.some((rest) => rest.length) ? toFieldSet(rests) : {}])
+  return Object.fromEntries(entries)
+}
+
+/** A test for whether any of the sets owns a member. */
+export function ownedByAny(sets: FieldSet[]): (member: Member) => boolean {
+  const owned = new Set(sets.flatMap((set) => members(set)).map((member) => JSON.stringify(member)))
+  return (member) => owned.has(JSON.stringify(member))
+}
+
+export function memberValue(value: Json | undefined, [key, ...rest]: Member): Json | undefined {
+  if (key === undefined) return value
+  if (Array.isArray(value))
+    return memberValue(
+      value.find((item) => namesItem(key, item)),
+      rest,
+    )
+  return key.startsWith('f:') ? memberValue(fieldAt(value, key.slice(2)), rest) : undefined
+}
+
+/** `spec.containers[web].image`. */
+export function formatMember(member: Member): string {
+  const steps = member.map((key): PathStep => {
+    if (key.startsWith('f:')) return key.slice(2)
+    const item = parseExact(key.slice(2))
+    return { name: isObject(item) ? Object.values(item).join(' ') : String(item) }
+  })
+  return formatPath(steps)
 }

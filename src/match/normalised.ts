@@ -11,7 +11,7 @@ const DEFAULTED = new Set(
   reinvocationPolicy replicas restartPolicy revisionHistoryLimit schedulerName scheme scope serviceAccount
   sessionAffinity successThreshold successfulJobsHistoryLimit suspend targetPort terminationGracePeriodSeconds
   terminationMessagePath terminationMessagePolicy timeoutSeconds type volumeMode whenDeleted whenScaled
-  divisor httpGet.path service.port status.phase`.split(/\s+/),
+  divisor conversion.strategy httpGet.path names.listKind names.singular service.port status.phase`.split(/\s+/),
 )
 
 /** Booleans and integers of built-in types that are left out when they are false or 0. Elsewhere, absent differs. */

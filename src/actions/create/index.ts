@@ -1,20 +1,19 @@
 import * as z from 'zod'
 import { text } from '../../api/fields.ts'
 import { SERVICE_ACCOUNTS } from '../../api/resources.ts'
-import { choiceFlag, listFlag, switchFlag, textFlag } from '../../text/flags.ts'
-import { InputError } from '../../text/input-error.ts'
-import { EACH_FLAG, expectWords } from '../command.ts'
+import { omitIfEmpty, type Waiting } from '../../api/waiting.ts'
+import { choiceFlag, switchFlag } from '../../text/flags.ts'
 import { defineAction } from '../definition.ts'
-import { WATCH } from '../waiting.ts'
+import { MANIFEST_FIELDS, MANIFEST_FLAGS, readManifestFlags } from '../manifests/flags.ts'
+import { loadManifests } from '../manifests/input.ts'
+import { planManifests } from '../manifests/plan.ts'
 import { startCreating } from './apply.ts'
-import { manifestsInput } from './manifests.ts'
-import { planCreation } from './plan.ts'
 
 const IF_EXISTS = ['fail', 'skip', 'apply'] as const
 
 const schema = z
   .object({
-    manifests: text().optional().describe('YAML documents. If absent, the key "manifests" of inputSecret.'),
+    ...MANIFEST_FIELDS,
     for: text().optional().describe('Wait for this condition: what kubectl wait --for takes, or cel=EXPRESSION.'),
     failOn: text().optional().describe('Fail the target when this condition holds.'),
     ifExists: z
@@ -46,20 +45,7 @@ export const create = defineAction({
     summary: 'Create objects, with a cap on those that their controller is working on',
     example: `create -f upgrades/ --max-parallel 10 --for 'jsonpath={.status.currentStatus}=completed'`,
     flags: {
-      filename: listFlag({
-        short: 'f',
-        value: 'PATH',
-        complete: 'files',
-        describe: 'A file or folder of manifests; - for standard input',
-      }),
-      recursive: switchFlag({ short: 'R', describe: 'Read subfolders too' }),
-      each: EACH_FLAG,
-      for: textFlag({
-        value: 'CONDITION',
-        once: true,
-        describe: 'Wait for this: what kubectl wait --for takes, or cel=EXPRESSION',
-      }),
-      'fail-on': textFlag({ value: 'CONDITION', once: true, describe: 'Fail the target when this holds' }),
+      ...MANIFEST_FLAGS,
       'if-exists': choiceFlag(IF_EXISTS, {
         value: 'WHAT',
         describe: "For an object that is not this batch's (default fail)",
@@ -67,20 +53,17 @@ export const create = defineAction({
       cleanup: switchFlag({ describe: 'Delete each object once its success is recorded' }),
     },
     async read(line) {
-      expectWords(line, 0)
+      const request = await readManifestFlags(line)
       const { flags } = line
-      const paths = flags.filename?.flatMap((value) => value.split(','))
-      if (!paths) throw new InputError('create needs -f with a file, a folder, or - for standard input')
-      const { readManifests } = await import('../../text/files.ts')
-      const manifests = await readManifests(paths, { recursive: flags.recursive })
-      const options = { for: flags.for, failOn: flags['fail-on'], ifExists: flags['if-exists'], cleanup: flags.cleanup }
-      return { options, resources: flags.each, manifests, input: manifestsInput(manifests) }
+      const { own, waiting } = splitOwnConditions(line.waiting)
+      const options = { ...request.options, ...own, ifExists: flags['if-exists'], cleanup: flags.cleanup }
+      return { ...request, options, spec: { waiting } }
     },
   },
 
-  configure: (options) => ({
+  configure: (options, waiting) => ({
     policy: {
-      capCounts: options.for ? 'objects' : 'jobs',
+      capCounts: 'jobs',
       defaultMaxFailures: 0,
       defaultTargetTimeout: '0',
       defaultNamespaces: 'current',
@@ -88,15 +71,29 @@ export const create = defineAction({
       requestsPerTarget: 1,
       changedWord: options.ifExists === 'apply' ? 'applied' : 'created',
     },
-    detail: options.for && `and wait for ${options.for}`,
+    waiting: { for: asList(options.for), failOn: asList(options.failOn) },
     rights: [
       { verbs: ['create', 'get'] },
-      ...(options.for ? [WATCH] : []),
-      ...(options.failOn || options.cleanup ? [{ verbs: ['delete'] }] : []),
+      ...(options.failOn || waiting?.failOn?.length || options.cleanup ? [{ verbs: ['delete'] }] : []),
       ...(options.ifExists === 'apply' ? [{ verbs: ['patch'] }] : []),
     ],
-    plan: (scope) => planCreation(scope, options),
-    sideEffects: () => ({ workloadChange: () => ({ template: true }), pacingHint: 'Add --for to wait for each.' }),
+    plan: async (scope) =>
+      planManifests(scope, scope.manifests ?? (await loadManifests(options, scope.input)), options),
+    sideEffects: () => ({
+      workloadChange: () => ({ template: true }),
+      pacingHint: 'Add --wait or --for to wait for each.',
+    }),
     executor: { kind: 'worker', start: (batch) => startCreating(options, batch) },
   }),
 })
+
+function asList(condition: string | undefined): string[] {
+  return condition === undefined ? [] : [condition]
+}
+
+/** One `--for` and one `--fail-on` go in the action's own options, so that an older CRD takes the request. */
+function splitOwnConditions(waiting: Waiting = {}): { own?: Pick<CreateOptions, 'for' | 'failOn'>; waiting?: Waiting } {
+  const { for: conditions = [], failOn = [], ...rest } = waiting
+  if (conditions.length !== 1 || failOn.length > 1) return { waiting: omitIfEmpty(waiting) }
+  return { own: { for: conditions[0], failOn: failOn[0] }, waiting: omitIfEmpty(rest) }
+}

@@ -2,7 +2,6 @@ import { randomInt } from 'node:crypto'
 import { qualifiedName } from '../../api/causes.ts'
 import { isType, NAMESPACES } from '../../api/resources.ts'
 import type { ApiResource, Discovery } from '../../kube/discovery.ts'
-import type { ObjectMeta } from '../../kube/objects.ts'
 import { resourceName } from '../../kube/paths.ts'
 import { resolveKind } from '../../kube/resource-names.ts'
 import type { Identity, Target } from '../../records/plan.ts'
@@ -12,8 +11,9 @@ import type { JsonObject } from '../../text/json.ts'
 import type { Manifest } from '../../text/manifests.ts'
 import { checkDnsLabel } from '../../text/names.ts'
 import { safeLine } from '../../text/safe.ts'
-import { fill, findPlaceholders, placeholderValues } from '../../text/template.ts'
+import { fill } from '../../text/template.ts'
 import { holdsIn, type Owner, ownerWarning } from './owners.ts'
+import { goesFirst, PREREQUISITE_STAGE, withDefinedTypes } from './prerequisites.ts'
 
 export interface Template {
   type: ApiResource
@@ -21,6 +21,7 @@ export interface Template {
   placeholders: string[]
   place: string
   owners: Owner[]
+  stage?: number
 }
 
 const SUFFIX_LETTERS = 'bcdfghjklmnpqrstvwxz2456789'
@@ -29,11 +30,20 @@ const SUFFIX_LENGTH = 8
 const MAX_WARNINGS = 8
 const REMOVE_NAMESPACE = 'remove metadata.namespace from the manifest to make one in each namespace'
 
-export function resolveTemplates(discovery: Discovery, manifests: Manifest[]): Template[] {
+/** `findKeys` gives the placeholders that are to be filled. Any others stay as they are. */
+export function resolveTemplates(
+  served: Discovery,
+  manifests: Manifest[],
+  findKeys: (manifest: JsonObject) => string[],
+): Template[] {
+  const values = manifests.map(({ value }) => value)
+  const discovery = withDefinedTypes(served, values)
+  const isPrerequisite = goesFirst(values)
   return manifests.map(({ value, source, line }) => {
     const place = `${source}:${line}`
     const type = withPlace(place, () => resolveKind(discovery, String(value.apiVersion), String(value.kind)))
-    return { type, metadata: value.metadata as JsonObject, placeholders: findPlaceholders(value), place, owners: [] }
+    const stage = isPrerequisite(value) ? PREREQUISITE_STAGE : undefined
+    return { type, metadata: value.metadata as JsonObject, placeholders: findKeys(value), place, owners: [], stage }
   })
 }
 
@@ -54,7 +64,7 @@ export function templateWarnings(
 }
 
 /** Turns manifests into targets, each with its final name, and refuses two with the same one. */
-export class Creations {
+export class ManifestTargets {
   readonly #templates: Template[]
   readonly #defaultNamespace: string
   readonly #places = new Map<string, string>()
@@ -67,13 +77,13 @@ export class Creations {
     this.#defaultNamespace = defaultNamespace
   }
 
-  targetsFor(source?: Identity, sourceMetadata?: ObjectMeta): Target[] {
+  targetsFor(source?: Identity, findValues?: (placeholders: string[]) => Record<string, string>): Target[] {
     this.#sourceNamespaces.add(this.#namespaceFor(source))
     return this.#templates.map((template, manifest) =>
       withPlace(template.place, () => {
         const [unfilled] = template.placeholders
-        if (!sourceMetadata && unfilled) throw new InputError(`{{${unfilled}}} has no value`, 'Add --each RESOURCES.')
-        const values = sourceMetadata && unfilled ? placeholderValues(sourceMetadata, template.placeholders) : undefined
+        if (!findValues && unfilled) throw new InputError(`{{${unfilled}}} has no value`, 'Add --each RESOURCES.')
+        const values = unfilled ? findValues?.(template.placeholders) : undefined
         const written = (values ? fill(template.metadata, values) : template.metadata) as Record<
           string,
           string | undefined
@@ -90,6 +100,7 @@ export class Creations {
           manifest,
           values,
           source,
+          stage: template.stage,
           droppedOwners: dropped.length ? dropped : undefined,
         }
         this.#claim(target, template)
@@ -109,7 +120,7 @@ export class Creations {
     const key = `${resourceName(target.resource)} ${qualifiedName(target)}`
     const earlier = this.#places.get(key)
     if (earlier === place && target.source) {
-      const rename = 'Put {{name}} in its name, or use generateName.'
+      const rename = 'Put {{name}} in its name, or use generateName with create.'
       const pinned = target.namespace && metadata.namespace === target.namespace
       if (!pinned || this.#sourceNamespaces.size === 1)
         throw new InputError(`${key} would be made more than once`, rename)

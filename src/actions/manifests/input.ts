@@ -11,7 +11,12 @@ import { definedEntries, fieldAt, isObject, parseExact, stringifyExact } from '.
 import type { Manifest } from '../../text/manifests.ts'
 import { manifestsIn } from '../../text/manifests.ts'
 import { fill } from '../../text/template.ts'
-import type { CreateOptions } from './index.ts'
+
+export interface ManifestOptions {
+  manifests?: string
+  /** Fill every key, and not only the four that need no flag. */
+  template?: boolean
+}
 
 /** What `kubectl get -o yaml` leaves in a manifest, and belongs to the object that it was saved from. */
 const SERVER_OWNED = [
@@ -32,14 +37,14 @@ export function manifestsInput(manifests: Manifest[]): Input {
   return { 'manifests.json': stringifyExact(manifests.map(({ value }) => value)) }
 }
 
-export async function loadManifests(options: CreateOptions, input: Input): Promise<Manifest[]> {
+export async function loadManifests(options: ManifestOptions, input: Input): Promise<Manifest[]> {
   const stored = input['manifests.json']
   if (stored !== undefined) {
     return (parseExact(stored) as JsonObject[]).map((value, index) => ({ value, source: 'manifest', line: index + 1 }))
   }
   const text = options.manifests ?? input.manifests
   if (text === undefined)
-    throw new InputError('the batch has no manifests', 'Set action.create.manifests, or inputSecret.')
+    throw new InputError('the batch has no manifests', 'Set manifests in its action, or inputSecret.')
   const { parseDocuments } = await import('../../text/documents.ts')
   const lines = new WeakMap<object, number>()
   return parseDocuments(text, 'manifests', lines).flatMap((document) => manifestsIn(document, lines))
@@ -61,6 +66,15 @@ export function manifestFor(
   }
   // An apply of stringData would own no key of data, and so could never remove one.
   return { ...(isType(resource, SECRETS) ? withStringDataEncoded(manifest) : manifest), metadata }
+}
+
+/** The manifest with more metadata, and with the mark of the batch that made its object, if one is given. */
+export function withMetadata(manifest: JsonObject, more: JsonObject, createdBy?: string): JsonObject {
+  const metadata = { ...(manifest.metadata as JsonObject), ...more }
+  const annotations = createdBy
+    ? { ...(metadata.annotations as JsonObject), [ANNOTATIONS.createdBy]: createdBy }
+    : metadata.annotations
+  return { ...manifest, metadata: { ...metadata, annotations } }
 }
 
 /** What the server's messages must not quote: all but the object's identity, and a Secret's data in both spellings. */

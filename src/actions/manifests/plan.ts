@@ -1,42 +1,66 @@
 import pMap from 'p-map'
 import { readNamespaces } from '../../api/namespaces.ts'
 import { isType, NAMESPACES } from '../../api/resources.ts'
+import type { Target } from '../../records/plan.ts'
+import { InputError } from '../../text/input-error.ts'
+import type { Manifest } from '../../text/manifests.ts'
+import { findPlaceholders } from '../../text/template.ts'
+import { planPlaceholders } from '../placeholders.ts'
 import type { Planner, Reach, Scope } from '../planner.ts'
-import { checkPlaceholders } from '../planner.ts'
-import type { CreateOptions } from './index.ts'
-import { loadManifests } from './manifests.ts'
+import type { ManifestOptions } from './input.ts'
 import { ownerFinder } from './owners.ts'
 import type { Template } from './templates.ts'
-import { Creations, resolveTemplates, templateWarnings } from './templates.ts'
+import { ManifestTargets, resolveTemplates, templateWarnings } from './templates.ts'
 
-export async function planCreation(scope: Scope, options: CreateOptions): Promise<Planner> {
+export interface ManifestPlanner extends Planner {
+  /** Those that will be filled. */
+  placeholders: string[]
+  targetsFor: NonNullable<Planner['targetsFor']>
+  summarize: NonNullable<Planner['summarize']>
+  unselectedTargets(): Target[]
+}
+
+/** Plans one target for each manifest, or with --each for each manifest and selected object. */
+export async function planManifests(
+  scope: Scope,
+  manifests: Manifest[],
+  { template, literal }: ManifestOptions & { literal?: boolean },
+): Promise<ManifestPlanner> {
   const { kube, discovery, selected, defaultNamespace } = scope
-  const parsed = resolveTemplates(discovery, scope.manifests ?? (await loadManifests(options, scope.input)))
-  checkPlaceholders(
-    parsed.flatMap(({ placeholders }) => placeholders),
-    selected,
-  )
+  if (template && !selected.length)
+    throw new InputError('--template has no object to take values from', 'Add --each RESOURCES.')
+  const text = literal ? [] : manifests.map(({ value }) => value)
+  const placeholders = planPlaceholders(text, selected, { template, fillsBasicKeys: true })
+  const parsed = resolveTemplates(discovery, manifests, (value) => (literal ? [] : findPlaceholders(value, template)))
   const findOwners = ownerFinder(scope)
   const templates = await pMap(
     parsed,
-    async (template) => ({ ...template, owners: await findOwners(template.metadata, destination(template, scope)) }),
+    async (one) => ({ ...one, owners: await findOwners(one.metadata, destination(one, scope)) }),
     { concurrency: 8 },
   )
-  const creations = new Creations(templates, defaultNamespace)
+  const targets = new ManifestTargets(templates, defaultNamespace)
 
   return {
     reach: estimateReach(templates, scope),
     reads: templates.flatMap(({ owners }) => owners).flatMap(({ type, name }) => (type ? { type, name } : [])),
-    targetsFor: (source, metadata) => creations.targetsFor(source, metadata),
-    unselectedTargets: () => creations.targetsFor(),
+    placeholders: placeholders.used,
+    keys: placeholders.keys,
+    targetsFor: (source, metadata, values) =>
+      targets.targetsFor(source, (wanted) => placeholders.valuesFor(metadata, values, wanted)),
+    unselectedTargets: () => targets.targetsFor(),
     async summarize({ namespaces }) {
       if (!selected.length)
         await readNamespaces(
           kube,
-          namespaces.filter((name) => !creations.madeNamespaces.has(name)),
+          namespaces.filter((name) => !targets.madeNamespaces.has(name)),
           false,
         )
-      return { warnings: templateWarnings({ templates, selected }, namespaces) }
+      return {
+        warnings: [
+          ...templateWarnings({ templates, selected }, namespaces),
+          ...(selected.length ? placeholders.warnings : []),
+        ],
+      }
     },
   }
 }
@@ -61,6 +85,8 @@ function estimateReach(templates: Template[], { selected, namespaces }: Scope): 
   const followsSource = named.length < namespaced.length
   const anywhere =
     !namespaces ||
+    // A Role cannot be put in a namespace that is yet to be made.
+    (namespaced.length > 0 && templates.some(({ type }) => isType(type, NAMESPACES))) ||
     named.some((name) => name.includes('{{')) ||
     (followsSource && selected.some((type) => isType(type, NAMESPACES)))
   return {

@@ -1,0 +1,93 @@
+// What the workers of create and apply share: each target's manifest, and what follows its write.
+import { unappliedChanges } from '../../match/applied.ts'
+import type { Change } from '../../match/changes.ts'
+import { formatPath } from '../../match/field-path.ts'
+import { RecordError } from '../../records/codec.ts'
+import type { Target } from '../../records/plan.ts'
+import type { Input } from '../../records/store.ts'
+import { type Handler, type LiveObject, type Success, type TargetContext, TargetFailure } from '../../target/context.ts'
+import { readSelected } from '../../target/live.ts'
+import { notApplied } from '../../target/not-applied.ts'
+import type { JsonObject } from '../../text/json.ts'
+import { hidingValues, secretValues } from '../placeholders.ts'
+import { loadManifests, type ManifestOptions, manifestFor, manifestValues, requestedChanges } from './input.ts'
+import { awaitServed, goesFirst, withPrerequisites } from './prerequisites.ts'
+
+/** One target, with the object that is asked for. */
+export interface Write {
+  target: Target
+  context: TargetContext
+  manifest: JsonObject
+  /** A Namespace or a CRD that is there for the batch's other objects. Conditions and clean-up are meant for those. */
+  isPrerequisite: boolean
+}
+
+export interface ManifestWriter {
+  write(write: Write): Promise<Success>
+  cleanUp?(target: Target, context: TargetContext): Promise<void>
+}
+
+/** Fields that need not hold when a wait ends: an autoscaler, or a queue that admits Jobs, is meant to change them. */
+const STEERED = ['spec.replicas', 'spec.suspend']
+
+export async function manifestHandler(
+  options: ManifestOptions,
+  input: Input,
+  { write, cleanUp }: ManifestWriter,
+): Promise<Handler> {
+  const templates = (await loadManifests(options, input)).map(({ value }) => value)
+  const isPrerequisite = goesFirst(templates)
+
+  function findTemplate(target: Target): JsonObject {
+    const template = templates[target.manifest ?? -1]
+    if (!template) throw new RecordError('the plan names a manifest that the input lacks')
+    return template
+  }
+
+  return {
+    cleanUp:
+      cleanUp &&
+      (async (target, context) => (isPrerequisite(findTemplate(target)) ? undefined : cleanUp(target, context))),
+    inputValues: (target) => [manifestValues(findTemplate(target), target), secretValues(target)],
+    apply(target, context) {
+      const template = findTemplate(target)
+      const manifest = manifestFor(template, target)
+      return withPrerequisites(templates, target, context, () =>
+        hidingValues(target, write({ target, context, manifest, isPrerequisite: isPrerequisite(template) })),
+      )
+    },
+  }
+}
+
+/** The outcome of a target whose --each object is gone, or is no longer selected. */
+export async function sourceDropped({ target: { source }, context }: Write): Promise<Success | undefined> {
+  const live = source && (await readSelected(source, context))
+  return typeof live === 'string' ? live : undefined
+}
+
+/** Whether an unanswered create landed, and its object has been deleted since. Another create would do the work twice. */
+export async function cameAndWent({ target, context }: Write, absentAt: string): Promise<boolean> {
+  const existed = await context.existedSince(target, absentAt)
+  if (existed === undefined)
+    throw new TargetFailure('OutcomeUnknown', 'it may have been created and then deleted by someone else')
+  // No object has this UID, so the wait finds it deleted.
+  if (existed) context.waiting?.expect({ uid: 'gone' })
+  return existed
+}
+
+export function unapplied(manifest: JsonObject, stored: LiveObject): Change[] {
+  return unappliedChanges(requestedChanges(manifest), stored)
+}
+
+/** Checks that the object holds what the manifest asks for, and hands it to the batch's wait, if there is one. */
+export async function finish({ target, context, manifest, isPrerequisite }: Write, stored: LiveObject): Promise<void> {
+  const missing = unapplied(manifest, stored)
+  // The object exists all the same, and its controller may be at work on it.
+  if (missing.length) throw notApplied(missing, { ended: context.dryRun || !context.waiting })
+  await awaitServed(target, stored, context)
+  context.waiting?.expect({
+    uid: stored.metadata.uid,
+    skip: isPrerequisite,
+    findLost: (object) => unapplied(manifest, object).filter(({ path }) => !STEERED.includes(formatPath(path))),
+  })
+}
