@@ -88,6 +88,21 @@ spec:
                         description: "Fill placeholders of every key, such as {{labels.team}} or {{row.team}}, for each target."
                         type: boolean
                     description: Set and remove annotations.
+                  apply:
+                    type: object
+                    properties:
+                      manifests:
+                        description: "YAML documents. If absent, the key \"manifests\" of inputSecret."
+                        type: string
+                        minLength: 1
+                      template:
+                        description: "Fill placeholders of every key, such as {{labels.team}} or {{row.team}}, for each target."
+                        type: boolean
+                      forceConflicts:
+                        default: false
+                        description: Take over the fields that other managers own.
+                        type: boolean
+                    description: Server-side apply. With targets.resources, the manifests are a template applied once for each object.
                   cordon:
                     type: object
                     properties: {}
@@ -99,6 +114,9 @@ spec:
                         description: "YAML documents. If absent, the key \"manifests\" of inputSecret."
                         type: string
                         minLength: 1
+                      template:
+                        description: "Fill placeholders of every key, such as {{labels.team}} or {{row.team}}, for each target."
+                        type: boolean
                       for:
                         description: "Wait for this condition: what kubectl wait --for takes, or cel=EXPRESSION."
                         type: string
@@ -317,6 +335,7 @@ spec:
                         type: string
                         enum:
                         - annotate
+                        - apply
                         - cordon
                         - edit
                         - label
@@ -342,8 +361,8 @@ spec:
                     description: Put back the values that another batch changed.
                 description: "What to do to each target: exactly one key, named as the command."
                 x-kubernetes-validations:
-                - rule: "[has(self.annotate), has(self.cordon), has(self.create), has(self.delete), has(self.edit), has(self.label), has(self.migrate), has(self.patch), has(self.restart), has(self.rewrite), has(self.run), has(self.scale), has(self.set__dash__image), has(self.uncordon), has(self.undo)].exists_one(given, given)"
-                  message: needs exactly one of annotate, cordon, create, delete, edit, label, migrate, patch, restart, rewrite, run, scale, set-image, uncordon, undo
+                - rule: "[has(self.annotate), has(self.apply), has(self.cordon), has(self.create), has(self.delete), has(self.edit), has(self.label), has(self.migrate), has(self.patch), has(self.restart), has(self.rewrite), has(self.run), has(self.scale), has(self.set__dash__image), has(self.uncordon), has(self.undo)].exists_one(given, given)"
+                  message: needs exactly one of annotate, apply, cordon, create, delete, edit, label, migrate, patch, restart, rewrite, run, scale, set-image, uncordon, undo
               targets:
                 default: {}
                 description: The objects to act on.

@@ -151,6 +151,8 @@ export interface Undo {
   /** The undo waits even if its batch did not. */
   waitsByDefault?: boolean
   rights(options: UndoOptions): Right[]
+  /** Replaces the default plan, which is the written objects in their order. */
+  plan?(written: AsyncIterable<Target>): Pick<Planner, 'unselectedTargets' | 'summarize'>
   /** The target's `changes` lead back to the earlier values. */
   restore(target: Target, context: TargetContext, options: UndoOptions): Promise<Success>
 }

@@ -1,5 +1,6 @@
 // One line registers an action. The name that it is exported under is its command, and its key in a Batch.
 export { annotate } from './annotate/index.ts'
+export { apply } from './apply/index.ts'
 export { cordon, uncordon } from './cordon/index.ts'
 export { create } from './create/index.ts'
 export { deleteAction as delete } from './delete/index.ts'

@@ -43,7 +43,7 @@ export async function* readWrittenTargets(
       const outcome = OUTCOMES.find((one) => MARKS[one] === page.outcomes[index]) ?? 'pending'
       if (outcome === 'unchanged' || outcome === 'skipped' || outcome === 'gone') continue
       const { changes, applied, beforeWrite } = (await page.intents.get(index)) ?? {}
-      if (!changes?.length && !applied?.createdBy) continue
+      if (!changes?.length && !applied) continue
       const { resource: type, namespace, name, uid } = await page.targets.at(index)
       yield {
         resource: resourceName(type),

@@ -112,7 +112,7 @@ export function defineUndo(
         waiting: undo.waitsByDefault ? { wait, failFast } : undefined,
         rights: undo.rights(options),
         otherRights: () => ({ planning: [rule(BATCHES, ['get'], { names: [batch] })] }),
-        plan: (scope) => planUndo(scope, { batch, of, subresource }, optionsFor),
+        plan: (scope) => planUndo(scope, { batch, of, subresource }, optionsFor, undo),
         sideEffects: () => ({
           workloadChange: restoredFields,
           pacingHint: undo.waitsByDefault ? WAIT_HINT : NO_WAIT_HINT,

@@ -7,7 +7,7 @@ import { readWrittenTargets } from '../../records/results.ts'
 import { readSchedule, type Schedule } from '../../records/schedule.ts'
 import type { Store } from '../../records/store.ts'
 import { InputError } from '../../text/input-error.ts'
-import type { UndoOptions } from '../definition.ts'
+import type { Undo, UndoOptions } from '../definition.ts'
 import type { Planner, Scope } from '../planner.ts'
 import { inheritOrder, placementOfPage } from './order.ts'
 
@@ -17,6 +17,7 @@ export async function planUndo(
   { store, batchNamespace }: Scope,
   options: Undone & { batch: string },
   optionsFor: (batch: Batch) => Undone,
+  undo: Undo,
 ): Promise<Planner> {
   const found = await store.getBatch(batchNamespace, options.batch)
   if (!found) throw new InputError(`there is no batch ${options.batch} to undo in namespace ${batchNamespace}`)
@@ -29,10 +30,12 @@ export async function planUndo(
   }
   const header = await readPlanToUndo(store, batch)
   const schedule = header.schedule ? await readSchedule(store, batch.metadata, header.schedule) : undefined
+  const written = header.resources.filter((_, index) => header.written.includes(index))
+  const targets = targetsToRestore(store, batch, header, schedule)
   return {
     inherited: schedule && inheritOrder(schedule),
-    reach: { written: header.resources, sources: [], namespaces: header.namespaces },
-    unselectedTargets: () => targetsToRestore(store, batch, header, schedule),
+    reach: { written, sources: [], namespaces: header.namespaces, secretValues: header.secretParts },
+    ...(undo.plan?.(targets) ?? { unselectedTargets: () => targets }),
   }
 }
 
@@ -48,7 +51,8 @@ async function* targetsToRestore(
   header: PlanHeader,
   schedule?: Schedule,
 ): AsyncGenerator<Target> {
-  for await (const { type, page, namespace, name, uid, changes = [] } of readWrittenTargets(store, batch, header))
+  const written = readWrittenTargets(store, batch, header)
+  for await (const { type, page, namespace, name, uid, changes = [], applied } of written)
     yield {
       resource: type,
       namespace,
@@ -56,6 +60,7 @@ async function* targetsToRestore(
       uid,
       resourceVersion: '',
       changes: reverse(changes),
+      applied,
       placement: schedule && placementOfPage(schedule, page),
     }
 }

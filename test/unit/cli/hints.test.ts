@@ -15,7 +15,7 @@ test('an unknown flag is explained, and no unrelated one is suggested', async ()
     'delete -f old.yaml': /^Only create reads objects from files/,
     'patch cm --filename p.yaml': /--patch-file/,
     'patch deploy --replicas 2': /^It is a flag of scale/,
-    'watch n -f': /^It is a flag of create, logs/,
+    'watch n -f': /^It is a flag of apply, create, logs/,
     'rewrite cm -Z': /--help/,
     'rewrite cm --x': /--help/,
   }

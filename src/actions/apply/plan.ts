@@ -1,0 +1,45 @@
+import { DEFAULT_FIELD_MANAGER } from '../../api/waiting.ts'
+import type { Target } from '../../records/plan.ts'
+import { InputError } from '../../text/input-error.ts'
+import { fieldAt } from '../../text/json.ts'
+import { loadManifests, type ManifestOptions, manifestFor } from '../manifests/input.ts'
+import { planManifests } from '../manifests/plan.ts'
+import type { Planner, Scope } from '../planner.ts'
+import { MAX_CHECKED_TARGETS, removalWarnings } from './removals.ts'
+
+export async function planApply(scope: Scope, options: ManifestOptions): Promise<Planner> {
+  const manifests = scope.manifests ?? (await loadManifests(options, scope.input))
+  const unnamed = manifests.find(({ value }) => !fieldAt(value, 'metadata', 'name'))
+  if (unnamed) {
+    throw new InputError(
+      `${unnamed.source}:${unnamed.line}: apply cannot use metadata.generateName, since it finds an object by its name`,
+      'Give it a metadata.name, or use create.',
+    )
+  }
+  // Without --each there is nothing to fill in, and a dashboard's {{namespace}} is data.
+  const planner = await planManifests(scope, manifests, { ...options, literal: !scope.selected.length })
+
+  const seen = { checked: [] as Target[], total: 0 }
+  function note(targets: Target[]): Target[] {
+    seen.checked.push(...targets.slice(0, MAX_CHECKED_TARGETS - seen.checked.length))
+    seen.total += targets.length
+    return targets
+  }
+  return {
+    ...planner,
+    // Declaring the keys has their values stored in Secrets where they may be secret.
+    keys: planner.placeholders,
+    targetsFor: (...selected) => note(planner.targetsFor(...selected)),
+    unselectedTargets: () => note(planner.unselectedTargets()),
+    async summarize(plan) {
+      const { warnings = [] } = await planner.summarize(plan)
+      const removals = await removalWarnings(
+        scope.kube,
+        seen,
+        (target) => manifestFor(manifests[target.manifest ?? -1]?.value ?? {}, target),
+        scope.spec.fieldManager ?? DEFAULT_FIELD_MANAGER,
+      )
+      return { warnings: [...warnings, ...removals] }
+    },
+  }
+}

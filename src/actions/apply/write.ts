@@ -1,0 +1,178 @@
+// Applies one manifest. The intent comes before the write, so that undo knows of it even if the reply is lost.
+import { ANNOTATIONS } from '../../api/names.ts'
+import type { ManagedFieldsEntry } from '../../kube/objects.ts'
+import { storedChanges, unappliedChanges } from '../../match/applied.ts'
+import type { Change } from '../../match/changes.ts'
+import type { Intent } from '../../records/segments.ts'
+import {
+  type LiveObject,
+  nameSelector,
+  objectPath,
+  type Success,
+  type TargetContext,
+  TargetFailure,
+} from '../../target/context.ts'
+import { hadNoEffect, unlessTargetGone, untilNoConflict } from '../../target/live.ts'
+import { sameJson } from '../../text/json.ts'
+import { cameAndWent, finish, sourceDropped, unapplied, type Write } from '../manifests/handler.ts'
+import { withMetadata } from '../manifests/input.ts'
+import { type Applied, applyOver, sendApply } from '../manifests/server-side-apply.ts'
+import { isAppliedBy, ownsAnnotation, planTakeover, type Takeover } from '../manifests/takeover.ts'
+import { conflictFailure, findConflicts, findStringDataConflicts } from './conflicts.ts'
+
+export interface ApplySettings {
+  batchUid: string
+  forceConflicts: boolean
+}
+
+/** No stored object has this resourceVersion, and a create ignores it. So an apply that names it can only create. */
+const CREATE_ONLY = '1'
+export const ONLY_MANAGERS = 'no value changes, only which managers own the fields'
+
+/** Whether this is the very object that an apply made. Until its UID is known, the mark that the apply wrote says so. */
+export function wasMadeBy(
+  { manager, uid, createdBy }: NonNullable<Intent['applied']>,
+  { metadata }: LiveObject,
+): boolean {
+  if (!createdBy) return false
+  if (uid) return metadata.uid === uid
+  // A copy that someone made has the mark too, but under their own manager.
+  const ownsMark = metadata.managedFields
+    ?.filter(isAppliedBy(manager))
+    .some((entry) => ownsAnnotation(entry, ANNOTATIONS.createdBy))
+  return metadata.annotations?.[ANNOTATIONS.createdBy] === createdBy && ownsMark !== false
+}
+
+export async function applyManifest(write: Write, { batchUid, forceConflicts }: ApplySettings): Promise<Success> {
+  const { target, context, manifest } = write
+  const { fieldManager: manager } = context
+  /** The intent of the last write that landed, or may have. */
+  let written = context.intent
+
+  try {
+    return await untilNoConflict(async (guarded) => {
+      const live = await unlessTargetGone(target, context.send({ path: objectPath(target) }))
+      const ended = !live && written?.round === context.round && (await madeAndDeleted(write, written))
+      if (ended) return ended
+      const dropped = written ? undefined : await sourceDropped(write)
+      return dropped ?? (live ? update(live, guarded) : create())
+    })
+  } finally {
+    if (written) context.amendIntent(written)
+    else context.withdrawIntent()
+  }
+
+  async function sendWithIntent<T>(intent: Omit<Intent, 'round'>, send: () => Promise<T>): Promise<T> {
+    const next = { ...intent, round: context.round }
+    // Storing an intent is slow, and an object that changes often would conflict again if every try waited for it.
+    if (!sameJson(context.intent, next)) await context.recordIntent(intent)
+    return send().catch((error: unknown) => {
+      if (!hadNoEffect(error)) written = next
+      throw error
+    })
+  }
+
+  async function create(): Promise<Success> {
+    const applied = { manager, createdBy: `${batchUid}/${context.round}` }
+    const body = withMetadata(manifest, { resourceVersion: CREATE_ONLY }, applied.createdBy)
+    const { resource, namespace } = target
+    // Only a batch that waits may list and watch, which it takes to see an object that has come and gone.
+    const absent = context.waiting && (await context.list({ resource, namespace, fieldSelector: nameSelector(target) }))
+    const stored = await sendWithIntent({ applied, absentAt: absent?.metadata.resourceVersion }, () =>
+      sendApply(write, body, false),
+    )
+    written = { round: context.round, applied: { ...applied, uid: stored.metadata.uid } }
+    await finish(write, stored)
+    context.preview('created')
+    return 'changed'
+  }
+
+  async function update(live: LiveObject, guarded: boolean): Promise<Success> {
+    const { uid, resourceVersion, deletionTimestamp, managedFields } = live.metadata
+    const earlier = written?.applied
+    const made = earlier && wasMadeBy(earlier, live) ? { ...earlier, uid } : undefined
+    const edited = !made && earlier?.uid === uid ? earlier : undefined
+    const landed = edited ? findLanded(written?.changes ?? [], live) : []
+    const applied = made ??
+      edited ?? { manager, uid, managedFields: managedFields?.filter(({ subresource }) => subresource !== 'status') }
+    const describe = (changes: Change[]): Omit<Intent, 'round'> => ({
+      applied,
+      changes: made
+        ? undefined
+        : [...landed.filter((one) => !changes.some(({ path }) => sameJson(one.path, path))), ...changes],
+    })
+    if (made) written = { ...describe([]), round: context.round }
+    if (deletionTimestamp) throw new TargetFailure('Terminating', 'it is being deleted: apply it again once it is gone')
+
+    const takeover = planTakeover(live, { manager, fromClientSide: true })
+    const { force, ...predicted } = await predict(write, live, takeover, forceConflicts)
+    const hidden = forceConflicts ? [] : findStringDataConflicts(live, predicted.stored, manager)
+    if (hidden.length) throw conflictFailure(hidden)
+    const changesOwner = takeover || !ownsSame(manager, managedFields, predicted.stored)
+    let result = predicted
+    if (!context.dryRun && (predicted.changes.length || changesOwner || unapplied(manifest, live).length)) {
+      const send = (): Promise<Applied> =>
+        applyOver(write, live, { force, takeover, resourceVersion: guarded ? undefined : resourceVersion })
+      result = await sendWithIntent(describe(predicted.changes), send)
+    }
+    // Becoming a field's manager is a write too: it decides what a later apply removes, and undo takes it back.
+    const hasNewOwner = takeover || !ownsSame(manager, applied.managedFields, result.stored)
+    const isChanged = Boolean(made || landed.length || result.changes.length || hasNewOwner)
+    written = isChanged ? { ...describe(result.changes), round: context.round } : undefined
+    await finish(write, result.stored)
+    context.preview(isChanged && !result.changes.length ? ONLY_MANAGERS : result.changes)
+    return isChanged ? 'changed' : 'unchanged'
+  }
+}
+
+/** The outcome, if the batch made the object and it is gone again. Making another would do a Job's work twice. */
+async function madeAndDeleted(write: Write, { applied, absentAt }: Intent): Promise<Success | undefined> {
+  const { waiting } = write.context
+  if (!applied?.createdBy) return undefined
+  if (!applied.uid) return absentAt && (await cameAndWent(write, absentAt)) ? 'changed' : undefined
+  // The wait judges the deletion: it is what --for delete asks for, and otherwise a failure.
+  waiting?.expect({ uid: applied.uid })
+  return waiting ? 'changed' : 'gone'
+}
+
+/** Whether the manager's applies own the same fields of the object as they did in `earlier`. */
+function ownsSame(manager: string, earlier: ManagedFieldsEntry[] | undefined, { metadata }: LiveObject): boolean {
+  const [before, after] = [earlier, metadata.managedFields].map((entries = []) =>
+    entries.filter(isAppliedBy(manager)).map(({ apiVersion, fieldsV1 }) => ({ apiVersion, fieldsV1 })),
+  )
+  return sameJson(before, after)
+}
+
+/** The changes of an earlier try that the object holds. */
+function findLanded(changes: Change[], live: LiveObject): Change[] {
+  return storedChanges(
+    changes.filter((one) => !unappliedChanges([one], live).length),
+    live,
+  )
+}
+
+/** A dry run of the apply. Conflicts with the entries that it takes over from are none, and are forced. */
+async function predict(
+  write: Write,
+  live: LiveObject,
+  takeover: Takeover | undefined,
+  force: boolean,
+): Promise<Applied & { force: boolean }> {
+  const { context } = write
+  const dryRun: TargetContext = {
+    ...context,
+    dryRun: true,
+    send: (request) => context.send({ ...request, query: { ...request.query, dryRun: 'All' } }),
+  }
+  try {
+    return { ...(await applyOver({ ...write, context: dryRun }, live, { force, takeover })), force }
+  } catch (error) {
+    const conflicts = findConflicts(error)
+    if (force || !conflicts.length) throw error
+    const others = conflicts.filter(
+      ({ manager, viaSubresource }) => viaSubresource || !takeover?.entries.some((entry) => entry.manager === manager),
+    )
+    if (others.length) throw conflictFailure(others)
+    return predict(write, live, takeover, true)
+  }
+}
