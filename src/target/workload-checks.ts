@@ -1,4 +1,11 @@
-import { lastRestart, mustBecomeReady, type PodProblem, RESTARTED_AT, worstProblem } from '../match/pods.ts'
+import {
+  lastRestart,
+  mustBecomeReady,
+  type PodProblem,
+  type PodSummary,
+  RESTARTED_AT,
+  worstProblem,
+} from '../match/pods.ts'
 import type { GroupKind, Verdict } from '../match/rollout.ts'
 import {
   cannotRollOut,
@@ -121,8 +128,19 @@ export function untilScaled(
 function findBlockingProblem(kind: string, workload: LiveObject, pods: Pods): PodProblem | undefined {
   if (!Array.isArray(pods) || !isObserved(workload)) return undefined
   return worstProblem(
-    pods.map((pod) => (pod.problem && mustBecomeReady(kind, workload, pod) ? pod.problem : undefined)),
+    pods.map((pod) => (mustBecomeReady(kind, workload, pod) ? explainProblem(kind, workload, pod) : undefined)),
   )
+}
+
+/** A StatefulSet stays stuck on a broken pod even after its template is repaired, as by an undo. */
+function explainProblem(kind: string, workload: LiveObject, { problem, revision }: PodSummary): PodProblem | undefined {
+  const isOutdated = kind === 'StatefulSet' && revision !== textAt(workload, 'status', 'updateRevision')
+  if (!problem || problem.severity === 'normal' || !isOutdated) return problem
+  // The advice goes first, since a long message is clipped.
+  return {
+    ...problem,
+    message: `a pod of an earlier revision holds up the rollout until it is ready or deleted: ${problem.message}`,
+  }
 }
 
 function withPodProblem(verdict: Verdict, problem: PodProblem | undefined, failFast: boolean): Verdict {

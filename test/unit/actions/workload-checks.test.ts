@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { suite } from 'uvu'
 import { podSelector, RESTARTED_AT, summarizePod } from '../../../src/match/pods.ts'
-import { untilRestarted, untilScaled } from '../../../src/target/workload-checks.ts'
+import { untilRestarted, untilScaled, workloadVerdict } from '../../../src/target/workload-checks.ts'
 
 const test = suite('workload checks')
 
@@ -53,6 +53,20 @@ test('a broken pod that is on its way out fails nothing', () => {
     assert.deepEqual([state, problem], ['progressing', undefined])
   }
   assert.equal(untilScaled(target, { replicas: 0 })(deployment(0, { replicas: 1 }), [pod(broken)]).state, 'progressing')
+})
+
+test('a StatefulSet that is stuck on a pod of an earlier revision says to delete it', () => {
+  const statefulSet = {
+    metadata: { generation: 3 },
+    spec: { replicas: 1, updateStrategy: { type: 'RollingUpdate' } },
+    status: { observedGeneration: 3, replicas: 1, updateRevision: 'good' },
+  }
+  const message = (revision) => {
+    const pods = [{ ...pod(waiting('ErrImagePull')), revision }]
+    return workloadVerdict({ group: 'apps', kind: 'StatefulSet' }, statefulSet, pods).problem.message
+  }
+  assert.match(message('bad'), /until it is ready or deleted: pod .*ErrImagePull/)
+  assert.match(message('good'), /^pod .*ErrImagePull/)
 })
 
 test("another workload's pods, and evicted ones, are not counted", () => {
