@@ -22,10 +22,11 @@ export function summarizePlan(planned: PlannedBatch): PlanSummary {
   const { spec } = request
   const { targets, pages, missing = 0 } = plan.summary
   const found = missing ? `: ${formatCount(missing)} not found, and ${formatCount(targets - missing)}` : ','
+  const manager = spec.fieldManager && `(field manager ${spec.fieldManager})`
   const fields: Field[] = [
     ['Cluster', `${context} (${server})`],
     ['Batch', `${request.name}, ${traits.runsWhere(request.batchNamespace)}`],
-    ['Action', [describeRequest(spec), findAction(spec).detail].filter(Boolean).join(' ')],
+    ['Action', [describeRequest(spec), findAction(spec).detail, manager].filter(Boolean).join(' ')],
     ['Targets', `${formatCount(targets)}${found} in ${plural(pages, 'page')} of at most ${formatCount(plan.pageSize)}`],
     ['Types', ...breakdown(plan.byResource, 'type')],
     ['Namespaces', ...breakdown(plan.byNamespace, 'namespace')],
