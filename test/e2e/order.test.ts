@@ -1,3 +1,4 @@
+import { gunzipSync } from 'node:zlib'
 import * as assert from 'uvu/assert'
 import { api } from '../support/api.ts'
 import { concurExits, conditionOf } from '../support/batches.ts'
@@ -154,8 +155,12 @@ test('a planning Job makes the waves of an exported batch, from a column of its 
   const file = tempFile('batch.yaml', exported.stdout)
   onCleanup(() => kubectl(['delete', '--ignore-not-found', '--wait=false', '-f', file]))
   await kubectl(['apply', '-f', file])
-  const { status } = await awaitBatch(name, 'Succeeded')
+  const { metadata, status } = await awaitBatch(name, 'Succeeded')
 
+  const header = `${name}-${metadata.uid.slice(0, 8)}-plan-${status.work.plan.digest.slice(-24)}`
+  const { binaryData } = await api.get(`${configMaps('concur')}/${header}`)
+  const { version } = JSON.parse(gunzipSync(Buffer.from(binaryData.record, 'base64')))
+  assert.is(version, 2, 'a release that knows no waves must refuse the plan')
   assert.equal([status.targets, status.pages.total], [targetCounts({ changed: 3 }), 2])
   assert.equal(
     (await nextWrites(3)).map((one) => one.name),
@@ -168,10 +173,11 @@ test('a deletion that timed out keeps its group full, and holds up no other', as
   const [stuck, free] = namespaces
   const finalize = (finalizers) => api.patch(`${configMaps(stuck)}/target-0`, { metadata: { finalizers } })
   await finalize(['example.com/hold'])
-  onCleanup(() => finalize(null))
+  onCleanup(async () => (await api.find(`${configMaps(stuck)}/target-0`)) && finalize(null))
   const flags = ['--max-per', 'namespace=1', '--target-timeout', '2s', '--max-failures', '100%']
 
-  const { json } = await inProcess().act(['delete', ...selecting(namespaces), ...flags])
+  const here = inProcess()
+  const { json } = await here.act(['delete', ...selecting(namespaces), ...flags], 'deletion')
 
   assert.equal(
     [json.status.phase, json.status.targets],
@@ -181,6 +187,10 @@ test('a deletion that timed out keeps its group full, and holds up no other', as
     ['target-0', 'target-1'],
     [],
   ])
+
+  await finalize(null)
+  assert.is((await here.run(['retry', 'deletion'])).code, 0)
+  assert.equal(await namesMatching(stuck, 'target'), [])
 })
 
 test('a named wave with no target is refused, and no batch is made', async () => {
