@@ -77,6 +77,8 @@ export interface Behaviour {
   plan?(scope: Scope): Promise<Planner>
   sideEffects?(input: Input): SideEffects | Promise<SideEffects>
   executor: WorkerExecutor | ContainerExecutor
+  /** Its worker stores each target's output, and so needs to create Secrets. */
+  keepsOutput?: boolean
   finish?: Finish
   /** What an undo of this batch must be told, beside the batch's name. */
   undoOptions?: Partial<Pick<UndoOptions, 'of' | 'subresource'>>

@@ -33,6 +33,7 @@ const checkpointSchema = z.object({
   /** How many segments each attempt wrote, oldest first. */
   failures: z.array(z.tuple([z.string(), count()])),
   intents: z.array(z.tuple([z.string(), count()])),
+  outputs: z.array(z.tuple([z.string(), count()])).optional(),
   /** The digest of each such run of segments, by `KIND-WRITER`. */
   digests: z.record(z.string(), z.string()).optional(),
   /** What the status calls the task: a target's name, or a namespace. */
@@ -84,6 +85,7 @@ export function takeOver(
     causes: [],
     failures: [],
     intents: previous?.intents ?? [],
+    outputs: previous?.outputs,
     digests: previous?.digests,
     subject: previous?.subject,
     awaiting: previous?.awaiting && { index: previous.awaiting.index },

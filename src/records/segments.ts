@@ -1,4 +1,4 @@
-// A task's failures and intents are stored in append-only records, called segments, which its checkpoint lists.
+// A task's failures, intents and outputs are stored in append-only records, called segments, which its checkpoint lists.
 import * as z from 'zod'
 import type { BatchRef } from '../api/batch.ts'
 import type { Failure } from '../api/causes.ts'
@@ -8,6 +8,7 @@ import { isConflict } from '../kube/errors.ts'
 import { beforeWriteSchema } from './before-write.ts'
 import type { Checkpoint } from './checkpoint.ts'
 import { computeDigest, lostRecord, pack, unpack, unpackedBytes } from './codec.ts'
+import { type Output, outputSchema } from './output.ts'
 import { ReadCache } from './read-cache.ts'
 import type { Store } from './store.ts'
 
@@ -71,6 +72,7 @@ interface Entries {
   failures: Failure
   /** Null withdraws an intent whose write is known not to have happened. */
   intents: Intent | null
+  outputs: Output & { round: number }
 }
 
 export type SegmentKind = keyof Entries
@@ -80,6 +82,7 @@ export type Entry<Kind extends SegmentKind> = [index: number, value: Entries[Kin
 const schemas: { [Kind in SegmentKind]: z.ZodType<Entry<Kind>[]> } = {
   failures: z.array(z.tuple([count(), failureSchema])),
   intents: z.array(z.tuple([count(), intentSchema.nullable()])),
+  outputs: z.array(z.tuple([count(), outputSchema.extend({ round: count() })])),
 }
 
 /** Measured before compression, so that even text that does not compress fits in a record. */
@@ -89,7 +92,7 @@ export interface SegmentLocation {
   store: Store
   batch: BatchRef
   task: string
-  /** Whether intents may hold secret data. Failures never do. */
+  /** Whether intents may hold secret data. Failures never do, and outputs always may. */
   secret: boolean
   /** With a salt, the digest of the written segments is kept in the checkpoint. */
   salt?: string
@@ -113,7 +116,7 @@ export async function appendSegments<Kind extends SegmentKind>(
   entries: Entry<Kind>[],
 ): Promise<Checkpoint[Kind]> {
   const { writer } = checkpoint
-  const options = { secret: secret && kind === 'intents' }
+  const options = { secret: isSecret(kind, secret) }
   let number = new Map(checkpoint[kind]).get(writer) ?? 0
   let digest = checkpoint.digests?.[`${kind}-${writer}`]
   for (const group of groupBySize(entries)) {
@@ -158,7 +161,7 @@ export async function openSegments<Kind extends SegmentKind>(
   const digests = new Map<string, string>()
   const read = (id: string, onData?: (data: Buffer) => void): Promise<Map<number, Entries[Kind]>> =>
     cache.get(id, async () => {
-      const stored = await store.getRecord(batch, id, { secret: secret && kind === 'intents' })
+      const stored = await store.getRecord(batch, id, { secret: isSecret(kind, secret) })
       if (!stored) throw lostRecord(id, 'is missing')
       const digest = computeDigest(stored.data)
       if (digest !== (digests.get(id) ?? digest)) throw lostRecord(id, 'has been altered')
@@ -167,7 +170,7 @@ export async function openSegments<Kind extends SegmentKind>(
       return { value: new Map(unpack(id, stored.data, schemas[kind])), bytes: unpackedBytes(stored.data) }
     })
 
-  for (const [writer, total] of checkpoint[kind]) {
+  for (const [writer, total] of checkpoint[kind] ?? []) {
     let digest: string | undefined
     for (let number = 0; number < total; number++) {
       const id = segmentId(task, kind, writer, number)
@@ -186,6 +189,10 @@ export async function openSegments<Kind extends SegmentKind>(
       return id === undefined ? undefined : (await read(id)).get(index)
     },
   }
+}
+
+function isSecret(kind: SegmentKind, secretIntents: boolean): boolean {
+  return kind === 'outputs' || (kind === 'intents' && secretIntents)
 }
 
 function listSegments(checkpoint: Checkpoint, kind: SegmentKind, writer: string, total: number, digest?: string): void {

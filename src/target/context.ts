@@ -7,6 +7,7 @@ import { type Resource, resourcePath } from '../kube/paths.ts'
 import type { Change } from '../match/changes.ts'
 import type { PodSummary } from '../match/pods.ts'
 import type { Verdict } from '../match/rollout.ts'
+import type { Output } from '../records/output.ts'
 import type { Identity, Target } from '../records/plan.ts'
 import type { Intent } from '../records/segments.ts'
 import type { Json, JsonObject } from '../text/json.ts'
@@ -102,6 +103,8 @@ export interface TargetContext {
   amendIntent(intent: Omit<Intent, 'round'>): void
   /** Withdraws the intent: its write did not happen. */
   withdrawIntent(): void
+  /** Stores what the target's command printed, as a secret, no later than its outcome. It needs `keepsOutput`. */
+  keepOutput(output: Output): void
   /** Watches one object until `check` says done. Throws if it says failed, or at the batch's target timeout. */
   observe(target: Identity, check: StatusCheck, options?: ObserveOptions): Promise<void>
   /** Lists and watches a set, and calls `until` after each change. It retries every error, and has no timeout. */

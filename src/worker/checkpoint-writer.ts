@@ -9,12 +9,14 @@ import { backoffMs, pause } from '../kube/waiting.ts'
 import { type Checkpoint, isEarlier, MARKS, PENDING, readCheckpoint, takeOver } from '../records/checkpoint.ts'
 import { newSalt, pack, RecordError } from '../records/codec.ts'
 import { lostCheckpoint, readPageCheckpoint } from '../records/continuity.ts'
+import type { Output } from '../records/output.ts'
 import {
   adoptLaterIntents,
   appendSegments,
   type Entry,
   type Intent,
   openSegments,
+  type SegmentKind,
   type SegmentLocation,
   type SegmentReader,
 } from '../records/segments.ts'
@@ -38,7 +40,7 @@ export class CheckpointWriter {
   #storedIntents?: SegmentReader<'intents'>
   /** The intents of the targets in progress. */
   #intents = new Map<number, Intent | null>()
-  #unsaved: { failures: Entry<'failures'>[]; intents: Entry<'intents'>[] } = { failures: [], intents: [] }
+  #unsaved: { [Kind in SegmentKind]: Entry<Kind>[] } = { failures: [], intents: [], outputs: [] }
   #dirty = true
   #saving: Promise<void> = Promise.resolve()
   #queued?: Promise<void>
@@ -122,6 +124,11 @@ export class CheckpointWriter {
     this.#dirty = true
   }
 
+  setOutput(index: number, output: Output): void {
+    this.#unsaved.outputs.push([index, { ...output, round: this.#checkpoint.round }])
+    this.#dirty = true
+  }
+
   record(index: number, outcome: Outcome, failure?: Failure): void {
     const { counts, causes } = this.#checkpoint
     const earlier = OUTCOMES.find((one) => MARKS[one] === this.#outcomes[index])
@@ -173,12 +180,12 @@ export class CheckpointWriter {
     const unsaved = this.#unsaved
     this.#checkpoint.revision = (this.#checkpoint.revision ?? 0) + 1
     const next = { ...this.#checkpoint, counts: { ...this.counts }, outcomes: this.#outcomes.join('') }
-    this.#unsaved = { failures: [], intents: [] }
+    this.#unsaved = { failures: [], intents: [], outputs: [] }
     this.#dirty = false
-    for (const kind of ['failures', 'intents'] as const) {
+    for (const kind of ['failures', 'intents', 'outputs'] as const) {
       if (!unsaved[kind].length) continue
       await this.#persist(() => appendSegments(this.#segments, next, kind, unsaved[kind]))
-      this.#checkpoint[kind] = next[kind]
+      this.#checkpoint[kind] = next[kind] ?? []
       this.#checkpoint.digests = next.digests
     }
     await this.#persist(() => this.#put(next))

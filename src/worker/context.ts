@@ -128,6 +128,7 @@ export function createTargetContext(
       if (checkpoint.getIntent(index)) checkpoint.note({ awaiting: undefined })
       checkpoint.setIntent(index, null)
     },
+    keepOutput: (output) => checkpoint.setOutput(index, output),
 
     async observe(object, check, options) {
       if (preview) return

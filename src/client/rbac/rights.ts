@@ -70,7 +70,7 @@ export function actionRights(spec: BatchSpec, { written, sources, namespaces, ga
 /** What a worker needs to follow its Batch and keep its records. */
 export function recordRights(spec: BatchSpec, name: string, { written, secretValues }: Reach): Rule[] {
   const secrets =
-    secretValues || storesSecrets(spec, written)
+    secretValues || storesSecrets(spec, written) || findAction(spec).keepsOutput
       ? [rule(SECRETS, ['get', 'create'])]
       : spec.inputSecret
         ? [rule(SECRETS, ['get'], { names: [spec.inputSecret] })]
