@@ -78,8 +78,8 @@ export interface Planner {
   targetsFor?(identity: Identity, metadata: ObjectMeta, values: KeyValues, object: LiveObject): Target[]
   /** The targets of a batch that selects no objects. */
   unselectedTargets?(): Iterable<Target> | AsyncIterable<Target>
-  /** The labels and annotations of one of those targets, for --waves and --max-per. */
-  metadataFor?(target: Target): Pick<ObjectMeta, 'labels' | 'annotations'>
+  /** For --waves and --max-per: what one of those targets holds, and the labels that the batch gives its namespace. */
+  metadataFor?(target: Target): Pick<ObjectMeta, 'labels' | 'annotations'> & { namespaceLabels?: ObjectMeta['labels'] }
   /** What each of those targets' `placement` takes over from another batch. */
   inherited?: { waves?: InheritedWave[]; groupKeys: string[] }
   /** Called once every target has been found. */

@@ -9,7 +9,8 @@ import type { Resource } from '../kube/paths.ts'
 import type { Target } from '../records/plan.ts'
 import type { LiveObject } from '../target/context.ts'
 import { InputError, withPlace } from '../text/input-error.ts'
-import { type Key, parseKey } from '../text/keys.ts'
+import { fieldAt } from '../text/json.ts'
+import { type Key, type KeyValues, parseKey } from '../text/keys.ts'
 import { quoted } from '../text/safe.ts'
 import { type Cell, keyReader } from './keys.ts'
 
@@ -78,12 +79,21 @@ export type Placer = (target: Target, from?: { type: Resource; object: LiveObjec
 export async function targetPlacer(scope: Scope, planner: Planner, order: OrderKeys): Promise<Placer> {
   if (!order.keys.length) return (target) => target
   const readKeys = await keyReader(order.keys, { ...order, kube: scope.kube })
+
+  function readOwnKeys(target: Target): KeyValues {
+    const { resource, namespace, name, uid, resourceVersion } = target
+    const { namespaceLabels, ...given } = planner.metadataFor?.(target) ?? {}
+    const values = readKeys(resource, { metadata: { ...given, namespace, name, uid, resourceVersion } })
+    for (const { text, source, member } of order.keys) {
+      const label = source === 'namespaceLabels' ? fieldAt(namespaceLabels, member) : undefined
+      if (typeof label === 'string') values[text] = label
+    }
+    return values
+  }
+
   return (target, from) => {
-    const { resource, namespace, name, uid, resourceVersion, placement } = target
-    const own = (): LiveObject => ({
-      metadata: { ...planner.metadataFor?.(target), namespace, name, uid, resourceVersion },
-    })
-    const values = from ? readKeys(from.type, from.object, from.cell) : readKeys(resource, own())
+    const { namespace, placement } = target
+    const values = from ? readKeys(from.type, from.object, from.cell) : readOwnKeys(target)
     // What --each makes for a Namespace or a Node is in a namespace, though they are not.
     if ('namespace' in values) values.namespace ??= namespace
     return { ...target, placement: { ...placement, values: { ...values, ...placement?.values } } }

@@ -7,8 +7,9 @@ import { createTargets, namesMatching } from '../support/config-maps.ts'
 import { eventually } from '../support/eventually.ts'
 import { targetCounts } from '../support/migration.ts'
 import { inProcess } from '../support/modes.ts'
-import { tempFile } from '../support/names.ts'
+import { tempFile, uniqueName } from '../support/names.ts'
 import { createNamespace, times } from '../support/objects.ts'
+import { manifestFile } from '../support/operations.ts'
 import { awaitBatch, batchName, batchPath, kubectl, startConcur } from '../support/plugin.ts'
 import { killWorker, watchPods } from '../support/pods.ts'
 import { suite } from '../support/suite.ts'
@@ -166,6 +167,27 @@ test('a planning Job makes the waves of an exported batch, from a column of its 
     (await nextWrites(3)).map((one) => one.name),
     ['target-1', 'target-0', 'target-2'],
   )
+})
+
+test('manifests take their waves from their own labels and from a namespace that is made with them', async () => {
+  const [staging, prod] = [uniqueName('staging'), uniqueName('prod')]
+  onCleanup(() => Promise.all([staging, prod].map((name) => api.delete(`/api/v1/namespaces/${name}`))))
+  const manifest = (kind, metadata) => ({ apiVersion: 'v1', kind, metadata })
+  const file = manifestFile([
+    ...[prod, staging].map((namespace) =>
+      manifest('ConfigMap', { name: 'app', namespace, labels: { app: namespace } }),
+    ),
+    manifest('Namespace', { name: prod, labels: { stage: 'prod' } }),
+    manifest('Namespace', { name: staging, labels: { stage: 'staging' } }),
+  ])
+  const order = ['--waves', 'namespaceLabels.stage=staging', '--max-per', 'labels.app=1', '--between-waves', 'pause']
+
+  const { code, stderr } = await inProcess().act(['apply', '-f', file, ...order])
+
+  assert.is(code, 5)
+  assert.match(stderr, /3 {2}staging\n +1 {2}prod\nGroups: +at most 1 at once for each labels.app, in 3 groups/)
+  assert.ok(await api.find(`/api/v1/namespaces/${prod}`), 'every namespace is in the first wave')
+  assert.equal(await Promise.all([staging, prod].map((one) => namesMatching(one, 'app'))), [['app'], []])
 })
 
 test('a deletion that timed out keeps its group full, and holds up no other', async () => {

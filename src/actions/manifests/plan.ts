@@ -1,8 +1,10 @@
 import pMap from 'p-map'
 import { readNamespaces } from '../../api/namespaces.ts'
 import { isType, NAMESPACES } from '../../api/resources.ts'
+import type { ObjectMeta } from '../../kube/objects.ts'
 import type { Target } from '../../records/plan.ts'
 import { InputError } from '../../text/input-error.ts'
+import { fieldAt } from '../../text/json.ts'
 import type { Manifest } from '../../text/manifests.ts'
 import { findPlaceholders } from '../../text/template.ts'
 import { planPlaceholders } from '../placeholders.ts'
@@ -40,6 +42,12 @@ export async function planManifests(
   )
   const targets = new ManifestTargets(templates, defaultNamespace)
 
+  const namespaceLabels = new Map(
+    templates.flatMap(({ type, metadata }) =>
+      isType(type, NAMESPACES) ? [[metadata.name, metadata.labels as ObjectMeta['labels']]] : [],
+    ),
+  )
+
   return {
     reach: estimateReach(templates, scope),
     reads: templates.flatMap(({ owners }) => owners).flatMap(({ type, name }) => (type ? { type, name } : [])),
@@ -48,6 +56,10 @@ export async function planManifests(
     targetsFor: (source, metadata, values) =>
       targets.targetsFor(source, (wanted) => placeholders.valuesFor(metadata, values, wanted)),
     unselectedTargets: () => targets.targetsFor(),
+    metadataFor({ manifest = -1, namespace }) {
+      const { labels, annotations } = (fieldAt(manifests[manifest]?.value, 'metadata') ?? {}) as Partial<ObjectMeta>
+      return { labels, annotations, namespaceLabels: namespaceLabels.get(namespace) }
+    },
     async summarize({ namespaces }) {
       if (!selected.length)
         await readNamespaces(
