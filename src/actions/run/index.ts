@@ -82,8 +82,8 @@ export const run = defineAction({
       const { command = [], args = [], env = {}, template } = options
       const text = [command, args, Object.values(env)]
       const placeholders = planPlaceholders(text, scope.selected, { template, fillsBasicKeys: true })
-      // What --env has beside the placeholders that are filled is in the input.
-      if (!template) placeholders.warnings.push(...literalWarnings(Object.values(scope.input), []))
+      // The literal text of --env is in the input, and may hold placeholders that need --template.
+      if (!template) placeholders.warnings = literalWarnings([text, Object.values(scope.input)], placeholders.used)
       return planRun(scope, placeholders)
     },
     executor: { kind: 'container', ...options },
