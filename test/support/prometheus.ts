@@ -1,0 +1,80 @@
+import { once } from 'node:events'
+import { writeFileSync } from 'node:fs'
+import { createServer } from 'node:http'
+import { get } from 'node:https'
+import type { AddressInfo } from 'node:net'
+import { join } from 'node:path'
+import { json } from 'node:stream/consumers'
+import { onCleanup } from './cleanup.ts'
+import { cluster, hostAddress, listenAddress, serverCaBundle, serverTls } from './cluster.ts'
+import { eventually } from './eventually.ts'
+import { tempDir } from './names.ts'
+import { type Json, start } from './process.ts'
+
+export interface Prometheus {
+  /** With HTTPS under the cluster's CA, and the user and password that it demands. Pods can reach it. */
+  url: URL
+  /** Makes the alert `Outage` fire or resolve, and waits until Prometheus says so. */
+  setFiring(firing: boolean): Promise<void>
+}
+
+const PASSWORD = 'correct-horse-battery'
+/** bcrypt, at its lowest cost. */
+const PASSWORD_HASH = '$2b$04$Zcy6iKBZRoIriP3PcXpXFergSqI3DcSD/9ALkmiHxHm1gBpzDb02i'
+const RULES = {
+  groups: [{ name: 'test', rules: [{ alert: 'Outage', expr: 'outage == 1', labels: { severity: 'critical' } }] }],
+}
+
+/** Runs a real Prometheus until cleanup. It scrapes a gauge from this process, and alerts on it. */
+export async function startPrometheus(): Promise<Prometheus> {
+  let outage = 0
+  const exporter = createServer((_, response) =>
+    response.setHeader('content-type', 'text/plain').end(`outage ${outage}\n`),
+  )
+  await once(exporter.listen(0, '127.0.0.1'), 'listening')
+  onCleanup(() => exporter.close().closeAllConnections())
+
+  const folder = tempDir()
+  const write = (name: string, content: object): string => {
+    writeFileSync(join(folder, name), Buffer.isBuffer(content) ? content : JSON.stringify(content))
+    return join(folder, name)
+  }
+  const config = write('prometheus.json', {
+    global: { scrape_interval: '1s', evaluation_interval: '1s' },
+    rule_files: [write('rules.json', RULES)],
+    scrape_configs: [
+      { job_name: 'test', static_configs: [{ targets: [`127.0.0.1:${(exporter.address() as AddressInfo).port}`] }] },
+    ],
+  })
+  const web = write('web.json', {
+    tls_server_config: { cert_file: write('server.crt', serverTls.cert), key_file: write('server.key', serverTls.key) },
+    basic_auth_users: { concur: PASSWORD_HASH },
+  })
+  const server = start((await cluster('prometheus')).trim(), [
+    `--config.file=${config}`,
+    `--web.config.file=${web}`,
+    `--web.listen-address=${listenAddress}:0`,
+    `--storage.tsdb.path=${join(folder, 'data')}`,
+  ])
+  const port = await eventually(
+    'Prometheus to listen',
+    () => /Listening on" address=\S+:(\d+)/.exec(server.stderr)?.[1],
+  )
+  const url = new URL(`https://concur:${PASSWORD}@${hostAddress}:${port}`)
+
+  async function isFiring(): Promise<boolean> {
+    const address = `https://${listenAddress}:${port}/api/v1/query?query=ALERTS`
+    const [response] = await once(
+      get(address, { auth: `concur:${PASSWORD}`, ca: Buffer.from(serverCaBundle, 'base64') }),
+      'response',
+    )
+    return ((await json(response)) as Json).data.result.length > 0
+  }
+  return {
+    url,
+    async setFiring(firing) {
+      outage = Number(firing)
+      await eventually(`the alert to ${firing ? 'fire' : 'resolve'}`, async () => (await isFiring()) === firing)
+    },
+  }
+}
