@@ -16,7 +16,7 @@ const ACTIONS = {
 }
 const MANIFESTS = JSON.stringify([{ apiVersion: 'example.com/v1', kind: 'Widget', metadata: { name: '{{name}}' } }])
 
-function specFor({ dice }, action) {
+function specFor({ dice }, action, given) {
   return specSchema.parse({
     action: { [action]: ACTIONS[action] },
     serviceAccountName: 'worker',
@@ -28,6 +28,7 @@ function specFor({ dice }, action) {
     canary: dice.pick([undefined, undefined, undefined, 1, 2]),
     targetTimeout: action === 'create' ? dice.pick([undefined, '2s']) : undefined,
     ...drawOrder({ dice }),
+    ...given,
   })
 }
 
@@ -41,9 +42,9 @@ function targetFor({ api, dice, others }, action, name) {
 }
 
 /** Stores a small batch and its plan, as the plugin does. */
-export function submit(world, name, action, size) {
+export function submit(world, name, action, size, given) {
   const { storage, witness, clock } = world
-  const spec = { ...specFor(world, action), ...world.openings.draw(name) }
+  const spec = { ...specFor(world, action, given), ...world.openings.draw(name) }
   const targets = Array.from({ length: size }, (_, index) => targetFor(world, action, `${name}-${index}`))
   const builder = new PlanBuilder(spec)
   for (const target of targets) builder.add(target)

@@ -59,6 +59,7 @@ const BUGS = {
     file: 'src/engine/policies/groups.ts',
     right: 'of holders) this.#add(page)',
     wrong: "of holders.filter(({ state }) => state !== 'Held')) this.#add(page)",
+    batch: { action: 'create', spec: { maxPer: { 'labels.team': 1 }, maxParallel: 3, targetTimeout: '2s', maxFailures: 3 } },
     breaks: /a group's cap holds/,
   },
   'a wave has ended once its last page is claimed': {
@@ -72,6 +73,7 @@ const BUGS = {
     right: 'error: undefined,',
     wrong: 'error: undefined, wave: undefined,',
     mishap: 'retry',
+    batch: { action: 'label', spec: { waves: { key: 'labels.stage' }, betweenWaves: '2s' } },
     breaks: /a soak is not skipped/,
   },
   'the engine ignores the window': {
@@ -98,7 +100,7 @@ for (const [name, bug] of Object.entries(BUGS)) {
   test(name, async () => {
     const { runSchedule } = await loadSimulation(bug)
     for (let seed = 1; seed <= 2000; seed++) {
-      const { breach } = await runSchedule(seed, { mishap: bug.mishap })
+      const { breach } = await runSchedule(seed, { mishap: bug.mishap, batch: bug.batch })
       if (bug.breaks.test(breach?.promise ?? '')) return console.log(`seed ${seed}: ${name}: ${breach.detail}`)
     }
     assert.fail('no schedule caught it')

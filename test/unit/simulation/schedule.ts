@@ -26,7 +26,7 @@ export const EVERYTHING_THAT_HAPPENS = [
 ]
 
 /** Plays one seed: a storm of faults and steering, then calm, in which every batch must come to a good end. */
-export async function runSchedule(seed, { traced = false, mishap = undefined } = {}) {
+export async function runSchedule(seed, { traced = false, mishap = undefined, batch = undefined } = {}) {
   // Ticks and promises take turns in another order inside a timer's callback, which is where a first test starts.
   await new Promise(setImmediate)
   const trace = []
@@ -36,7 +36,7 @@ export async function runSchedule(seed, { traced = false, mishap = undefined } =
   process.on('unhandledRejection', rejected)
   const uninstall = world.clock.install(world.dice.random)
   try {
-    await storm(world, mishap)
+    await storm(world, mishap, batch)
     await recover(world)
   } finally {
     uninstall()
@@ -77,14 +77,14 @@ function createWorld(seed, tally, trace) {
   return world
 }
 
-/** `mishap` replaces the drawn kinds, so that a bug which needs that one is found in few schedules. */
-async function storm(world, mishap) {
+/** `mishap` and `batch` replace what is drawn, so that a bug which needs them is found in few schedules. */
+async function storm(world, mishap, batch) {
   const { clock, dice, storage } = world
   const batches = dice.pick([1, 1, 1, 1, 2])
   for (let index = 0; index < batches; index++) {
-    const action = dice.pick(['patch', 'patch', 'label', 'create', 'create', 'run'])
+    const action = batch?.action ?? dice.pick(['patch', 'patch', 'label', 'create', 'create', 'run'])
     const size = dice.between(2, batches === 1 ? 4 : 2)
-    clock.after(index * dice.between(0, 1500), () => submit(world, `${action}${index}`, action, size))
+    clock.after(index * dice.between(0, 1500), () => submit(world, `${action}${index}`, action, size, batch?.spec))
   }
   startLeader(world)
   if (world.faulty && dice.chance(0.3)) {
