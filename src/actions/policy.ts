@@ -1,5 +1,6 @@
 // What follows from a batch's policy and its spec together.
 
+import { countFound } from '../api/order.ts'
 import { isType, SECRETS } from '../api/resources.ts'
 import type { BatchSpec } from '../api/spec.ts'
 import type { Work } from '../api/status.ts'
@@ -41,7 +42,7 @@ export function failureBudget(spec: BatchSpec, total: number): number {
 
 /** The failure budget in force: none until the canary has passed. */
 export function presentBudget(spec: BatchSpec, work: Work): number {
-  return inCanary(work) ? 0 : failureBudget(spec, work.plan?.targets ?? 0)
+  return inCanary(work) ? 0 : failureBudget(spec, work.plan ? countFound(work.plan) : 0)
 }
 
 /** How long one target may be awaited, in milliseconds. Undefined for no limit. */

@@ -81,9 +81,16 @@ export function orderKeys({ waves, maxPer = {} }: Order): string[] {
   return [...new Set([...(waves ? [waves.key] : []), ...Object.keys(maxPer)])]
 }
 
-/** The batch's cap in force. `targets` is the plan's total, once there is a plan. */
-export function parallelCap(spec: Order & { maxParallel: number }, targets: number | undefined): number {
-  if (spec.maxParallelShare === undefined || targets === undefined) return spec.maxParallel
-  const share = Math.floor((targets * spec.maxParallelShare) / 100 + 1e-9)
+type PlanSize = { targets: number; missing?: number }
+
+/** What a share is taken of. Names that did not exist are left out, or they would widen a cap or a budget. */
+export function countFound({ targets, missing = 0 }: PlanSize): number {
+  return targets - missing
+}
+
+/** The batch's cap in force. */
+export function parallelCap(spec: Order & { maxParallel: number }, plan: PlanSize | undefined): number {
+  if (spec.maxParallelShare === undefined || !plan) return spec.maxParallel
+  const share = Math.floor((countFound(plan) * spec.maxParallelShare) / 100 + 1e-9)
   return Math.max(1, Math.min(spec.maxParallel, share))
 }

@@ -121,7 +121,7 @@ export async function planBatch(
 
   const clusterCap = await session.clusterCap()
   // The Batch gets the number that the user approves, which every reader of `maxParallel` then sees.
-  const maxParallel = parallelCap(spec, plan.summary.targets - (plan.summary.missing ?? 0))
+  const maxParallel = parallelCap(spec, plan.summary)
   const counted = { ...request, spec: { ...spec, maxParallel } }
   const warnings = await planWarnings(kube, counted, plan)
   const runnerWarning = await runner?.runnerWarning()

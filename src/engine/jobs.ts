@@ -37,7 +37,7 @@ export function desiredAttempts(snapshot: BatchSnapshot, next: Work): DesiredAtt
   const rank = ({ since, awaiting }: Task): number => (awaiting ? 0 : since ? 1 : 2)
   const inTurn = tasksInTurn(next).sort((a, b) => rank(a) - rank(b))
   const ranked = withinGroupCaps(snapshot, next, inTurn).filter(({ state }) => state !== 'Ending')
-  const cap = parallelCap(batch.spec, next.plan?.targets)
+  const cap = parallelCap(batch.spec, next.plan)
   const open = new Set(allowedByGates(snapshot, next, allowedByWindows(snapshot, ranked)))
   const isOpen = (task: Task): boolean => open.has(task)
   return {

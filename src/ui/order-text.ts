@@ -57,7 +57,7 @@ export function soakEnd({ status: { wave, phase } }: Batch): string | undefined 
 
 /** The cap in force. */
 export function shownCap({ spec, status }: Batch): number {
-  return parallelCap(spec, status.work?.plan?.targets)
+  return parallelCap(spec, status.work?.plan)
 }
 
 /** The caps and the soak, by the names of their flags. */

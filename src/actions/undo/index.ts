@@ -85,8 +85,8 @@ export function defineUndo(
         // An undo that waits by default has a default cap of its own, too.
         const inheritsCap = earlier && !waitsByDefault && (asked.wait || asked.for)
         const { maxPer, fieldManager } = batch.spec
-        const { targets, schedule } = batch.status.work?.plan ?? {}
-        const maxParallel = inheritsCap || schedule ? parallelCap(batch.spec, targets) : undefined
+        const plan = batch.status.work?.plan
+        const maxParallel = inheritsCap || plan?.schedule ? parallelCap(batch.spec, plan) : undefined
         return {
           options: { batch: batch.metadata.name, ...options, ...own },
           spec: { waiting, fieldManager, maxParallel, maxPer },

@@ -19,8 +19,7 @@ export function paceChange({ metadata, spec, status }: Batch, pace: Pace): Steer
   if (pace.maxParallel !== undefined) {
     // A number replaces a share.
     change.maxParallelShare = pace.maxParallelShare
-    const targets = plan && plan.targets - (plan.missing ?? 0)
-    change.maxParallel = parallelCap({ ...pace, maxParallel: pace.maxParallel }, targets)
+    change.maxParallel = parallelCap({ ...pace, maxParallel: pace.maxParallel }, plan)
   }
   if (pace.maxPer) {
     const keys = Object.keys(spec.maxPer ?? {})

@@ -44,7 +44,7 @@ export function claimTasks(snapshot: BatchSnapshot, next: NextStatus): void {
   }
   const inTurn = tasksInTurn(work)
   const count = (state: Task['state']): number => inTurn.filter((task) => task.state === state).length
-  const underCap = parallelCap(spec, work.plan.targets) + countStandbyJobs(spec) + count('Ending') - inTurn.length
+  const underCap = parallelCap(spec, work.plan) + countStandbyJobs(spec) + count('Ending') - inTurn.length
   const room = Math.min(underCap, Math.max(1, snapshot.freeSlots) - count('Waiting'))
   const pages: number[] = []
   for (const page of room > 0 ? claimablePages(snapshot, work) : []) if (pages.push(page) === room) break
@@ -115,7 +115,7 @@ function shareFreeSlots({ jobs, limits, now }: Snapshot, taken: Slot[], queues: 
   for (const { batch } of taken) counts.set(batchKey(batch), (counts.get(batchKey(batch)) ?? 0) + 1)
   const candidates = queues.map(({ batch, pending }) => ({
     pending: [...pending],
-    cap: parallelCap(batch.spec, batch.status.work?.plan?.targets),
+    cap: parallelCap(batch.spec, batch.status.work?.plan),
     held: counts.get(batchKey(batch.metadata)) ?? 0,
     hasRun: Number(Boolean(batch.status.startTime)),
   }))

@@ -20,7 +20,7 @@ export function measureContention(snapshot: Snapshot, dependents: ReadonlyMap<st
 function isQueued({ spec, status }: Batch, { jobs, slots }: Dependents): boolean {
   const suspended = jobs.filter((job) => job.state === 'suspended' && !job.deleting && !isObsolete(status.work, job))
   return (
-    slots.length < parallelCap(spec, status.work?.plan?.targets) &&
+    slots.length < parallelCap(spec, status.work?.plan) &&
     suspended.some(({ uid }) => !slots.some(({ job }) => job === uid))
   )
 }

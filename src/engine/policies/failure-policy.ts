@@ -1,6 +1,6 @@
 // `spec.maxFailures`: when failed targets halt a batch, and when they fail it.
 
-import { failureBudget } from '../../actions/policy.ts'
+import { presentBudget } from '../../actions/policy.ts'
 import { parallelCap } from '../../api/order.ts'
 import type { BatchSpec } from '../../api/spec.ts'
 import { inCanary, type Problem, type Work } from '../../api/status.ts'
@@ -11,8 +11,8 @@ import { canaryFailure } from './canary.ts'
 
 /** Why the batch halts, if it does. */
 export function haltCause(spec: BatchSpec, work: Work): Problem | undefined {
-  const { failed, total } = targetCounts(work)
-  const budget = failureBudget(spec, total)
+  const { failed } = targetCounts(work)
+  const budget = presentBudget(spec, work)
   if (failed && inCanary(work)) return canaryFailure(work)
   if (failed > budget) {
     const message = `${plural(failed, 'target')} failed, and the budget is ${formatCount(budget)}`
@@ -24,7 +24,7 @@ export function haltCause(spec: BatchSpec, work: Work): Problem | undefined {
       message: 'what is left must wait for a target that timed out and may still be running',
     }
   }
-  if (work.tasks.filter(({ state }) => state === 'Held').length < parallelCap(spec, total)) return undefined
+  if (work.tasks.filter(({ state }) => state === 'Held').length < parallelCap(spec, work.plan)) return undefined
   return { reason: 'SlotsHeld', message: 'every slot is held by a target that timed out and may still be running' }
 }
 

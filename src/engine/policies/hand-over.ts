@@ -63,7 +63,7 @@ function countSlotsToReturn({ batch, contention }: BatchSnapshot): number {
   const fewest = Math.min(...rivals)
   // A slot that would only swap the shares of two batches stays, unless the other batch has none.
   const owed = Math.max(Math.floor((held - fewest) / 2), Number(fewest === 0))
-  return Math.max(held - parallelCap(batch.spec, batch.status.work?.plan?.targets), contention.excess, owed)
+  return Math.max(held - parallelCap(batch.spec, batch.status.work?.plan), contention.excess, owed)
 }
 
 /** The tasks that may start now and have no Job at work, in order. */

@@ -77,6 +77,19 @@ test('a share of the targets lowers the cap, to no less than one', () => {
   assert.deepEqual([claims(0.1).length, claims(3.9).length, claims(50).length], [1, 3, 5])
 })
 
+test('names that did not exist widen neither the cap nor the failure budget', () => {
+  const state = (failed) => ({
+    batches: [
+      batch('a', {
+        spec: { maxParallel: 9, maxParallelShare: 2, maxFailures: '2%' },
+        work: { plan: plan(10, { targets: 1000, missing: 900 }), waiting: '1-9', settled: counts({ failed }) },
+      }),
+    ],
+  })
+  assert.deepEqual(claimed(state(2)), [1, 2])
+  assert.deepEqual(lines(state(3)), ['a Halted/FailureBudgetSpent'])
+})
+
 test('a wave starts when the one before has ended and soaked, by the soak as it is now', () => {
   assert.deepEqual(claimed(ordered({ waves: WAVES }, {})), [0, 1])
   const after = (betweenWaves, wave) =>

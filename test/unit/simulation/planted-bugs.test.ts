@@ -59,7 +59,10 @@ const BUGS = {
     file: 'src/engine/policies/groups.ts',
     right: 'of holders) this.#add(page)',
     wrong: "of holders.filter(({ state }) => state !== 'Held')) this.#add(page)",
-    batch: { action: 'create', spec: { maxPer: { 'labels.team': 1 }, maxParallel: 3, targetTimeout: '2s', maxFailures: 3 } },
+    batch: {
+      action: 'create',
+      spec: { maxPer: { 'labels.team': 1 }, maxParallel: 3, targetTimeout: '2s', maxFailures: 3 },
+    },
     breaks: /a group's cap holds/,
   },
   'a wave has ended once its last page is claimed': {
