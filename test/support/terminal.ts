@@ -7,7 +7,7 @@ import { eventually } from './eventually.ts'
 import { tempDir } from './names.ts'
 import { mustRun } from './process.ts'
 
-export const KEY = { enter: '\r', esc: '\x1b', tab: '\t', down: '\x1b[B', ctrlC: '\x03', ctrlZ: '\x1a' }
+export const KEY = { enter: '\r', esc: '\x1b', tab: '\t', up: '\x1b[A', down: '\x1b[B', ctrlC: '\x03', ctrlZ: '\x1a' }
 
 export interface TerminalOptions {
   columns?: number
