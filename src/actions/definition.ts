@@ -68,6 +68,8 @@ export interface Behaviour {
   detail?: string
   /** The wait that the action's own options ask for. From `findAction`, all that applies, if the batch waits. */
   waiting?: Waiting
+  /** The action carries out `spec.waiting` between its own steps, so no wait follows `apply`. */
+  waitsItself?: boolean
   /** What a worker needs on each type that it writes. */
   rights: Right[]
   otherRights?(written: Resource[], targets: Targets): OtherRights

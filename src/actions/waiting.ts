@@ -16,7 +16,7 @@ export const NO_WAIT_HINT = 'Add --wait to have --max-parallel limit them.'
 /** `asked` is the batch's `spec.waiting`. In the result, `waiting` is all that applies, or undefined if it does not wait. */
 export function addWaiting(behaviour: Behaviour, kind: ActionDefinition['waiting'], asked: Waiting = {}): Behaviour {
   const { executor, policy, rights, otherRights, detail } = behaviour
-  if (executor.kind !== 'worker') return behaviour
+  if (executor.kind !== 'worker' || behaviour.waitsItself) return behaviour
   const waiting = merge(behaviour.waiting ?? {}, asked, kind === 'default')
   if (!waiting.wait && !waiting.for?.length) {
     const start: typeof executor.start = (batch) => {

@@ -23,6 +23,8 @@ export interface PodProblem {
 export interface PodSummary {
   name: string
   terminating: boolean
+  /** It is Ready, and not terminating. */
+  ready?: boolean
   /** Of all its containers. */
   restarts: number
   /** The name of its ReplicaSet or ControllerRevision, or a DaemonSet's template generation. */
@@ -42,6 +44,11 @@ const WAITING_SEVERITIES = new Map<string, PodProblem['severity']>([
 
 export function isPod({ group, kind }: { group: string; kind: string }): boolean {
   return group === '' && kind === 'Pod'
+}
+
+/** For a Pod or a Node. */
+export function isReady(object: JsonObject): boolean {
+  return listConditions(object).some(({ type, status }) => type === 'Ready' && status === 'True')
 }
 
 /** Whether the object makes pods from a template, and says how to find them. */
@@ -79,6 +86,7 @@ export function summarizePod(kind: string, workload: JsonObject, pod: JsonObject
   return {
     name,
     terminating,
+    ready: !terminating && isReady(pod),
     restarts: listContainers(pod).reduce((sum, one) => sum + (numberAt(one, 'restartCount') ?? 0), 0),
     revision: kind === 'Deployment' ? replicaSet : label(revisionLabel),
     restartedAt: textAt(pod, 'metadata', 'annotations', RESTARTED_AT),

@@ -44,6 +44,33 @@ export const appliedSchema = z.object({
     .optional(),
 })
 
+/** How many ready pods a ReplicaSet or StatefulSet had before one of them was evicted. */
+const baselineSchema = z.object({
+  kind: z.enum(['ReplicaSet', 'StatefulSet']),
+  namespace: z.string(),
+  name: z.string(),
+  uid: z.string(),
+  ready: count(),
+})
+
+export type Baseline = z.output<typeof baselineSchema>
+
+/** How far the work on one node has come. */
+const drainSchema = z.object({
+  /** The step that is under way. Those before it have ended. */
+  step: z.enum(['cordon', 'evict', 'create', 'await', 'uncordon']),
+  /** The round in which the node was last found or made cordoned. */
+  cordonedIn: count().optional(),
+  /** The batch has cordoned the node, evicted a pod or created an object. */
+  changed: z.boolean().optional(),
+  bootId: z.string().optional(),
+  /** The UIDs of the pods to evict, by namespace and name, and how often that list has had to be extended. */
+  pods: z.record(z.string(), z.string()).optional(),
+  passes: count().optional(),
+  /** The intent to create the node's object. */
+  creation: z.object({ round: count(), absentAt: z.string().optional() }).optional(),
+})
+
 const intentSchema = z.object({
   round: count(),
   /** For an edit: each field's earlier and new value. This is also what undo reads. */
@@ -55,6 +82,8 @@ const intentSchema = z.object({
   applied: appliedSchema.optional(),
   /** In a batch that waits: how the object was before the write. */
   beforeWrite: beforeWriteSchema.optional(),
+  baselines: z.array(baselineSchema).optional(),
+  drain: drainSchema.optional(),
 })
 
 /** Stored before a write that must not be repeated, so that the next worker can tell whether it happened. */

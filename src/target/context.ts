@@ -1,4 +1,5 @@
 import type { Outcome } from '../api/counts.ts'
+import type { Problem } from '../api/status.ts'
 import type { Request } from '../kube/client.ts'
 import type { ApiError } from '../kube/errors.ts'
 import type { KubeObject } from '../kube/objects.ts'
@@ -109,6 +110,20 @@ export interface TargetContext {
   observe(target: Identity, check: StatusCheck, options?: ObserveOptions): Promise<void>
   /** Lists and watches a set, and calls `until` after each change. It retries every error, and has no timeout. */
   watch<T>(query: ObjectQuery, options: SetWatch<T>): Promise<void>
+  /**
+   * Calls `attempt`, with a growing pause, until it returns no problem. The status shows the last one meanwhile. Throws
+   * at the batch's target timeout, unless the target is only `queued`. A dry run makes one attempt.
+   */
+  poll(attempt: () => Promise<Problem | undefined>, options?: { queued?: boolean }): Promise<void>
+  /**
+   * For work of many writes, once the first is made: the target's timeout starts, and neither a window, a gate nor a
+   * spent failure budget stops the rest.
+   */
+  markInProgress(): void
+  /** The batch's cap, and what each task that was claimed before this one is working on, if it has said so yet. */
+  slots(): { cap: number; ahead: (string | undefined)[] }
+  /** Every target of the batch's plan. */
+  listPlanned(): AsyncIterable<Target>
   /** `time` is in milliseconds since the epoch. */
   sleepUntil(time: number): Promise<void>
   /** Whether the object existed at any time since that version. Undefined when the server no longer knows. */

@@ -1,18 +1,20 @@
-import { holdsSlot, worksSerially } from '../actions/policy.ts'
+import { holdsSlot, targetTimeout, worksSerially } from '../actions/policy.ts'
 import { qualifiedName } from '../api/causes.ts'
+import { parallelCap } from '../api/order.ts'
 import { DEFAULT_FIELD_MANAGER } from '../api/waiting.ts'
 import type { Request, Response } from '../kube/client.ts'
 import { isConflict, isTransient, ResponseTooLarge } from '../kube/errors.ts'
 import { parseResponse, parseWarnings } from '../kube/status.ts'
 import { pause } from '../kube/waiting.ts'
 import type { Change } from '../match/changes.ts'
-import type { Identity, Target } from '../records/plan.ts'
+import { getPlanRecord, type Identity, type Target, unpackPart } from '../records/plan.ts'
 import { fitsInSegment } from '../records/segments.ts'
 import { collectionPath, type ObjectList, Stopped, type TargetContext, TargetFailure } from '../target/context.ts'
 import { parseExact, sameJson } from '../text/json.ts'
 import { describeWarning } from './errors.ts'
 import type { ReportBytes } from './memory-budget.ts'
 import { observe } from './observe.ts'
+import { poll } from './poll.ts'
 import { retryPolicy } from './retry-policy.ts'
 import { existedSince, watchSet } from './watches.ts'
 import type { Worker } from './worker.ts'
@@ -37,6 +39,7 @@ export function createTargetContext(
   const warned = new Set<string>()
   let lastError: unknown
   let hasStarted = Boolean(ignoreBudget || checkpoint.isInProgress(index))
+  let runsToEnd = Boolean(ignoreBudget)
   let mayHaveWritten = checkpoint.getIntent(index) !== undefined
 
   /** An error that one target keeps getting says nothing about the server's load, and must not slow the others. */
@@ -58,7 +61,7 @@ export function createTargetContext(
 
   async function send<T>(request: Request): Promise<T> {
     // A spent budget stops new work. An object in progress is still read, so that its wait can end.
-    const isExempt = ignoreBudget || (!isWrite(request) && checkpoint.notes.awaiting?.index === index)
+    const isExempt = runsToEnd || (!isWrite(request) && checkpoint.notes.awaiting?.index === index)
     const sendOnce = async (): Promise<Response> => {
       if (!isExempt) await budget.pass()
       if (isWrite(request)) await requireStart()
@@ -83,6 +86,18 @@ export function createTargetContext(
       checkpoint.warn(describeWarning(warning, target, worker.handler.inputValues?.(target)))
     }
     return parseResponse<T>(request.path, text, request.metadataOnly ? undefined : parseExact)
+  }
+
+  /** Returns the time from which the target's timeout counts, which all its waits share. */
+  function beginWait(): number {
+    worker.retrier.recovered()
+    const { awaiting } = checkpoint.notes
+    const since = (awaiting?.index === index && awaiting.since) || Date.now()
+    if (worksSerially(spec)) {
+      checkpoint.note({ awaiting: { index, since }, subject: qualifiedName(target) })
+      flusher.saveNow()
+    }
+    return since
   }
 
   const context: TargetContext = {
@@ -132,13 +147,7 @@ export function createTargetContext(
 
     async observe(object, check, options) {
       if (preview) return
-      worker.retrier.recovered()
-      const { awaiting } = checkpoint.notes
-      const since = (awaiting?.index === index && awaiting.since) || Date.now()
-      if (worksSerially(spec)) {
-        checkpoint.note({ awaiting: { index, since }, subject: qualifiedName(target) })
-        flusher.saveNow()
-      }
+      const since = beginWait()
       pacer.spend()
       await observe(worker, context, { target: object, check, since, ...options })
     },
@@ -146,6 +155,27 @@ export function createTargetContext(
       if (preview) return
       pacer.spend()
       await watchSet(kube, query, options, stopping)
+    },
+    async poll(attempt, { queued } = {}) {
+      if (preview) return void (await attempt())
+      const timeout = queued ? undefined : { ms: targetTimeout(spec), start: beginWait }
+      await poll(worker, target, attempt, timeout)
+    },
+    markInProgress() {
+      if (preview) return
+      beginWait()
+      hasStarted = runsToEnd = true
+    },
+    slots() {
+      const { batch, task } = worker.watcher
+      const { tasks = [], plan } = batch.status.work ?? {}
+      const ahead = tasks.slice(0, task && tasks.indexOf(task)).map(({ subject }) => subject)
+      return { cap: parallelCap(batch.spec, plan), ahead }
+    },
+    async *listPlanned() {
+      const { store, attempt, header } = worker
+      for (const { digest } of header.parts)
+        yield* unpackPart(header, await getPlanRecord(store, attempt.batch, digest, header.secretParts))
     },
     async sleepUntil(time) {
       while (!preview && Date.now() < time) await pause(Math.min(time - Date.now(), MAX_TIMER_MS), stopping)

@@ -22,6 +22,7 @@ interface Rule {
   reasons?: string[]
   /** The server gives many internal errors one reason, and tells them apart only by how their cause begins. */
   cause?: RegExp
+  causeReason?: string
   retry: Retry
 }
 
@@ -31,6 +32,9 @@ const outage = (by?: Evidence): Retry => ({ kind: 'untilIsolated', by })
 /** The first rule that matches decides. Code 0 stands for no answer. */
 const RULES: Rule[] = [
   { codes: [0], reasons: ['Certificate', 'Closed'], retry: NEVER },
+  // A disruption budget's refusal is neither overload nor an outage. Whoever evicts waits it out.
+  { codes: [429], causeReason: 'DisruptionBudget', retry: NEVER },
+  { codes: [500], cause: /^This pod has more than one PodDisruptionBudget/, retry: NEVER },
   { codes: [0, 401, 429], retry: outage() },
   { codes: [403, 404], retry: { kind: 'whileWarmingUp' } },
 
@@ -54,8 +58,11 @@ export function retryPolicy(error: unknown): Retry {
   if (!(error instanceof ApiError)) return NEVER
   const cause = error.details?.causes?.[0]?.message ?? error.message
   const rule = RULES.find(
-    ({ codes, reasons, cause: pattern }) =>
-      codes.includes(error.code) && reasons?.includes(error.reason) !== false && pattern?.test(cause) !== false,
+    ({ codes, reasons, cause: pattern, causeReason }) =>
+      codes.includes(error.code) &&
+      (!causeReason || error.details?.causes?.[0]?.reason === causeReason) &&
+      reasons?.includes(error.reason) !== false &&
+      pattern?.test(cause) !== false,
   )
   // What is left above 500 comes from a gateway, or from a server that ran out of time.
   return rule?.retry ?? (error.code > 500 ? outage('write') : NEVER)

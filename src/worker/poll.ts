@@ -1,0 +1,34 @@
+import { qualifiedName } from '../api/causes.ts'
+import type { Problem } from '../api/status.ts'
+import { backoffMs, pause } from '../kube/waiting.ts'
+import type { Identity } from '../records/plan.ts'
+import { TargetFailure } from '../target/context.ts'
+import { formatDuration } from '../text/duration.ts'
+import type { Worker } from './worker.ts'
+
+/** Implements `TargetContext.poll`. `timeout.start` begins the target's wait, or returns when it began. */
+export async function poll(
+  { checkpoint, retrier, watcher, budget }: Worker,
+  target: Identity,
+  attempt: () => Promise<Problem | undefined>,
+  timeout?: { ms?: number; start(): number },
+): Promise<void> {
+  let since: number | undefined
+  try {
+    for (let tries = 1; ; tries++) {
+      const problem = await attempt()
+      if (!problem) return
+      retrier.recovered()
+      since ??= timeout?.start()
+      if (timeout?.ms && since && Date.now() - since >= timeout.ms) {
+        const message = `not done after ${formatDuration(timeout.ms)}: ${problem.message}`
+        throw new TargetFailure('TargetTimeout', message, { ended: false })
+      }
+      checkpoint.note({ blocked: { reason: problem.reason, message: `${qualifiedName(target)}: ${problem.message}` } })
+      // A queued target is new work, which a spent failure budget stops.
+      await pause(backoffMs(tries), timeout ? watcher.stopping : budget.closed)
+    }
+  } finally {
+    checkpoint.note({ blocked: undefined })
+  }
+}
