@@ -74,7 +74,7 @@ test('offers a CRD with old stored versions, and changes nothing if the plan is 
   await dashboard.sees(/\d+ CRDs? to migrate/)
   dashboard.type(`m${widgets.group}`)
   await dashboard.sees(new RegExp(`› \\[ \\] ${widgets.resource} +stored as v1beta1, v1beta2 → v1beta2`))
-  dashboard.type(`${KEY.enter}${KEY.up.repeat(5)}${name}${KEY.tab}0s${KEY.enter}`)
+  dashboard.type(`${KEY.enter}${KEY.tab.repeat(5)}${name}${KEY.tab}0s${KEY.enter}`)
   await dashboard.sees(/Storage: .* -> v1beta2[\s\S]*migrate 3 targets in/)
   dashboard.type('n')
   await dashboard.sees(/how fast/)
