@@ -1,4 +1,7 @@
 import type { Batch } from '../../api/batch.ts'
+import { GATE_CLOSED } from '../../api/gates.ts'
+import { type BatchStatus, findCondition } from '../../api/status.ts'
+import { OUTSIDE_WINDOW } from '../../api/windows.ts'
 
 export interface Speed {
   /** Recent targets per second. */
@@ -14,8 +17,8 @@ const MIN_SAMPLES = 8
 export class Speedometer {
   #samples: { at: number; done: number }[] = []
 
-  read({ status }: Batch, now: number): Speed {
-    if (status.phase !== 'Running' || !status.targets) {
+  read({ spec, status }: Batch, now: number): Speed {
+    if (status.phase !== 'Running' || !status.targets || isHeldBack(status)) {
       this.#samples = []
       return {}
     }
@@ -29,6 +32,13 @@ export class Speedometer {
     const [first] = this.#samples
     if (!first || done === first.done || now - first.at < 500) return {}
     const rate = ((done - first.done) * 1000) / (now - first.at)
-    return { rate, leftMs: (pending / rate) * 1000 }
+    const willWait = spec.betweenWaves && status.wave && status.wave.number < status.wave.total
+    return willWait ? { rate } : { rate, leftMs: (pending / rate) * 1000 }
   }
+}
+
+/** A soak, a window or a gate says nothing about how fast the work goes. */
+function isHeldBack(status: BatchStatus): boolean {
+  const reason = findCondition(status, 'Blocked')?.reason
+  return Boolean(status.wave?.soakUntil) || reason === GATE_CLOSED || reason === OUTSIDE_WINDOW
 }

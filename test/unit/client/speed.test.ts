@@ -4,7 +4,10 @@ import { Speedometer } from '../../../src/client/batches/speed.ts'
 
 const test = suite('rate and time left')
 
-const at = (done, phase = 'Running') => ({ status: { phase, targets: { total: 10_000, pending: 10_000 - done } } })
+const at = (done, phase = 'Running') => ({
+  spec: {},
+  status: { phase, targets: { total: 10_000, pending: 10_000 - done } },
+})
 
 function after(samples) {
   const meter = new Speedometer()
@@ -25,6 +28,19 @@ test('says nothing before there is progress', () => {
 
 test('a steady run', () => {
   assert.deepEqual(after(steady(10, 100)), { rate: 100, leftMs: 90_000 })
+})
+
+test('promises no time while a soak lies ahead, and no rate while the batch is held back', () => {
+  const second = (spec, status) => {
+    const meter = new Speedometer()
+    meter.read(at(0), 0)
+    return meter.read({ spec, status: { ...at(100).status, ...status } }, 1000)
+  }
+  const soak = { betweenWaves: '30m' }
+  assert.deepEqual(second(soak, { wave: { number: 1, total: 2 } }), { rate: 100 })
+  assert.deepEqual(second(soak, { wave: { number: 2, total: 2 } }), { rate: 100, leftMs: 99_000 })
+  assert.deepEqual(second(soak, { wave: { number: 1, total: 2, soakUntil: '2030-01-01T00:00:00Z' } }), {})
+  assert.deepEqual(second({}, { conditions: [{ type: 'Blocked', status: 'True', reason: 'GateClosed' }] }), {})
 })
 
 test('follows a change of pace', () => {
