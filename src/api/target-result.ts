@@ -1,5 +1,8 @@
 import type { Change } from '../match/changes.ts'
-import type { Outcome } from './counts.ts'
+import { OUTCOMES, type Outcome } from './counts.ts'
+
+/** The keys of `status.targets` that add up to its total. */
+export const REPORT_OUTCOMES = [...OUTCOMES, 'pending'] as const
 
 /** What became of one target, or in a dry run what would. */
 export interface TargetResult {
@@ -12,4 +15,6 @@ export interface TargetResult {
   reason?: string
   message?: string
   changes?: Change[]
+  /** What its command printed. */
+  output?: string
 }

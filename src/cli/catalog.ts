@@ -9,6 +9,7 @@ import { list } from './commands/list.ts'
 import { logs } from './commands/logs.ts'
 import { pause } from './commands/pause.ts'
 import { remove } from './commands/remove.ts'
+import { report } from './commands/report.ts'
 import { resume, retry } from './commands/resume.ts'
 import { set } from './commands/set.ts'
 import { status } from './commands/status.ts'
@@ -18,7 +19,7 @@ import { wait, watch } from './commands/watch.ts'
 /** Every command, in the order of the help. */
 export const SECTIONS: Record<string, Command[]> = {
   Actions: ACTION_COMMANDS,
-  Batches: [list, status, watch, wait, failures, logs, pause, resume, cancel, retry, set, remove],
+  Batches: [list, status, watch, wait, failures, report, logs, pause, resume, cancel, retry, set, remove],
   'Set-up': [install, uninstall, check, version, defineCompletion(() => COMMANDS)],
 }
 export const COMMANDS: Command[] = Object.values(SECTIONS).flat()

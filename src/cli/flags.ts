@@ -63,6 +63,11 @@ export const ATTACH_FLAGS = {
   timeout: millisecondsFlag({ describe: 'Stop waiting after this long, with exit code 4' }),
   output: OUTPUT,
   plain: switchFlag({ describe: 'Print plain lines, also on a terminal' }),
+  report: textFlag({
+    value: 'FILE',
+    complete: 'files',
+    describe: 'Write a row for each target to a .csv or .json file',
+  }),
 }
 
 export const NAMESPACE_FLAGS = {

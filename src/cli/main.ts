@@ -31,12 +31,16 @@ export async function main(argv: string[], streams: Streams): Promise<number> {
         stdout.write(`${text}\n`)
         return EXIT.ok
       },
-      run(command, line) {
+      async run(command, line) {
         parsed = line
         writeLines(stderr, overrideWarnings(command.flags, line.given))
-        invocation = { ...line, flags: readFlags(COMMON_FLAGS, line.given), streams, catchInterrupt, changed: false }
+        // CSV is not among the shared formats, so a command that prints it checks -o itself.
+        const printsCsv = command.flags.output?.choices?.includes('csv')
+        const flags = readFlags(COMMON_FLAGS, printsCsv ? { ...line.given, output: [] } : line.given)
+        invocation = { ...line, flags, streams, catchInterrupt, changed: false }
         if (invocation.flags.detach && invocation.flags['in-process'])
           throw new InputError('--detach needs the coordinator: with --in-process, this process does the work')
+        if (flags.report) (await import('./report-file.ts')).checkReportFile(flags.report, flags)
         return command.run(invocation)
       },
     })

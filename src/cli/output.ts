@@ -1,13 +1,10 @@
 import { BATCHES, type Batch } from '../api/batch.ts'
-import { unicodeEscape } from '../text/safe.ts'
+import { safeJson } from '../text/safe.ts'
 import { writeLines } from '../ui/terminal.ts'
 import type { Invocation } from './command.ts'
 
-/** Control characters that JSON leaves unescaped, and that a terminal would obey. */
-const UNSAFE = /[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g
-
 export function toJson(value: unknown, indent = 2): string {
-  return JSON.stringify(value, null, indent).replace(UNSAFE, unicodeEscape)
+  return safeJson(JSON.stringify(value, null, indent))
 }
 
 export async function toYamlStream(documents: unknown[]): Promise<string> {

@@ -14,12 +14,15 @@ import {
   reattach,
   submitAndFollow,
 } from '../client/pipeline.ts'
+import { DryRunEffects } from '../client/report/dry-run-effects.ts'
 import type { BatchRequest, DefaultedRequest } from '../client/request/defaults.ts'
 import { ignoredPace } from '../client/request/existing.ts'
 import type { Session } from '../client/session.ts'
 import { resourceName } from '../kube/paths.ts'
 import { unpackPart } from '../records/plan.ts'
+import { pendingResults } from '../records/read-results.ts'
 import { readFlags } from '../text/flags.ts'
+import { InputError } from '../text/input-error.ts'
 import { safeLine } from '../text/safe.ts'
 import { plainPresenter } from '../ui/plain.ts'
 import { approvalQuestion, planLines } from '../ui/plan-text.ts'
@@ -47,6 +50,8 @@ const PACE_FLAG_NAMES = {
 export async function runRequest(invocation: Invocation, request: BatchRequest, connected?: Session): Promise<number> {
   const { flags, given, streams } = invocation
   const { 'dry-run': dryRun = 'none', 'show-targets': showTargets } = readFlags(PREVIEW_FLAGS, given)
+  if (flags.report && dryRun === 'client' && flags.output)
+    throw new InputError('--report needs a plan, and --dry-run=client with -o prints the Batch without making one')
   const checked = await checkRequestOffline(request, { inProcess: flags['in-process'], dryRun })
   const session = connected ?? (await connectSession(invocation))
   const admitted = await admitRequest(session, checked)
@@ -62,17 +67,20 @@ export async function runRequest(invocation: Invocation, request: BatchRequest, 
   writeLines(dryRun === 'client' ? streams.stdout : streams.stderr, planLines(planned))
   if (dryRun === 'client') {
     writeLines(streams.stdout, ['Dry run: nothing was changed.'])
+    if (flags.report) await (await import('./report-file.ts')).writeReport(invocation, pendingResults(planned.plan))
     return EXIT.ok
   }
 
   const follower = showUntilResult(invocation, presenter)
   if (dryRun === 'server') {
-    const result = await dryRunOnServer(session, planned, follower)
+    const effects = flags.report ? new DryRunEffects() : undefined
+    const result = await dryRunOnServer(session, planned, follower, (target, effect) => effects?.add(target, effect))
     await printResult(invocation, {
       document: result.batch,
       lines: dryRunLines(result.batch, result.effects),
       aside: true,
     })
+    if (effects) await (await import('./report-file.ts')).writeBatchReport(invocation, result.store, result, effects)
     return toExitCode(result)
   }
 

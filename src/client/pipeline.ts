@@ -9,6 +9,7 @@ import type { OwnObject } from '../api/rbac.ts'
 import type { BatchSpec } from '../api/spec.ts'
 import { makePlan, type Plan } from '../plan/plan.ts'
 import { resolveRequest } from '../plan/request.ts'
+import type { Store } from '../records/store.ts'
 import { memoryBlobStore } from '../store/blob-store.ts'
 import { InputError } from '../text/input-error.ts'
 import type { Preview } from '../worker/context.ts'
@@ -155,7 +156,8 @@ export async function dryRunOnServer(
   parent: Session,
   { request, plan }: PlannedBatch,
   follower: Follower,
-): Promise<FollowResult & { effects: Effect[] }> {
+  onEffect?: Preview,
+): Promise<FollowResult & { effects: Effect[]; store: Store }> {
   const session = dryRunSession(parent)
   // A dry run is meant to show every refusal, so no failure budget, canary, soak, window or gate stops it early.
   const batch = await submitBatch(session, {
@@ -166,7 +168,11 @@ export async function dryRunOnServer(
     plan: { ...plan, summary: { ...plan.summary, canaryPages: 0 }, status: undefined },
   })
   const { add, effects } = groupEffects()
-  return { ...(await followBatch(session, batch, follower, add)), effects: effects() }
+  const result = await followBatch(session, batch, follower, (target, effect) => {
+    add(target, effect)
+    onEffect?.(target, effect)
+  })
+  return { ...result, effects: effects(), store: session.store }
 }
 
 /** A server-side dry run is a batch in this process and in memory, so that it leaves no trace anywhere. */

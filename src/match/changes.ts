@@ -84,14 +84,23 @@ export function describeChange({ path, before, after }: Change, options: { hideV
   const isMetadataKey = top === 'metadata' && (map === 'labels' || map === 'annotations') && typeof key === 'string'
   const name = isMetadataKey ? safeLine(key) : formatPath(path)
   if (after === undefined) return `- ${name}`
-  // The last-applied annotation is a copy of the whole object, with any secret in it.
-  const hidden = options.hideValues || [name, before, after].some((text) => text?.includes(LAST_APPLIED))
+  const hidden = options.hideValues || holdsLastApplied({ path, before, after })
   if (hidden) return `${before === undefined ? '+' : '~'} ${name}`
   const shownAfter = shown(after, isMetadataKey)
   if (before === undefined) return `+ ${name}${isMetadataKey ? '=' : ': '}${excerpt(shownAfter, 0)}`
   const shownBefore = shown(before, isMetadataKey)
   const start = excerptStart(shownBefore, shownAfter)
   return `~ ${name}: ${excerpt(shownBefore, start)} → ${excerpt(shownAfter, start)}`
+}
+
+/** The last-applied annotation is a copy of the whole object, with any secret in it. */
+export function holdsLastApplied({ path, before, after }: Change): boolean {
+  return [...path, before, after].some((text) => typeof text === 'string' && text.includes(LAST_APPLIED))
+}
+
+/** Labels are the one part of a Secret whose values may be shown. */
+export function isLabelChange({ path }: Change): boolean {
+  return path[0] === 'metadata' && path[1] === 'labels'
 }
 
 function shown(text: string, alwaysText: boolean): string {

@@ -79,6 +79,20 @@ export function choiceFlag<const Choice extends string>(
   return { ...parsedFlag((text, name) => checkChoice(choices, text, name), help), choices }
 }
 
+/** Any number of the choices, in any case: with commas between them, or by repeating the flag. */
+export function choicesFlag<const Choice extends string>(
+  choices: readonly Choice[],
+  help: FlagHelp,
+): Flag<Choice[] | undefined> {
+  function read(given: string[], name: string): Choice[] | undefined {
+    const words = refuseEmpty(given, name).flatMap((text) => text.split(',').map((word) => word.trim()))
+    const find = (word: string): Choice =>
+      choices.find((one) => one.toLowerCase() === word.toLowerCase()) ?? checkChoice(choices, word, name)
+    return words.length ? [...new Set(words.map(find))] : undefined
+  }
+  return { ...help, choices, repeatable: true, read }
+}
+
 export function checkChoice<Choice extends string>(choices: readonly Choice[], text: string, name: string): Choice {
   const choice = choices.find((one) => one === text)
   if (!choice) throw new InputError(`--${name} takes ${choices.join(', ')}, not ${quoted(text)}`)

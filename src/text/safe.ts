@@ -6,6 +6,11 @@ export function safeLine(text: string): string {
   return text.replace(UNSAFE, (character) => SHORT_ESCAPES[character] ?? spellOut(character))
 }
 
+/** Escapes the control characters that JSON leaves as they are, and that a terminal would obey. */
+export function safeJson(json: string): string {
+  return json.replace(/[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g, unicodeEscape)
+}
+
 function spellOut(character: string): string {
   return unicodeEscape(character).replace('u00', 'x')
 }

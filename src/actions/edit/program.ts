@@ -33,6 +33,10 @@ export function toInput({ filter, args }: Program): Input {
   return { jq: filter, ...Object.fromEntries(Object.entries(args).map(([name, value]) => [ARG_KEY + name, value])) }
 }
 
+export function hasStoredArgs(input: Input): boolean {
+  return Object.keys(input).some((key) => key.startsWith(ARG_KEY))
+}
+
 /** What the Batch gives inline goes before its input. */
 export function loadProgram(inline: { jq?: string; args?: Program['args'] }, input: Input): Program {
   const text = inline.jq ?? input.jq

@@ -1,6 +1,6 @@
 import { qualifiedName } from '../../api/causes.ts'
 import { isType, SECRETS } from '../../api/resources.ts'
-import { type Change, describeChange } from '../../match/changes.ts'
+import { type Change, describeChange, isLabelChange } from '../../match/changes.ts'
 import type { Identity } from '../../records/plan.ts'
 import { clip } from '../../text/safe.ts'
 import type { Preview } from '../../worker/context.ts'
@@ -24,7 +24,7 @@ export function groupEffects(): { add: Preview; effects(): Effect[] } {
   function add(target: Identity, effect: string | Change[]): void {
     if (!effect.length) return
     const describe = (change: Change): string =>
-      describeChange(change, { hideValues: isType(target.resource, SECRETS) && !isLabel(change) })
+      describeChange(change, { hideValues: isType(target.resource, SECRETS) && !isLabelChange(change) })
     const all = typeof effect === 'string' ? [effect] : effect.map(describe)
     const own = all.slice(0, MAX_LINES).map((line) => clip(line, MAX_LINE_LENGTH))
     if (all.length > MAX_LINES) own.push(`and ${all.length - MAX_LINES} more fields`)
@@ -39,8 +39,4 @@ export function groupEffects(): { add: Preview; effects(): Effect[] } {
 /** V8 keeps the whole of a string alive for as long as any slice of it. A copy lets the object's values go. */
 function copyString(line: string): string {
   return Buffer.from(line).toString()
-}
-
-function isLabel({ path }: Change): boolean {
-  return path[0] === 'metadata' && path[1] === 'labels'
 }

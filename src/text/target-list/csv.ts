@@ -1,6 +1,7 @@
 import { CsvError, parse } from 'csv-parse/sync'
 import { columnKey } from '../column-key.ts'
 import { plural } from '../count.ts'
+import { unguardFormula } from '../formula-guard.ts'
 import { findNameColumn, type Header, isBlankOrComment, isRule, type ListBuilder } from './rows.ts'
 
 export interface CsvHeader {
@@ -12,8 +13,6 @@ export interface CsvHeader {
 
 const DELIMITERS = [',', ';', '\t', '|']
 const MAX_HEADER_LENGTH = 20_000
-/** A report puts an apostrophe before a cell that a spreadsheet would run as a formula. */
-const FORMULA_GUARD = /^'(?=[=+\-@\t\r\n])/
 const REPORT_COLUMNS = ['resource', 'name', 'uid', 'outcome']
 
 /** The delimiter is the one that gives the line a cell called "name", and the most cells. */
@@ -61,7 +60,7 @@ export function readCsv(lines: string[], headerIndex: number, csv: CsvHeader, li
         `Give every row a cell for each column, and put a cell that holds ${JSON.stringify(csv.delimiter)} in double quotes.`,
       )
     }
-    list.addCells(line, header, isReport ? cells.map((cell) => cell.replace(FORMULA_GUARD, '')) : cells)
+    list.addCells(line, header, isReport ? cells.map(unguardFormula) : cells)
   }
 
   /** The parser skips lines that start with "#". In a first column of values, such as "#ff0000", that may be a row. */

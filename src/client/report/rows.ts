@@ -1,0 +1,58 @@
+// A report's rows: every target's result, with secret values left out.
+import { writesSecretValues } from '../../actions/secret-values.ts'
+import { type Batch, isOver } from '../../api/batch.ts'
+import { isType, SECRETS } from '../../api/resources.ts'
+import { REPORT_OUTCOMES, type TargetResult } from '../../api/target-result.ts'
+import { isForbidden } from '../../kube/errors.ts'
+import { type Change, holdsLastApplied, isLabelChange } from '../../match/changes.ts'
+import { readHeader } from '../../records/plan.ts'
+import { type ResultOptions, readResults } from '../../records/read-results.ts'
+import type { Store } from '../../records/store.ts'
+import type { DryRunEffects } from './dry-run-effects.ts'
+
+export interface ReportOptions extends Pick<ResultOptions, 'outcomes'> {
+  /** For a server dry run, which stores no changes. */
+  effects?: DryRunEffects
+  onWarning(message: string): void
+}
+
+const HIDDEN = JSON.stringify('<hidden>')
+
+export async function* reportRows(
+  store: Store,
+  batch: Batch,
+  { outcomes, effects, onWarning }: ReportOptions,
+): AsyncGenerator<TargetResult> {
+  const { metadata, status } = batch
+  const digest = status.work?.plan?.digest
+  if (!digest) return onWarning(`batch ${metadata.name} has no plan${isOver(batch) ? '' : ' yet'}, and so no targets`)
+  let refused = false
+  function onUnreadable(error: unknown): void {
+    if (!isForbidden(error)) throw error
+    if (!refused)
+      onWarning(`changes and outputs are left out: you may not get Secrets in namespace ${metadata.namespace}`)
+    refused = true
+  }
+  const header = await readHeader(store, metadata, digest)
+  const hideAll = await writesSecretValues(store, batch, header).catch((error: unknown) => {
+    onUnreadable(error)
+    return true
+  })
+
+  const counts = new Map<TargetResult['outcome'], number>()
+  for await (const { type, ...stored } of readResults(store, batch, header, { outcomes, onUnreadable })) {
+    const result = stored.outcome === 'failed' ? stored : { ...stored, ...effects?.get(stored) }
+    const isSecret = (change: Change): boolean =>
+      hideAll || holdsLastApplied(change) || (isType(type, SECRETS) && !isLabelChange(change))
+    counts.set(result.outcome, (counts.get(result.outcome) ?? 0) + 1)
+    yield { ...result, changes: result.changes?.map((change) => (isSecret(change) ? hideValues(change) : change)) }
+  }
+  if (!isOver(batch)) return
+  const differing = (outcomes ?? REPORT_OUTCOMES).filter((one) => (counts.get(one) ?? 0) !== status.targets?.[one])
+  for (const outcome of differing)
+    onWarning(`the records show ${counts.get(outcome) ?? 0} ${outcome}, and the status ${status.targets?.[outcome]}`)
+}
+
+function hideValues({ path, before, after }: Change): Change {
+  return { path, before: before && HIDDEN, after: after && HIDDEN }
+}

@@ -1,0 +1,154 @@
+// What became of every target of a batch, joined from its plan, checkpoints, failures, intents and outputs.
+import { pMapIterable } from 'p-map'
+import type { Batch, BatchRef } from '../api/batch.ts'
+import { OUTCOMES } from '../api/counts.ts'
+import { taskId } from '../api/names.ts'
+import type { Work } from '../api/status.ts'
+import type { TargetResult } from '../api/target-result.ts'
+import { type Resource, resourceName } from '../kube/paths.ts'
+import { MARKS } from './checkpoint.ts'
+import { RecordError } from './codec.ts'
+import { readPageCheckpoint } from './continuity.ts'
+import { outputText } from './output.ts'
+import { getPlanRecord, type Identity, type PlanHeader, unpackPart } from './plan.ts'
+import { openOutputs } from './read-outputs.ts'
+import { adoptLaterIntents, openSegments } from './segments.ts'
+import type { Store } from './store.ts'
+
+/** Its `changes` hold the values as they are stored, secret ones too. */
+export type TypedResult = TargetResult & { type: Resource }
+
+export interface ResultOptions {
+  /** Only the targets with these outcomes. */
+  outcomes?: TargetResult['outcome'][]
+  /** Told when changes or outputs cannot be read. It throws the error, or returns to go on without them. */
+  onUnreadable?(error: unknown): void
+}
+
+type Details = Omit<TargetResult, 'resource' | 'namespace' | 'name' | 'uid'> & { createdUid?: string }
+
+interface PageResults {
+  size: number
+  /** Undefined if the target's outcome was not asked for. */
+  at(index: number): Promise<Details | undefined>
+}
+
+const OUTCOME_BY_MARK = new Map(OUTCOMES.map((outcome) => [MARKS[outcome], outcome]))
+const NOT_FOUND: Details = { outcome: 'gone', reason: 'NotFound', message: 'it did not exist when the plan was made' }
+const UNDER_WAY = { reason: 'InProgress', message: 'its write may have been sent, and its outcome is not known yet' }
+
+/** In the plan's order. Memory holds one part of the plan and the records of a few pages. */
+export function readResults(
+  store: Store,
+  { metadata: batch, status: { work } }: Batch,
+  header: PlanHeader,
+  options: ResultOptions = {},
+): AsyncGenerator<TypedResult> {
+  async function* parts(): AsyncGenerator<Buffer> {
+    for (const { digest } of header.parts) yield await getPlanRecord(store, batch, digest, header.secretParts)
+  }
+  const pages = pMapIterable(
+    pageSizes(header),
+    async (size, page) =>
+      (work && (await openPageResults(store, batch, work, header, page, size, options))) ?? pendingPage(size, options),
+    { concurrency: 3 },
+  )
+  return joinWithPlan(header, parts(), pages, options)
+}
+
+/** The results of a plan that has not been run. */
+export function pendingResults({
+  header,
+  parts,
+}: {
+  header: PlanHeader
+  parts: Iterable<Buffer>
+}): AsyncGenerator<TypedResult> {
+  const total = header.pages.reduce((sum, [size, repeats]) => sum + size * repeats, 0)
+  return joinWithPlan(header, parts, [pendingPage(total, {})], {})
+}
+
+async function* joinWithPlan(
+  header: PlanHeader,
+  parts: AsyncIterable<Buffer> | Iterable<Buffer>,
+  pages: AsyncIterable<PageResults> | PageResults[],
+  options: ResultOptions,
+): AsyncGenerator<TypedResult> {
+  const targets = (async function* () {
+    for await (const part of parts) yield* unpackPart(header, part)
+  })()
+  for await (const page of pages) {
+    for (let index = 0; index < page.size; index++) {
+      const { value: target } = await targets.next()
+      if (!target) throw new RecordError('the plan has fewer targets than its pages')
+      const details = await page.at(index)
+      if (details) yield toResult(target, details)
+    }
+  }
+  // Named objects that did not exist come after the last page.
+  if (isWanted('gone', options)) for await (const target of targets) yield toResult(target, NOT_FOUND)
+}
+
+function toResult(
+  { resource: type, namespace, name, uid }: Identity,
+  { createdUid, ...details }: Details,
+): TypedResult {
+  return { type, resource: resourceName(type), namespace, name, uid: createdUid ?? uid, ...details }
+}
+
+function* pageSizes({ pages }: PlanHeader): Generator<number> {
+  for (const [size, repeats] of pages) for (let count = 0; count < repeats; count++) yield size
+}
+
+function isWanted(outcome: TargetResult['outcome'], { outcomes }: ResultOptions): boolean {
+  return outcomes?.includes(outcome) ?? true
+}
+
+function pendingPage(size: number, options: ResultOptions): PageResults {
+  return { size, at: async () => (isWanted('pending', options) ? { outcome: 'pending' } : undefined) }
+}
+
+async function openPageResults(
+  store: Store,
+  batch: BatchRef,
+  work: Work,
+  header: PlanHeader,
+  page: number,
+  size: number,
+  options: ResultOptions,
+): Promise<PageResults | undefined> {
+  const { checkpoint } = (await readPageCheckpoint(store, batch, work, page)) ?? {}
+  if (!checkpoint) return undefined
+  const outcomes = Array.from({ length: size }, (_, index) => {
+    const outcome = OUTCOME_BY_MARK.get(checkpoint.outcomes[index] ?? '') ?? 'pending'
+    // As in the status, what failed before a retry is pending again.
+    return outcome === 'failed' && checkpoint.round < work.round ? 'pending' : outcome
+  })
+  if (!outcomes.some((outcome) => isWanted(outcome, options))) return { size, at: async () => undefined }
+
+  function unlessUnreadable<T>(reading: Promise<T>): Promise<T | undefined> {
+    const { onUnreadable } = options
+    return onUnreadable ? reading.catch((error: unknown) => void onUnreadable(error)) : reading
+  }
+  const task = taskId({ kind: 'page', page })
+  const segments = { store, batch, task, secret: header.secretIntents }
+  if (checkpoint.state === 'working') await unlessUnreadable(adoptLaterIntents(segments, checkpoint))
+  const failures = await openSegments(segments, checkpoint, 'failures')
+  const intents = await unlessUnreadable(openSegments(segments, checkpoint, 'intents'))
+  const outputAt = await unlessUnreadable(openOutputs(store, batch, task, checkpoint))
+
+  async function at(index: number): Promise<Details | undefined> {
+    const outcome = outcomes[index] ?? 'pending'
+    if (!isWanted(outcome, options)) return undefined
+    if (outcome === 'unchanged' || outcome === 'skipped' || outcome === 'gone') return { outcome }
+    const intent = await intents?.get(index)
+    const written: Details = { outcome, changes: intent?.changes, createdUid: intent?.applied?.uid }
+    if (outcome === 'pending') return { ...written, ...(intent && UNDER_WAY) }
+    const failure = outcome === 'failed' ? await failures.get(index) : undefined
+    if (outcome === 'failed' && !failure)
+      throw new RecordError(`the records of ${task} lack a failure that its checkpoint lists`)
+    const output = await outputAt?.(index)
+    return { ...written, reason: failure?.reason, message: failure?.message, output: output && outputText(output) }
+  }
+  return { size, at }
+}
