@@ -1,11 +1,17 @@
 import { expectWords } from '../actions/command.ts'
+import { userContainer } from '../actions/policy.ts'
 import type { Batch } from '../api/batch.ts'
 import { ANNOTATIONS } from '../api/names.ts'
+import type { BatchSpec } from '../api/spec.ts'
 import { findBatch } from '../client/batches/find.ts'
+import type { LocatedBatch } from '../client/batches/locate.ts'
 import type { Session } from '../client/session.ts'
 import { type GivenFlags, readFlags } from '../text/flags.ts'
+import { InputError } from '../text/input-error.ts'
 import { checkDnsLabel } from '../text/names.ts'
+import { quoted } from '../text/safe.ts'
 import { type Commands, commandsFor } from '../ui/commands.ts'
+import { writeLines } from '../ui/terminal.ts'
 import type { Invocation } from './command.ts'
 import { NAMESPACE_FLAGS } from './flags.ts'
 import { connectionSuffix } from './hints.ts'
@@ -58,16 +64,67 @@ export function readBatchNamespace({ given }: Invocation): string | undefined {
   return namespace
 }
 
-/** Connects, and finds the namespace in which to look for batches. */
-export async function locateBatches(invocation: Invocation): Promise<{ session: Session; namespace: string }> {
+/** Connects, unless `connected` is given, and finds the namespace in which to look for batches. */
+export async function locateBatches(
+  invocation: Invocation,
+  connected?: Session,
+): Promise<{ session: Session; namespace: string }> {
   const given = readBatchNamespace(invocation)
-  const session = await connectSession(invocation)
+  const session = connected ?? (await connectSession(invocation))
   await session.requireInstalled()
   return { session, namespace: given ?? (await session.defaultBatchNamespace('list', session.kube.namespace)) }
 }
 
-export async function findNamedBatch(invocation: Invocation): Promise<{ session: Session; batch: Batch }> {
-  expectWords(invocation, 1, "a batch's name, or @latest")
-  const { session, namespace } = await locateBatches(invocation)
-  return { session, batch: await findBatch(session, namespace, invocation.words[0] ?? '') }
+/** Looks in the cluster and on this machine, unless --in-process says where. */
+export async function findBatchAnywhere(
+  invocation: Invocation,
+  connected: Session,
+  name: string,
+): Promise<LocatedBatch> {
+  async function findThere(): Promise<LocatedBatch> {
+    const { session, namespace } = await locateBatches(invocation, connected)
+    return { session, batch: await findBatch(session, namespace, name) }
+  }
+  if (invocation.given['in-process']?.length) return findThere()
+  const { locateBatch } = await import('../client/batches/locate.ts')
+  const inProcessFirst = defaultsToInProcess(invocation)
+  const found = await locateBatch(connected.kube, name, { findInCluster: findThere, inProcessFirst })
+  if (!found.session.traits.hasJobs && !inProcessFirst)
+    writeLines(invocation.streams.stderr, [
+      `Batch ${found.batch.metadata.name} was found on this machine, where it ran in process.`,
+    ])
+  return found
+}
+
+/** Finds the batch that the command acts on. The rest of the command then runs where that batch does. */
+export async function findNamedBatch(invocation: Invocation, name?: string): Promise<LocatedBatch> {
+  if (name === undefined) expectWords(invocation, 1, "a batch's name, or @latest")
+  readBatchNamespace(invocation)
+  const found = await findBatchAnywhere(invocation, await connectSession(invocation), name ?? invocation.words[0] ?? '')
+  invocation.flags['in-process'] = !found.session.traits.hasJobs
+  refuseDetach(invocation)
+  return found
+}
+
+/** Applies CONCUR_IN_PROCESS to a new batch, if nothing has decided where it runs. Returns whether it did. */
+export function applyInProcessDefault(invocation: Invocation, spec: BatchSpec): boolean {
+  const { flags, streams } = invocation
+  if (flags['in-process'] !== undefined || userContainer(spec) || !defaultsToInProcess(invocation)) return false
+  flags['in-process'] = true
+  writeLines(streams.stderr, [
+    'CONCUR_IN_PROCESS is set: this runs with --in-process, unless you add --in-process=false.',
+  ])
+  refuseDetach(invocation)
+  return true
+}
+
+export function refuseDetach({ flags }: Invocation): void {
+  if (flags.detach && flags['in-process'])
+    throw new InputError('--detach needs the coordinator: with --in-process, this process does the work')
+}
+
+function defaultsToInProcess({ streams }: Invocation): boolean {
+  const value = streams.env.CONCUR_IN_PROCESS ?? ''
+  if (!/^(1|true|0|false|)$/i.test(value)) throw new InputError(`CONCUR_IN_PROCESS takes 1 or 0, not ${quoted(value)}`)
+  return /^(1|true)$/i.test(value)
 }

@@ -4,6 +4,7 @@ import { InputError } from '../text/input-error.ts'
 import { canDraw, type Streams, writeLines } from '../ui/terminal.ts'
 import type { Invocation, ParsedLine } from './command.ts'
 import { dashboard } from './commands/dashboard.ts'
+import { refuseDetach } from './connection.ts'
 import { dispatch } from './dispatch.ts'
 import { EXIT } from './exit.ts'
 import { COMMON_FLAGS } from './flags.ts'
@@ -38,8 +39,7 @@ export async function main(argv: string[], streams: Streams): Promise<number> {
         const printsCsv = command.flags.output?.choices?.includes('csv')
         const flags = readFlags(COMMON_FLAGS, printsCsv ? { ...line.given, output: [] } : line.given)
         invocation = { ...line, flags, streams, catchInterrupt, changed: false }
-        if (invocation.flags.detach && invocation.flags['in-process'])
-          throw new InputError('--detach needs the coordinator: with --in-process, this process does the work')
+        refuseDetach(invocation)
         if (flags.report) (await import('./report-file.ts')).checkReportFile(flags.report, flags)
         return command.run(invocation)
       },

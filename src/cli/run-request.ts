@@ -31,7 +31,7 @@ import { writeLines, writePaced } from '../ui/terminal.ts'
 import { choosePresenter, reportResult, showUntilResult, steerAndAttach } from './attach.ts'
 import type { Invocation } from './command.ts'
 import { confirm } from './confirm.ts'
-import { connectSession, suggestedCommands } from './connection.ts'
+import { applyInProcessDefault, connectSession, suggestedCommands } from './connection.ts'
 import { EXIT, toExitCode } from './exit.ts'
 import { PREVIEW_FLAGS } from './flags.ts'
 import { withConnection } from './hints.ts'
@@ -53,6 +53,7 @@ export async function runRequest(invocation: Invocation, request: BatchRequest, 
   if (flags.report && dryRun === 'client' && flags.output)
     throw new InputError('--report needs a plan, and --dry-run=client with -o prints the Batch without making one')
   const checked = await checkRequestOffline(request, { inProcess: flags['in-process'], dryRun })
+  if (applyInProcessDefault(invocation, checked.spec)) await checkRequestOffline(request, { inProcess: true, dryRun })
   const session = connected ?? (await connectSession(invocation))
   const admitted = await admitRequest(session, checked)
   if (admitted.existing) return attachAgain(invocation, session, admitted.request, admitted.existing)

@@ -1,10 +1,9 @@
 import type { ActionDefinition } from '../../actions/definition.ts'
 import { ACTIONS } from '../../actions/registry.ts'
-import { findBatch } from '../../client/batches/find.ts'
+import type { LocatedBatch } from '../../client/batches/locate.ts'
 import { readBatchRequest } from '../../client/request/flags.ts'
-import type { Session } from '../../client/session.ts'
 import { type Command, defineCommand, type Invocation } from '../command.ts'
-import { locateBatches } from '../connection.ts'
+import { findNamedBatch } from '../connection.ts'
 import { GATES, NAMESPACE_FLAGS, ORDER, PACE, RUNNING, SAFETY, SELECTION, waitingGroup } from '../flags.ts'
 
 export const ACTION_COMMANDS = Object.entries(ACTIONS).map(([name, definition]) =>
@@ -37,18 +36,18 @@ function defineActionCommand(name: string, { selection, waiting, command }: Acti
 async function run(invocation: Invocation): Promise<number> {
   const { requireSameCluster } = await import('../../client/pipeline.ts')
   const { runRequest } = await import('../run-request.ts')
-  let located: { session: Session; namespace: string } | undefined
+  let located: LocatedBatch | undefined
   const request = await readBatchRequest({
     ...invocation,
     unattended: invocation.flags.yes ?? false,
     async findBatch(name) {
-      located = await locateBatches(invocation)
-      const batch = await findBatch(located.session, located.namespace, name)
+      located = await findNamedBatch(invocation, name)
+      const { batch } = located
       await requireSameCluster(located.session, batch)
       return { batch, store: located.session.store }
     },
   })
   // A batch that works on another batch lives in the same namespace.
-  const batchNamespace = located?.namespace ?? request.batchNamespace
+  const batchNamespace = located?.batch.metadata.namespace ?? request.batchNamespace
   return runRequest(invocation, { ...request, batchNamespace }, located?.session)
 }

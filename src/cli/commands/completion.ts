@@ -42,7 +42,7 @@ async function complete(invocation: Invocation, commands: Command[]): Promise<st
   async function lookUpNames(what: Lookup): Promise<string[]> {
     const { lookUp } = await import('../completion/lookup.ts')
     const given = cursor?.given ?? {}
-    return lookUp({ ...invocation, given, flags: readFlags(COMMON_FLAGS, given) }, what)
+    return lookUp({ ...invocation, given, flags: readFlags(COMMON_FLAGS, { ...given, output: [] }) }, what)
   }
   // A cluster that is slow or refuses gives no names: an error would land in the middle of the user's line.
   const lookUpQuietly = (what: Lookup): Promise<string[]> =>

@@ -1,9 +1,9 @@
 import { expectWords } from '../../actions/command.ts'
-import { listBatches } from '../../client/batches/find.ts'
-import { switchFlag } from '../../text/flags.ts'
+import { ANNOTATIONS } from '../../api/names.ts'
+import type { LocatedBatch } from '../../client/batches/locate.ts'
 import { writeLines } from '../../ui/terminal.ts'
+import { FILTER_FLAGS, selectBatches } from '../batch-filters.ts'
 import { defineCommand } from '../command.ts'
-import { locateBatches } from '../connection.ts'
 import { EXIT } from '../exit.ts'
 import { LOCATION_FLAGS, OUTPUT } from '../flags.ts'
 import { batchResourceName, printResult } from '../output.ts'
@@ -11,20 +11,28 @@ import { batchResourceName, printResult } from '../output.ts'
 export const list = defineCommand({
   name: 'list',
   summary: 'List batches',
-  flags: {
-    'all-namespaces': switchFlag({ short: 'A', describe: 'Those of every namespace' }),
-    output: OUTPUT,
-    ...LOCATION_FLAGS,
-  },
-  async run(invocation, { 'all-namespaces': withNamespace = false }) {
+  example: 'list --everywhere --phase Failed,Halted --submitter @me',
+  flags: { ...FILTER_FLAGS, output: OUTPUT, ...LOCATION_FLAGS },
+  async run(invocation, { 'all-namespaces': withNamespace = false, everywhere, phase, submitter }) {
+    const { plannedCluster } = await import('../../client/sessions/cluster-identity.ts')
     const { table } = await import('../../text/table.ts')
     const { listRows } = await import('../../ui/status-text.ts')
     expectWords(invocation, 0)
-    const { session, namespace } = await locateBatches(invocation)
-    const items = await listBatches(session, withNamespace ? undefined : namespace)
-    const place = session.traits.hasJobs && !withNamespace ? ` in namespace ${namespace}` : ''
-    if (!items.length) writeLines(invocation.streams.stderr, [`No batches${place}.`])
-    const lines = items.length ? table(listRows(items, { now: Date.now(), withNamespace })).split('\n') : []
+    const { namespace, batches } = await selectBatches(invocation)
+    const items = batches.map(({ batch }) => batch)
+    const none = `No ${phase || submitter ? 'such ' : ''}batches${namespace ? ` in namespace ${namespace}` : ''}`
+    if (!items.length)
+      writeLines(invocation.streams.stderr, [`${none}${namespace && everywhere ? ', or on this machine' : ''}.`])
+
+    const origin = ({ session: { kube, traits }, batch }: LocatedBatch): string[] => [
+      traits.hasJobs ? 'in-cluster' : 'in-process',
+      (traits.hasJobs ? kube.context || kube.server : plannedCluster(batch).context || plannedCluster(batch).server) ||
+        '-',
+      batch.metadata.annotations?.[ANNOTATIONS.submittedBy] ?? '-',
+    ]
+    const origins = everywhere ? [['RUNS', 'CLUSTER', 'SUBMITTER'], ...batches.map(origin)] : []
+    const rows = listRows(items, { now: Date.now(), withNamespace }).map((row, at) => [...row, ...(origins[at] ?? [])])
+    const lines = items.length ? table(rows).split('\n') : []
     const names = items.map(batchResourceName)
     await printResult(invocation, { document: { apiVersion: 'v1', kind: 'List', items }, names, lines })
     return EXIT.ok

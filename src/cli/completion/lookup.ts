@@ -1,5 +1,7 @@
-import { LATEST } from '../../api/batch.ts'
+import { type Batch, LATEST } from '../../api/batch.ts'
+import { ignoring } from '../../api/requests.ts'
 import { listBatches } from '../../client/batches/find.ts'
+import { listInProcess, ofThisCluster, showsNoBatch } from '../../client/batches/locate.ts'
 import { listableTypes, namespaceNames, objectNames } from '../../client/request/choices.ts'
 import { loadKubeconfig } from '../../kube/kubeconfig.ts'
 import { resourceName } from '../../kube/paths.ts'
@@ -15,8 +17,15 @@ export async function lookUp(invocation: Invocation, what: Lookup): Promise<stri
     return [...loadKubeconfig(flags.kubeconfig, streams.env)[what].keys()]
   }
   if (what === 'batches') {
-    const { session, namespace } = await locateBatches(invocation)
-    const names = (await listBatches(session, namespace)).map(({ metadata }) => metadata.name)
+    const session = await connectSession(invocation)
+    const listThere = async (): Promise<Batch[]> =>
+      listBatches(session, (await locateBatches(invocation, session)).namespace)
+    const there = await listThere().catch(ignoring(showsNoBatch))
+    const local =
+      flags['in-process'] === undefined ? await ofThisCluster(session.kube, await listInProcess(session.kube)) : []
+    const names = [
+      ...new Set([...(there ?? []), ...local.map(({ batch }) => batch)].map(({ metadata }) => metadata.name)),
+    ]
     return names.length ? [...names, LATEST] : []
   }
   const { kube } = await connectSession(invocation)

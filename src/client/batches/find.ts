@@ -4,6 +4,8 @@ import { InputError } from '../../text/input-error.ts'
 import { checkDnsSubdomain } from '../../text/names.ts'
 import type { Session } from '../session.ts'
 
+export class NoSuchBatch extends InputError {}
+
 export async function findBatch(session: Session, namespace: string, name: string): Promise<Batch> {
   const { storedWhere, locationFlags, hasJobs } = session.traits
   const place = storedWhere(namespace)
@@ -14,14 +16,16 @@ export async function findBatch(session: Session, namespace: string, name: strin
       ({ metadata }) => !me || metadata.annotations?.[ANNOTATIONS.submittedBy] === me,
     )
     const latest = mine.at(-1)
-    if (!latest) throw new InputError(`you have no batch ${place}`, seeList)
+    if (!latest) throw new NoSuchBatch(`you have no batch ${place}`, seeList)
     return latest
   }
   checkDnsSubdomain(name, "the batch's name")
   const found = await session.store.getBatch(namespace, name)
   if (found) return wellFormed(found)
-  const elsewhere = hasJobs ? ' Add -n for another namespace, or --in-process for one that ran on this machine.' : ''
-  throw new InputError(`there is no batch ${name} ${place}`, seeList + elsewhere)
+  const elsewhere = hasJobs
+    ? ' Add -n for another namespace, or --in-process for one that ran on this machine against another cluster.'
+    : ''
+  throw new NoSuchBatch(`there is no batch ${name} ${place}`, seeList + elsewhere)
 }
 
 /** Oldest first. */
@@ -30,7 +34,7 @@ export async function listBatches({ store }: Session, namespace: string | undefi
 }
 
 /** creationTimestamp has whole seconds only, so the time of submission breaks a tie. */
-function byAge(a: Batch, b: Batch): number {
+export function byAge(a: Batch, b: Batch): number {
   const stamp = ({ metadata }: Batch): string =>
     metadata.creationTimestamp + (metadata.annotations?.[ANNOTATIONS.submittedAt] ?? '')
   return stamp(a) < stamp(b) ? -1 : Number(stamp(a) > stamp(b))

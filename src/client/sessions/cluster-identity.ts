@@ -22,12 +22,21 @@ export async function identifyCluster(kube: Kube): Promise<ClusterIdentity> {
   return { server: kube.server, context: kube.context, uid: system?.metadata.uid }
 }
 
-export async function findClusterMismatch(kube: Kube, { metadata }: Batch): Promise<Error | undefined> {
-  const planned: Partial<ClusterIdentity> = JSON.parse(metadata.annotations?.[ANNOTATIONS.cluster] ?? '{}')
-  const current = await identifyCluster(kube)
-  if (planned.uid && current.uid ? planned.uid === current.uid : planned.server === current.server) return undefined
+/** The cluster that a batch ran against in process. */
+export function plannedCluster({ metadata }: Batch): Partial<ClusterIdentity> {
+  return JSON.parse(metadata.annotations?.[ANNOTATIONS.cluster] ?? '{}')
+}
+
+export function belongsTo(current: ClusterIdentity, batch: Batch): boolean {
+  const planned = plannedCluster(batch)
+  return planned.uid && current.uid ? planned.uid === current.uid : planned.server === current.server
+}
+
+export async function findClusterMismatch(kube: Kube, batch: Batch): Promise<Error | undefined> {
+  if (belongsTo(await identifyCluster(kube), batch)) return undefined
+  const planned = plannedCluster(batch)
   return new StartError(
-    `batch ${metadata.name} belongs to another cluster: ${planned.context} (${planned.server}), not ${kube.context} (${kube.server})`,
+    `batch ${batch.metadata.name} belongs to another cluster: ${planned.context} (${planned.server}), not ${kube.context} (${kube.server})`,
     'Choose that cluster with --context.',
   )
 }

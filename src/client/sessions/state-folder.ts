@@ -1,4 +1,4 @@
-import { chmodSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { chmodSync, existsSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { homedir, hostname } from 'node:os'
 import { join } from 'node:path'
 import { unlessMissing } from '../../store/blob-store.ts'
@@ -11,9 +11,18 @@ interface Holder {
   started?: string
 }
 
-export function stateFolder(part: 'batches' | 'locks'): string {
+function statePath(part: 'batches' | 'locks'): string {
   const { CONCUR_STATE_DIR, XDG_STATE_HOME } = process.env
-  const folder = join(CONCUR_STATE_DIR || join(XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'concur'), part)
+  return join(CONCUR_STATE_DIR || join(XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'concur'), part)
+}
+
+export function hasStateFolder(): boolean {
+  return existsSync(statePath('batches'))
+}
+
+/** Creates the folder if need be. */
+export function stateFolder(part: 'batches' | 'locks'): string {
+  const folder = statePath(part)
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 })
     chmodSync(folder, 0o700)

@@ -16,7 +16,7 @@ const CASES = {
   '--context prod unin': ['uninstall'],
   'help mig': ['migrate'],
   'nonsense ': [],
-  'scale --rep': ['--replicas'],
+  'scale --repl': ['--replicas'],
   'list --max': [],
   'label ': ['resources-a', 'resources-b'],
   'label resources-a,': ['resources-a,resources-b'],

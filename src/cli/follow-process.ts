@@ -1,0 +1,52 @@
+import { isOver, wellFormed } from '../api/batch.ts'
+import type { FollowEnd } from '../client/batches/events.ts'
+import type { LocatedBatch } from '../client/batches/locate.ts'
+import { pause } from '../kube/waiting.ts'
+import { countsText } from '../ui/phrases.ts'
+import { writeLines } from '../ui/terminal.ts'
+import { reportResult } from './attach.ts'
+import type { Invocation } from './command.ts'
+import { suggestedCommands } from './connection.ts'
+import { toExitCode } from './exit.ts'
+import { printBatch } from './output.ts'
+import { writeBatchReport } from './report-file.ts'
+
+const POLL_MS = 500
+
+/** Follows a batch that another process on this machine runs. It only reads: it neither runs the batch nor pauses it. */
+export async function followOtherProcess(
+  invocation: Invocation,
+  { session, batch: first }: LocatedBatch,
+): Promise<number> {
+  const { flags, streams } = invocation
+  const { namespace, name, uid } = first.metadata
+  const interrupt = invocation.catchInterrupt()
+  const deadline = Date.now() + (flags.timeout || Number.POSITIVE_INFINITY)
+  let batch = first
+
+  async function stopWaiting(ending: FollowEnd, why: string): Promise<number> {
+    await printBatch(invocation, batch, [`${why} So far: ${countsText(batch)}.`])
+    if (flags.report) await writeBatchReport(invocation, session.store, { ending, batch })
+    return toExitCode({ ending, batch })
+  }
+
+  for (let shown = ''; ; await pause(POLL_MS)) {
+    // The runner is looked for first: one that has gone has written its last status.
+    const isRunning = session.hasRunner(name)
+    const stored = await session.store.getBatch(namespace, name)
+    if (stored?.metadata.uid !== uid) return reportResult(invocation, session, { ending: 'removed', batch })
+    batch = wellFormed(stored)
+    if (isOver(batch)) return reportResult(invocation, session, { ending: 'ended', batch })
+    if (!isRunning && batch.spec.paused) return reportResult(invocation, session, { ending: 'paused', batch })
+    if (!isRunning) {
+      const resume = suggestedCommands(invocation, session)('resume', batch)
+      return stopWaiting('timeout', `No process is running batch ${name}: "${resume}" goes on.`)
+    }
+    if (interrupt.aborted) return stopWaiting('interrupted', `Interrupted. Batch ${name} goes on in its own process.`)
+    if (Date.now() >= deadline)
+      return stopWaiting('timeout', `Stopped waiting after --timeout. Batch ${name} goes on in its own process.`)
+    const progress = `${batch.status.phase ?? 'Pending'}: ${countsText(batch)}`
+    if (progress !== shown) writeLines(streams.stderr, [progress])
+    shown = progress
+  }
+}

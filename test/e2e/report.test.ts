@@ -1,0 +1,122 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { parse } from 'csv-parse/sync'
+import * as assert from 'uvu/assert'
+import { api } from '../support/api.ts'
+import { startAudit } from '../support/audit.ts'
+import { eventually } from '../support/eventually.ts'
+import { inCluster, inProcess } from '../support/modes.ts'
+import { tempDir } from '../support/names.ts'
+import { batchName, startConcur } from '../support/plugin.ts'
+import { startProxy } from '../support/proxy.ts'
+import { labelled, labelsOf, stock } from '../support/stock.ts'
+import { suite } from '../support/suite.ts'
+
+const test = suite('reports, and finding batches')
+
+const readJson = (path) => JSON.parse(readFileSync(path, 'utf8'))
+const byName = (rows, field) => Object.fromEntries(rows.map((row) => [row.name, row[field]]))
+
+function countOutcomes(rows) {
+  const counts = { total: rows.length, changed: 0, unchanged: 0, skipped: 0, gone: 0, failed: 0, pending: 0 }
+  for (const { outcome } of rows) counts[outcome]++
+  return counts
+}
+
+test('in the cluster, the rows add up to the status, agree with the audit log, and feed the next batch', async () => {
+  const maps = await stock('configmaps', { a: {}, b: labelled({ team: 'pay' }), c: labelled({ team: 'web' }), d: {} })
+  const [name, file] = [batchName(), join(tempDir(), 'report.json')]
+  const audit = startAudit()
+  const names = ['a', 'b', 'c', 'd', 'absent', '--ignore-not-found', '-n', maps.namespace]
+
+  const { code, json } = await inCluster().act(
+    ['label', 'cm', ...names, 'team=pay', '--max-failures=1', '--report', file],
+    name,
+  )
+
+  const rows = readJson(file)
+  assert.is(code, 1)
+  assert.equal(byName(rows, 'outcome'), { a: 'changed', b: 'unchanged', c: 'failed', d: 'changed', absent: 'gone' })
+  assert.equal(countOutcomes(rows), json.status.targets)
+  const writes = await audit.writes({ namespace: maps.namespace, verb: 'patch', code: 200 })
+  assert.equal(writes.map((write) => write.name).sort(), ['a', 'd'])
+  assert.is(rows[0].uid, (await api.get(maps.path('a'))).metadata.uid)
+  assert.equal(rows[0].changes, [{ path: 'metadata.labels.team', before: null, after: 'pay' }])
+  assert.match(rows[2].message, 'overwrite')
+
+  const failed = await inCluster().run(['report', name, '--outcome', 'failed'])
+  const again = ['label', '--targets-from', '-', 'team=ops', '--overwrite', '--in-process', '--yes']
+  await startConcur(again, { input: failed.stdout, env: { CONCUR_STATE_DIR: tempDir() } }).done
+
+  assert.equal(await maps.read((map) => labelsOf(map).team), { a: 'pay', b: 'pay', c: 'ops', d: 'pay' })
+})
+
+test('in process, a dry run, a batch and its undo show values, but not secret ones', async () => {
+  const secrets = await stock('secrets', { s: { stringData: { key: 'old-value' } } })
+  const maps = await stock('configmaps', { m: { data: { key: 'plain' } } }, secrets.namespace)
+  const [local, folder] = [inProcess(), tempDir()]
+  const patch = ['patch', 'secret/s', 'cm/m', '-n', maps.namespace, '-p', '{"data":{"key":"bmV3"}}']
+  const change = (before, after) => [{ path: 'data.key', before, after }]
+  const hidden = change('<hidden>', '<hidden>')
+  const changesOf = async (args, name) => {
+    const file = join(folder, `${name}.json`)
+    assert.is((await local.act([...args, '--report', file], name)).code, 0)
+    return byName(readJson(file), 'changes')
+  }
+
+  for (const file of ['absent/report.csv', 'report.txt'])
+    assert.is((await local.act([...patch, '--report', join(folder, file)])).code, 2)
+  assert.equal(await changesOf([...patch, '--dry-run=server'], 'tried'), { s: hidden, m: change('plain', 'bmV3') })
+  assert.equal(await maps.read(({ data }) => data.key), { m: 'plain' })
+  assert.equal(await changesOf(patch, 'patched'), { s: hidden, m: change('plain', 'bmV3') })
+  assert.equal(await changesOf(['undo', 'patched'], 'undone'), { s: hidden, m: change('bmV3', 'plain') })
+  const edit = ['edit', 'cm/m', '-n', maps.namespace, '--jq', '.data.key = $word', '--arg', 'word=hunter2']
+  assert.equal(await changesOf(edit, 'edited'), { m: hidden })
+  assert.equal(readdirSync(folder).sort(), ['edited.json', 'patched.json', 'tried.json', 'undone.json'])
+})
+
+test('in process with nothing installed, commands find a batch of this cluster with no flag', async () => {
+  const maps = await stock('configmaps', { a: {}, b: {}, c: {} })
+  const state = { held: false, otherCluster: false }
+  const proxy = await startProxy(({ method, path, refuse, reply }) => {
+    if (path.startsWith('/apis/concur.dev')) refuse(404, 'NotFound', 'the server could not find the requested resource')
+    if (state.otherCluster && path === '/api/v1/namespaces/kube-system') reply(200, { metadata: { uid: 'another' } })
+    if (state.held || method !== 'PATCH' || !path.endsWith('/b')) return undefined
+    state.held = true
+    return new Promise(() => {})
+  })
+  const plain = inCluster(proxy.env)
+  const label = ['label', 'cm', 'a', 'b', 'c', '-n', maps.namespace, 'team=pay', '--page-size=1', '--max-parallel=1']
+  const env = { ...proxy.env, CONCUR_STATE_DIR: plain.stateDir, CONCUR_IN_PROCESS: '1' }
+  const running = startConcur([...label, '--name', 'teams', '--yes'], { env })
+  await eventually('the second write', () => state.held)
+
+  const midway = parse((await plain.run(['report', 'teams'])).stdout, { columns: true })
+
+  assert.equal(byName(midway, 'outcome'), { a: 'changed', b: 'pending', c: 'pending' })
+  assert.equal(byName(midway, 'reason'), { a: '', b: 'InProgress', c: '' })
+
+  const waiting = plain.start(['wait', 'teams'])
+  await waiting.printed('Running: 1 changed')
+  await running.kill('SIGKILL')
+
+  assert.is((await waiting.done).code, 4)
+  assert.match((await plain.run(['pause', '@latest'])).stdout, 'is Paused')
+  assert.match((await plain.run(['remove', '--finished', '--everywhere', '-y'])).stderr, 'No finished batch')
+  assert.equal(await maps.read(labelsOf), { a: { team: 'pay' }, b: {}, c: {} })
+  assert.is((await plain.run(['resume', 'teams'])).code, 0)
+
+  state.otherCluster = true
+  assert.match((await plain.act(['undo', 'teams'])).stderr, 'not installed')
+  assert.match((await plain.run(['remove', '--finished', '--everywhere', '-y'])).stderr, 'No finished batch')
+  state.otherCluster = false
+
+  assert.is((await plain.act(['undo', 'teams'], 'back')).code, 0)
+  assert.equal(await maps.read(labelsOf), { a: {}, b: {}, c: {} })
+  const listed = await plain.run(['list', '--everywhere', '--phase', 'succeeded', '--submitter', '@me'])
+  assert.match(listed.stdout, /RUNS +CLUSTER +SUBMITTER\nteams .* in-process +\S+ +admin\nback /)
+  assert.is((await plain.run(['remove', '--finished', '--everywhere', '-y'])).code, 0)
+  assert.not.ok(existsSync(join(plain.stateDir, 'batches/teams')))
+})
+
+test.run()
