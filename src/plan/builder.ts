@@ -39,6 +39,7 @@ export class PlanBuilder {
   #rows: Row[] = []
   #bytes = 0
   #namespace?: string
+  #stage = Number.NEGATIVE_INFINITY
   #pageIsFull = false
   /** The parts may hold values that are secret: objects' earlier ones, or those of keys. */
   #holdsValues: boolean
@@ -76,9 +77,11 @@ export class PlanBuilder {
     this.#addRow(row, target)
     this.#holdsValues ||= Boolean(target.changes)
 
-    const beginsStage = !this.stages.has(target.stage ?? 0)
+    // Each wave goes through the stages anew.
+    const beginsStage = (target.stage ?? 0) > this.#stage
+    this.#stage = target.stage ?? 0
     if (beginsStage && this.total) this.barriers.add(this.stretches.length)
-    this.stages.add(target.stage ?? 0)
+    this.stages.add(this.#stage)
     const continues =
       !beginsStage && !this.#pageIsFull && (this.#spec.split === 'page' || namespace === this.#namespace)
     this.stretches.push(continues ? (this.stretches.pop() ?? 0) + 1 : 1)

@@ -3,6 +3,7 @@
 import { createHash } from 'node:crypto'
 import { MAX_PAGES, MAX_TARGETS } from '../api/limits.ts'
 import { MAX_WAVES } from '../api/order.ts'
+import { isType, NAMESPACES } from '../api/resources.ts'
 import type { BatchSpec } from '../api/spec.ts'
 import type { Target } from '../records/plan.ts'
 import { formatCount } from '../text/count.ts'
@@ -47,10 +48,14 @@ export class Placements {
   readonly stages = new Int8Array(MAX_TARGETS)
   readonly upToDate = new Uint8Array(MAX_TARGETS)
   readonly bytes = new Uint32Array(MAX_TARGETS)
+  /** A number for the namespace that the target is in, or that it is. */
+  readonly namespaces = new Uint32Array(MAX_TARGETS)
+  readonly isNamespace = new Uint8Array(MAX_TARGETS)
   readonly waves: Column
   /** For each key of `maxPer`. */
   readonly groups: Map<string, Column>
   readonly #waveKey?: string
+  readonly #namespaceNumbers = new Map<string, number>()
 
   constructor({ waves, maxPer = {} }: Pick<BatchSpec, 'waves' | 'maxPer'>) {
     this.#waveKey = waves?.key
@@ -58,11 +63,15 @@ export class Placements {
     this.groups = new Map(Object.keys(maxPer).map((key) => [key, new Column(MAX_PAGES, () => tooManyGroups(key))]))
   }
 
-  add({ resource: _resource, source: _source, placement, ...target }: Target): void {
+  add({ resource, source: _source, placement, ...target }: Target): void {
     const index = this.total++
     this.stages[index] = target.stage ?? 0
     this.upToDate[index] = target.upToDate ? 1 : 0
     this.bytes[index] = JSON.stringify(target).length
+    this.isNamespace[index] = isType(resource, NAMESPACES) ? 1 : 0
+    const namespace = this.isNamespace[index] ? target.name : target.namespace
+    this.namespaces[index] = this.#namespaceNumbers.get(namespace) ?? this.#namespaceNumbers.size
+    this.#namespaceNumbers.set(namespace, this.namespaces[index])
     this.waves.set(index, this.#waveKey ? placement?.values[this.#waveKey] : placement?.wave)
     for (const [key, column] of this.groups) column.set(index, placement?.values[key])
   }

@@ -28,18 +28,15 @@ export function assignWaves(
 ): { sorted: Uint32Array; waves: WaveSize[] } {
   const { total, waves: column } = placements
   const values = inherited ?? orderValues([...column.numbers.keys()], order.waves)
-  const sorted = new Uint32Array(total).map((_, index) => index)
-  if (!total) return { sorted, waves: [] }
-
-  // What the others depend on, such as a namespace, goes in the first wave. What depends on them goes in the last.
-  const stages = [...new Set(placements.stages.subarray(0, total))].sort((a, b) => a - b)
-  const byStage = sortByRank(sorted, stages.length, (index) => stages.indexOf(placements.stages[index] ?? 0))
-  const main = byStage[stages.indexOf(findMainStage(stages))] as Uint32Array
-  const early = sorted.indexOf(main[0] as number)
-  const late = total - early - main.length
-
+  if (!total) return { sorted: new Uint32Array(), waves: [] }
+  const all = new Uint32Array(total).map((_, index) => index)
   const ranks = new Map(values.map(({ value }, rank) => [column.numbers.get(value), rank]))
-  const [first, ...later] = sortByRank(main, values.length, (index) => ranks.get(column.ofTarget[index]) as number)
+  const rankOf = (index: number): number => ranks.get(column.ofTarget[index]) as number
+  const stages = [...new Set(placements.stages.subarray(0, total))].sort((a, b) => a - b)
+  const leaders = stages.length > 1 ? findLeaders(placements, findMainStage(stages), rankOf) : new Map<number, Leader>()
+
+  const main = leaders.size ? all.filter((index) => !leaders.has(index)) : all
+  const [first, ...later] = sortByRank(main, values.length, rankOf)
     .map((members, rank) => ({ name: values[rank]?.name ?? '', members }))
     .filter(({ members }) => members.length)
   const waves = [
@@ -47,13 +44,49 @@ export function assignWaves(
     ...later.map(({ name, members }) => ({ name, size: members.length })),
   ]
   if (waves.length > MAX_WAVES) throw tooManyWaves()
-  return {
-    sorted,
-    waves: waves.map(({ name, size }, index) => ({
-      name,
-      size: (index ? 0 : early) + size + (index < waves.length - 1 ? 0 : late),
-    })),
+  if (stages.length === 1) return { sorted: main, waves }
+
+  const waveOf = new Uint16Array(total)
+  let end = 0
+  for (const [wave, { size }] of waves.entries()) {
+    for (const index of main.subarray(end, end + size)) waveOf[index] = wave
+    end += size
   }
+  for (const [index, leader] of leaders)
+    waveOf[index] = leader === 'first' ? 0 : leader === 'last' ? waves.length - 1 : (waveOf[leader] as number)
+  const sorted = all.map((_, index) => index)
+  sortByRank(sorted, stages.length, (index) => stages.indexOf(placements.stages[index] ?? 0))
+  const byWave = sortByRank(sorted, waves.length, (index) => waveOf[index] as number)
+  return { sorted, waves: waves.map(({ name }, wave) => ({ name, size: byWave[wave]?.length ?? 0 })) }
+}
+
+/** The target whose wave another one joins, or the first or last wave. */
+type Leader = number | 'first' | 'last'
+
+/**
+ * The targets whose own value cannot decide their wave. What the others depend on goes in the first, and what depends on
+ * them in the last. A Namespace is needed only by what is in it, and a change to it must not reach production early.
+ */
+function findLeaders(
+  { total, stages, namespaces, isNamespace }: Placements,
+  mainStage: number,
+  rankOf: (index: number) => number,
+): Map<number, Leader> {
+  const firstInside = new Map<number | undefined, number>()
+  for (let index = 0; index < total; index++) {
+    const earlier = firstInside.get(namespaces[index])
+    if (stages[index] === mainStage && (earlier === undefined || rankOf(index) < rankOf(earlier)))
+      firstInside.set(namespaces[index], index)
+  }
+  const leaders = new Map<number, Leader>()
+  for (const [index, stage] of stages.subarray(0, total).entries()) {
+    if (stage === mainStage) continue
+    const inside = firstInside.get(namespaces[index])
+    if (stage > mainStage) leaders.set(index, 'last')
+    else if (!isNamespace[index]) leaders.set(index, 'first')
+    else if (inside !== undefined && rankOf(inside) <= rankOf(index)) leaders.set(index, inside)
+  }
+  return leaders
 }
 
 /** Stage 0 or, in a plan of nothing but namespaces and the like, the stage nearest to it. */

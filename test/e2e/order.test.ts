@@ -185,8 +185,8 @@ test('manifests take their waves from their own labels and from a namespace that
   const { code, stderr } = await inProcess().act(['apply', '-f', file, ...order])
 
   assert.is(code, 5)
-  assert.match(stderr, /3 {2}staging\n +1 {2}prod\nGroups: +at most 1 at once for each labels.app, in 3 groups/)
-  assert.ok(await api.find(`/api/v1/namespaces/${prod}`), 'every namespace is in the first wave')
+  assert.match(stderr, /2 {2}staging\n +2 {2}prod\nGroups: +at most 1 at once for each labels.app, in 3 groups/)
+  assert.not(await api.find(`/api/v1/namespaces/${prod}`), 'a namespace waits for its own wave')
   assert.equal(await Promise.all([staging, prod].map((one) => namesMatching(one, 'app'))), [['app'], []])
 })
 

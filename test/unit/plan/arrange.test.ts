@@ -2,6 +2,7 @@ import assert from 'node:assert/strict'
 import fc from 'fast-check'
 import { suite } from 'uvu'
 import { specSchema } from '../../../src/actions/batch-schema.ts'
+import { NAMESPACES } from '../../../src/api/resources.ts'
 import { Arranger } from '../../../src/plan/arrange.ts'
 import { cutPages } from '../../../src/plan/pages.ts'
 import { unpackPart } from '../../../src/records/plan.ts'
@@ -22,7 +23,7 @@ function arrange(rows, order, inherited?) {
   const { builder, layout } = arranger.finish()
   builder.closePart()
   const targets = [...builder.parts].flatMap((part) => unpackPart(builder, part))
-  const { runs } = cutPages(builder.stretches, spec.pageSize ?? 100)
+  const { runs, barrierPages } = cutPages(builder.stretches, spec.pageSize ?? 100, 0, builder.barriers)
   const left = targets.map(({ name }) => Number(name))
   const pages = runs.flatMap(([size, repeats]) => Array.from({ length: repeats }, () => left.splice(0, size)))
   const schedule = layout?.toSchedule(runs)
@@ -30,7 +31,7 @@ function arrange(rows, order, inherited?) {
     name,
     pages.slice(firstPage, schedule.waves[index + 1]?.firstPage).flat(),
   ])
-  return { targets, pages, schedule, waves }
+  return { targets, pages, schedule, waves, barrierPages }
 }
 const inWaves = (...values) => values.map((wave) => ({ wave }))
 const sizes = ({ waves }) => waves.map(([name, members]) => `${name}: ${members.length}`)
@@ -85,6 +86,54 @@ test('early stages are in the first wave, and late ones in the last', () => {
   assert.deepEqual([pages, schedule], [[[5], [2], [1, 3, 4], [0]], undefined])
   const namespacesOnly = inWaves('b', 'a').map((row) => ({ ...row, stage: -1 }))
   assert.deepEqual(sizes(arrange(namespacesOnly, { waves: WAVES })), ['a: 1', 'b: 1'])
+})
+
+const asNamespace = (wave) => ({ resource: NAMESPACES, namespace: '', stage: -1, wave })
+
+test('a Namespace starts the wave of the first object in it, and no earlier one', () => {
+  const rows = [
+    ...['prod', 'dev', undefined].map(asNamespace),
+    ...['prod', 'dev', 'dev'].map((wave, namespace) => ({ wave, namespace: `${namespace}` })),
+    { wave: 'prod', namespace: '2' },
+  ]
+  const { pages, barrierPages } = arrange(rows, { waves: WAVES })
+  assert.deepEqual(pages.map(String), ['1,2', '4,5', '0', '3,6'])
+  assert.deepEqual(barrierPages, [1, 3])
+  assert.deepEqual(arrange(rows, { canary: 1, ramp: ['1'] }).waves, [
+    ['canary', [0, 3]],
+    ['ramp 1', [1, 4]],
+    ['rest', [2, 5, 6]],
+  ])
+})
+
+test('waves that hold only Namespaces are kept', () => {
+  const rows = [...['prod', 'dev'].map(asNamespace), { namespace: '0' }, { namespace: '1' }]
+  assert.deepEqual(arrange(rows, { waves: { ...WAVES, order: ['dev', 'prod'] } }).waves, [
+    ['dev', [1]],
+    ['prod', [0]],
+    ['(none)', [2, 3]],
+  ])
+})
+
+test('in any order, a barrier or the start of a wave parts a Namespace from what is in it', () => {
+  const wave = fc.constantFrom('a', 'b', 'c', undefined)
+  const inside = fc.record({ wave, team: wave, namespace: fc.constantFrom('0', '1', '2') })
+  const order = fc.record(
+    { waves: fc.constant(WAVES), ramp: fc.constant(['1', '30%']), maxPer: fc.constant({ 'labels.team': 1 }) },
+    { requiredKeys: [] },
+  )
+  fc.assert(
+    fc.property(fc.tuple(wave, wave, wave), fc.array(inside, { minLength: 1 }), order, (own, others, flags) => {
+      const rows = [...own.map(asNamespace), ...others]
+      const { pages, barrierPages, schedule } = arrange(rows, flags)
+      const barriers = [...barrierPages, ...(schedule?.waves ?? []).map(({ firstPage }) => firstPage)]
+      const pageOf = (index) => pages.findIndex((page) => page.includes(index))
+      assert.equal(new Set(pages.flat()).size, rows.length)
+      for (const [index, { namespace }] of rows.entries())
+        assert.ok(!namespace || barriers.some((page) => pageOf(Number(namespace)) < page && page <= pageOf(index)))
+    }),
+    { seed: 1 },
+  )
 })
 
 test('groups are gathered only where a page holds several targets', () => {
