@@ -2,16 +2,18 @@
 import { get as getHttp, type IncomingMessage } from 'node:http'
 import { get as getHttps } from 'node:https'
 import * as z from 'zod'
-import { PROMETHEUS_KEYS } from '../api/gates.ts'
+import { type Gates, PROMETHEUS_KEYS } from '../api/gates.ts'
 import type { Input } from '../records/store.ts'
 import { plural } from '../text/count.ts'
+import { InputError } from '../text/input-error.ts'
 import { redact } from '../text/redact.ts'
-import { clip } from '../text/safe.ts'
+import { clip, quoted, safeLine } from '../text/safe.ts'
 
 const MAX_ANSWER_BYTES = 2 ** 20
+const CHECK_TIMEOUT_MS = 2000
 
 const answerSchema = z.union([
-  z.object({ status: z.literal('error'), error: z.string() }),
+  z.object({ status: z.literal('error'), errorType: z.string().optional(), error: z.string() }),
   z.object({
     status: z.literal('success'),
     warnings: z.array(z.string()).nullish(),
@@ -24,6 +26,7 @@ const answerSchema = z.union([
     ]),
   }),
 ])
+type Answer = z.output<typeof answerSchema>
 
 /** Why the gate is closed. Throws unless the answer is a whole result. No redirect is followed, to keep the token. */
 export async function readPromqlGate(
@@ -48,6 +51,32 @@ export async function readPromqlGate(
   const warning = warnings?.find((one) => !one.startsWith('PromQL info'))
   if (warning !== undefined) throw new Error(`its answer may be incomplete: ${hide(warning)}`)
   return undefined
+}
+
+/**
+ * Refuses a query that could never open its gate, if the server can be asked from here. The URL is meant for pods, and
+ * may name another host on this machine, so credentials are sent only where a certificate proves that it does not.
+ */
+export async function checkQueries({ promql = [], prometheus = '' }: Gates, input: Input): Promise<void> {
+  const credentials = prometheus.startsWith('https:') ? input : {}
+  const signal = AbortSignal.timeout(CHECK_TIMEOUT_MS)
+  const ask = (query: string): Promise<Answer | undefined> =>
+    send(prometheus, query, credentials, signal)
+      .then(readBody)
+      .then(parseAnswer, () => undefined)
+  for (const [index, answer] of (await Promise.all(promql.map(ask))).entries()) {
+    const subject = `the query ${quoted(promql[index] ?? '')}`
+    if (answer?.status === 'error' && answer.errorType === 'bad_data') {
+      const cause = safeLine(clip(redact(answer.error, secretValues(input)), 250))
+      throw new InputError(`Prometheus refuses ${subject}: ${cause}`)
+    }
+    if (answer?.status === 'success' && !('result' in answer.data)) {
+      throw new InputError(
+        `${subject} returns a ${answer.data.resultType}, which is never empty, so its gate would never open`,
+        "Write it as an alert's expression, such as 'rate(errors_total[5m]) > 1'.",
+      )
+    }
+  }
 }
 
 function send(server: string, query: string, input: Input, signal: AbortSignal): Promise<IncomingMessage> {
@@ -77,7 +106,7 @@ async function readBody(response: IncomingMessage): Promise<string> {
   return Buffer.concat(chunks).toString()
 }
 
-function parseAnswer(body: string): z.output<typeof answerSchema> | undefined {
+function parseAnswer(body: string): Answer | undefined {
   try {
     return answerSchema.parse(JSON.parse(body))
   } catch {

@@ -120,6 +120,9 @@ test('an alert in a real Prometheus holds a batch between two targets, and then 
   const gates = ['--gate', gate, '--gate-promql', query, '--prometheus', prometheus.url.href, ...caFlag()]
   const manifests = [upgrades.manifest('first'), upgrades.manifest('second', { seconds: 0 })]
   await prometheus.setFiring(false)
+  const invalid = await inProcess().run(labelArgs(namespace, ...gates, '--gate-promql', 'up === 0'))
+  assert.is(invalid.code, 2)
+  assert.match(invalid.stderr, /Prometheus refuses the query "up === 0": .*parse error/)
   const run = startConcur(upgrades.createArgs(manifests, [...gates, '--max-parallel', '1'], name))
 
   await upgrades.running(1)

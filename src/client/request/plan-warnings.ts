@@ -6,6 +6,7 @@ import { qualifiedName } from '../../api/causes.ts'
 import { CRDS, DEPLOYMENTS, isType, NAMESPACES, PODS } from '../../api/resources.ts'
 import type { BatchSpec } from '../../api/spec.ts'
 import { checkWindows } from '../../api/windows.ts'
+import { checkQueries } from '../../gates/prometheus.ts'
 import { readGates } from '../../gates/read.ts'
 import type { Kube } from '../../kube/client.ts'
 import { ApiError } from '../../kube/errors.ts'
@@ -62,8 +63,9 @@ export async function planWarnings(
   ].flatMap((warning) => (typeof warning === 'string' ? { message: warning } : (warning ?? [])))
 }
 
-/** Prometheus is not asked, since its URL may be one that only pods can reach. */
-async function closedAtPresent(kube: Kube, spec: BatchSpec, { header }: Plan): Promise<(string | undefined)[]> {
+/** Throws for a query that could never be quiet. Whether one is now goes unsaid, since pods may reach another server. */
+async function closedAtPresent(kube: Kube, spec: BatchSpec, { header, input }: Plan): Promise<(string | undefined)[]> {
+  if (spec.gates) await checkQueries(spec.gates, input)
   const outside = checkWindows(spec, Date.now())
   const closedGate = await readGates(kube, { objects: header.gates }, {})
   return [

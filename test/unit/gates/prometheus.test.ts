@@ -2,7 +2,9 @@ import assert from 'node:assert/strict'
 import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { suite } from 'uvu'
+import { checkQueries } from '../../../src/gates/prometheus.ts'
 import { readGates } from '../../../src/gates/read.ts'
+import { refusal } from '../text/refusal.ts'
 
 const test = suite('a gate on a query')
 
@@ -11,12 +13,15 @@ const success = (data, more) => JSON.stringify({ status: 'success', data, ...mor
 const EMPTY = { resultType: 'vector', result: [] }
 const answering = (code, body, headers?) => (_, response) => response.writeHead(code, headers).end(body)
 
-async function read(handle, { input = TOKEN, timeoutMs = 60_000 } = {}) {
+const read = (handle, { input = TOKEN, timeoutMs = 60_000 } = {}) =>
+  withServer(handle, (gates) => readGates(undefined, gates, input, { timeoutMs }))
+
+async function withServer(handle, use) {
   const server = createServer(handle)
   await once(server.listen(0, '127.0.0.1'), 'listening')
   const prometheus = `http://127.0.0.1:${server.address().port}/prefix`
   try {
-    return await readGates(undefined, { promql: ['up{a="b&c"} + 1'], prometheus }, input, { timeoutMs })
+    return await use({ promql: ['up{a="b&c"} + 1'], prometheus })
   } finally {
     server.close().closeAllConnections()
   }
@@ -63,6 +68,19 @@ test('any other answer closes it, with a cause that is short, harmless and shows
     assert.doesNotMatch(cause, /hunter2|\p{Cc}/u)
     assert.ok(cause.length <= 500)
   }
+})
+
+test('planning refuses a query that could never open its gate, and sends no token over http', async () => {
+  const check = (handle) => withServer(handle, (gates) => checkQueries(gates, TOKEN))
+  const failing = (code, errorType) => answering(code, JSON.stringify({ status: 'error', errorType, error: 'why' }))
+  await assert.rejects(check(failing(400, 'bad_data')), refusal(/Prometheus refuses the query "up.*: why/))
+  await assert.rejects(check(answering(200, success({ resultType: 'scalar' }))), refusal(/returns a scalar/))
+
+  const tokens = []
+  const hangUp = ({ headers, socket }) => tokens.push(headers.authorization) && socket.destroy()
+  for (const handle of [failing(503, 'timeout'), answering(400, 'no'), answering(200, success(EMPTY)), hangUp])
+    await check(handle)
+  assert.deepEqual(tokens, [undefined])
 })
 
 test('an answer that never starts, or never ends, closes it', async () => {
