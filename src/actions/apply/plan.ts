@@ -1,10 +1,11 @@
 import { DEFAULT_FIELD_MANAGER } from '../../api/waiting.ts'
 import type { Target } from '../../records/plan.ts'
-import { InputError } from '../../text/input-error.ts'
+import { InputError, withPlace } from '../../text/input-error.ts'
 import { fieldAt } from '../../text/json.ts'
 import { loadManifests, type ManifestOptions, manifestFor } from '../manifests/input.ts'
 import { planManifests } from '../manifests/plan.ts'
 import type { Planner, Scope } from '../planner.ts'
+import { checkObjectName } from './names.ts'
 import { MAX_CHECKED_TARGETS, removalWarnings } from './removals.ts'
 
 export async function planApply(scope: Scope, options: ManifestOptions): Promise<Planner> {
@@ -21,6 +22,8 @@ export async function planApply(scope: Scope, options: ManifestOptions): Promise
 
   const seen = { checked: [] as Target[], total: 0 }
   function note(targets: Target[]): Target[] {
+    for (const { resource, name, manifest = -1 } of targets)
+      withPlace(`${manifests[manifest]?.source}:${manifests[manifest]?.line}`, () => checkObjectName(resource, name))
     seen.checked.push(...targets.slice(0, MAX_CHECKED_TARGETS - seen.checked.length))
     seen.total += targets.length
     return targets

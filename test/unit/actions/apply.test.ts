@@ -1,9 +1,11 @@
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { findConflicts } from '../../../src/actions/apply/conflicts.ts'
+import { checkObjectName } from '../../../src/actions/apply/names.ts'
 import { handBackFields } from '../../../src/actions/apply/ownership.ts'
 import { findRemovals } from '../../../src/actions/apply/removals.ts'
 import { planTakeover } from '../../../src/actions/manifests/takeover.ts'
+import { CLUSTER_ROLES, DEPLOYMENTS, NAMESPACES } from '../../../src/api/resources.ts'
 import { ApiError } from '../../../src/kube/errors.ts'
 import { members, toFieldSet } from '../../../src/match/field-set.ts'
 
@@ -19,6 +21,13 @@ const live = (managedFields, annotations = {}) => ({
   apiVersion: 'v1',
   metadata: { name: 'map', uid: 'u', resourceVersion: '2', annotations, managedFields },
   data: { a: '1', b: '2', c: '3' },
+})
+
+test('a name is refused only where its type is known not to take it', () => {
+  assert.throws(() => checkObjectName(DEPLOYMENTS, 'Web_1'), /lower-case/)
+  assert.throws(() => checkObjectName(NAMESPACES, 'a.b'), /lower-case/)
+  assert.not.throws(() => checkObjectName(DEPLOYMENTS, 'a.b'))
+  assert.not.throws(() => checkObjectName(CLUSTER_ROLES, 'system:Web_1'))
 })
 
 test('a field set is the same after it was taken apart', () => {
