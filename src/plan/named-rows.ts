@@ -65,6 +65,13 @@ export async function resolveRows(
         throw new InputError(
           `${quoted(row.prefix)} is not among the types given, and ${resourceName(type)} are in no namespace`,
         )
+      const { namespaces = [] } = spec.targets
+      if (row.prefix && located.namespace && namespaces.length && !namespaces.includes(located.namespace)) {
+        throw new InputError(
+          `${quoted(row.prefix)} is neither among the types given nor a namespace that -n gives`,
+          'If it is a type, add it to the command, or give none. If it is a namespace, leave out -n.',
+        )
+      }
       for (const namespace of type.namespaced ? chooseNamespaces(located.namespace, spec, defaultNamespace) : [''])
         addOnce(named, { type, namespace, name: list ? foldCase(name, type) : name, line: list && line, cells })
     }

@@ -68,7 +68,7 @@ function findClock(timeZone: string): Intl.DateTimeFormat {
   const key = timeZone.toLowerCase()
   const hint = 'Write an IANA name, such as Europe/Berlin, America/New_York or UTC.'
   // Intl takes BST for Bangladesh, and EST for a zone with no daylight saving. Only some of its versions take offsets.
-  if (/^(?!utc|gmt)[a-z]{3}$|^[+-]/.test(key))
+  if (/^(?!utc|gmt)[a-z]{3}$|^(utc|gmt)?[+-]/.test(key))
     throw new InputError(`the time zone ${quoted(timeZone)} is an abbreviation or an offset`, hint)
   try {
     const clock = clocks.get(key) ?? new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset' })

@@ -86,6 +86,7 @@ test('a bad window says why', () => {
     'Mon 22:00-05:00 Europe/Berln': /"Europe\/Berln" is unknown/,
     'Mon 22:00-05:00 BST': /abbreviation/,
     'Mon 22:00-05:00 +01:00': /offset/,
+    'Mon 22:00-05:00 UTC+1': /offset/,
   }
   for (const [text, pattern] of Object.entries(cases)) assert.throws(() => parseWindow(text), refusal(pattern), text)
 })
