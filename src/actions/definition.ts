@@ -98,7 +98,8 @@ export interface WorkerExecutor {
 /** Each Job runs the user's container, with no rights of the batch's. Its exit code is the outcome of its page. */
 export interface ContainerExecutor {
   kind: 'container'
-  image: string
+  /** Without one, `command` is a program on the user's machine, which only --in-process may start. */
+  image?: string
   command?: string[]
   args?: string[]
   env?: Record<string, string>

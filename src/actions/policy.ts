@@ -26,6 +26,12 @@ export function userContainer(spec: BatchSpec): ContainerExecutor | undefined {
   return executor.kind === 'container' ? executor : undefined
 }
 
+/** The program that the batch's pages run on the user's own machine, if they do. */
+export function localProgram(spec: BatchSpec): ContainerExecutor | undefined {
+  const executor = userContainer(spec)
+  return executor?.image ? undefined : executor
+}
+
 /** Whether the batch's records may hold secret values, given the types that it writes. */
 export function storesSecrets(spec: BatchSpec, types: Resource[]): boolean {
   const undo = ACTIONS[findAction(spec).undoOptions?.of ?? '']?.undo

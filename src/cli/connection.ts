@@ -13,11 +13,12 @@ import { quoted } from '../text/safe.ts'
 import { type Commands, commandsFor } from '../ui/commands.ts'
 import { writeLines } from '../ui/terminal.ts'
 import type { Invocation } from './command.ts'
-import { NAMESPACE_FLAGS } from './flags.ts'
+import { IN_PROCESS, NAMESPACE_FLAGS } from './flags.ts'
 import { connectionSuffix } from './hints.ts'
 
-export async function connectSession({ flags, streams }: Invocation): Promise<Session> {
+export async function connectSession({ flags, given, streams }: Invocation): Promise<Session> {
   const { connect } = await import('../kube/connect.ts')
+  const { kubeconfigOverlay } = await import('../kube/kubeconfig-overlay.ts')
   const { openSession } = await import('../client/session.ts')
   const options = {
     kubeconfig: flags.kubeconfig,
@@ -37,7 +38,11 @@ export async function connectSession({ flags, streams }: Invocation): Promise<Se
     tlsServerName: flags['tls-server-name'],
     verbosity: flags.v,
   }
-  return openSession(await connect(options, streams.env), flags['in-process'] ?? false)
+  const kube = await connect(options, streams.env)
+  // `given` holds only what was typed, whereas `flags` may have been filled from elsewhere.
+  const { 'in-process': isTyped } = readFlags({ 'in-process': IN_PROCESS }, given)
+  const permit = isTyped ? { env: streams.env, kubeconfig: kubeconfigOverlay(options, streams.env) } : undefined
+  return openSession(kube, flags['in-process'] ?? false, permit)
 }
 
 /** Writes the commands that we suggest for a batch. An undo's Jobs get the account and pod settings of the batch's. */

@@ -2,7 +2,7 @@
 // checkRequestOffline, admitRequest, planBatch, and then submitAndFollow or dryRunOnServer.
 
 import type { PlanProgress, Reach } from '../actions/planner.ts'
-import { userContainer } from '../actions/policy.ts'
+import { localProgram, userContainer } from '../actions/policy.ts'
 import { type Batch, isOver } from '../api/batch.ts'
 import { parallelCap } from '../api/order.ts'
 import type { OwnObject } from '../api/rbac.ts'
@@ -63,8 +63,13 @@ export async function checkRequestOffline(
   { inProcess = false, dryRun = 'none' }: { inProcess?: boolean; dryRun?: DryRun } = {},
 ): Promise<CheckedRequest> {
   const spec = await checkBatchRequest(original)
-  if (userContainer(spec) && inProcess)
-    throw new InputError('run cannot be --in-process: its containers are Jobs in the cluster')
+  if (userContainer(spec)?.image && inProcess)
+    throw new InputError(
+      'run --in-process starts a program on this machine, and takes no --image',
+      'Drop one of the two.',
+    )
+  if (localProgram(spec) && !inProcess)
+    throw new InputError('run needs --image IMAGE', 'To start a program on this machine, type --in-process.')
   if (userContainer(spec) && dryRun === 'server')
     throw new InputError('run sends no write that the server could try', 'Use --dry-run=client.')
   const { serviceAccountName, podSettings, ttlSecondsAfterFinished } = original.spec
@@ -94,6 +99,11 @@ export async function admitRequest(session: Session, checked: CheckedRequest): P
 
 /** The objects that `kubectl apply` needs to run the request without the plugin. */
 export async function exportRequest({ kube, store }: Session, { request }: AdmittedRequest): Promise<OwnObject[]> {
+  if (localProgram(request.spec))
+    throw new InputError(
+      'a Batch in the cluster cannot start a local program, so there is nothing to export',
+      'Drop -o.',
+    )
   return exportBatch(request, await resolveRequest(kube, store, request))
 }
 
@@ -104,6 +114,7 @@ export async function planBatch(
   progress: PlanProgress = {},
 ): Promise<PlannedBatch> {
   keepHeapSmall()
+  session.requireRunnable(admitted.request)
   const { kube, store, traits } = session
   const { request, dryRun } = admitted
   const { spec, batchNamespace } = request
@@ -140,12 +151,13 @@ export async function planBatch(
 }
 
 /** Starts an approved batch. After `onCommit` has been called, an error leaves open whether the batch runs. */
-export function submitAndFollow(
+export async function submitAndFollow(
   session: Session,
   planned: PlannedBatch,
   follower: Follower,
   onCommit?: () => void,
 ): Promise<FollowResult> {
+  session.requireRunnable(planned.request)
   return session.withLock(planned.request.name, async () =>
     followBatch(session, await submitBatch(session, planned, onCommit), follower),
   )
@@ -181,12 +193,13 @@ function dryRunSession({ kube }: Session): Session {
 }
 
 /** Changes a stored batch with `steer`, such as `resumeBatch`, `retryBatch` or `reattach`, and follows it. */
-export function steerAndFollow(
+export async function steerAndFollow(
   session: Session,
   batch: Batch,
   steer: (session: Session, batch: Batch) => Promise<Batch>,
   follower: Follower,
 ): Promise<FollowResult> {
+  if (batch.status.phase !== 'Succeeded' && !batch.spec.cancelled) session.requireRunnable(batch)
   return session.withLock(batch.metadata.name, async () => {
     await requireSameCluster(session, batch)
     return followBatch(session, await steer(session, batch), follower)

@@ -5,6 +5,7 @@ import type { PlanHeader } from '../records/plan.ts'
 import type { Store } from '../records/store.ts'
 import { directoryBlobStore } from '../store/blob-store.ts'
 import type { Preview } from '../worker/context.ts'
+import type { ProgramPermit, Runnable } from './programs/permit.ts'
 import type { Need } from './rbac/access-review.ts'
 import type { DefaultedRequest } from './request/defaults.ts'
 import { clusterSession } from './sessions/cluster.ts'
@@ -25,6 +26,8 @@ export interface Session {
   /** The error for a batch that was planned against another cluster than this session's. */
   findClusterMismatch(batch: Batch): Promise<Error | undefined>
 
+  /** Refuses a batch whose local program is not found, or may not be started because --in-process was not typed. */
+  requireRunnable(batch: Runnable): void
   /** Refuses a batch that could not be stored, before it is planned. */
   requireBatchNamespace(namespace: string): Promise<void>
   /** What the user must be allowed, beyond planning, to start a batch with this reach. */
@@ -70,6 +73,6 @@ export interface SessionTraits {
   locationFlags(namespace: string): string[]
 }
 
-export function openSession(kube: Kube, inProcess: boolean): Session {
-  return inProcess ? localSession(kube, directoryBlobStore(stateFolder('batches'))) : clusterSession(kube)
+export function openSession(kube: Kube, inProcess: boolean, permit?: ProgramPermit): Session {
+  return inProcess ? localSession(kube, directoryBlobStore(stateFolder('batches')), permit) : clusterSession(kube)
 }

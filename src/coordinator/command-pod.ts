@@ -2,20 +2,25 @@ import type { V1EnvVar } from '@kubernetes/client-node'
 import type { ContainerExecutor } from '../actions/definition.ts'
 import { targetTimeout } from '../actions/policy.ts'
 import type { Batch } from '../api/batch.ts'
-import { qualifiedName } from '../api/causes.ts'
 import { ANNOTATIONS } from '../api/names.ts'
 import type { Settings } from '../api/settings.ts'
-import { resourceName } from '../kube/paths.ts'
+import {
+  commandSubject,
+  type DescribedTarget,
+  describeTargets,
+  fillForEach,
+  INPUT_PLACEHOLDER,
+  joinParts,
+  targetVariables,
+} from '../records/command-targets.ts'
 import { INPUT_CHECK } from '../records/input.ts'
 import type { PlanHeader, Target } from '../records/plan.ts'
-import { fill, findPlaceholders } from '../text/template.ts'
 import { gateCheck } from './gate-check.ts'
 import { escapeDollars, type PodParts, workerContainer } from './job-manifest.ts'
 
 const FOLDER = '/concur'
 const INPUT_FOLDER = '/concur-input'
 const FILE = 'targets.json'
-const INPUT = /\{\{input\.([\w.-]+)\}\}/
 const MAX_DEADLINE_SECONDS = 2 ** 31 - 1
 
 /** The user's container, told of its targets through placeholders, the environment and a file. No shell is involved. */
@@ -27,19 +32,9 @@ export function commandPod(
   settings: Settings,
 ): PodParts {
   const { values, env: cellEnv } = podValues(targets, spec.inputSecret)
-  const filled = (text: string): string[] =>
-    findPlaceholders(text).length || findPlaceholders(text, true).some((key) => values[0]?.[key] !== undefined)
-      ? values.map((one) => fill(escapeDollars(text), one))
-      : [escapeDollars(text)]
-  const selected = targets.filter(({ uid }) => uid)
-  const described = selected.map(({ resource, namespace, name, uid }) => ({
-    resource: resourceName(resource),
-    namespace,
-    name,
-    uid,
-  }))
+  const filled = (text: string): string[] => fillForEach(escapeDollars(text), values)
+  const described = describeTargets(targets)
   const timeoutMs = targetTimeout(spec)
-  const [first] = selected
   const fieldRef = { fieldPath: `metadata.annotations['${ANNOTATIONS.targets}']` }
   const checks = [inputCheck(spec.inputSecret, header, settings), gateCheck(spec, header, settings)].flatMap(
     (check) => check ?? [],
@@ -65,7 +60,7 @@ export function commandPod(
       ],
     },
     annotations: { [ANNOTATIONS.targets]: JSON.stringify(described) },
-    subject: first && qualifiedName(first) + (selected.length > 1 ? ` +${selected.length - 1}` : ''),
+    subject: commandSubject(described),
   }
 }
 
@@ -97,20 +92,10 @@ function podValues(targets: Target[], secret = ''): { values: Record<string, str
   }
 }
 
-function targetEnv(batch: string, targets: Record<'resource' | 'namespace' | 'name' | 'uid', string>[]): V1EnvVar[] {
-  const only = targets.length === 1 ? targets[0] : undefined
-  const values = {
-    CONCUR_BATCH: batch,
-    CONCUR_TARGETS: targets.map(qualifiedName).join('\n'),
-    CONCUR_TARGETS_FILE: `${FOLDER}/${FILE}`,
-    ...(only && {
-      CONCUR_RESOURCE: only.resource,
-      CONCUR_NAMESPACE: only.namespace,
-      CONCUR_NAME: only.name,
-      CONCUR_UID: only.uid,
-    }),
-  }
-  return Object.entries(values).map(([name, value]) => ({ name, value: escapeDollars(value) }))
+function targetEnv(batch: string, targets: DescribedTarget[]): V1EnvVar[] {
+  return Object.entries(targetVariables(batch, targets, `${FOLDER}/${FILE}`)).flatMap(([name, value]) =>
+    value === undefined ? [] : [{ name, value: escapeDollars(value) }],
+  )
 }
 
 /** Secret parts stay in the Secret: the kubelet joins them with the rest. */
@@ -119,14 +104,10 @@ function userEnv([name, template]: [string, string], filled: (text: string) => s
     name: variable,
     valueFrom: { secretKeyRef: { name: secret, key } },
   })
-  // Splitting on a capture group puts the Secret's keys at the odd indexes.
-  const parts = template.split(INPUT)
+  const parts = template.split(INPUT_PLACEHOLDER)
   if (parts.length === 3 && !parts[0] && !parts[2]) return [fromSecret(name, parts[1] ?? '')]
   const variableName = (index: number): string => `CONCUR_INPUT_${name}_${index}`
   const columns = parts.map((part, index) => (index % 2 ? [`$(${variableName(index)})`] : filled(part)))
-  const rows = Math.max(...columns.map((column) => column.length))
-  const value = Array.from({ length: rows }, (_, row) =>
-    columns.map((column) => column[row] ?? column[0]).join(''),
-  ).join('\n')
+  const value = joinParts(columns)
   return [...parts.flatMap((key, index) => (index % 2 ? [fromSecret(variableName(index), key)] : [])), { name, value }]
 }

@@ -2,6 +2,7 @@ import type { Batch, BatchRef } from '../api/batch.ts'
 import type { Attempt } from '../api/names.ts'
 import type { Problem } from '../api/status.ts'
 import type { Slot } from '../records/ledger.ts'
+import type { Output } from '../records/output.ts'
 import type { Watcher } from '../records/store.ts'
 
 export interface Exit {
@@ -16,6 +17,8 @@ export interface Exit {
   badRecord?: string
   /** The command was not started, because a gate is closed for this reason. */
   closedGate?: string
+  /** What a local program printed. A pod's output stays in its log. */
+  output?: Output
 }
 
 /** A Job and its pod, as far as the engine needs to know them. */

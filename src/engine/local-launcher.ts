@@ -1,9 +1,18 @@
 import { randomUUID } from 'node:crypto'
-import { type Attempt, jobName } from '../api/names.ts'
-import type { Job, Launcher, LaunchWatcher } from './launcher.ts'
+import { type Attempt, jobName, pageNumber } from '../api/names.ts'
+import type { Exit, Job, Launcher, LaunchWatcher } from './launcher.ts'
+
+type Work = (attempt: Attempt, signal: AbortSignal) => Promise<unknown>
+
+/** Runs a page's command. Until it calls `onRunning`, its Job is starting, as a pod is while it reads the gates. */
+export type CommandRunner = (
+  page: number,
+  signal: AbortSignal,
+  onRunning: (subject?: string) => void,
+) => Promise<Omit<Exit, 'at'>>
 
 /** Runs each attempt as a call in this process. Calls are asked to stop when the watch ends, and it waits for them. */
-export function localLauncher(work: (attempt: Attempt, signal: AbortSignal) => Promise<unknown>): Launcher {
+export function localLauncher(work: Work, runCommand?: CommandRunner): Launcher {
   const jobs = new Map<string, Job>()
   const calls = new Map<string, { stop: AbortController; ended: Promise<void> }>()
   let watcher: LaunchWatcher | undefined
@@ -16,10 +25,15 @@ export function localLauncher(work: (attempt: Attempt, signal: AbortSignal) => P
 
   async function call(job: Job, signal: AbortSignal): Promise<void> {
     const { batch, task, round, attempt } = job
-    const exit = await work({ batch, task, round, attempt }, signal).then(
-      () => ({ code: 0, message: '' }),
-      (error: Error) => ({ code: 1, message: error.message }),
-    )
+    const page = pageNumber(task)
+    const isCommand = runCommand && page !== undefined
+    update(job, { state: isCommand ? 'starting' : 'running' })
+    const exit = isCommand
+      ? await runCommand(page, signal, (subject) => update(job, { state: 'running', subject }))
+      : await work({ batch, task, round, attempt }, signal).then(
+          () => ({ code: 0, message: '' }),
+          (error: Error) => ({ code: 1, message: error.message }),
+        )
     calls.delete(job.uid)
     update(job, { state: 'ended', exit: { ...exit, at: Date.now() } })
   }
@@ -40,7 +54,6 @@ export function localLauncher(work: (attempt: Attempt, signal: AbortSignal) => P
       const present = jobs.get(job.name)
       if (present?.uid !== job.uid || present.state !== 'suspended' || present.deleting) return
       const stop = new AbortController()
-      update(job, { state: 'running' })
       calls.set(job.uid, { stop, ended: call(job, stop.signal) })
     },
     async remove(job) {

@@ -59,6 +59,11 @@ export async function writeCommandResult(store: Store, step: Step & { kind: 'rec
     causes: mergeCauses(failures.map(([, one]) => toCause(one))),
   }
   await appendSegments({ store, batch, task, secret: false }, checkpoint, 'failures', failures)
+  const output = job.exit?.output
+  if (output) {
+    const outputs = targets.map((_, index): Entry<'outputs'> => [index, { ...output, round }])
+    await appendSegments({ store, batch, task, secret: true }, checkpoint, 'outputs', outputs)
+  }
   await store.putRecord(batch, task, pack(checkpoint), { version: previous?.version })
   return checkpoint
 }

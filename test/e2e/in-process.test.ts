@@ -163,11 +163,11 @@ test('is not misled by a half-removed batch, a torn lock, or a batch from a late
   assert.is((await local.run([...label('ops'), '--yes'])).code, 0)
 })
 
-test('refuses run', async () => {
+test('refuses run with an image', async () => {
   const { code, stderr } = await inProcess().act(['run', '--image', 'localhost/none'])
 
   assert.is(code, 2)
-  assert.match(stderr, 'run cannot be --in-process')
+  assert.match(stderr, 'takes no --image')
 })
 
 test.run()

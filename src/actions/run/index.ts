@@ -7,7 +7,8 @@ import type { Resource } from '../../kube/paths.ts'
 import type { Input } from '../../records/store.ts'
 import { integerFlag, listFlag, switchFlag, textFlag } from '../../text/flags.ts'
 import { InputError } from '../../text/input-error.ts'
-import { splitTemplate } from '../../text/template.ts'
+import { shellWord } from '../../text/shell.ts'
+import { findPlaceholders, splitTemplate } from '../../text/template.ts'
 import { EACH_FLAG, expectWords } from '../command.ts'
 import { defineAction } from '../definition.ts'
 import { literalWarnings, type Placeholders, planPlaceholders, TEMPLATE_FLAG, templateOption } from '../placeholders.ts'
@@ -16,7 +17,7 @@ import type { Planner, Scope } from '../planner.ts'
 export const run = defineAction({
   schema: z
     .object({
-      image: text().describe('The container image.'),
+      image: text().optional().describe('The container image.'),
       command: z.array(z.string()).optional().describe("Replaces the image's entrypoint. Placeholders are filled."),
       args: z.array(z.string()).optional().describe('Arguments for the entrypoint. Placeholders are filled.'),
       env: stringMap()
@@ -25,7 +26,8 @@ export const run = defineAction({
       retries: between(0, 100).default(0).describe('How often to run a page again after its command fails.'),
       template: templateOption,
     })
-    .describe('Run a container once for each target, or for each page.'),
+    // Only a batch in the state folder may lack an image, so the CRD requires one.
+    .meta({ description: 'Run a container once for each target, or for each page.', required: ['image'] }),
   selection: 'each',
   waiting: 'none',
   sample: {
@@ -35,8 +37,9 @@ export const run = defineAction({
   },
 
   command: {
-    usage: '--image IMAGE [--each RESOURCES] -- ARGUMENTS...',
-    summary: 'Run a container once for each target, or for each page',
+    usage: '(--image IMAGE | --in-process) [--each RESOURCES] -- ARGUMENTS...',
+    summary: 'Run a container or a local program for each target, or for each page',
+    note: 'With --in-process there is no image: the arguments are a program on this machine, and its own arguments.',
     example: `run --image my/tool --each namespaces -- audit --namespace '{{name}}'`,
     flags: {
       image: textFlag({ value: 'IMAGE', describe: 'The container image' }),
@@ -50,12 +53,12 @@ export const run = defineAction({
       expectWords({ ...line, rest: [] }, 0)
       const { image, each, command, retries, template } = line.flags
       const { env, input } = splitEnvironment(line.flags.env ?? [], template)
-      if (!image) throw new InputError('run needs --image IMAGE')
+      if (!image) checkProgram(image, line.rest[0], template)
       const words = line.rest.length ? line.rest : undefined
       return {
         options: {
           image,
-          ...(command ? { command: words } : { args: words }),
+          ...(command || !image ? { command: words } : { args: words }),
           env,
           retries,
           template: template || undefined,
@@ -76,7 +79,8 @@ export const run = defineAction({
       requestsPerTarget: 1,
       changedWord: 'completed',
     },
-    detail: `in ${options.image}`,
+    detail: options.image ? `in ${options.image}` : `${options.command?.map(shellWord).join(' ')} on this machine`,
+    keepsOutput: !options.image,
     rights: [],
     async plan(scope) {
       const { command = [], args = [], env = {}, template } = options
@@ -89,6 +93,13 @@ export const run = defineAction({
     executor: { kind: 'container', ...options },
   }),
 })
+
+function checkProgram(image: string | undefined, program: string | undefined, allKeys?: boolean): void {
+  if (image !== undefined || !program)
+    throw new InputError('run needs --image IMAGE, or --in-process and a program after --')
+  if (findPlaceholders(program, allKeys).length)
+    throw new InputError("a program's name takes no placeholder", 'Pass the placeholder as an argument.')
+}
 
 /** Any value may be a password, so its text goes to the input Secret, and only its placeholders to the Batch. */
 function splitEnvironment(assignments: string[], allKeys = false): { env?: Record<string, string>; input: Input } {

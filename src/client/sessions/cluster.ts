@@ -12,6 +12,7 @@ import { clusterStore } from '../../store/cluster-store.ts'
 import { removeDependents } from '../batches/remove.ts'
 import { coordinatorWarning, readSettings, whoAmI } from '../cluster-info.ts'
 import { NotInstalledError } from '../errors.ts'
+import { requireRunnable } from '../programs/permit.ts'
 import { isAllowed, submissionNeeds } from '../rbac/access-review.ts'
 import { grantAgain, grantRights, hasOwnAccount, mayActFor, revokeRights } from '../rbac/grant.ts'
 import { workerRights } from '../rbac/rights.ts'
@@ -50,6 +51,7 @@ export function clusterSession(kube: Kube, store: Store = clusterStore(kube)): S
     submitter: () => whoAmI(kube),
     findClusterMismatch: async () => undefined,
 
+    requireRunnable: (batch) => requireRunnable(batch),
     requireBatchNamespace: async (namespace) => void (await readNamespaces(kube, [namespace], false)),
     permissionsToStart: ({ spec, name, batchNamespace, ownAccount }, reach) =>
       submissionNeeds(spec, batchNamespace, ownAccount ? workerRights(spec, name, reach) : undefined),

@@ -1,12 +1,14 @@
+import { localProgram } from '../../actions/policy.ts'
 import { type Batch, isOver, wellFormed } from '../../api/batch.ts'
 import { MAX_PARALLEL } from '../../api/limits.ts'
-import { localLauncher } from '../../engine/local-launcher.ts'
+import { type CommandRunner, localLauncher } from '../../engine/local-launcher.ts'
 import { runEngine } from '../../engine/loop.ts'
 import { DEFAULT_DEADLINES } from '../../engine/snapshot.ts'
 import type { Store } from '../../records/store.ts'
 import { runAttempt } from '../../worker/attempt.ts'
 import type { Preview } from '../../worker/context.ts'
 import { awaitResult } from '../batches/events.ts'
+import { type ProgramPermit, permitProgram } from '../programs/permit.ts'
 import type { Session } from '../session.ts'
 
 export interface LocalRun {
@@ -20,14 +22,29 @@ export interface LocalRun {
 export function runInProcess(
   { kube, store }: Pick<Session, 'kube' | 'store'>,
   batch: Batch,
-  preview?: Preview,
+  { preview, permit }: { preview?: Preview; permit?: ProgramPermit },
 ): LocalRun {
   const { namespace, name } = batch.metadata
   const stop = new AbortController()
   const crashed = new AbortController()
+  const stopPrograms = new AbortController()
+  const executor = localProgram(batch.spec)
+  const runCommand: CommandRunner | undefined =
+    executor &&
+    (async (page, cancelled, onRunning) => {
+      const signal = AbortSignal.any([cancelled, stopPrograms.signal])
+      try {
+        const { runProgramPage } = await import('../programs/run-page.ts')
+        const program = permitProgram(batch, executor, permit)
+        return await runProgramPage({ kube, store, batch, executor, program, page, signal, onRunning })
+      } catch (error) {
+        if (!signal.aborted) crashed.abort(error)
+        return { code: -1, message: (error as Error).message, disrupted: true }
+      }
+    })
   const engine = runEngine({
     store: replayingPlanRecord(store, batch),
-    launcher: localLauncher((attempt, signal) => runAttempt({ kube, store, attempt, signal, preview })),
+    launcher: localLauncher((attempt, signal) => runAttempt({ kube, store, attempt, signal, preview }), runCommand),
     limits: () => ({ ...DEFAULT_DEADLINES, maxRunningJobs: MAX_PARALLEL }),
     signal: stop.signal,
     only: { namespace, name },
@@ -42,6 +59,8 @@ export function runInProcess(
         const current = wellFormed((await store.getBatch(namespace, name)) ?? batch)
         if (isOver(current) || crashed.signal.aborted) return current
         const pausing = current.spec.paused ? current : await store.steer(current.metadata, { paused: true })
+        // A pause lets running commands end, which a plugin that is told to stop cannot wait for.
+        stopPrograms.abort()
         return (await awaitResult(store, pausing, { signal: crashed.signal, onEvent() {} })).batch
       } finally {
         stop.abort()

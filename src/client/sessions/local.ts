@@ -1,7 +1,10 @@
+import { localProgram } from '../../actions/policy.ts'
 import { ANNOTATIONS, DEFAULT_BATCH_NAMESPACE } from '../../api/names.ts'
 import type { Kube } from '../../kube/client.ts'
 import type { BlobStore } from '../../store/blob-store.ts'
 import { localStore } from '../../store/local-store.ts'
+import { type ProgramPermit, requireRunnable } from '../programs/permit.ts'
+import { stopSurvivors } from '../programs/run-folder.ts'
 import { toNeeds } from '../rbac/access-review.ts'
 import { actionRights } from '../rbac/rights.ts'
 import type { Session, SessionTraits } from '../session.ts'
@@ -22,7 +25,7 @@ const TRAITS: SessionTraits = {
 const nothing = async (): Promise<undefined> => undefined
 
 /** Batches are stored on this machine, and run in this process with the user's own credentials. */
-export function localSession(kube: Kube, blobs: BlobStore): Session {
+export function localSession(kube: Kube, blobs: BlobStore, permit?: ProgramPermit): Session {
   const store = localStore(blobs)
   return {
     kube,
@@ -33,19 +36,25 @@ export function localSession(kube: Kube, blobs: BlobStore): Session {
     submitter: nothing,
     findClusterMismatch: (batch) => findClusterMismatch(kube, batch),
 
+    requireRunnable: (batch) => requireRunnable(batch, permit),
     requireBatchNamespace: nothing,
     permissionsToStart: ({ spec, batchNamespace }, reach) => toNeeds(actionRights(spec, reach), batchNamespace),
     clusterCap: nothing,
     runnerWarning: nothing,
 
-    batchFields: async () => ({ annotations: { [ANNOTATIONS.cluster]: JSON.stringify(await identifyCluster(kube)) } }),
+    batchFields: async ({ spec }) => ({
+      annotations: {
+        [ANNOTATIONS.cluster]: JSON.stringify(await identifyCluster(kube)),
+        ...(localProgram(spec) && { [ANNOTATIONS.directory]: process.cwd() }),
+      },
+    }),
     isBeingSubmitted: ({ metadata }) => Boolean(findRunner(metadata.name)),
     grantRights: nothing,
     renewRights: nothing,
     remove: ({ metadata }) => store.deleteBatch(metadata).then(() => []),
 
-    withLock,
+    withLock: (name, work) => withLock(name, () => stopSurvivors(name).then(work)),
     hasRunner: (name) => Boolean(findRunner(name)),
-    startEngine: (batch, preview) => runInProcess({ kube, store }, batch, preview),
+    startEngine: (batch, preview) => runInProcess({ kube, store }, batch, { preview, permit }),
   }
 }

@@ -3,6 +3,7 @@ import { homedir, hostname } from 'node:os'
 import { join } from 'node:path'
 import { unlessMissing } from '../../store/blob-store.ts'
 import { StartError } from '../errors.ts'
+import { readProcess } from '../programs/process-tree.ts'
 
 interface Holder {
   pid: number
@@ -11,7 +12,9 @@ interface Holder {
   started?: string
 }
 
-function statePath(part: 'batches' | 'locks'): string {
+type Part = 'batches' | 'locks' | 'programs'
+
+function statePath(part: Part): string {
   const { CONCUR_STATE_DIR, XDG_STATE_HOME } = process.env
   return join(CONCUR_STATE_DIR || join(XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'concur'), part)
 }
@@ -21,7 +24,7 @@ export function hasStateFolder(): boolean {
 }
 
 /** Creates the folder if need be. */
-export function stateFolder(part: 'batches' | 'locks'): string {
+export function stateFolder(part: Part): string {
   const folder = statePath(part)
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 })
@@ -73,7 +76,12 @@ function acquireLock(name: string, path: string): void {
   }
   writeFileSync(
     temporary,
-    JSON.stringify({ version: 1, pid: process.pid, host: hostname(), started: readProcStat(process.pid)?.started }),
+    JSON.stringify({
+      version: 1,
+      pid: process.pid,
+      host: hostname(),
+      started: readProcess(process.pid)?.started.toString(),
+    }),
     { mode: 0o600 },
   )
   try {
@@ -97,21 +105,10 @@ function readHolder(path: string): Holder | undefined {
 
 function isAlive({ pid, host, started }: Holder): boolean {
   if (host !== hostname()) return true
-  if (started) {
-    const stat = readProcStat(pid)
-    return stat?.started === started && stat.state !== 'Z'
-  }
+  if (started) return readProcess(pid)?.started === Number(started)
   try {
     return pid > 0 && process.kill(pid, 0)
   } catch (error) {
     return (error as NodeJS.ErrnoException).code === 'EPERM'
   }
-}
-
-/** Linux only. */
-function readProcStat(pid: number): { state?: string; started?: string } | undefined {
-  const fields = unlessMissing(() => readFileSync(`/proc/${pid}/stat`, 'utf8'))
-    ?.replace(/^.*\) /s, '')
-    .split(' ')
-  return fields && { state: fields[0], started: fields[19] }
 }

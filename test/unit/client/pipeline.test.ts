@@ -16,7 +16,7 @@ function refusal(...args: Parameters<typeof checkRequestOffline>): Promise<strin
 
 test('a request is refused where its mode gives it no meaning', async () => {
   assert.is(await refusal({ spec: run }), undefined)
-  assert.match(String(await refusal({ spec: run }, { inProcess: true })), 'run cannot be --in-process')
+  assert.match(String(await refusal({ spec: run }, { inProcess: true })), 'takes no --image')
   assert.match(String(await refusal({ spec: run }, { dryRun: 'server' })), 'run sends no write')
   const spec = { ...restart, ttlSecondsAfterFinished: 0 }
   assert.is(await refusal({ spec }), undefined)
