@@ -42,10 +42,11 @@ export async function* readOutputs(
   store: Store,
   { metadata: batch, status: { work } }: Batch,
   header: PlanHeader,
+  onlyPages?: Iterable<number>,
 ): AsyncGenerator<TargetOutput> {
   if (!work?.plan) return
   const pages = pMapIterable(
-    pagesIn(allPages(work.plan.pages)),
+    onlyPages ?? pagesIn(allPages(work.plan.pages)),
     async (number) => {
       const { checkpoint } = (await readPageCheckpoint(store, batch, work, number)) ?? {}
       if (!checkpoint?.outputs?.length) return undefined

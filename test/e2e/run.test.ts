@@ -161,8 +161,15 @@ test('fails with the exit code once --retries are spent, and logs -f shows every
   assert.is(result.code, 1)
   assert.equal(result.json.status.targets, targetCounts({ changed: 1, failed: 1 }))
   assert.equal((await concur(['failures', name, '-o', 'json'])).json, [
-    { resource: 'podtemplates', namespace, name: 't1', reason: 'CommandFailed', message: 'exit code 7' },
+    { resource: 'podtemplates', namespace, name: 't1', reason: 'CommandFailed', message: 'exit code 7: first\nlast' },
   ])
+  assert.is(result.json.status.failures[0].message, 'exit code 7')
+  const [failed, one] = await Promise.all([concur(['logs', name, '--failed', '-o', 'json']), concur(['logs', name, 't0'])])
+  assert.equal(
+    failed.json.map(({ name, outcome, exitCode, output }) => ({ name, outcome, exitCode, output })),
+    [{ name: 't1', outcome: 'failed', exitCode: 7, output: 'first\n\nlast' }],
+  )
+  assert.is(one.stdout, ['first', '', 'last'].map((line) => `[${namespace}/t0] ${line}\n`).join(''))
 })
 
 test('starts nothing past a failure, though the next Job is ready', async () => {

@@ -13,12 +13,12 @@ export const failures = defineCommand({
   summary: 'List every target that failed, and why',
   flags: { output: OUTPUT, ...LOCATION_FLAGS },
   async run(invocation, { output }) {
-    const { readFailures } = await import('../../records/failures.ts')
+    const { readExplainedFailures } = await import('../../client/batches/last-lines.ts')
     const { session, batch } = await findNamedBatch(invocation)
     const { stdout, stderr } = invocation.streams
     const format: Format = FORMATS[output ?? 'table']
     let count = 0
-    for await (const failure of readFailures(session.store, batch)) {
+    for await (const failure of readExplainedFailures(session, batch)) {
       if (stdout.errored) break
       await writePaced(stdout, await format.row(failure, count++ === 0))
     }

@@ -14,6 +14,8 @@ import { watchCollection } from '../../kube/watch.ts'
 export interface LogOptions {
   /** Only this task's Jobs, such as "page-3". */
   task?: string
+  /** Only the Jobs that were created for such a task. */
+  keepsTask?(task: string): boolean
   tailLines?: number
   signal: AbortSignal
   /** `label` is the target of a `run` Job, and the task of any other. */
@@ -44,13 +46,22 @@ function listPods(kube: Kube, batch: Batch, task?: string): Promise<Pod[]> {
   })
 }
 
-/** The logs of the batch's Jobs that are still there, one after another in the plan's order. Resolves to the number of tasks that they cover. */
-export async function readLogs(kube: Kube, batch: Batch, options: LogOptions): Promise<number> {
+/** In the plan's order, and each task's by their attempts. */
+export async function listLoggedPods(kube: Kube, batch: Batch, task?: string): Promise<Pod[]> {
   const order = ({ metadata }: Pod): string =>
     [LABELS.task, LABELS.round, LABELS.attempt].map((key) => metadata.labels?.[key]).join(' ')
-  const pods = (await listPods(kube, batch, options.task))
+  return (await listPods(kube, batch, task))
     .filter(hasLog)
     .sort((a, b) => order(a).localeCompare(order(b), 'en', { numeric: true }))
+}
+
+function isWanted({ metadata }: Pod, { keepsTask }: LogOptions): boolean {
+  return keepsTask?.(metadata.labels?.[LABELS.task] ?? '') ?? true
+}
+
+/** The logs of the batch's Jobs that are still there, one after another in the plan's order. Resolves to the number of tasks that they cover. */
+export async function readLogs(kube: Kube, batch: Batch, options: LogOptions): Promise<number> {
+  const pods = (await listLoggedPods(kube, batch, options.task)).filter((pod) => isWanted(pod, options))
   let tasks = 0
   for (const pod of pods) tasks += await streamLog(kube, pod, options, false)
   return tasks
@@ -66,7 +77,7 @@ export async function followLogs(
   const streams = new Map<string, Promise<unknown>>()
   const stop = new AbortController()
   const startStream = (pod: Pod): void => {
-    if (hasLog(pod) && !streams.has(pod.metadata.uid))
+    if (hasLog(pod) && isWanted(pod, options) && !streams.has(pod.metadata.uid))
       streams.set(pod.metadata.uid, streamLog(kube, pod, options, true))
   }
   const watch = watchCollection<Pod>(kube, {

@@ -1,6 +1,6 @@
 import { type Failure, qualifiedName } from '../../../api/causes.ts'
 import type { Session } from '../../../client/session.ts'
-import { readFailures } from '../../../records/failures.ts'
+import { readExplainedFailures } from '../../../client/batches/last-lines.ts'
 import { formatCount } from '../../../text/count.ts'
 import type { CachedBatch } from '../batch-cache.ts'
 import { errorText } from '../error-text.ts'
@@ -21,7 +21,7 @@ const COLUMNS: Column<Failure>[] = [
   { title: 'MESSAGE', from: 60, cell: ({ message }) => [message.slice(0, 400)] },
 ]
 
-export function failuresView(shell: Shell, { store }: Session, cached: CachedBatch, retry: () => Binding[]): View {
+export function failuresView(shell: Shell, session: Session, cached: CachedBatch, retry: () => Binding[]): View {
   let failures: Failure[] = []
   let empty = 'Reading the failures…'
   let readFor: string | undefined
@@ -39,7 +39,7 @@ export function failuresView(shell: Shell, { store }: Session, cached: CachedBat
     reading = true
     try {
       const found: Failure[] = []
-      for await (const failure of readFailures(store, batch)) if (found.push(failure) >= MAX_FAILURES) break
+      for await (const failure of readExplainedFailures(session, batch)) if (found.push(failure) >= MAX_FAILURES) break
       failures = found
       readFor = state
       empty = 'No target has failed in this round.'

@@ -1,0 +1,110 @@
+import { expectWords } from '../actions/command.ts'
+import { userContainer } from '../actions/policy.ts'
+import { findAction } from '../actions/registry.ts'
+import { type Batch, isOver } from '../api/batch.ts'
+import { qualifiedName } from '../api/causes.ts'
+import { pageNumber } from '../api/names.ts'
+import { awaitResult } from '../client/batches/events.ts'
+import { followLogs, readLogs } from '../client/batches/logs.ts'
+import { findTargetPages, followTargetLogs, keepsPage, type LogFilter, readTargetLogs, type TargetLog } from '../client/batches/target-logs.ts'
+import type { Session } from '../client/session.ts'
+import { resourceName } from '../kube/paths.ts'
+import { outputText } from '../records/output.ts'
+import { plural } from '../text/count.ts'
+import { InputError } from '../text/input-error.ts'
+import { safeLine } from '../text/safe.ts'
+import { writeLines, writePaced } from '../ui/terminal.ts'
+import type { Invocation } from './command.ts'
+import { findNamedBatch } from './connection.ts'
+import { EXIT } from './exit.ts'
+import { toJson } from './output.ts'
+
+interface LogFlags {
+  follow?: boolean
+  failed?: boolean
+  output?: 'json'
+}
+
+export async function printLogs(invocation: Invocation, { follow, failed, output }: LogFlags): Promise<number> {
+  const { words, streams } = invocation
+  expectWords(invocation, words.length > 1 ? 2 : 1, "a batch's name, or @latest")
+  const [, target] = words
+  const { session, batch } = await findNamedBatch({ ...invocation, words: words.slice(0, 1) })
+  const { keepsOutput, name } = findAction(batch.spec)
+  if (!keepsOutput && !userContainer(batch.spec) && (target !== undefined || failed || output || !session.traits.hasJobs)) {
+    throw new InputError(
+      `${name} runs no command, so its targets have no output`,
+      `See "kubectl concur failures"${session.traits.hasJobs ? ', or give logs only the name for the log of its Jobs' : ''}.`,
+    )
+  }
+  const pages = target === undefined ? undefined : await findTargetPages(session, batch, target)
+  const filter = { target, failed, pages, signal: invocation.catchInterrupt() }
+
+  // A pod's lines can be streamed, unless they must wait for the target's outcome.
+  if (!keepsOutput && !output && !(follow && failed)) {
+    await printJobLogs(invocation, session, batch, filter, follow)
+  } else {
+    const logs = (follow ? followTargetLogs : readTargetLogs)(session, batch, filter)
+    const count = await (output ? printJson(streams.stdout, logs) : printText(streams.stdout, logs, batch))
+    if (!count && !output)
+      writeLines(streams.stderr, [`No ${failed ? 'failed ' : ''}command's output is kept${target ? ' for that target' : ''}.`])
+    if (!keepsOutput && !follow) noteLostJobs(invocation, batch, filter, count)
+  }
+  return filter.signal.aborted ? EXIT.interrupted : EXIT.ok
+}
+
+function labelled(label: string, line: string): string {
+  return `[${label}] ${line.replaceAll('\t', '    ')}`
+}
+
+async function printJobLogs(invocation: Invocation, session: Session, batch: Batch, filter: LogFilter, follow?: boolean): Promise<void> {
+  const { signal, failed, pages } = filter
+  const options = {
+    signal,
+    keepsTask: (task: string): boolean => (!failed && !pages) || keepsPage(batch, filter, pageNumber(task) ?? -1),
+    onLine: (label: string, line: string): void => writeLines(invocation.streams.stdout, [labelled(label, line)]),
+  }
+  if (!follow || isOver(batch)) return noteLostJobs(invocation, batch, filter, await readLogs(session.kube, batch, options))
+  const ended = awaitResult(session.store, batch, { signal, patient: true, onEvent() {} })
+  await followLogs(session.kube, batch, options, ended)
+}
+
+function noteLostJobs({ streams }: Invocation, batch: Batch, filter: LogFilter, shown: number): void {
+  const { succeeded = 0, failed = 0 } = batch.status.pages ?? {}
+  const finished = failed + (filter.failed ? 0 : succeeded)
+  if (filter.pages) {
+    if (!shown) writeLines(streams.stderr, ['No log is kept for that target. Only the latest Jobs are kept.'])
+  } else if (shown < finished) {
+    const pages = plural(finished, filter.failed ? 'failed page' : 'finished page')
+    writeLines(streams.stderr, [`Only the latest Jobs are kept: these cover ${shown} of ${pages}.`])
+  }
+}
+
+/** Resolves to the number of pages, as `printJson` does. */
+async function printText(stdout: NodeJS.WriteStream, logs: AsyncIterable<TargetLog>, batch: Batch): Promise<number> {
+  const pages = new Set<number>()
+  // The targets of a page of `run` share one command, whose output is shown once.
+  const sharesOutput = Boolean(userContainer(batch.spec))
+  for await (const { target, page, output } of logs) {
+    if (stdout.errored) break
+    if (sharesOutput && pages.has(page)) continue
+    pages.add(page)
+    const text = outputText(output)
+    const lines = text ? text.replace(/\r?\n$/, '').split(/\r?\n/) : []
+    await writePaced(stdout, lines.map((line) => `${safeLine(labelled(qualifiedName(target), line))}\n`).join(''))
+  }
+  return pages.size
+}
+
+async function printJson(stdout: NodeJS.WriteStream, logs: AsyncIterable<TargetLog>): Promise<number> {
+  const pages = new Set<number>()
+  for await (const { target, page, outcome, output } of logs) {
+    if (stdout.errored) break
+    const { resource, namespace, name, uid } = target
+    const row = { resource: resourceName(resource), namespace, name, uid, outcome, output: outputText(output), ...output }
+    await writePaced(stdout, `${pages.size ? ',' : '['}\n  ${toJson(row, 0)}`)
+    pages.add(page)
+  }
+  stdout.write(pages.size ? '\n]\n' : '[]\n')
+  return pages.size
+}
