@@ -6,7 +6,14 @@ import { qualifiedName } from '../api/causes.ts'
 import { pageNumber } from '../api/names.ts'
 import { awaitResult } from '../client/batches/events.ts'
 import { followLogs, readLogs } from '../client/batches/logs.ts'
-import { findTargetPages, followTargetLogs, keepsPage, type LogFilter, readTargetLogs, type TargetLog } from '../client/batches/target-logs.ts'
+import {
+  findTargetPages,
+  followTargetLogs,
+  keepsPage,
+  type LogFilter,
+  readTargetLogs,
+  type TargetLog,
+} from '../client/batches/target-logs.ts'
 import type { Session } from '../client/session.ts'
 import { resourceName } from '../kube/paths.ts'
 import { outputText } from '../records/output.ts'
@@ -31,7 +38,11 @@ export async function printLogs(invocation: Invocation, { follow, failed, output
   const [, target] = words
   const { session, batch } = await findNamedBatch({ ...invocation, words: words.slice(0, 1) })
   const { keepsOutput, name } = findAction(batch.spec)
-  if (!keepsOutput && !userContainer(batch.spec) && (target !== undefined || failed || output || !session.traits.hasJobs)) {
+  if (
+    !keepsOutput &&
+    !userContainer(batch.spec) &&
+    (target !== undefined || failed || output || !session.traits.hasJobs)
+  ) {
     throw new InputError(
       `${name} runs no command, so its targets have no output`,
       `See "kubectl concur failures"${session.traits.hasJobs ? ', or give logs only the name for the log of its Jobs' : ''}.`,
@@ -47,7 +58,9 @@ export async function printLogs(invocation: Invocation, { follow, failed, output
     const logs = (follow ? followTargetLogs : readTargetLogs)(session, batch, filter)
     const count = await (output ? printJson(streams.stdout, logs) : printText(streams.stdout, logs, batch))
     if (!count && !output)
-      writeLines(streams.stderr, [`No ${failed ? 'failed ' : ''}command's output is kept${target ? ' for that target' : ''}.`])
+      writeLines(streams.stderr, [
+        `No ${failed ? 'failed ' : ''}command's output is kept${target ? ' for that target' : ''}.`,
+      ])
     if (!keepsOutput && !follow) noteLostJobs(invocation, batch, filter, count)
   }
   return filter.signal.aborted ? EXIT.interrupted : EXIT.ok
@@ -57,14 +70,21 @@ function labelled(label: string, line: string): string {
   return `[${label}] ${line.replaceAll('\t', '    ')}`
 }
 
-async function printJobLogs(invocation: Invocation, session: Session, batch: Batch, filter: LogFilter, follow?: boolean): Promise<void> {
+async function printJobLogs(
+  invocation: Invocation,
+  session: Session,
+  batch: Batch,
+  filter: LogFilter,
+  follow?: boolean,
+): Promise<void> {
   const { signal, failed, pages } = filter
   const options = {
     signal,
     keepsTask: (task: string): boolean => (!failed && !pages) || keepsPage(batch, filter, pageNumber(task) ?? -1),
     onLine: (label: string, line: string): void => writeLines(invocation.streams.stdout, [labelled(label, line)]),
   }
-  if (!follow || isOver(batch)) return noteLostJobs(invocation, batch, filter, await readLogs(session.kube, batch, options))
+  if (!follow || isOver(batch))
+    return noteLostJobs(invocation, batch, filter, await readLogs(session.kube, batch, options))
   const ended = awaitResult(session.store, batch, { signal, patient: true, onEvent() {} })
   await followLogs(session.kube, batch, options, ended)
 }
@@ -101,7 +121,15 @@ async function printJson(stdout: NodeJS.WriteStream, logs: AsyncIterable<TargetL
   for await (const { target, page, outcome, output } of logs) {
     if (stdout.errored) break
     const { resource, namespace, name, uid } = target
-    const row = { resource: resourceName(resource), namespace, name, uid, outcome, output: outputText(output), ...output }
+    const row = {
+      resource: resourceName(resource),
+      namespace,
+      name,
+      uid,
+      outcome,
+      output: outputText(output),
+      ...output,
+    }
     await writePaced(stdout, `${pages.size ? ',' : '['}\n  ${toJson(row, 0)}`)
     pages.add(page)
   }

@@ -164,7 +164,10 @@ test('fails with the exit code once --retries are spent, and logs -f shows every
     { resource: 'podtemplates', namespace, name: 't1', reason: 'CommandFailed', message: 'exit code 7: first\nlast' },
   ])
   assert.is(result.json.status.failures[0].message, 'exit code 7')
-  const [failed, one] = await Promise.all([concur(['logs', name, '--failed', '-o', 'json']), concur(['logs', name, 't0'])])
+  const [failed, one] = await Promise.all([
+    concur(['logs', name, '--failed', '-o', 'json']),
+    concur(['logs', name, 't0']),
+  ])
   assert.equal(
     failed.json.map(({ name, outcome, exitCode, output }) => ({ name, outcome, exitCode, output })),
     [{ name: 't1', outcome: 'failed', exitCode: 7, output: 'first\n\nlast' }],

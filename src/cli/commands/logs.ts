@@ -11,7 +11,11 @@ export const logs = defineCommand({
   flags: {
     follow: switchFlag({ short: 'f', describe: 'Go on until the batch ends' }),
     failed: switchFlag({ describe: 'Only the targets that have failed' }),
-    output: choiceFlag(['json'], { short: 'o', value: 'FORMAT', describe: "Print each target's last try for a program" }),
+    output: choiceFlag(['json'], {
+      short: 'o',
+      value: 'FORMAT',
+      describe: "Print each target's last try for a program",
+    }),
     ...LOCATION_FLAGS,
   },
   run: async (invocation, flags) => (await import('../print-logs.ts')).printLogs(invocation, flags),

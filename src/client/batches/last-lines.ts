@@ -5,8 +5,8 @@ import { userContainer } from '../../actions/policy.ts'
 import { findAction } from '../../actions/registry.ts'
 import type { Batch } from '../../api/batch.ts'
 import type { Failure } from '../../api/causes.ts'
-import { ApiError, isForbidden, isNotFound } from '../../kube/errors.ts'
 import { ignoring } from '../../api/requests.ts'
+import { ApiError, isForbidden, isNotFound } from '../../kube/errors.ts'
 import { RecordError } from '../../records/codec.ts'
 import { type LocatedFailure, locateFailures } from '../../records/failures.ts'
 import { userInput } from '../../records/input.ts'
@@ -51,7 +51,10 @@ export function failureExplainer(session: Reader, batch: Batch): (located: Locat
   }
 }
 
-function outputReader({ kube, store }: Reader, batch: Batch): ((page: LocatedFailure) => Promise<OutputAt>) | undefined {
+function outputReader(
+  { kube, store }: Reader,
+  batch: Batch,
+): ((page: LocatedFailure) => Promise<OutputAt>) | undefined {
   if (findAction(batch.spec).keepsOutput) {
     return async ({ task, checkpoint }) => {
       const outputAt = await openOutputs(store, batch.metadata, task, checkpoint)
@@ -66,7 +69,9 @@ function outputReader({ kube, store }: Reader, batch: Batch): ((page: LocatedFai
     const isFailedTry = found?.round === checkpoint.round && found.attempt === checkpoint.attempt
     // A node that is gone or unreachable has no log to give, which must not hide the failure itself.
     const output = isFailedTry
-      ? await readPodOutput(kube, found.pod, { tailLines: LINES_TO_READ }).catch(ignoring((error) => error instanceof ApiError))
+      ? await readPodOutput(kube, found.pod, { tailLines: LINES_TO_READ }).catch(
+          ignoring((error) => error instanceof ApiError),
+        )
       : undefined
     return async () => output?.stdout
   }

@@ -1,6 +1,6 @@
 import { type Failure, qualifiedName } from '../../../api/causes.ts'
-import type { Session } from '../../../client/session.ts'
 import { readExplainedFailures } from '../../../client/batches/last-lines.ts'
+import type { Session } from '../../../client/session.ts'
 import { formatCount } from '../../../text/count.ts'
 import type { CachedBatch } from '../batch-cache.ts'
 import { errorText } from '../error-text.ts'
