@@ -257,9 +257,9 @@ spec:
                     type: object
                     properties:
                       image:
+                        description: The container image.
                         type: string
                         minLength: 1
-                        description: The container image.
                       command:
                         description: "Replaces the image's entrypoint. Placeholders are filled."
                         type: array
@@ -284,9 +284,9 @@ spec:
                       template:
                         description: "Fill placeholders of every key, such as {{labels.team}} or {{row.team}}, for each target."
                         type: boolean
+                    description: Run a container once for each target, or for each page.
                     required:
                     - image
-                    description: Run a container once for each target, or for each page.
                   scale:
                     type: object
                     properties:

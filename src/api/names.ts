@@ -25,8 +25,6 @@ export const ANNOTATIONS = {
   ownAccount: 'concur.dev/own-service-account',
   /** On a Batch run in process: the cluster that it belongs to. */
   cluster: 'concur.dev/cluster',
-  /** On a Batch run in process: the working directory of its local program. */
-  directory: 'concur.dev/directory',
   /** On the Lease: the leader's version. */
   release: 'concur.dev/release',
   releasedAt: 'concur.dev/released-at',

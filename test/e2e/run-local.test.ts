@@ -22,7 +22,8 @@ async function setUp(script: string, ...notes: string[]) {
   const dir = tempDir()
   writeFileSync(join(dir, 'audit.sh'), `#!/bin/bash\n${script}\n`, { mode: 0o755 })
   const state = join(dir, 'state')
-  const start = (args: string[], cwd = dir, env = {}) => startConcur(args, { cwd, env: { CONCUR_STATE_DIR: state, ...env } })
+  const start = (args: string[], cwd = dir, env = {}) =>
+    startConcur(args, { cwd, env: { CONCUR_STATE_DIR: state, ...env } })
   const base = ['run', '--in-process', '--each', 'podtemplates', '-n', namespace, '--name', 'b', '--yes']
   return {
     namespace,
@@ -31,7 +32,8 @@ async function setUp(script: string, ...notes: string[]) {
     state,
     start,
     run: (flags: string[], ...args: string[]) => start([...base, ...flags, '--', './audit.sh', ...args]),
-    lines: (file: string) => (existsSync(join(dir, file)) ? readFileSync(join(dir, file), 'utf8').trim().split('\n') : []),
+    lines: (file: string) =>
+      existsSync(join(dir, file)) ? readFileSync(join(dir, file), 'utf8').trim().split('\n') : [],
   }
 }
 
@@ -118,7 +120,11 @@ test('after a SIGKILL, resume stops the survivors before it starts anything, in 
   )
   const running = run(['--max-parallel', '2'])
   await eventually('two programs', () => lines('pids').length === 6)
-  onCleanup(() => lines('pids').filter(isAlive).map((pid) => process.kill(Number(pid), 'SIGKILL')))
+  onCleanup(() =>
+    lines('pids')
+      .filter(isAlive)
+      .map((pid) => process.kill(Number(pid), 'SIGKILL')),
+  )
   await running.kill('SIGKILL')
   assert.ok(lines('pids').every(isAlive))
   writeFileSync(join(dir, 'go'), '')

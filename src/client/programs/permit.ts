@@ -3,11 +3,13 @@
 
 import type { ContainerExecutor } from '../../actions/definition.ts'
 import { localProgram } from '../../actions/policy.ts'
-import { ANNOTATIONS } from '../../api/names.ts'
 import type { BatchSpec } from '../../api/spec.ts'
 import type { KubeconfigOverlay } from '../../kube/kubeconfig-overlay.ts'
 import { InputError } from '../../text/input-error.ts'
 import { findProgram } from './command-line.ts'
+
+/** On a Batch in the state folder: the working directory of its program. */
+export const DIRECTORY_ANNOTATION = 'concur.dev/directory'
 
 export interface ProgramPermit {
   env: NodeJS.ProcessEnv
@@ -44,6 +46,6 @@ export function permitProgram(
     )
   }
   // A batch that is resumed from another directory must not run another ./audit.sh.
-  const directory = metadata?.annotations?.[ANNOTATIONS.directory] ?? process.cwd()
+  const directory = metadata?.annotations?.[DIRECTORY_ANNOTATION] ?? process.cwd()
   return { ...permit, directory, file: findProgram(executor, directory, permit.env.PATH) }
 }

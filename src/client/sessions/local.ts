@@ -3,7 +3,7 @@ import { ANNOTATIONS, DEFAULT_BATCH_NAMESPACE } from '../../api/names.ts'
 import type { Kube } from '../../kube/client.ts'
 import type { BlobStore } from '../../store/blob-store.ts'
 import { localStore } from '../../store/local-store.ts'
-import { type ProgramPermit, requireRunnable } from '../programs/permit.ts'
+import { DIRECTORY_ANNOTATION, type ProgramPermit, requireRunnable } from '../programs/permit.ts'
 import { stopSurvivors } from '../programs/run-folder.ts'
 import { toNeeds } from '../rbac/access-review.ts'
 import { actionRights } from '../rbac/rights.ts'
@@ -45,7 +45,7 @@ export function localSession(kube: Kube, blobs: BlobStore, permit?: ProgramPermi
     batchFields: async ({ spec }) => ({
       annotations: {
         [ANNOTATIONS.cluster]: JSON.stringify(await identifyCluster(kube)),
-        ...(localProgram(spec) && { [ANNOTATIONS.directory]: process.cwd() }),
+        ...(localProgram(spec) && { [DIRECTORY_ANNOTATION]: process.cwd() }),
       },
     }),
     isBeingSubmitted: ({ metadata }) => Boolean(findRunner(metadata.name)),

@@ -27,10 +27,13 @@ test('a page repeats arguments, and gives variables a line for each target', () 
     inputKeys: { 'row.team': 'cell' },
   }))
   const executor = { kind: 'container' as const, retries: 0, command: ['x', '--n={{name}}', '{{row.team}}'] }
-  assert.equal(fillCommandLine({ ...executor, env: { K: '{{input.K.0}}{{name}}' } }, targets, { 'K.0': '{{name}}-', cell: 'ops' }), {
-    argv: ['x', '--n=a', '--n=$(b) {{input.K.0}}', 'ops', 'ops'],
-    env: { K: '{{name}}-a\n{{name}}-$(b) {{input.K.0}}' },
-  })
+  assert.equal(
+    fillCommandLine({ ...executor, env: { K: '{{input.K.0}}{{name}}' } }, targets, { 'K.0': '{{name}}-', cell: 'ops' }),
+    {
+      argv: ['x', '--n=a', '--n=$(b) {{input.K.0}}', 'ops', 'ops'],
+      env: { K: '{{name}}-a\n{{name}}-$(b) {{input.K.0}}' },
+    },
+  )
 })
 
 test('last lines are bounded, and hide a secret of several lines', () => {
