@@ -176,6 +176,36 @@ spec:
                         type: string
                         pattern: "^[a-z]+$"
                     description: Give each object to a jq filter, and write the difference, once.
+                  evict:
+                    type: object
+                    properties:
+                      gracePeriod:
+                        description: "Seconds to terminate in. If absent, the pod's own."
+                        type: integer
+                        minimum: 1
+                        maximum: 2147483647
+                      wait:
+                        default: true
+                        description: "Wait until each pod's replacement is ready. If false, only until the pod is gone."
+                        type: boolean
+                    description: Evict each pod, within its disruption budget.
+                  exec:
+                    type: object
+                    properties:
+                      command:
+                        minItems: 1
+                        type: array
+                        items:
+                          type: string
+                        description: The program and its arguments. No shell is involved.
+                      container:
+                        description: "If absent, the pod's default container, as for kubectl exec."
+                        type: string
+                        maxLength: 63
+                        pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
+                    required:
+                    - command
+                    description: Run a command in each pod.
                   label:
                     type: object
                     properties:
@@ -319,6 +349,58 @@ spec:
                         additionalProperties:
                           type: string
                     description: Change the images of containers and init containers.
+                  taint:
+                    type: object
+                    properties:
+                      add:
+                        default: []
+                        description: The taints to add.
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            key:
+                              type: string
+                              minLength: 1
+                              description: "The taint's key."
+                            value:
+                              description: "The taint's value."
+                              type: string
+                            effect:
+                              type: string
+                              enum:
+                              - NoSchedule
+                              - PreferNoSchedule
+                              - NoExecute
+                              description: What it does to pods that do not tolerate it.
+                          required:
+                          - key
+                          - effect
+                      remove:
+                        default: []
+                        description: The taints to remove.
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            key:
+                              type: string
+                              minLength: 1
+                              description: "The taint's key."
+                            effect:
+                              description: If absent, every effect.
+                              type: string
+                              enum:
+                              - NoSchedule
+                              - PreferNoSchedule
+                              - NoExecute
+                          required:
+                          - key
+                      overwrite:
+                        default: false
+                        description: Replace a taint that has the same key and effect, and another value. If false, that node fails.
+                        type: boolean
+                    description: Add taints to nodes, or remove them.
                   uncordon:
                     type: object
                     properties: {}
@@ -342,6 +424,7 @@ spec:
                         - patch
                         - scale
                         - set-image
+                        - taint
                         - uncordon
                         description: "That batch's action."
                       subresource:
@@ -361,8 +444,8 @@ spec:
                     description: Put back the values that another batch changed.
                 description: "What to do to each target: exactly one key, named as the command."
                 x-kubernetes-validations:
-                - rule: "[has(self.annotate), has(self.apply), has(self.cordon), has(self.create), has(self.delete), has(self.edit), has(self.label), has(self.migrate), has(self.patch), has(self.restart), has(self.rewrite), has(self.run), has(self.scale), has(self.set__dash__image), has(self.uncordon), has(self.undo)].exists_one(given, given)"
-                  message: needs exactly one of annotate, apply, cordon, create, delete, edit, label, migrate, patch, restart, rewrite, run, scale, set-image, uncordon, undo
+                - rule: "[has(self.annotate), has(self.apply), has(self.cordon), has(self.create), has(self.delete), has(self.edit), has(self.evict), has(self.exec), has(self.label), has(self.migrate), has(self.patch), has(self.restart), has(self.rewrite), has(self.run), has(self.scale), has(self.set__dash__image), has(self.taint), has(self.uncordon), has(self.undo)].exists_one(given, given)"
+                  message: needs exactly one of annotate, apply, cordon, create, delete, edit, evict, exec, label, migrate, patch, restart, rewrite, run, scale, set-image, taint, uncordon, undo
               targets:
                 default: {}
                 description: The objects to act on.

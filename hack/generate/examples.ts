@@ -2,7 +2,7 @@ import { specSchema } from '../../src/actions/batch-schema.ts'
 import type { Sample } from '../../src/actions/definition.ts'
 import { findAction } from '../../src/actions/registry.ts'
 import type { OwnObject } from '../../src/api/rbac.ts'
-import { CONFIG_MAPS, DEPLOYMENTS } from '../../src/api/resources.ts'
+import { CONFIG_MAPS, DEPLOYMENTS, PODS } from '../../src/api/resources.ts'
 import type { DefaultedRequest } from '../../src/client/request/defaults.ts'
 import { exportBatch } from '../../src/client/request/export.ts'
 import { type Resource, resourceName } from '../../src/kube/paths.ts'
@@ -17,6 +17,7 @@ const SELECTIONS: Record<NonNullable<Sample<unknown>['selects']>, Selection> = {
   settings: { type: CONFIG_MAPS, namespaces: [NAMESPACE], selector: 'purpose=settings' },
   scratch: { type: CONFIG_MAPS, namespaces: [NAMESPACE], selector: 'purpose=scratch' },
   web: { type: DEPLOYMENTS, namespaces: [NAMESPACE], selector: 'app=web' },
+  webPods: { type: PODS, namespaces: [NAMESPACE], selector: 'app=web' },
   reports: { type: DEPLOYMENTS, namespaces: [NAMESPACE], selector: 'app=reports' },
   nodes: { type: NODES, selector: `pool=${NAMESPACE}` },
   widgets: { type: WIDGETS },

@@ -26,8 +26,8 @@ export interface Command<Options = unknown, Flags extends FlagSet = FlagSet> {
 /** The dashboard asks for resource types first, and passes them as the command's first word. */
 export interface ActionForm {
   suits(type: ApiResource): boolean
-  /** The words that follow the resource types. */
-  arguments?: { label: string; placeholder: string; help: string }
+  /** The words that follow the resource types, or with `isRest` those that follow `--`. */
+  arguments?: { label: string; placeholder: string; help: string; isRest?: boolean }
   /**
    * The dashboard's `m` starts this action, and offers CRDs with old stored versions first. A migration needs every
    * object, so the form offers all namespaces first, has no selector, and opens with the pace.

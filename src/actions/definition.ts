@@ -39,7 +39,7 @@ export interface Sample<Options> {
   about: string
   options: Options
   /** Which objects of samples.yaml it selects. */
-  selects?: 'settings' | 'scratch' | 'web' | 'reports' | 'nodes' | 'widgets'
+  selects?: 'settings' | 'scratch' | 'web' | 'webPods' | 'reports' | 'nodes' | 'widgets'
   /** If not the type that it selects. */
   writes?: Resource
 }

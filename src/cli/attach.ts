@@ -1,8 +1,13 @@
+import { findAction } from '../actions/registry.ts'
 import { type Batch, isOver } from '../api/batch.ts'
 import type { FollowResult } from '../client/batches/events.ts'
 import { findUndo } from '../client/batches/find-undo.ts'
+import { readOutputGroups } from '../client/batches/output-groups.ts'
 import { detach, type Follower, steerAndFollow } from '../client/pipeline.ts'
 import type { Session } from '../client/session.ts'
+import { ApiError } from '../kube/errors.ts'
+import { RecordError } from '../records/codec.ts'
+import { outputGroupLines } from '../ui/output-text.ts'
 import { plainPresenter } from '../ui/plain.ts'
 import type { Presenter } from '../ui/presenter.ts'
 import { historyLines, resultLines } from '../ui/result-text.ts'
@@ -43,6 +48,24 @@ export async function steerAndAttach(
 }
 
 export async function reportResult(invocation: Invocation, session: Session, result: FollowResult): Promise<number> {
+  if (showsOutputs(invocation, result)) await printOutputs(invocation, session, result.batch)
   await printBatch(invocation, result.batch, resultLines(result, suggestedCommands(invocation, session), session))
   return toExitCode(result)
+}
+
+/** With -o, standard output is a script's. Standard error often ends in a log, and an output may be secret. */
+function showsOutputs({ flags }: Invocation, { batch, ending }: FollowResult): boolean {
+  return Boolean(findAction(batch.spec).keepsOutput) && !flags.output && (ending === 'ended' || ending === 'paused')
+}
+
+/** Outputs that cannot be read, as without the right to get Secrets, do not change the batch's result. */
+async function printOutputs(invocation: Invocation, session: Session, batch: Batch): Promise<void> {
+  const { stdout, stderr } = invocation.streams
+  try {
+    const groups = await readOutputGroups(session.store, batch)
+    writeLines(stdout, outputGroupLines(groups, suggestedCommands(invocation, session)('logs', batch)))
+  } catch (error) {
+    if (!(error instanceof ApiError || error instanceof RecordError)) throw error
+    writeLines(stderr, [`Warning: cannot read the targets' output: ${error.message}`])
+  }
 }

@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http'
+import type { RequestOptions } from 'node:https'
 import { gunzipSync } from 'node:zlib'
 import { type Credential, type CredentialSource, Credentials } from './credentials.ts'
 import { ApiError, isTransient, ResponseTooLarge } from './errors.ts'
@@ -31,6 +32,12 @@ export interface Response {
   text: string
 }
 
+/** What a WebSocket needs to reach the server as this client does: its agent or proxy, TLS, credentials and impersonation. */
+export interface UpgradeConnection {
+  server: string
+  options: RequestOptions
+}
+
 /** Every call throws ApiError unless the status is 2xx, and the signal's reason when it is aborted. */
 export interface Kube {
   server: string
@@ -39,6 +46,8 @@ export interface Kube {
   request<T>(request: Request): Promise<T>
   send(request: Request): Promise<Response>
   stream(request: Request): Promise<AsyncIterable<Buffer>>
+  /** Calls `open`, and once more with new credentials if it throws a 401. */
+  upgrade<T>(open: (connection: UpgradeConnection) => Promise<T>): Promise<T>
   close(): void
 }
 
@@ -66,13 +75,29 @@ export function createKube(connection: Connection): Kube {
   const credentials = new Credentials(connection.credentials)
   let hasConnected = false
 
+  function identify({ authorization }: Credential): OutgoingHttpHeaders {
+    return { ...connection.headers, 'user-agent': USER_AGENT, ...(authorization && { authorization }) }
+  }
+
+  async function upgrade<T>(open: (connection: UpgradeConnection) => Promise<T>): Promise<T> {
+    for (let refreshed = false; ; refreshed = true) {
+      const credential = await credentials.current()
+      const options = { ...transport.optionsFor(credential), headers: identify(credential) }
+      try {
+        return await open({ server: connection.server, options })
+      } catch (error) {
+        const isUnauthorized = error instanceof ApiError && error.code === 401
+        if (!isUnauthorized || refreshed || !(await credentials.replace(credential))) throw error
+      }
+    }
+  }
+
   async function roundTrip(request: Request, credential: Credential, compress: boolean): Promise<RawResponse> {
     const method = request.method ?? 'GET'
     const path = request.path + queryString(method, request)
     const body = typeof request.body === 'string' ? request.body : JSON.stringify(request.body)
-    const headers: OutgoingHttpHeaders = { ...connection.headers, 'user-agent': USER_AGENT }
+    const headers = identify(credential)
     headers.accept = request.accept ?? accept(method, request)
-    if (credential.authorization) headers.authorization = credential.authorization
     if (compress) headers['accept-encoding'] = 'gzip'
     if (body !== undefined) {
       headers['content-type'] = request.contentType ?? 'application/json'
@@ -136,6 +161,7 @@ export function createKube(connection: Connection): Kube {
     context: connection.context,
     namespace: connection.namespace,
     send,
+    upgrade,
     request: async <T>(request: Request) => parseResponse<T>(request.path, (await send(request)).text),
     stream: (request) => withRetries(request, async () => (await attempt(request, false)).follow()),
     close: () => transport.close(),

@@ -62,7 +62,7 @@ export class Transport {
     return new Promise((resolve, reject) => {
       signal?.throwIfAborted()
       this.#closing.signal.throwIfAborted()
-      const options = { ...this.#optionsFor(credential), method, path: this.#prefix + path, headers }
+      const options = { ...this.optionsFor(credential), method, path: this.#prefix + path, headers }
       const request = (this.#url.protocol === 'https:' ? https : http).request(options)
       let cause: unknown
       let connected = request.reusedSocket
@@ -91,12 +91,7 @@ export class Transport {
         clearTimeout(connecting)
       }
       this.#inFlight.add(stop)
-      if (!connected) {
-        request.once('socket', (socket) => {
-          if (!socket.connecting) markConnected()
-          else socket.once(socket instanceof tls.TLSSocket ? 'secureConnect' : 'connect', markConnected)
-        })
-      }
+      if (!connected) onConnected(request, markConnected)
       request.on('error', (error) => stop(toApiError(error)))
       request.once('response', (response) => {
         markConnected()
@@ -124,7 +119,7 @@ export class Transport {
   }
 
   /** A connection keeps the identity it was made with, so a new client certificate needs a new pool. */
-  #optionsFor({ cert, key }: Credential): https.RequestOptions {
+  optionsFor({ cert, key }: Credential): https.RequestOptions {
     if (this.#pool && this.#pool.cert === cert) return this.#pool.options
     const { ca, insecure, tlsServerName, proxyAgent } = this.#endpoint
     const host = this.#url.hostname.replace(/^\[|\]$/g, '')
@@ -155,7 +150,15 @@ function secureContext(options: tls.SecureContextOptions): tls.SecureContext {
   }
 }
 
-function socketError(error: NodeJS.ErrnoException, connected: boolean): ApiError {
+/** Until the listener is called, nothing of the request has been sent. */
+export function onConnected(request: http.ClientRequest, listener: () => void): void {
+  request.once('socket', (socket) => {
+    if (!socket.connecting) listener()
+    else socket.once(socket instanceof tls.TLSSocket ? 'secureConnect' : 'connect', listener)
+  })
+}
+
+export function socketError(error: NodeJS.ErrnoException, connected: boolean): ApiError {
   // A host with several addresses fails with an AggregateError that has no message.
   const message = (error instanceof AggregateError ? error.errors[0]?.message : error.message) || String(error.code)
   if (CERTIFICATE_CODE.test(error.code ?? '')) return new ApiError({ code: 0, reason: 'Certificate', message })

@@ -44,13 +44,15 @@ export const appliedSchema = z.object({
     .optional(),
 })
 
-/** How many ready pods a ReplicaSet or StatefulSet had before one of them was evicted. */
+/** How many ready pods a workload had before one of them was evicted. */
 const baselineSchema = z.object({
-  kind: z.enum(['ReplicaSet', 'StatefulSet']),
+  kind: z.enum(['ReplicaSet', 'StatefulSet', 'DaemonSet']),
   namespace: z.string(),
   name: z.string(),
   uid: z.string(),
   ready: count(),
+  /** The names of its other pods, which are not awaited. */
+  unready: z.array(z.string()).optional(),
 })
 
 export type Baseline = z.output<typeof baselineSchema>
@@ -82,6 +84,8 @@ const intentSchema = z.object({
   applied: appliedSchema.optional(),
   /** In a batch that waits: how the object was before the write. */
   beforeWrite: beforeWriteSchema.optional(),
+  /** For a command: it has exited 0, and only the wait is left. */
+  completed: z.boolean().optional(),
   baselines: z.array(baselineSchema).optional(),
   drain: drainSchema.optional(),
 })

@@ -1,6 +1,6 @@
 import type { Outcome } from '../api/counts.ts'
 import type { Problem } from '../api/status.ts'
-import type { Request } from '../kube/client.ts'
+import type { Request, UpgradeConnection } from '../kube/client.ts'
 import type { ApiError } from '../kube/errors.ts'
 import type { KubeObject } from '../kube/objects.ts'
 import type { TypeSchema } from '../kube/openapi.ts'
@@ -96,6 +96,11 @@ export interface TargetContext {
   readonly intent: Intent | undefined
   /** One paced request, sent once. After a transient error, the worker calls `apply` again. */
   send<T = LiveObject>(request: Request): Promise<T>
+  /**
+   * Lets `open` make a WebSocket to the API server, which counts as a write and never happens in a dry run. `timeout`
+   * aborts at the batch's target timeout, and not when the worker stops: a command that is cut off has no known result.
+   */
+  upgrade<T>(open: (connection: UpgradeConnection, timeout?: AbortSignal) => Promise<T>): Promise<T>
   /** One paced list. It fails the target rather than read more than 16 MiB. */
   list(query: ObjectQuery): Promise<ObjectList>
   /** Resolves once the intent is stored. */

@@ -16,7 +16,16 @@ export interface Patch {
   document: JsonObject | JsonObject[]
 }
 
+/** Shows an object in another shape, in which the parts that different writers own are separate fields. */
+export interface View {
+  read(object: LiveObject): LiveObject
+  /** Turns changes to what `read` returned into changes to the object itself. */
+  toObjectChanges(object: LiveObject, changes: Change[]): Change[]
+}
+
 export interface Edit extends ReadOptions {
+  /** What `propose` is given, and what the recorded changes refer to. */
+  view?: View
   /** What the batch asks for in this object. Only these fields count for conflicts, for recovery from a lost reply, and for undo. */
   propose(live: LiveObject): Change[] | Promise<Change[]>
   /** The user's own patch, which the server applies and validates. Without one, the changes are sent as a JSON patch. */
@@ -30,6 +39,7 @@ export interface Edit extends ReadOptions {
  * worker's death, the next try can tell from the fields whether the write landed.
  */
 export async function applyEdit(target: Target, context: TargetContext, edit: Edit): Promise<Success> {
+  const { read: toView = withReplicas, toObjectChanges } = edit.view ?? {}
   // Once a write has landed, or may have, the intent must stay.
   let mayHaveWritten = context.intent !== undefined
   try {
@@ -44,7 +54,7 @@ export async function applyEdit(target: Target, context: TargetContext, edit: Ed
   async function findLost(seen: LiveObject, outcome: Success): Promise<Change[]> {
     const object = edit.subresource === 'scale' ? await readLive(target, context, edit) : seen
     if (!object) throw new TargetFailure('Deleted', DELETED.message)
-    const live = withReplicas(object)
+    const live = toView(object)
     const wanted = outcome === 'changed' ? (context.intent?.changes ?? []) : await edit.propose(live)
     return findUnapplied(target, context, wanted, live)
   }
@@ -52,7 +62,7 @@ export async function applyEdit(target: Target, context: TargetContext, edit: Ed
   async function readAndWrite(guarded: boolean): Promise<Success> {
     const object = await readLive(target, context, edit)
     if (!object) return 'gone'
-    const live = withReplicas(object)
+    const live = toView(object)
     const propose = async (): Promise<Change[]> => edit.propose(live)
 
     const { intent, round } = context
@@ -74,7 +84,12 @@ export async function applyEdit(target: Target, context: TargetContext, edit: Ed
       metadataOnly: edit.metadataOnly,
       // Without Strict, the server drops a misspelt field and only warns.
       query: edit.patch || edit.strict ? { fieldValidation: 'Strict' } : undefined,
-      ...conditionalPatch(object, requested, earlier ? undefined : edit.patch, guarded),
+      ...conditionalPatch(
+        object,
+        toObjectChanges?.(object, requested) ?? requested,
+        earlier ? undefined : edit.patch,
+        guarded,
+      ),
     }
     const reply = await unlessTargetGone(target, context.send(request)).catch((error: unknown) => {
       mayHaveWritten ||= !hadNoEffect(error)
@@ -82,7 +97,7 @@ export async function applyEdit(target: Target, context: TargetContext, edit: Ed
     })
     if (!reply) return 'gone'
 
-    const written = withReplicas(reply)
+    const written = toView(reply)
     const stored = combine(earlier?.stored, storedChanges(requested, written))
     mayHaveWritten ||= stored.length > 0
     const unapplied = await findUnapplied(target, context, requested, written)

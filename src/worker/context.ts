@@ -111,6 +111,16 @@ export function createTargetContext(
     },
 
     send,
+    async upgrade(open) {
+      if (preview) throw new Error('a WebSocket has no dry run')
+      await budget.pass()
+      await requireStart()
+      pacer.spend()
+      const timeoutMs = targetTimeout(spec)
+      const startTimeout = (): AbortSignal | undefined =>
+        timeoutMs ? AbortSignal.timeout(Math.min(timeoutMs, MAX_TIMER_MS)) : undefined
+      return kube.upgrade((connection) => open(connection, startTimeout()))
+    },
     async list({ labelSelector, fieldSelector, metadataOnly, ...collection }) {
       const path = collectionPath(collection)
       const request = { path, query: { labelSelector, fieldSelector }, metadataOnly, maxBytes: MAX_LIST_MIB * 2 ** 20 }

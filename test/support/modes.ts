@@ -14,8 +14,11 @@ export interface Mode {
 
 function mode(flags: string[], env: RunOptions['env']): Mode {
   const stateDir = env?.CONCUR_STATE_DIR ?? join(tempDir(), 'state')
-  const start = (args: string[]): Running =>
-    startConcur([...args, ...flags], { env: { ...env, CONCUR_STATE_DIR: stateDir } })
+  function start(args: string[]): Running {
+    const end = args.includes('--') ? args.indexOf('--') : args.length
+    const words = [...args.slice(0, end), ...flags, ...args.slice(end)]
+    return startConcur(words, { env: { ...env, CONCUR_STATE_DIR: stateDir } })
+  }
   return {
     stateDir,
     start,

@@ -16,6 +16,8 @@ export type Argument = string | { flag: string; value?: string }
 
 export interface ActionField extends FormField {
   read(answer: string): Argument[]
+  /** Its words follow `--`. */
+  isRest?: boolean
 }
 
 const SHARED_FLAGS = { ...PACE_FLAGS, ...SAFETY_FLAGS, ...RUNNING_FLAGS }
@@ -29,7 +31,8 @@ export function offeredActions(actions = ACTIONS): OfferedAction[] {
 }
 
 export function formFields({ command, selection, waiting, form }: OfferedAction): ActionField[] {
-  const words = form.arguments ? [{ ...form.arguments, text: '', read: splitWords }] : []
+  const read = form.arguments?.isRest ? splitCommand : splitWords
+  const words = form.arguments ? [{ ...form.arguments, text: '', read }] : []
   const own = Object.entries(command.flags).flatMap(([name, flag]) => flagField(name, flag))
   const noFilter = selection === 'filtered types' ? [{ flag: 'all' }] : []
   const selector = flagField('selector', SELECTION_FLAGS.selector, noFilter)
@@ -62,6 +65,11 @@ function flagField(flag: string, { form, describe, value }: Flag, ifEmpty: Argum
 /** Splits at spaces outside double quotes, and unquotes the value of KEY="VALUE". */
 function splitWords(answer: string): string[] {
   return (answer.match(/("[^"]*"|\S)+/g) ?? []).map((word) => word.replace(/^([^=]*=)"(.*)"$/, '$1$2'))
+}
+
+/** Splits at spaces outside single or double quotes, and drops the quotes. Nothing is expanded. */
+function splitCommand(answer: string): string[] {
+  return (answer.match(/("[^"]*"|'[^']*'|\S)+/g) ?? []).map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2'))
 }
 
 export function groupArguments(all: Argument[]): { words: string[]; given: GivenFlags } {

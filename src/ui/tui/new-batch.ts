@@ -106,17 +106,23 @@ function askNamespaces(context: NewBatchContext, action: OfferedAction, selectio
 function openForm(context: NewBatchContext, action: OfferedAction, selection: Argument[]): void {
   const { shell, batchNamespace, connectionWords } = context
   const fields = formFields(action)
+  const answers = (isRest: boolean): Argument[] =>
+    fields.filter((field) => Boolean(field.isRest) === isRest).flatMap((field) => field.read(field.text.trim()))
+  const rest = (): string[] => answers(true).flatMap(spellArgument)
   const typed = (): Argument[] => [
     ...selection,
-    ...fields.flatMap((field) => field.read(field.text.trim())),
+    ...answers(false),
     ...(batchNamespace ? [{ flag: 'batch-namespace', value: batchNamespace }] : []),
   ]
-  const command = (): string => formatCommand([action.name, ...typed().flatMap(spellArgument), ...connectionWords])
+  const command = (...lastFlags: string[]): string => {
+    const words = [action.name, ...typed().flatMap(spellArgument), ...connectionWords, ...lastFlags]
+    return formatCommand(rest().length ? [...words, '--', ...rest()] : words)
+  }
 
   function onSubmit(): void {
     const findBatch = (): Promise<never> => Promise.reject(new Error('the form cannot name a batch'))
-    const line = { command: action.name, ...groupArguments(typed()), rest: [], unattended: false, findBatch }
-    shell.open(planView({ ...context, command: `${command()} --yes`, request: readBatchRequest(line) }))
+    const line = { command: action.name, ...groupArguments(typed()), rest: rest(), unattended: false, findBatch }
+    shell.open(planView({ ...context, command: command('--yes'), request: readBatchRequest(line) }))
   }
 
   shell.open(formView({ fields, command, onSubmit }))

@@ -1,0 +1,92 @@
+// Runs the command at most once in each round. Nothing in a pod shows whether a command ran, so any doubt is a failure.
+import { objectsAt, textAt } from '../../match/status.ts'
+import { OutputCollector } from '../../records/output.ts'
+import type { Target } from '../../records/plan.ts'
+import { type LiveObject, type Success, type TargetContext, TargetFailure } from '../../target/context.ts'
+import { readLive, stillSelected } from '../../target/live.ts'
+import { fieldAt } from '../../text/json.ts'
+import { type Ending, runCommand } from './session.ts'
+
+interface Options {
+  command: string[]
+  container?: string
+}
+
+const DEFAULT_CONTAINER = 'kubectl.kubernetes.io/default-container'
+const STATUS_LISTS = ['containerStatuses', 'initContainerStatuses', 'ephemeralContainerStatuses']
+
+export async function execInPod(target: Target, context: TargetContext, options: Options): Promise<Success> {
+  const { intent } = context
+  if (intent?.completed) return 'changed'
+  // In a later round, the user has asked for another try.
+  if (intent?.round === context.round) throw outcomeUnknown("the worker stopped before it stored the command's result")
+
+  const pod = await readLive(target, context)
+  if (!pod) return 'gone'
+  if (!(await stillSelected(target, pod, context, {}))) return 'skipped'
+  const container = chooseContainer(pod, options.container)
+  context.preview(`the command would run in the container ${container}`)
+  if (context.dryRun) return 'changed'
+
+  await context.recordIntent({})
+  const output = new OutputCollector()
+  const ending = await context
+    .upgrade(async (connection, timeout) => {
+      // An exec names its pod and takes no precondition, so the UID is checked after everything that can take time.
+      if (!(await readLive(target, context, { metadataOnly: true }))) return undefined
+      return runCommand(connection, { ...target, container, command: options.command }, output, timeout)
+    })
+    .catch((error: unknown) => {
+      // Whatever may have started the command is an ending, and not an error.
+      context.withdrawIntent()
+      throw error
+    })
+  if (!ending) {
+    context.withdrawIntent()
+    return 'gone'
+  }
+
+  if (ending.kind !== 'notStarted')
+    context.keepOutput(output.toOutput(ending.kind === 'exited' ? ending.code : undefined))
+  if (ending.kind !== 'exited' || ending.code !== 0) throw toFailure(ending)
+  // A wait follows, and whoever resumes or retries that must not run the command again.
+  if (context.waiting) context.amendIntent({ completed: true })
+  return 'changed'
+}
+
+/** The container that kubectl exec would choose. Throws unless it is running. */
+export function chooseContainer(pod: LiveObject, asked: string | undefined): string {
+  const names = ['containers', 'initContainers', 'ephemeralContainers']
+    .flatMap((list) => objectsAt(pod, 'spec', list))
+    .map(({ name }) => String(name))
+  const annotated = names.find((one) => one === pod.metadata.annotations?.[DEFAULT_CONTAINER])
+  const name = asked ?? annotated ?? names[0] ?? ''
+  if (!names.includes(name))
+    throw new TargetFailure('ContainerNotFound', `it has no container ${name}, only ${names.join(', ')}`)
+  const status = STATUS_LISTS.flatMap((list) => objectsAt(pod, 'status', list)).find((one) => one.name === name)
+  if (fieldAt(status, 'state', 'running')) return name
+  const why = textAt(status, 'state', 'waiting', 'reason') ?? textAt(status, 'state', 'terminated', 'reason')
+  const state = why ?? `the pod is ${textAt(pod, 'status', 'phase') ?? 'Pending'}`
+  throw new TargetFailure('NotRunning', `the container ${name} is not running: ${state}`)
+}
+
+/** A failure is stored in the Batch and in ConfigMaps, so it quotes none of the output. */
+function toFailure(ending: Ending): TargetFailure {
+  switch (ending.kind) {
+    case 'exited':
+      return new TargetFailure('CommandFailed', `the command exited with code ${ending.code}`)
+    case 'notStarted':
+      return new TargetFailure('NotStarted', ending.message)
+    case 'timedOut':
+      return new TargetFailure('TargetTimeout', 'the command did not end within --target-timeout, and may still run', {
+        ended: false,
+      })
+    case 'lost':
+      return outcomeUnknown(ending.message)
+  }
+}
+
+function outcomeUnknown(cause: string): TargetFailure {
+  const message = `${cause}, so the command may have run, or still be running. Only retry runs it again`
+  return new TargetFailure('OutcomeUnknown', message, { ended: false })
+}

@@ -1,0 +1,91 @@
+import { stringify } from 'node:querystring'
+import * as z from 'zod'
+import { dnsLabel } from '../../api/fields.ts'
+import { NODE } from '../../api/pod.ts'
+import { isType, PODS } from '../../api/resources.ts'
+import { textFlag } from '../../text/flags.ts'
+import { InputError } from '../../text/input-error.ts'
+import { checkDnsLabel } from '../../text/names.ts'
+import { clip } from '../../text/safe.ts'
+import { shellWord } from '../../text/shell.ts'
+import { readResources } from '../command.ts'
+import { defineAction } from '../definition.ts'
+
+/** The command travels in a URL, and many gateways refuse a longer one. */
+const MAX_COMMAND_BYTES = 30_000
+const MAX_SHOWN_CHARS = 200
+
+export const exec = defineAction({
+  schema: z
+    .object({
+      command: z.array(z.string()).min(1).describe('The program and its arguments. No shell is involved.'),
+      container: dnsLabel().optional().describe("If absent, the pod's default container, as for kubectl exec."),
+    })
+    .describe('Run a command in each pod.'),
+  selection: 'filtered types',
+  waiting: 'optional',
+  sample: {
+    about: "Ask each of web's pods for its version of Node.",
+    options: { command: [NODE, '--version'] },
+    selects: 'webPods',
+  },
+
+  command: {
+    usage: 'RESOURCES [-c CONTAINER] -- COMMAND...',
+    summary: 'Run a command in each pod, and show equal outputs once',
+    note: 'There is no shell, terminal or standard input. --max-parallel counts commands.',
+    example: 'exec pods -A -l app=api -- cat /etc/os-release',
+    flags: {
+      container: textFlag({
+        short: 'c',
+        value: 'NAME',
+        describe: "The container (the pod's default container by default)",
+        form: { label: 'Container', placeholder: "the pod's default", help: 'The container to run it in' },
+      }),
+    },
+    form: {
+      suits: (type) => isType(type, PODS),
+      arguments: { label: 'Command', placeholder: 'cat /etc/os-release', help: 'It runs with no shell', isRest: true },
+    },
+    read(line) {
+      const { container } = line.flags
+      const resources = readResources({ ...line, rest: [] }, 'pods')
+      checkCommand(line.rest)
+      if (container) checkDnsLabel(container, '--container')
+      return { options: { command: line.rest, container }, resources }
+    },
+  },
+
+  configure: (options) => ({
+    policy: {
+      capCounts: 'objects',
+      defaultMaxFailures: 0,
+      defaultTargetTimeout: '10m',
+      defaultNamespaces: 'current',
+      skipsNothing: false,
+      requestsPerTarget: 3,
+      changedWord: 'completed',
+    },
+    detail: `-- ${clip(options.command.map(shellWord).join(' '), MAX_SHOWN_CHARS)}`,
+    // A WebSocket opens with a GET, and newer servers also ask for create.
+    rights: [{ verbs: ['get'] }, { verbs: ['get', 'create'], subresource: 'exec' }],
+    whyUnsupported: (type) => (isType(type, PODS) ? undefined : 'cannot run a command: only pods can'),
+    keepsOutput: true,
+    executor: {
+      kind: 'worker',
+      async start() {
+        checkCommand(options.command)
+        // No other command waits for the WebSocket libraries to load.
+        const { execInPod } = await import('./apply.ts')
+        return { recordsIntents: true, apply: (target, context) => execInPod(target, context, options) }
+      },
+    },
+  }),
+})
+
+function checkCommand(command: string[]): void {
+  if (!command[0])
+    throw new InputError('exec needs a command after --', 'For example: kubectl concur exec pods -l app=api -- date')
+  if (stringify({ command }).length > MAX_COMMAND_BYTES)
+    throw new InputError('the command is longer than 30 kB once it is encoded in a URL', 'Put the script in the pod.')
+}

@@ -1,0 +1,130 @@
+import * as z from 'zod'
+import { text } from '../../api/fields.ts'
+import { isType, NODES } from '../../api/resources.ts'
+import { applyEdit } from '../../target/edit.ts'
+import { restoreFields } from '../../target/restore.ts'
+import { switchFlag } from '../../text/flags.ts'
+import { readResources } from '../command.ts'
+import { defineAction } from '../definition.ts'
+import { proposeTaints, TAINTS_BY_ID } from './edit.ts'
+import {
+  checkTaintEdits,
+  EFFECTS,
+  formatTaint,
+  looksLikeTaint,
+  parseTaintEdits,
+  type TaintEdits,
+  taintId,
+} from './syntax.ts'
+
+/** The taints that the node controller derives from a node's conditions, and from `spec.unschedulable`. */
+const CONTROLLER_KEY = /^node\.kubernetes\.io\/(not-ready|unreachable|unschedulable|network-unavailable|\w+-pressure)$/
+
+const key = text().describe("The taint's key.")
+
+export const taint = defineAction({
+  schema: z
+    .object({
+      add: z
+        .array(
+          z.object({
+            key,
+            value: z.string().optional().describe("The taint's value."),
+            effect: z.enum(EFFECTS).describe('What it does to pods that do not tolerate it.'),
+          }),
+        )
+        .default([])
+        .describe('The taints to add.'),
+      remove: z
+        .array(z.object({ key, effect: z.enum(EFFECTS).optional().describe('If absent, every effect.') }))
+        .default([])
+        .describe('The taints to remove.'),
+      overwrite: z
+        .boolean()
+        .default(false)
+        .describe('Replace a taint that has the same key and effect, and another value. If false, that node fails.'),
+    })
+    .describe('Add taints to nodes, or remove them.'),
+  selection: 'filtered types',
+  waiting: 'optional',
+  sample: {
+    about: 'Reserve nodes for batch work.',
+    options: { add: [{ key: 'dedicated', value: 'batch', effect: 'NoSchedule' }] },
+    selects: 'nodes',
+  },
+
+  command: {
+    usage: 'RESOURCES KEY=VALUE:EFFECT... KEY[:EFFECT]-...',
+    summary: 'Add taints to nodes, or remove them',
+    example: 'taint nodes -l pool=gpu dedicated=gpu:NoSchedule spot-',
+    flags: {
+      overwrite: switchFlag({
+        describe: 'Replace a taint that has the same key and effect, and another value',
+        form: { label: 'Overwrite', placeholder: 'no', help: "Replace a taint's value: yes or no" },
+      }),
+    },
+    form: {
+      suits: (type) => isType(type, NODES),
+      arguments: {
+        label: 'Taints',
+        placeholder: 'dedicated=gpu:NoSchedule',
+        help: 'KEY=VALUE:EFFECT, or KEY- to remove',
+      },
+    },
+    read(line) {
+      const words = [...line.words, ...line.rest]
+      const first = words.findIndex(looksLikeTaint)
+      const taints = first < 0 ? [] : words.splice(first)
+      const resources = readResources({ ...line, words, rest: [] }, 'nodes')
+      return { options: { ...parseTaintEdits(taints), overwrite: line.flags.overwrite }, resources }
+    },
+  },
+
+  undo: {
+    secretValues: false,
+    rights: () => [{ verbs: ['get', 'patch'] }],
+    restore: (target, context) => restoreFields(target, context, { view: TAINTS_BY_ID }),
+  },
+
+  configure: ({ overwrite, ...edits }) => ({
+    policy: {
+      capCounts: 'jobs',
+      defaultMaxFailures: 0,
+      defaultTargetTimeout: '10m',
+      defaultNamespaces: 'current',
+      skipsNothing: false,
+      requestsPerTarget: 2,
+      changedWord: 'changed',
+    },
+    detail: [...edits.add.map(formatTaint), ...edits.remove.map((one) => `${taintId(one)}-`)].join(' '),
+    rights: [{ verbs: ['get', 'patch'] }],
+    whyUnsupported: (type) => (isType(type, NODES) ? undefined : 'cannot be tainted: only nodes can'),
+    plan: async () => ({ summarize: () => ({ warnings: listWarnings(edits) }) }),
+    executor: {
+      kind: 'worker',
+      start() {
+        checkTaintEdits(edits)
+        return {
+          recordsIntents: true,
+          apply: (target, context) =>
+            applyEdit(target, context, {
+              view: TAINTS_BY_ID,
+              propose: (node) => proposeTaints(node, edits, overwrite),
+            }),
+        }
+      },
+    },
+  }),
+})
+
+function listWarnings({ add, remove }: TaintEdits): string[] {
+  const evicting = add.filter(({ effect }) => effect === 'NoExecute')
+  const managed = [...add, ...remove].filter((one) => CONTROLLER_KEY.test(one.key))
+  return [
+    ...evicting.map(
+      (one) =>
+        `${formatTaint(one)} makes Kubernetes delete every pod that does not tolerate it, whatever disruption budgets and --max-parallel say. To empty nodes at a safe pace, use drain`,
+    ),
+    ...managed.map((one) => `Kubernetes sets and removes the taint ${one.key} by itself, and may revert this change`),
+  ]
+}
