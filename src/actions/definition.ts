@@ -1,6 +1,7 @@
 // What an action consists of. Everything outside this folder works from these records, and never from an action's name.
 
 import type * as z from 'zod'
+import type { Batch } from '../api/batch.ts'
 import type { Rule } from '../api/rbac.ts'
 import type { BatchSpec, Targets } from '../api/spec.ts'
 import type { BatchStatus, Problem } from '../api/status.ts'
@@ -84,6 +85,10 @@ export interface Behaviour {
   finish?: Finish
   /** What an undo of this batch must be told, beside the batch's name. */
   undoOptions?: Partial<Pick<UndoOptions, 'of' | 'subresource'>>
+  /** Why this batch cannot be undone, though others of its action can. */
+  whyNoUndo?: string
+  /** The batch's records hold the only copy of what it deletes. */
+  keepsBackup?: boolean
   /** The batch whose changes this one takes back. */
   undoes?: string
 }
@@ -150,14 +155,28 @@ export interface UndoOptions {
   subresource?: string
 }
 
+export interface UndoScope extends Pick<Scope, 'kube' | 'store' | 'discovery' | 'batchNamespace'> {
+  undone: Batch
+  /** Whether the undo's names leave out this object of a backup. Known once every target has been read. */
+  isLeftOut(uid: string): boolean
+}
+
 export interface Undo {
   /** The earlier values of any type of object may be secret. Those of a Secret always are. */
   secretValues: boolean
   /** The undo waits even if its batch did not. */
   waitsByDefault?: boolean
+  /** The flag without which the action cannot be undone. */
+  needsFlag?: string
+  /** Its workers read the other batch's backup. */
+  readsBackup?: boolean
+  /** Why the undo cannot be undone in turn. */
+  whyFinal?: string
+  changedWord?: string
   rights(options: UndoOptions): Right[]
+  otherRights?(written: Resource[]): OtherRights
   /** Replaces the default plan, which is the written objects in their order. */
-  plan?(written: AsyncIterable<Target>): Pick<Planner, 'unselectedTargets' | 'summarize'>
+  plan?(written: AsyncIterable<Target>, scope: UndoScope): Pick<Planner, 'unselectedTargets' | 'summarize'>
   /** The target's `changes` lead back to the earlier values. */
   restore(target: Target, context: TargetContext, options: UndoOptions): Promise<Success>
 }

@@ -76,6 +76,8 @@ export interface Planner {
   wholeObjects?: boolean
   /** By default, the object itself. `values` has an entry for each of `keys`. */
   targetsFor?(identity: Identity, metadata: ObjectMeta, values: KeyValues, object: LiveObject): Target[]
+  /** For stages that depend on other targets. It may read all selected targets several times, and returns each once. */
+  assignStages?(targets: Iterable<Target>): Iterable<Target>
   /** The targets of a batch that selects no objects. */
   unselectedTargets?(): Iterable<Target> | AsyncIterable<Target>
   /** For --waves and --max-per: what one of those targets holds, and the labels that the batch gives its namespace. */
@@ -96,6 +98,8 @@ export interface InheritedWave {
 export interface ActionPlan {
   status?: ActionStatus
   storage?: StoragePlan[]
+  /** The indexes of types that are written, though no target is of them. */
+  alsoWritten?: number[]
   /** More for the user to read, by heading. */
   details?: Record<string, string[]>
   warnings?: string[]

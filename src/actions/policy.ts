@@ -1,5 +1,6 @@
 // What follows from a batch's policy and its spec together.
 
+import { type Batch, isOver } from '../api/batch.ts'
 import { countFound } from '../api/order.ts'
 import { isType, SECRETS } from '../api/resources.ts'
 import type { BatchSpec } from '../api/spec.ts'
@@ -36,6 +37,12 @@ export function localProgram(spec: BatchSpec): ContainerExecutor | undefined {
 export function storesSecrets(spec: BatchSpec, types: Resource[]): boolean {
   const undo = ACTIONS[findAction(spec).undoOptions?.of ?? '']?.undo
   return undo !== undefined && (undo.secretValues || types.some((type) => isType(type, SECRETS)))
+}
+
+/** Whether removing the batch would discard the only copy of something that it has deleted. */
+export function holdsBackup(batch: Batch): boolean {
+  const { changed = 0, failed = 0, pending = 0 } = batch.status.targets ?? {}
+  return Boolean(findAction(batch.spec).keepsBackup) && (!isOver(batch) || changed + failed + pending > 0)
 }
 
 /** How many targets may fail before the batch halts. */

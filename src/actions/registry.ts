@@ -30,6 +30,6 @@ function configure(spec: ActionSpec, asked: Waiting | undefined): Action {
   if (!entry) throw new Error('the batch has no action')
   const [name, { schema, selection, waiting, undo, configure: behave }] = entry
   const behaviour = addWaiting(behave(schema.parse(spec[name]), asked), waiting, asked)
-  const of = behaviour.undoOptions?.of ?? (undo && name)
+  const of = !behaviour.whyNoUndo && (behaviour.undoOptions?.of ?? (undo && name))
   return { ...behaviour, name, selection, undoOptions: of ? { of, ...behaviour.undoOptions } : undefined }
 }

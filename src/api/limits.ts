@@ -12,3 +12,4 @@ export const MAX_RECORD_BYTES = 1_000_000
 export const MAX_UNPACKED_BYTES = 32 * 1024 * 1024
 /** The ledger is one ConfigMap, with an entry for each running Job. */
 export const MAX_RUNNING_JOBS = 2000
+export const DEFAULT_TTL_SECONDS = 30 * 24 * 3600

@@ -1,5 +1,6 @@
 import type { Command } from './command.ts'
 import { ACTION_COMMANDS } from './commands/action.ts'
+import { backup } from './commands/backup.ts'
 import { cancel } from './commands/cancel.ts'
 import { check } from './commands/check.ts'
 import { defineCompletion } from './commands/completion.ts'
@@ -19,7 +20,7 @@ import { wait, watch } from './commands/watch.ts'
 /** Every command, in the order of the help. */
 export const SECTIONS: Record<string, Command[]> = {
   Actions: ACTION_COMMANDS,
-  Batches: [list, status, watch, wait, failures, report, logs, pause, resume, cancel, retry, set, remove],
+  Batches: [list, status, watch, wait, failures, report, backup, logs, pause, resume, cancel, retry, set, remove],
   'Set-up': [install, uninstall, check, version, defineCompletion(() => COMMANDS)],
 }
 export const COMMANDS: Command[] = Object.values(SECTIONS).flat()

@@ -11,6 +11,7 @@ import { makePlan, type Plan } from '../plan/plan.ts'
 import { resolveRequest } from '../plan/request.ts'
 import type { Store } from '../records/store.ts'
 import { memoryBlobStore } from '../store/blob-store.ts'
+import { localStore } from '../store/local-store.ts'
 import { InputError } from '../text/input-error.ts'
 import type { Preview } from '../worker/context.ts'
 import { keepHeapSmall } from '../worker/heap.ts'
@@ -188,8 +189,13 @@ export async function dryRunOnServer(
 }
 
 /** A server-side dry run is a batch in this process and in memory, so that it leaves no trace anywhere. */
-function dryRunSession({ kube }: Session): Session {
-  return localSession(kube, memoryBlobStore())
+function dryRunSession({ kube, store: real }: Session): Session {
+  const blobs = memoryBlobStore()
+  const store = localStore(blobs)
+  // The undo of a delete reads the records of that batch.
+  const getRecord: Store['getRecord'] = async (batch, ...rest) =>
+    (blobs.batches().includes(batch.name) ? store : real).getRecord(batch, ...rest)
+  return localSession(kube, blobs, undefined, { ...store, getRecord })
 }
 
 /** Changes a stored batch with `steer`, such as `resumeBatch`, `retryBatch` or `reattach`, and follows it. */

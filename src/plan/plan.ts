@@ -17,6 +17,7 @@ import { ORDERED_VERSION, putPlanRecord } from '../records/plan.ts'
 import type { Schedule } from '../records/schedule.ts'
 import type { Spool } from '../records/spool.ts'
 import type { Input, Store } from '../records/store.ts'
+import { TargetSpool } from '../records/target-spool.ts'
 import type { LiveObject } from '../target/context.ts'
 import { plural } from '../text/count.ts'
 import { InputError } from '../text/input-error.ts'
@@ -28,7 +29,7 @@ import { type Placer, targetPlacer } from './order-keys.ts'
 import { choosePageSize, cutPages } from './pages.ts'
 import type { ResolvedRequest } from './request.ts'
 
-export interface Plan extends Omit<ActionPlan, 'storage'> {
+export interface Plan extends Omit<ActionPlan, 'storage' | 'alsoWritten'> {
   summary: PlanSummary
   header: PlanHeader
   packedHeader: Buffer
@@ -53,12 +54,16 @@ export async function makePlan(request: ResolvedRequest, progress: PlanProgress 
   const place = await targetPlacer(request, planner, order)
   const toTargets = await targetMaker(request, place)
   const named = request.named && new NamedObjects(request.named)
+  const unstaged = planner.assignStages && new TargetSpool()
   const report = (): void => {
     progress.signal?.throwIfAborted()
-    progress.onProgress?.(Math.max(arranger.total, named?.found ?? 0))
+    progress.onProgress?.(Math.max(arranger.total, named?.found ?? 0, unstaged?.length ?? 0))
   }
   const add = (targets: Target[]): void => {
-    for (const target of targets) arranger.add(target)
+    for (const target of targets) {
+      if (unstaged) unstaged.push(target)
+      else arranger.add(target)
+    }
   }
 
   for (const selected of request.selected) {
@@ -77,6 +82,7 @@ export async function makePlan(request: ResolvedRequest, progress: PlanProgress 
   }
   const missing = named?.missing(spec.targets) ?? []
   for (const targets of named?.inOrder() ?? []) add(targets)
+  for (const target of planner.assignStages?.(unstaged ?? []) ?? []) arranger.add(target)
   for await (const target of (!selectsObjects(spec) && planner.unselectedTargets?.()) || []) {
     arranger.add(place(target))
     report()
@@ -120,7 +126,7 @@ function servedVersions(discovery: Discovery, type: ApiResource, preferred: stri
 function seal(
   { spec, input: given, reach }: ResolvedRequest,
   { builder, layout }: Arranged,
-  { storage = [], ...described }: ActionPlan,
+  { storage = [], alsoWritten = [], ...described }: ActionPlan,
 ): Plan {
   const { total, missing, resources, byResource, byNamespace, parts } = builder
   if (total < (spec.minTargets ?? 0)) {
@@ -149,7 +155,7 @@ function seal(
   const input = UID_KEY in given ? given : { ...given, [SALT_KEY]: newSalt() }
   const header: PlanHeader = {
     resources,
-    written: [...new Set([...builder.written, ...storage.map(({ resource }) => resource)])],
+    written: [...new Set([...builder.written, ...alsoWritten, ...storage.map(({ resource }) => resource)])],
     sources: [...builder.sources],
     pages: runs,
     parts: builder.partList,
@@ -162,7 +168,8 @@ function seal(
     schedule: schedule && computeDigest(pack(schedule)),
     gates: reach.gates?.length ? reach.gates : undefined,
   }
-  const isOrdered = schedule || spec.maxParallelShare || spec.windows?.length || spec.gates
+  const isOrdered =
+    schedule || spec.maxParallelShare || spec.windows?.length || spec.gates || findAction(spec).keepsBackup
   const packedHeader = pack(header, undefined, isOrdered ? ORDERED_VERSION : undefined)
   return {
     summary: {

@@ -5,15 +5,24 @@ import { ignoring } from '../api/requests.ts'
 import { isConflict } from '../kube/errors.ts'
 import type { Resource } from '../kube/paths.ts'
 import type { KeyValues } from '../text/keys.ts'
+import { backupRefSchema } from './backup-reader.ts'
 import { computeDigest, lostRecord, RecordError, unpack } from './codec.ts'
 import { appliedSchema, changesSchema } from './segments.ts'
 import type { Store } from './store.ts'
 
-/** The format of the header of a plan with an order, windows or gates. A release that would ignore them refuses it. */
+/** The format of the header of a plan with an order, windows, gates or a backup. A release that would ignore them refuses it. */
 export const ORDERED_VERSION = 2
 
 /** An index into the header's resources, then namespace, name, UID and resourceVersion. */
 const identity = [count(), z.string(), z.string(), z.string(), z.string()] as const
+
+const resourceSchema = z.object({
+  group: z.string(),
+  version: z.string(),
+  plural: z.string(),
+  kind: z.string(),
+  namespaced: z.boolean(),
+})
 
 const detailSchema = z.object({
   /** migrate: the managedFields entries to relabel, by index and present apiVersion. */
@@ -35,6 +44,18 @@ const detailSchema = z.object({
   applied: appliedSchema.optional(),
   /** It held what the batch asks for when it was planned. The worker still checks. */
   upToDate: z.literal(true).optional(),
+  /** undo of delete: the object to make again. */
+  restore: z
+    .object({
+      from: backupRefSchema,
+      /** By each owner's UID in the backup: its UID now, or its type if the undo makes it. Other owners are dropped. */
+      owners: z.record(z.string(), z.union([z.string(), resourceSchema])).optional(),
+      /** A claim's volume, and whether that was still there for it. */
+      volume: z.object({ name: z.string(), isKept: z.boolean() }).optional(),
+      /** By kind, the names of its Namespace, CRD and ServiceAccount, if the undo makes them. */
+      after: z.record(z.string(), z.string()).optional(),
+    })
+    .optional(),
   /** undo: what to put back. */
   changes: changesSchema.optional(),
 })
@@ -48,14 +69,6 @@ const storageSchema = z.object({
   storageVersion: z.string(),
   /** The index of its resource. */
   resource: count(),
-})
-
-const resourceSchema = z.object({
-  group: z.string(),
-  version: z.string(),
-  plural: z.string(),
-  kind: z.string(),
-  namespaced: z.boolean(),
 })
 
 const objectGateSchema = z.object({
@@ -112,6 +125,8 @@ export interface Target extends Identity, Omit<TargetDetail, 'source'> {
   source?: Identity
   /** What decides its wave and its groups. Only planning knows it: what is stored is the schedule. */
   placement?: { wave?: string; values: KeyValues }
+  /** What decides its stage, where that depends on other targets. It is not stored either. */
+  needs?: { level: number; owners: string[] }
 }
 
 /** Records of a plan are named by their content, so that a second planner cannot overwrite the first's. */

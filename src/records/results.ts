@@ -6,6 +6,7 @@ import { allPages, pagesIn } from '../api/page-set.ts'
 import type { TargetResult } from '../api/target-result.ts'
 import type { Resource } from '../kube/paths.ts'
 import { resourceName } from '../kube/paths.ts'
+import type { BackupRef } from './backup-reader.ts'
 import { MARKS } from './checkpoint.ts'
 import { RecordError } from './codec.ts'
 import { readPageCheckpoint } from './continuity.ts'
@@ -19,7 +20,9 @@ export async function* readWrittenTargets(
   store: Store,
   { metadata: batch, status }: Batch,
   header: PlanHeader,
-): AsyncGenerator<TargetResult & { type: Resource; page: number } & Pick<Intent, 'applied' | 'beforeWrite'>> {
+): AsyncGenerator<
+  TargetResult & { type: Resource; page: number } & Pick<Intent, 'applied' | 'beforeWrite'> & { backup?: BackupRef }
+> {
   const { work } = status
   if (!work?.plan) return
   let changed = 0
@@ -41,9 +44,11 @@ export async function* readWrittenTargets(
   for await (const page of pages) {
     for (let index = 0; page && index < page.targets.size; index++) {
       const outcome = OUTCOMES.find((one) => MARKS[one] === page.outcomes[index]) ?? 'pending'
-      if (outcome === 'unchanged' || outcome === 'skipped' || outcome === 'gone') continue
-      const { changes, applied, beforeWrite } = (await page.intents.get(index)) ?? {}
-      if (!changes?.length && !applied) continue
+      if (outcome === 'unchanged' || outcome === 'skipped') continue
+      const { changes, applied, beforeWrite, backup } = (await page.intents.get(index)) ?? {}
+      const segment = backup && page.intents.locate(index)
+      // Of an object that is gone, only a backup is of any use.
+      if (!segment && (outcome === 'gone' || (!changes?.length && !applied))) continue
       const { resource: type, namespace, name, uid } = await page.targets.at(index)
       yield {
         resource: resourceName(type),
@@ -56,6 +61,7 @@ export async function* readWrittenTargets(
         changes,
         applied,
         beforeWrite,
+        backup: segment && { batch: { name: batch.name, uid: batch.uid }, segment, index },
       }
     }
   }

@@ -5,6 +5,7 @@ import type { Failure } from '../api/causes.ts'
 import { count } from '../api/fields.ts'
 import { ignoring } from '../api/requests.ts'
 import { isConflict } from '../kube/errors.ts'
+import { backupSchema } from './backup.ts'
 import { beforeWriteSchema } from './before-write.ts'
 import type { Checkpoint } from './checkpoint.ts'
 import { computeDigest, lostRecord, pack, unpack, unpackedBytes } from './codec.ts'
@@ -82,6 +83,8 @@ const intentSchema = z.object({
   /** For a create: a resourceVersion at which the object did not exist yet. */
   absentAt: z.string().optional(),
   applied: appliedSchema.optional(),
+  /** For a delete with a backup: the object. */
+  backup: backupSchema.optional(),
   /** In a batch that waits: how the object was before the write. */
   beforeWrite: beforeWriteSchema.optional(),
   /** For a command: it has exited 0, and only the wait is left. */
@@ -135,6 +138,8 @@ export interface SegmentLocation {
 export interface SegmentReader<Kind extends SegmentKind> {
   has(index: number): boolean
   get(index: number): Promise<Entries[Kind] | undefined>
+  /** The segment that holds the entry. */
+  locate(index: number): { id: string; digest: string } | undefined
 }
 
 export function fitsInSegment(value: unknown): boolean {
@@ -217,6 +222,10 @@ export async function openSegments<Kind extends SegmentKind>(
   }
   return {
     has: (index) => segmentIds.has(index),
+    locate(index) {
+      const id = segmentIds.get(index)
+      return id === undefined ? undefined : { id, digest: digests.get(id) ?? '' }
+    },
     async get(index) {
       const id = segmentIds.get(index)
       return id === undefined ? undefined : (await read(id)).get(index)
@@ -226,6 +235,10 @@ export async function openSegments<Kind extends SegmentKind>(
 
 function isSecret(kind: SegmentKind, secretIntents: boolean): boolean {
   return kind === 'outputs' || (kind === 'intents' && secretIntents)
+}
+
+export function unpackIntents(id: string, data: Buffer): Map<number, Intent | null> {
+  return new Map(unpack(id, data, schemas.intents))
 }
 
 function listSegments(checkpoint: Checkpoint, kind: SegmentKind, writer: string, total: number, digest?: string): void {

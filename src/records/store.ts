@@ -52,6 +52,8 @@ export interface LedgerWatcher extends Watcher {
  * something that exists, throws the ApiError 409. A watch resolves when its signal aborts.
  */
 export interface Store {
+  /** The records take room in the cluster's etcd. */
+  isInEtcd?: boolean
   createBatch(batch: NewBatch): Promise<Batch>
   getBatch(namespace: string, name: string): Promise<Batch | MalformedBatch | undefined>
   listBatches(namespace?: string): Promise<(Batch | MalformedBatch)[]>

@@ -53,6 +53,8 @@ export function clusterStore(kube: Kube, options: Pick<Request, 'retries' | 'tim
   }
 
   return {
+    isInEtcd: true,
+
     async createBatch(batch) {
       const path = batchPath({ namespace: batch.metadata.namespace })
       return writeSpec({ method: 'POST', path, body: { ...BATCH_TYPE, ...batch } })

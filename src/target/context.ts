@@ -8,6 +8,8 @@ import { type Resource, resourcePath } from '../kube/paths.ts'
 import type { Change } from '../match/changes.ts'
 import type { PodSummary } from '../match/pods.ts'
 import type { Verdict } from '../match/rollout.ts'
+import type { Backup } from '../records/backup.ts'
+import type { BackupRef } from '../records/backup-reader.ts'
 import type { Output } from '../records/output.ts'
 import type { Identity, Target } from '../records/plan.ts'
 import type { Intent } from '../records/segments.ts'
@@ -133,6 +135,12 @@ export interface TargetContext {
   sleepUntil(time: number): Promise<void>
   /** Whether the object existed at any time since that version. Undefined when the server no longer knows. */
   existedSince(target: Identity, resourceVersion: string): Promise<boolean | undefined>
+  /** The object as it was when it was deleted, if the server's history has it, and it had changed since that version. */
+  readDeletedVersion(target: Identity, resourceVersion: string): Promise<LiveObject | 'same' | 'unknown'>
+  /** Gives what an intent needs to keep the whole object. A large one is stored in records of its own. */
+  storeObject(object: LiveObject): Promise<Backup>
+  /** Reads an object that another batch has kept. */
+  readBackup(ref: BackupRef): Promise<LiveObject>
   /** The type's OpenAPI schema, if the server publishes one. Read once for each worker. */
   schema(resource: Resource): Promise<TypeSchema | undefined>
   /** Says, in a dry run, what the write would do. */

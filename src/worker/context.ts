@@ -7,16 +7,25 @@ import { isConflict, isTransient, ResponseTooLarge } from '../kube/errors.ts'
 import { parseResponse, parseWarnings } from '../kube/status.ts'
 import { pause } from '../kube/waiting.ts'
 import type { Change } from '../match/changes.ts'
+import { storeContent } from '../records/backup.ts'
+import { RecordError } from '../records/codec.ts'
 import { getPlanRecord, type Identity, type Target, unpackPart } from '../records/plan.ts'
 import { fitsInSegment } from '../records/segments.ts'
-import { collectionPath, type ObjectList, Stopped, type TargetContext, TargetFailure } from '../target/context.ts'
-import { parseExact, sameJson } from '../text/json.ts'
+import {
+  collectionPath,
+  type LiveObject,
+  type ObjectList,
+  Stopped,
+  type TargetContext,
+  TargetFailure,
+} from '../target/context.ts'
+import { parseExact, sameJson, stringifyExact } from '../text/json.ts'
 import { describeWarning } from './errors.ts'
 import type { ReportBytes } from './memory-budget.ts'
 import { observe } from './observe.ts'
 import { poll } from './poll.ts'
 import { retryPolicy } from './retry-policy.ts'
-import { existedSince, watchSet } from './watches.ts'
+import { existedSince, readDeletedVersion, watchSet } from './watches.ts'
 import type { Worker } from './worker.ts'
 
 /** Makes the attempt a server dry run, and is told what each write would do. */
@@ -191,6 +200,19 @@ export function createTargetContext(
       while (!preview && Date.now() < time) await pause(Math.min(time - Date.now(), MAX_TIMER_MS), stopping)
     },
     existedSince: (object, resourceVersion) => existedSince(kube, object, resourceVersion, stopping),
+    readDeletedVersion: (object, resourceVersion) => readDeletedVersion(kube, object, resourceVersion, stopping),
+    async storeObject(object) {
+      if (!worker.header.secretIntents)
+        throw new RecordError('the plan was made by a release that knows no backup. Start a new batch')
+      const json = stringifyExact(object)
+      const content = preview ? '' : await storeContent(worker.store, worker.attempt.batch, json)
+      return { resourceVersion: object.metadata.resourceVersion, content }
+    },
+    async readBackup(ref) {
+      const json = await worker.readBackup(ref)
+      reportBytes?.(json.length)
+      return parseExact(json) as LiveObject
+    },
     preview: (effect) => preview?.(target, effect),
   }
   return context

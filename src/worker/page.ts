@@ -4,6 +4,7 @@ import { findAction } from '../actions/registry.ts'
 import type { Batch } from '../api/batch.ts'
 import { qualifiedName } from '../api/causes.ts'
 import { Pacer } from '../kube/pacer.ts'
+import { backupReader } from '../records/backup-reader.ts'
 import { MARKS, PENDING } from '../records/checkpoint.ts'
 import { checkInput } from '../records/input.ts'
 import { openPage, type Page } from '../records/page.ts'
@@ -100,7 +101,13 @@ async function prepareAction(
   const input = await store.getInput(batch)
   checkInput(input, spec.inputSecret, header.input?.digest)
   const handler = await executor.start({ batchUid: metadata.uid, input })
-  return { input, handler, filter: await compileFilter(spec.targets), findSchema: schemaFinder(kube) }
+  return {
+    input,
+    handler,
+    filter: await compileFilter(spec.targets),
+    findSchema: schemaFinder(kube),
+    readBackup: backupReader(store, metadata.namespace),
+  }
 }
 
 async function processTargets(worker: Worker): Promise<AttemptResult['state']> {

@@ -11,6 +11,10 @@ import {
   type SetWatch,
   Stopped,
 } from '../target/context.ts'
+import { parseExact } from '../text/json.ts'
+
+/** The watch ends at the deletion, which has happened already. This covers a cache that lags. */
+const MAX_HISTORY_SECONDS = 10
 
 /** Implements `TargetContext.watch`. */
 export async function watchSet<T>(
@@ -60,11 +64,12 @@ export async function* replayEvents<T>(
   kube: Kube,
   target: Pick<Identity, 'resource' | 'namespace' | 'name'>,
   query: { resourceVersion: string; timeoutSeconds: number },
-  options: { signal: AbortSignal; metadataOnly?: boolean },
+  { parse = JSON.parse, ...options }: { signal: AbortSignal; metadataOnly?: boolean; parse?(text: string): unknown },
 ): AsyncGenerator<{ type: string; object: T }> {
   const watch = { watch: true, ...query, fieldSelector: nameSelector(target) }
   const stream = await kube.stream({ path: collectionPath(target), query: watch, ...options })
-  for await (const lines of wholeLines(stream)) for (const line of lines) yield JSON.parse(line)
+  for await (const lines of wholeLines(stream))
+    for (const line of lines) yield parse(line) as { type: string; object: T }
 }
 
 /** Implements `TargetContext.existedSince`. Throws a conflict if the object is there, because a create landed late. */
@@ -89,4 +94,26 @@ export async function existedSince(
   }
   if (appeared) throw new ApiError({ code: 409, reason: 'AlreadyExists', message: 'it has just been created' })
   return false
+}
+
+/** Implements `TargetContext.readDeletedVersion`. */
+export async function readDeletedVersion(
+  kube: Kube,
+  target: Identity,
+  resourceVersion: string,
+  signal: AbortSignal,
+): Promise<LiveObject | 'same' | 'unknown'> {
+  const query = { resourceVersion, timeoutSeconds: MAX_HISTORY_SECONDS }
+  const events = replayEvents<LiveObject & ApiErrorFields>(kube, target, query, { signal, parse: parseExact })
+  let last: LiveObject | undefined
+  try {
+    for await (const { type, object } of events) {
+      if (type === 'ERROR') throw new ApiError(object)
+      if (type === 'DELETED' || object.metadata.deletionTimestamp) return last ?? 'same'
+      last = object
+    }
+  } catch (error) {
+    if (!(error instanceof ApiError && error.code === 410)) throw error
+  }
+  return 'unknown'
 }

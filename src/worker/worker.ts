@@ -2,6 +2,7 @@ import type { Attempt } from '../api/names.ts'
 import type { BatchSpec } from '../api/spec.ts'
 import type { Kube } from '../kube/client.ts'
 import type { Pacer } from '../kube/pacer.ts'
+import type { BackupReader } from '../records/backup-reader.ts'
 import type { Page } from '../records/page.ts'
 import type { PlanHeader } from '../records/plan.ts'
 import type { ReadCache } from '../records/read-cache.ts'
@@ -31,7 +32,7 @@ export interface JobState {
   takesMorePages: boolean
   header?: PlanHeader
   planParts?: ReadCache<Buffer>
-  prepared?: Pick<Worker, 'handler' | 'filter' | 'findSchema'> & { input: Input }
+  prepared?: Pick<Worker, 'handler' | 'filter' | 'findSchema' | 'readBackup'> & { input: Input }
   /** Shared, so that a new page brings no burst of requests, and forgets no overload. */
   pacer?: Pacer
 }
@@ -51,4 +52,5 @@ export interface Worker extends AttemptOptions {
   pacer: Pacer
   retrier: Retrier
   findSchema: TargetContext['schema']
+  readBackup: BackupReader
 }

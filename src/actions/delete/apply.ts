@@ -5,7 +5,7 @@ import { objectPath } from '../../target/context.ts'
 import { hadNoEffect, readLive, readSelected, unlessTargetGone, untilNoConflict } from '../../target/live.ts'
 import { untilGone } from '../../target/status-checks.ts'
 
-interface Options {
+export interface DeleteOptions {
   cascade: keyof typeof POLICIES
   gracePeriod?: number
   wait: boolean
@@ -13,7 +13,7 @@ interface Options {
 
 const POLICIES = { background: 'Background', foreground: 'Foreground', orphan: 'Orphan' }
 
-export async function deleteSelected(target: Target, context: TargetContext, options: Options): Promise<Success> {
+export async function deleteSelected(target: Target, context: TargetContext, options: DeleteOptions): Promise<Success> {
   try {
     // With a filter, only the very version that was seen to match may go.
     return await deleteObject(target, context, options, context.filter && target.resourceVersion)
@@ -29,7 +29,7 @@ export async function deleteSelected(target: Target, context: TargetContext, opt
 }
 
 /** Leaves the wait to the batch. The intent keeps the object's slot if the worker dies just after the delete. */
-export async function deleteInSlot(target: Target, context: TargetContext, options: Options): Promise<Success> {
+export async function deleteInSlot(target: Target, context: TargetContext, options: DeleteOptions): Promise<Success> {
   const live = context.intent && (await readLive(target, context, { metadataOnly: true }))
   if (live?.metadata.deletionTimestamp) return 'changed'
   await context.recordIntent({})
@@ -42,9 +42,20 @@ export async function deleteInSlot(target: Target, context: TargetContext, optio
 export async function deleteObject(
   target: Identity,
   context: TargetContext,
-  { cascade, gracePeriod, wait }: Options,
+  options: DeleteOptions,
   resourceVersion?: string,
 ): Promise<Success> {
+  const state = await sendDelete(target, context, options, resourceVersion)
+  if (options.wait && state === 'terminating') await context.observe(target, untilGone(target))
+  return state === 'absent' ? 'gone' : 'changed'
+}
+
+export async function sendDelete(
+  target: Identity,
+  context: TargetContext,
+  { cascade, gracePeriod }: DeleteOptions,
+  resourceVersion?: string,
+): Promise<'absent' | 'terminating' | 'deleted'> {
   const answer = await unlessTargetGone(
     target,
     context.send<Partial<LiveObject>>({
@@ -58,8 +69,7 @@ export async function deleteObject(
       },
     }),
   )
-  if (!answer) return 'gone'
+  if (!answer) return 'absent'
   context.preview('deleted')
-  if (wait && answer.metadata?.deletionTimestamp) await context.observe(target, untilGone(target))
-  return 'changed'
+  return answer.metadata?.deletionTimestamp ? 'terminating' : 'deleted'
 }

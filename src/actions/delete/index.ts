@@ -1,15 +1,25 @@
 import * as z from 'zod'
 import { amount } from '../../api/fields.ts'
 import { omitIfEmpty, type Waiting } from '../../api/waiting.ts'
-import { choiceFlag, integerFlag } from '../../text/flags.ts'
+import { choiceFlag, integerFlag, switchFlag } from '../../text/flags.ts'
 import { InputError } from '../../text/input-error.ts'
+import { deleteWithBackup } from '../backup/delete.ts'
+import { planBackup } from '../backup/plan.ts'
+import { undoDelete } from '../backup/undo.ts'
 import { allows, readResources } from '../command.ts'
-import { defineAction } from '../definition.ts'
+import { type Behaviour, defineAction } from '../definition.ts'
 import { waitFlag, waitOption } from '../own-wait.ts'
 import { WATCH } from '../waiting.ts'
 import { deleteInSlot, deleteSelected } from './apply.ts'
 
 const CASCADES = ['background', 'foreground', 'orphan'] as const
+
+const WITH_BACKUP: Partial<Behaviour> = {
+  detail: '--backup',
+  keepsBackup: true,
+  plan: async (scope) => planBackup(scope),
+  whyUnsupported: ({ verbs }) => (verbs.includes('create') ? undefined : 'cannot be created, so --backup is of no use'),
+}
 
 export const deleteAction = defineAction({
   schema: z
@@ -17,11 +27,14 @@ export const deleteAction = defineAction({
       cascade: z.enum(CASCADES).default('background').describe('What becomes of dependents.'),
       gracePeriod: amount().optional().describe("Seconds to terminate in. If absent, the object's own."),
       wait: waitOption('each object is gone'),
+      // It has no default, which a CRD from before this field would refuse in every batch.
+      backup: z.boolean().optional().describe('Store each object first, so that undo can make it again.'),
     })
     .describe('Delete each object.'),
   selection: 'filtered types',
   waiting: 'own',
   sample: { about: 'Delete scratch ConfigMaps.', options: {}, selects: 'scratch' },
+  undo: undoDelete,
 
   command: {
     usage: 'RESOURCES',
@@ -35,14 +48,18 @@ export const deleteAction = defineAction({
         describe: "Time to terminate in (the object's own by default)",
       }),
       wait: waitFlag('each object is gone'),
+      backup: switchFlag({
+        describe: 'Store each object first, so that undo can make it again',
+        form: { label: 'Backup', placeholder: 'no', help: 'Store each object first, so that undo can make it again' },
+      }),
     },
     form: { suits: allows('delete') },
     read(line) {
-      const { cascade, wait, 'grace-period': seconds = -1 } = line.flags
+      const { cascade, wait, backup, 'grace-period': seconds = -1 } = line.flags
       // As in kubectl: -1 is the object's own, and 0 without --force is 1, so that a pod is still stopped before it goes.
       const gracePeriod = seconds < 0 ? undefined : Math.max(1, seconds)
       return {
-        options: { cascade, gracePeriod, wait },
+        options: { cascade, gracePeriod, wait, backup: backup || undefined },
         resources: readResources(line),
         spec: { waiting: omitIfEmpty({ ...line.waiting, wait: undefined }) },
       }
@@ -56,17 +73,23 @@ export const deleteAction = defineAction({
       defaultTargetTimeout: '10m',
       defaultNamespaces: 'current',
       skipsNothing: false,
-      requestsPerTarget: 1,
+      requestsPerTarget: options.backup ? 2 : 1,
       changedWord: 'deleted',
     },
-    rights: [{ verbs: ['get', 'delete'] }, ...(options.wait ? [WATCH] : [])],
+    rights: [{ verbs: ['get', 'delete'] }, ...(options.wait || options.backup ? [WATCH] : [])],
+    ...(options.backup ? WITH_BACKUP : { whyNoUndo: 'the batch ran without --backup, so it stored nothing' }),
     sideEffects: () => ({ deletion: options }),
     executor: {
       kind: 'worker',
       start() {
         checkWaiting(waiting)
         // With --for delete, the wait that every action shares takes over, and holds a slot for each object.
-        const remove = waiting?.for?.length ? deleteInSlot : deleteSelected
+        const isAwaited = Boolean(waiting?.for?.length)
+        if (options.backup) {
+          const own = { ...options, wait: options.wait && !isAwaited }
+          return { recordsIntents: true, apply: (target, context) => deleteWithBackup(target, context, own) }
+        }
+        const remove = isAwaited ? deleteInSlot : deleteSelected
         return { apply: (target, context) => remove(target, context, options) }
       },
     },

@@ -10,7 +10,7 @@ import { omitIfEmpty } from '../../api/waiting.ts'
 import type { Change } from '../../match/changes.ts'
 import { parseValues } from '../../match/changes.ts'
 import type { Target } from '../../records/plan.ts'
-import { switchFlag } from '../../text/flags.ts'
+import { switchFlag, textFlag } from '../../text/flags.ts'
 import { InputError } from '../../text/input-error.ts'
 import { sameJson } from '../../text/json.ts'
 import { expectWords } from '../command.ts'
@@ -20,7 +20,9 @@ import { failFastOption, splitOwnWait, waitOption } from '../own-wait.ts'
 import type { Action } from '../registry.ts'
 import { NO_WAIT_HINT, WAIT_HINT } from '../waiting.ts'
 import { inheritWaiting } from './inherit.ts'
+import { NARROWING_FIELDS, readNarrowing } from './narrow.ts'
 import { planUndo } from './plan.ts'
+
 /** Undo is made from the other actions: each says in its own definition how it is taken back. */
 export function defineUndo(
   actions: Record<string, ActionDefinition>,
@@ -28,12 +30,15 @@ export function defineUndo(
 ): ActionDefinition {
   const undos = new Map(Object.entries(actions).flatMap(([name, { undo }]) => (undo ? [[name, undo]] : [])))
   const names = [...undos.keys()]
+  const commands = [...undos].map(([name, { needsFlag }]) => (needsFlag ? `${name} ${needsFlag}` : name))
 
   /** The options that undo this batch. */
   function optionsFor(batch: Batch): Pick<UndoOptions, 'of' | 'subresource'> {
-    const { name, undoOptions } = findAction(batch.spec)
-    if (!undoOptions)
-      throw new InputError(`${name} cannot be undone: only ${names.slice(0, -1).join(', ')} and ${names.at(-1)} can`)
+    const { name, undoOptions, whyNoUndo } = findAction(batch.spec)
+    if (!undoOptions) {
+      const reason = whyNoUndo ?? `only ${commands.slice(0, -1).join(', ')} and ${commands.at(-1)} can`
+      throw new InputError(`${name} cannot be undone: ${reason}`)
+    }
     if (!isOver(batch))
       throw new InputError(`batch ${batch.metadata.name} has not ended`, 'Wait for it, or cancel it first.')
     return undoOptions
@@ -47,6 +52,7 @@ export function defineUndo(
         subresource: subresourceName().optional().describe('The subresource that it patched.'),
         wait: waitOption('each workload is back to size, when undoing scale'),
         failFast: failFastOption,
+        ...NARROWING_FIELDS,
       })
       .describe('Put back the values that another batch changed.'),
     selection: 'batch',
@@ -58,16 +64,28 @@ export function defineUndo(
     },
 
     command: {
-      usage: 'NAME',
+      usage: 'NAME [OBJECT...]',
       summary: 'Put back the values that a batch changed, as a new batch',
-      note: `It works for ${names.join(', ')} and undo.`,
+      note: `It works for ${commands.join(', ')} and undo. OBJECT narrows it, and is NAME, TYPE/NAME, NAMESPACE/NAME or TYPE/NAMESPACE/NAME.`,
       example: 'undo weekend --wait=false',
       flags: {
         wait: switchFlag({ describe: 'Wait until each object is ready (default: if the batch did, and after scale)' }),
+        'targets-from': textFlag({
+          value: 'FILE',
+          complete: 'files',
+          once: true,
+          describe: "Only the objects in this list: names, CSV, or kubectl's output; - for standard input",
+        }),
+        'ignore-not-found': switchFlag({ describe: 'Pass over a named object that the batch did not change' }),
       },
       async read(line) {
-        expectWords(line, 1, "a batch's name")
-        const [name = ''] = line.words
+        expectWords(line, Math.max(1, line.words.length), "a batch's name")
+        const [name = '', ...objects] = line.words
+        const { narrowing, input } = await readNarrowing(
+          objects,
+          line.flags['targets-from'],
+          line.flags['ignore-not-found'],
+        )
         if (name === LATEST && line.unattended) {
           throw new InputError(
             'undo --yes needs a real name',
@@ -88,14 +106,15 @@ export function defineUndo(
         const plan = batch.status.work?.plan
         const maxParallel = inheritsCap || plan?.schedule ? parallelCap(batch.spec, plan) : undefined
         return {
-          options: { batch: batch.metadata.name, ...options, ...own },
+          options: { batch: batch.metadata.name, ...options, ...own, ...narrowing },
+          input,
           spec: { waiting, fieldManager, maxParallel, maxPer },
         }
       },
     },
 
-    configure({ batch, wait, failFast, ...options }) {
-      const { of, subresource } = options
+    configure({ batch, wait, failFast, of, subresource, ...narrowing }) {
+      const options = { of, subresource }
       const undo = undos.get(of)
       if (!undo) throw new InputError(`${of} cannot be undone`)
       return {
@@ -107,12 +126,15 @@ export function defineUndo(
           defaultNamespaces: 'current',
           skipsNothing: false,
           requestsPerTarget: 2,
-          changedWord: 'changed',
+          changedWord: undo.changedWord ?? 'changed',
         },
         waiting: undo.waitsByDefault ? { wait, failFast } : undefined,
         rights: undo.rights(options),
-        otherRights: () => ({ planning: [rule(BATCHES, ['get'], { names: [batch] })] }),
-        plan: (scope) => planUndo(scope, { batch, of, subresource }, optionsFor, undo),
+        otherRights: (written) => ({
+          ...undo.otherRights?.(written),
+          planning: [rule(BATCHES, ['get'], { names: [batch] })],
+        }),
+        plan: (scope) => planUndo(scope, { batch, ...options, ...narrowing }, optionsFor, undo),
         sideEffects: () => ({
           workloadChange: restoredFields,
           pacingHint: undo.waitsByDefault ? WAIT_HINT : NO_WAIT_HINT,
@@ -126,6 +148,7 @@ export function defineUndo(
           }),
         },
         undoOptions: { of, subresource },
+        whyNoUndo: undo.whyFinal,
         undoes: batch,
       }
     },

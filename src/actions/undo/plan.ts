@@ -9,16 +9,18 @@ import type { Store } from '../../records/store.ts'
 import { InputError } from '../../text/input-error.ts'
 import type { Undo, UndoOptions } from '../definition.ts'
 import type { Planner, Scope } from '../planner.ts'
+import { NameFilter, type Narrowing } from './narrow.ts'
 import { inheritOrder, placementOfPage } from './order.ts'
 
 type Undone = Pick<UndoOptions, 'of' | 'subresource'>
 
 export async function planUndo(
-  { store, batchNamespace }: Scope,
-  options: Undone & { batch: string },
+  scope: Scope,
+  options: Undone & Narrowing & { batch: string },
   optionsFor: (batch: Batch) => Undone,
   undo: Undo,
 ): Promise<Planner> {
+  const { store, batchNamespace, input, discovery } = scope
   const found = await store.getBatch(batchNamespace, options.batch)
   if (!found) throw new InputError(`there is no batch ${options.batch} to undo in namespace ${batchNamespace}`)
   const batch = wellFormed(found)
@@ -31,11 +33,16 @@ export async function planUndo(
   const header = await readPlanToUndo(store, batch)
   const schedule = header.schedule ? await readSchedule(store, batch.metadata, header.schedule) : undefined
   const written = header.resources.filter((_, index) => header.written.includes(index))
-  const targets = targetsToRestore(store, batch, header, schedule)
+  const all = targetsToRestore(store, batch, header, schedule)
+  const named = options.names || options.list ? new NameFilter(options, input, discovery, written) : undefined
+  const targets = named?.filter(all, options.batch, options.ignoreNotFound) ?? all
+  const isLeftOut = (uid: string): boolean => Boolean(named?.leftOut.has(uid))
+  // The undo's workers read a backup from the other batch's Secrets.
+  const secretValues = header.secretParts || undo.readsBackup
   return {
     inherited: schedule && inheritOrder(schedule),
-    reach: { written, sources: [], namespaces: header.namespaces, secretValues: header.secretParts },
-    ...(undo.plan?.(targets) ?? { unselectedTargets: () => targets }),
+    reach: { written, sources: [], namespaces: header.namespaces, secretValues },
+    ...(undo.plan?.(targets, { ...scope, undone: batch, isLeftOut }) ?? { unselectedTargets: () => targets }),
   }
 }
 
@@ -45,22 +52,23 @@ export function readPlanToUndo(store: Store, { metadata, status }: Batch): Promi
   return readHeader(store, metadata, digest)
 }
 
-async function* targetsToRestore(
+export async function* targetsToRestore(
   store: Store,
   batch: Batch,
   header: PlanHeader,
   schedule?: Schedule,
 ): AsyncGenerator<Target> {
   const written = readWrittenTargets(store, batch, header)
-  for await (const { type, page, namespace, name, uid, changes = [], applied } of written)
+  for await (const { type, page, namespace, name, uid, changes = [], applied, backup } of written)
     yield {
       resource: type,
       namespace,
       name,
       uid,
       resourceVersion: '',
-      changes: reverse(changes),
+      changes: backup ? undefined : reverse(changes),
       applied,
+      restore: backup && { from: backup },
       placement: schedule && placementOfPage(schedule, page),
     }
 }

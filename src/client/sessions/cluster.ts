@@ -1,4 +1,5 @@
 import { BATCHES, type Batch } from '../../api/batch.ts'
+import { DEFAULT_TTL_SECONDS } from '../../api/limits.ts'
 import { ANNOTATIONS, DEFAULT_BATCH_NAMESPACE } from '../../api/names.ts'
 import { readNamespaces } from '../../api/namespaces.ts'
 import { rule } from '../../api/rbac.ts'
@@ -21,7 +22,6 @@ import type { Session, SessionTraits } from '../session.ts'
 
 /** A plugin that is alive takes only seconds from creating a Batch to completing the submission. */
 export const MAX_SUBMISSION_MS = 20_000
-const DEFAULT_TTL_SECONDS = 30 * 24 * 3600
 
 const TRAITS: SessionTraits = {
   detachable: true,

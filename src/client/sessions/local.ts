@@ -25,8 +25,7 @@ const TRAITS: SessionTraits = {
 const nothing = async (): Promise<undefined> => undefined
 
 /** Batches are stored on this machine, and run in this process with the user's own credentials. */
-export function localSession(kube: Kube, blobs: BlobStore, permit?: ProgramPermit): Session {
-  const store = localStore(blobs)
+export function localSession(kube: Kube, blobs: BlobStore, permit?: ProgramPermit, store = localStore(blobs)): Session {
   return {
     kube,
     store,

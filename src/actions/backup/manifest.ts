@@ -1,0 +1,93 @@
+// Turns a stored object into one that the server will create.
+import { CLAIMS, DEPLOYMENTS, isType, JOBS, PERSISTENT_VOLUMES, PODS, SECRETS, SERVICES } from '../../api/resources.ts'
+import type { Resource } from '../../kube/paths.ts'
+import type { LiveObject } from '../../target/context.ts'
+import { fieldAt, isObject, type Json, type JsonObject } from '../../text/json.ts'
+
+const ASSIGNED = [
+  'uid',
+  'resourceVersion',
+  'generation',
+  'managedFields',
+  'selfLink',
+  'creationTimestamp',
+  'deletionTimestamp',
+  'deletionGracePeriodSeconds',
+]
+/** They belong to a deletion that was under way, or to a Job that no longer counts the pod. */
+const SPENT_FINALIZERS = ['foregroundDeletion', 'orphan', 'batch.kubernetes.io/job-tracking']
+const JOB_UID_LABELS = ['controller-uid', 'batch.kubernetes.io/controller-uid']
+const BOUND_BY_CONTROLLER = 'pv.kubernetes.io/bound-by-controller'
+const BINDING_ANNOTATIONS = [
+  BOUND_BY_CONTROLLER,
+  'pv.kubernetes.io/bind-completed',
+  'volume.kubernetes.io/selected-node',
+  'volume.kubernetes.io/storage-provisioner',
+  'volume.beta.kubernetes.io/storage-provisioner',
+]
+
+export function isTokenSecret(type: Resource, object: JsonObject): boolean {
+  return isType(type, SECRETS) && object.type === 'kubernetes.io/service-account-token'
+}
+
+export interface Surroundings {
+  /** For each owner's UID, the UID that it has now. An owner without one is dropped, or the object would be collected. */
+  owners?: Record<string, string | undefined>
+  /** A claim's volume is still there for it. */
+  keepsVolume?: boolean
+}
+
+export function toManifest(type: Resource, stored: LiveObject, { owners, keepsVolume }: Surroundings = {}): JsonObject {
+  const manifest = structuredClone(stored)
+  const drop = (path: string[], keys: string[]): void => dropKeys(fieldAt(manifest, ...path), keys)
+  const { metadata } = manifest
+  drop([], ['status'])
+  drop(['metadata'], ASSIGNED)
+  metadata.finalizers = metadata.finalizers?.filter((name) => !SPENT_FINALIZERS.includes(name))
+  metadata.ownerReferences = metadata.ownerReferences?.flatMap((owner) => {
+    const uid = owners?.[owner.uid]
+    return uid ? { ...owner, uid } : []
+  })
+
+  if (isType(type, DEPLOYMENTS)) drop(['metadata', 'annotations'], ['deployment.kubernetes.io/revision'])
+  if (isType(type, JOBS) && !fieldAt(stored, 'spec', 'manualSelector')) {
+    drop(['spec'], ['selector'])
+    drop(['metadata', 'labels'], JOB_UID_LABELS)
+    drop(['spec', 'template', 'metadata', 'labels'], JOB_UID_LABELS)
+  }
+  if (isType(type, PODS)) drop(['spec'], ['ephemeralContainers', ...(isPinned(stored) ? [] : ['nodeName'])])
+  if (isType(type, CLAIMS)) {
+    drop(['metadata', 'annotations'], BINDING_ANNOTATIONS)
+    if (!keepsVolume && stored.metadata.annotations?.[BOUND_BY_CONTROLLER]) drop(['spec'], ['volumeName'])
+  }
+  if (isType(type, PERSISTENT_VOLUMES)) drop(['spec', 'claimRef'], ['uid', 'resourceVersion'])
+  if (isTokenSecret(type, stored)) {
+    drop([], ['data'])
+    drop(['metadata', 'annotations'], ['kubernetes.io/service-account.uid'])
+  }
+  for (const key of ['labels', 'annotations', 'finalizers', 'ownerReferences'] as const)
+    if (!Object.keys(metadata[key] ?? {}).length) delete metadata[key]
+  return manifest
+}
+
+/** The scheduler's binding leaves no field manager, so one that owns the node's name has chosen it. */
+function isPinned({ metadata }: LiveObject): boolean {
+  return Boolean(metadata.managedFields?.some(({ fieldsV1 }) => fieldAt(fieldsV1 as Json, 'f:spec', 'f:nodeName')))
+}
+
+/** A Service without the allocated values at these fields, such as `spec.ports[0].nodePort`, or else without all. */
+export function withoutAllocations(type: Resource, manifest: JsonObject, fields?: string[]): JsonObject {
+  if (!isType(type, SERVICES)) return manifest
+  const copy = structuredClone(manifest)
+  const isMeant = (field: string): boolean => fields?.some((one) => one.startsWith(field)) ?? true
+  if (isMeant('spec.clusterIP') && fieldAt(copy, 'spec', 'clusterIP') !== 'None')
+    dropKeys(copy.spec, ['clusterIP', 'clusterIPs'])
+  if (isMeant('spec.healthCheckNodePort')) dropKeys(copy.spec, ['healthCheckNodePort'])
+  for (const [index, port] of [fieldAt(copy, 'spec', 'ports')].flat().entries())
+    if (isMeant(`spec.ports[${index}].nodePort`)) dropKeys(port, ['nodePort'])
+  return copy
+}
+
+function dropKeys(parent: Json | undefined, keys: string[]): void {
+  if (isObject(parent)) for (const key of keys) delete parent[key]
+}

@@ -1,0 +1,144 @@
+// Creates one stored object again, once, and never in place of another.
+import { CRDS, isType, NAMESPACES, SERVICE_ACCOUNTS } from '../../api/resources.ts'
+import { ApiError, isConflict, isTransient } from '../../kube/errors.ts'
+import { formatApiVersion } from '../../kube/paths.ts'
+import { RecordError } from '../../records/codec.ts'
+import type { Target } from '../../records/plan.ts'
+import type { LiveObject, Success, TargetContext } from '../../target/context.ts'
+import { collectionPath, nameSelector, objectPath, TargetFailure } from '../../target/context.ts'
+import { hadNoEffect, unlessTargetGone, untilNoConflict } from '../../target/live.ts'
+import { notApplied } from '../../target/not-applied.ts'
+import { untilGone } from '../../target/status-checks.ts'
+import { type JsonObject, sameJson, stringifyExact } from '../../text/json.ts'
+import { redact } from '../../text/redact.ts'
+import { cameAndWent, unapplied, type Write } from '../manifests/handler.ts'
+import { awaitServed, withPrerequisites } from '../manifests/prerequisites.ts'
+import { toManifest, withoutAllocations } from './manifest.ts'
+import { livingUid } from './owners.ts'
+import { reserveVolume } from './volumes.ts'
+
+type Restore = NonNullable<Target['restore']>
+
+export async function restoreObject(target: Target, context: TargetContext): Promise<Success> {
+  const { restore } = target
+  if (!restore) throw new RecordError('the plan does not say where the backup of a target is')
+  const stored = await context.readBackup(restore.from)
+  const prerequisites = [NAMESPACES, CRDS, SERVICE_ACCOUNTS].flatMap((type) => {
+    const name = restore.after?.[type.kind]
+    return name ? { apiVersion: formatApiVersion(type), kind: type.kind, metadata: { name } } : []
+  })
+  try {
+    return await withPrerequisites(prerequisites, target, context, () =>
+      untilNoConflict(() => createUnlessPresent(target, restore, stored, context)),
+    )
+  } catch (error) {
+    // The server's refusal may quote the object, which is stored as a secret.
+    const values = { ...stored, metadata: stored.metadata.annotations, status: undefined }
+    if (error instanceof ApiError && !isTransient(error)) error.message = redact(error.message, values)
+    throw error
+  }
+}
+
+async function createUnlessPresent(
+  target: Target,
+  restore: Restore,
+  stored: LiveObject,
+  context: TargetContext,
+): Promise<Success> {
+  const { resource, namespace } = target
+  const { items, metadata } = await context.list({ resource, namespace, fieldSelector: nameSelector(target) })
+  const [existing] = items
+  const write = { target, context, manifest: toManifest(resource, stored), isPrerequisite: false }
+  if (existing?.metadata.uid === stored.metadata.uid && existing.metadata.deletionTimestamp) {
+    const { uid } = stored.metadata
+    context.preview('created, once its deletion has ended')
+    if (context.dryRun) return 'changed'
+    await context.observe({ ...target, uid }, untilGone({ uid }))
+    return createUnlessPresent(target, restore, stored, context)
+  }
+  if (existing) return judgeExisting(write, stored, existing)
+
+  const earlier = context.intent
+  if (earlier?.round === context.round && earlier.absentAt && (await cameAndWent(write, earlier.absentAt)))
+    return 'changed'
+  const owners = await findOwners(target, restore, stored, context)
+  const keepsVolume = restore.volume && (await reserveVolume(resource, stored, context))
+  await context.recordIntent({ absentAt: metadata.resourceVersion })
+  const created = await post(target, toManifest(resource, stored, { owners, keepsVolume }), context).catch(
+    (error: unknown) => {
+      // After an earlier try, a conflict may be that try's create, which landed late.
+      if (hadNoEffect(error) && !(earlier && isConflict(error))) context.withdrawIntent()
+      throw error
+    },
+  )
+  await finish(write, created)
+  context.preview('created')
+  return 'changed'
+}
+
+/** The object gets no mark of this batch, so its own create is known by the intent, and by the manager or the content. */
+async function judgeExisting(write: Write, stored: LiveObject, existing: LiveObject): Promise<Success> {
+  const { target, context, manifest } = write
+  const { uid, managedFields = [], deletionTimestamp, creationTimestamp } = existing.metadata
+  const comparable = (one: JsonObject): JsonObject => ({
+    ...withoutAllocations(target.resource, one),
+    // Items of a list of built-in objects lack their type.
+    apiVersion: undefined,
+    kind: undefined,
+  })
+  const isEqual = sameJson(comparable(toManifest(target.resource, existing)), comparable(manifest))
+  const wasNeverDeleted = uid === stored.metadata.uid
+  const isOurs = isEqual || managedFields.some(({ manager }) => manager === context.fieldManager)
+  if (context.intent?.absentAt && isOurs && !wasNeverDeleted && !deletionTimestamp) {
+    await finish(write, existing)
+    return 'changed'
+  }
+  if (wasNeverDeleted || (isEqual && !deletionTimestamp)) {
+    context.waiting?.expect({ uid })
+    return 'unchanged'
+  }
+  throw new TargetFailure('AlreadyExists', `a newer object of this name, from ${creationTimestamp}, is left as it is`)
+}
+
+/** The owners that the undo makes come in an earlier stage, so their new UIDs can be read by now. */
+async function findOwners(
+  target: Target,
+  { owners = {} }: Restore,
+  stored: LiveObject,
+  context: TargetContext,
+): Promise<Record<string, string | undefined>> {
+  const uids: Record<string, string | undefined> = {}
+  for (const { uid, name } of stored.metadata.ownerReferences ?? []) {
+    const known = owners[uid]
+    if (typeof known !== 'object') {
+      uids[uid] = known
+      continue
+    }
+    const owner = { ...target, resource: known, namespace: known.namespaced ? target.namespace : '', name }
+    uids[uid] = livingUid(await unlessTargetGone(owner, context.send({ path: objectPath(owner), metadataOnly: true })))
+  }
+  return uids
+}
+
+/** A Service gets its addresses and ports back, unless the server refuses them because they are taken. */
+async function post(target: Target, manifest: JsonObject, context: TargetContext): Promise<LiveObject> {
+  try {
+    const query = { fieldValidation: 'Strict' }
+    return await context.send({ method: 'POST', path: collectionPath(target), query, body: stringifyExact(manifest) })
+  } catch (error) {
+    if (!(error instanceof ApiError) || error.code !== 422) throw error
+    const refused = error.details?.causes?.flatMap(({ field }) => field ?? []) ?? []
+    const lesser = withoutAllocations(target.resource, manifest, refused)
+    if (sameJson(lesser, manifest)) throw error
+    return post(target, lesser, context)
+  }
+}
+
+/** `manifest` lacks owners and the volume, which may differ from the backup, as may a Service's allocations. */
+async function finish({ target, context, manifest }: Write, created: LiveObject): Promise<void> {
+  const { resource } = target
+  const missing = unapplied(withoutAllocations(resource, manifest), created)
+  if (missing.length) throw notApplied(missing, { ended: context.dryRun || !context.waiting })
+  await awaitServed(target, created, context)
+  context.waiting?.expect({ uid: created.metadata.uid, skip: isType(resource, NAMESPACES) || isType(resource, CRDS) })
+}

@@ -1,0 +1,40 @@
+// A volume that outlives its claim stays reserved for the old claim's UID, so the new claim could never bind it.
+import { JSON_PATCH } from '../../api/requests.ts'
+import { CLAIMS, isType, PERSISTENT_VOLUMES } from '../../api/resources.ts'
+import type { Resource } from '../../kube/paths.ts'
+import type { Identity } from '../../records/plan.ts'
+import { type LiveObject, objectPath, type TargetContext } from '../../target/context.ts'
+import { unlessTargetGone } from '../../target/live.ts'
+import { fieldAt } from '../../text/json.ts'
+
+/** The volume that a stored claim was bound to. */
+export function volumeOf(type: Resource, claim: LiveObject): Identity | undefined {
+  const name = isType(type, CLAIMS) && fieldAt(claim, 'spec', 'volumeName')
+  if (typeof name !== 'string') return undefined
+  return { resource: PERSISTENT_VOLUMES, namespace: '', name, uid: '', resourceVersion: '' }
+}
+
+/** Whether the volume is there to stay, and belongs to no other claim. */
+export function isKeptFor(claim: LiveObject, volume: LiveObject | undefined): volume is LiveObject {
+  if (!volume || volume.metadata.deletionTimestamp) return false
+  const reserved = (key: string): unknown => fieldAt(volume, 'spec', 'claimRef', key)
+  const { namespace, name, uid } = claim.metadata
+  if (!reserved('uid')) return !reserved('name') || (reserved('namespace') === namespace && reserved('name') === name)
+  return reserved('uid') === uid && fieldAt(volume, 'spec', 'persistentVolumeReclaimPolicy') === 'Retain'
+}
+
+/** Leaves the volume reserved for the claim's name alone. Resolves to whether the claim can have it. */
+export async function reserveVolume(type: Resource, claim: LiveObject, context: TargetContext): Promise<boolean> {
+  const identity = volumeOf(type, claim)
+  if (!identity) return false
+  const path = objectPath(identity)
+  const volume = await unlessTargetGone(identity, context.send({ path }))
+  if (!isKeptFor(claim, volume)) return false
+  if (!fieldAt(volume, 'spec', 'claimRef', 'uid')) return true
+  const body = [
+    { op: 'test', path: '/spec/claimRef/uid', value: claim.metadata.uid },
+    { op: 'remove', path: '/spec/claimRef/uid' },
+  ]
+  await context.send({ method: 'PATCH', path, contentType: JSON_PATCH, metadataOnly: true, body })
+  return true
+}
