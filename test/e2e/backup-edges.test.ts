@@ -30,7 +30,10 @@ test('keeps the last version of a busy object, narrows the undo, spares a newer 
   for (const name of ['busy', 'taken', 'printed'])
     await api.create(maps, { metadata: { name, labels, ownerReferences }, data: { value: '0' } })
   const ports = [{ port: 80 }]
-  const { spec: web } = await api.create(services, { metadata: { name: 'web', labels }, spec: { type: 'NodePort', ports } })
+  const { spec: web } = await api.create(services, {
+    metadata: { name: 'web', labels },
+    spec: { type: 'NodePort', ports },
+  })
   let changes = 0
   // It changes during each of the deletes that have a precondition, and twice during the one that has none.
   await holdConfigMaps(namespace, ({ name, operation }) => {

@@ -50,23 +50,39 @@ test('objects of every sort come back as they were, with a worker killed each wa
   await times(size(20, 2000), (index) => make(core('configmaps'), `map-${index}`, { data: { index: `${index}` } }))
   await make(core('configmaps'), 'owned', { metadata: { ownerReferences: refTo(living) } })
   await make(core('secrets'), 'login', { stringData: { password } })
-  await make(core('secrets'), 'large', { data: { blob: noise(1_390_000) }, metadata: { annotations: { a: noise(200_000) } } })
+  await make(core('secrets'), 'large', {
+    data: { blob: noise(1_390_000) },
+    metadata: { annotations: { a: noise(200_000) } },
+  })
   await make(core('serviceaccounts'), 'robot', { automountServiceAccountToken: false })
   await make(core('services'), 'web', { spec: { type: 'NodePort', ports: [{ port: 80 }] } })
-  await make(core('persistentvolumeclaims'), 'data', { spec: { ...storage, resources: { requests: { storage: '1Mi' } } } })
+  await make(core('persistentvolumeclaims'), 'data', {
+    spec: { ...storage, resources: { requests: { storage: '1Mi' } } },
+  })
   await make(core('pods'), 'bare', { spec: { ...pod, serviceAccountName: 'robot' } })
   await make(jobs, 'once', { spec: { template: { spec: pod } } })
   const labels = { app: 'web' }
   const template = { metadata: { labels }, spec: { containers: pod.containers } }
   const web = await make(deployments, 'web', { spec: { replicas: 0, selector: { matchLabels: labels }, template } })
   await make(core('configmaps'), 'dependent', { metadata: { ownerReferences: refTo(web) } })
-  await make(widgets.path({ namespace }), 'gadget', { apiVersion: `${widgets.group}/v1`, kind: 'Widget', spec: { size: 3 } })
+  await make(widgets.path({ namespace }), 'gadget', {
+    apiVersion: `${widgets.group}/v1`,
+    kind: 'Widget',
+    spec: { size: 3 },
+  })
   const settled = (): Promise<unknown> =>
     eventually('the controllers to have done their work', async () => {
       const [claim, job, bare, deployment] = await Promise.all(
-        [`${core('persistentvolumeclaims')}/data`, `${jobs}/once`, `${core('pods')}/bare`, `${deployments}/web`].map(api.get),
+        [`${core('persistentvolumeclaims')}/data`, `${jobs}/once`, `${core('pods')}/bare`, `${deployments}/web`].map(
+          api.get,
+        ),
       )
-      return claim.status.phase === 'Bound' && job.status.completionTime && bare.status.phase === 'Succeeded' && deployment.status.conditions
+      return (
+        claim.status.phase === 'Bound' &&
+        job.status.completionTime &&
+        bare.status.phase === 'Succeeded' &&
+        deployment.status.conditions
+      )
     })
   const readAll = (): Promise<Json[]> => times(paths.length, (index) => api.find(paths[index] as string))
   await settled()
@@ -93,7 +109,12 @@ test('objects of every sort come back as they were, with a worker killed each wa
   const plan = await withKill(['delete', types, '-n', namespace, '-l', 'target', '--backup'], name)
 
   assert.equal((await readAll()).filter(Boolean), [])
-  for (const said of [/about \d\.\d MiB/, '1 Job would run again', '1 claim would come back empty', 'not the dependents'])
+  for (const said of [
+    /about \d\.\d MiB/,
+    '1 Job would run again',
+    '1 claim would come back empty',
+    'not the dependents',
+  ])
     assert.match(plan, said)
 
   await withKill(['undo', name], undoName)
@@ -112,7 +133,8 @@ test('objects of every sort come back as they were, with a worker killed each wa
     assert.is.not(object.metadata.uid, before[index].metadata.uid)
     assert.equal(content(object), content(before[index]), paths[index])
   }
-  const ownersOf = async (map: string): Promise<Json> => (await api.get(`${core('configmaps')}/${map}`)).metadata.ownerReferences
+  const ownersOf = async (map: string): Promise<Json> =>
+    (await api.get(`${core('configmaps')}/${map}`)).metadata.ownerReferences
   assert.equal(await ownersOf('owned'), refTo(living))
   assert.equal(await ownersOf('dependent'), refTo(await api.get(`${deployments}/web`)))
 

@@ -95,7 +95,8 @@ export function workerRights(spec: BatchSpec, name: string, reach: Reach): Right
     ...actionRights(spec, reach),
     inBatchNamespace: userContainer(spec) ? [] : recordRights(spec, name, reach),
   }
-  const writesContent = findAction(spec).undoOptions || createsObjects(spec)
+  const { undoOptions, keepsBackup } = findAction(spec)
+  const writesContent = (undoOptions && !keepsBackup) || createsObjects(spec)
   for (const type of writesContent ? reach.written : []) allowEscalation(rights, type)
   return rights
 }

@@ -1,0 +1,104 @@
+import { randomBytes } from 'node:crypto'
+import { test } from 'uvu'
+import * as assert from 'uvu/assert'
+import { toManifest, withoutAllocations } from '../../../src/actions/backup/manifest.ts'
+import { planBackup } from '../../../src/actions/backup/plan.ts'
+import { isKeptFor } from '../../../src/actions/backup/volumes.ts'
+import { specSchema } from '../../../src/actions/batch-schema.ts'
+import { storesSecrets } from '../../../src/actions/policy.ts'
+import { findAction } from '../../../src/actions/registry.ts'
+import { MAX_RECORD_BYTES } from '../../../src/api/limits.ts'
+import * as types from '../../../src/api/resources.ts'
+import { readContent, storeContent } from '../../../src/records/backup.ts'
+import type { Json } from '../../support/process.ts'
+
+const { CLAIMS, CONFIG_MAPS, DEPLOYMENTS, NAMESPACES, PODS, SECRETS, SERVICES } = types
+const specOf = (action, more = {}) => specSchema.parse({ action, serviceAccountName: 'a', ...more })
+const object = (name: string, rest = {}, metadata = {}): Json => ({
+  metadata: { name, uid: name, ...metadata },
+  ...rest,
+})
+const ownedBy = (uid: string) => ({ ownerReferences: [{ uid }] })
+
+function plan(objects: [Json, Json][], { isInEtcd = true, ...more } = {}) {
+  const spec = specOf({ delete: { backup: true } }, more)
+  const planner: Json = planBackup({ spec, store: { isInEtcd } as Json, batchNamespace: 'concur' })
+  const targets = objects.flatMap(([resource, one]) => planner.targetsFor({ resource, ...one.metadata }, {}, {}, one))
+  const staged = [...(planner.assignStages?.(targets) ?? targets)].sort((a, b) => (a.stage ?? 0) - (b.stage ?? 0))
+  return { order: staged.map(({ name }) => name), ...planner.summarize() }
+}
+
+test('only a delete with a backup can be undone, and its records are secret', () => {
+  const [plain, kept] = [specOf({ delete: {} }), specOf({ delete: { backup: true } })]
+  assert.equal([findAction(plain).undoOptions, storesSecrets(plain, [SECRETS])], [undefined, false])
+  assert.equal([findAction(kept).undoOptions, storesSecrets(kept, [CONFIG_MAPS])], [{ of: 'delete' }, true])
+  assert.is(findAction(specOf({ undo: { batch: 'a', of: 'delete' } })).undoOptions, undefined)
+})
+
+test('dependents are deleted first, and claims after pods, unless waves give the order', () => {
+  const objects: [Json, Json][] = [
+    [NAMESPACES, object('namespace')],
+    [CLAIMS, object('claim', {}, ownedBy('pod'))],
+    [DEPLOYMENTS, object('top')],
+    [PODS, object('pod', {}, ownedBy('middle'))],
+    [DEPLOYMENTS, object('middle', {}, ownedBy('top'))],
+  ]
+  assert.equal(plan(objects).order, ['pod', 'middle', 'top', 'claim', 'namespace'])
+  const waved = plan(objects, { waves: { key: 'namespace' } } as Json)
+  assert.equal(waved.order, ['namespace', 'claim', 'top', 'pod', 'middle'])
+  assert.match(waved.warnings[0], 'is not stored')
+  const cycle = ['a', 'b'].map((name): [Json, Json] => [
+    CONFIG_MAPS,
+    object(name, {}, ownedBy(name === 'a' ? 'b' : 'a')),
+  ])
+  assert.is(plan(cycle).order.length, 2)
+})
+
+test('the plan refuses a backup that etcd should not hold, or would lose', () => {
+  const large: [Json, Json][] = Array(257).fill([CONFIG_MAPS, object('a', { data: 'x'.repeat(2 ** 20) })])
+  const pointsAway = (text: string) => (error) => error.message.includes(text) && error.hint.includes('--in-process')
+  assert.throws(() => plan(large), pointsAway('256 MiB'))
+  assert.match(plan(large, { isInEtcd: false }).details.Backup[0], '257.0 MiB')
+  assert.throws(() => plan([[NAMESPACES, object('concur')]]), pointsAway('namespace concur'))
+})
+
+test('an object larger than a Secret is stored in pieces, and an altered one is refused', async () => {
+  const records = new Map<string, Buffer>()
+  const store: Json = {
+    putRecord: async (_batch, id, data, { secret }) => secret && records.set(id, data),
+    getRecord: async (_batch, id) => ({ data: records.get(id) }),
+  }
+  const [batch, json] = [{} as Json, randomBytes(1_500_000).toString('base64')]
+  const content = await storeContent(store, batch, json)
+  assert.ok(records.size > 1 && [...records.values()].every(({ length }) => length <= MAX_RECORD_BYTES))
+  assert.ok((await readContent(store, batch, content)) === json)
+  records.values().next().value?.reverse()
+  assert.match(await readContent(store, batch, content).catch(({ message }) => message), 'has been altered')
+})
+
+test('a manifest keeps what was chosen, and loses what was assigned', () => {
+  const managedFields = [{ fieldsV1: { 'f:spec': { 'f:nodeName': {} } } }]
+  assert.equal(toManifest(PODS, object('a', { spec: { nodeName: 'n' } })).spec, {})
+  assert.equal(toManifest(PODS, object('a', { spec: { nodeName: 'n' } }, { managedFields })).spec, { nodeName: 'n' })
+  const token = object('a', { type: 'kubernetes.io/service-account-token', data: { token: 'x' } })
+  assert.is(toManifest(SECRETS, token).data, undefined)
+  const annotations = { 'pv.kubernetes.io/bound-by-controller': 'yes' }
+  const claim = object('a', { spec: { volumeName: 'v' } }, { annotations })
+  assert.equal(toManifest(CLAIMS, claim), { metadata: { name: 'a' }, spec: {} })
+  assert.equal(toManifest(CLAIMS, claim, { keepsVolume: true }).spec, { volumeName: 'v' })
+  const service = { spec: { clusterIP: 'None', ports: [{ nodePort: 1 }, { nodePort: 2 }] } }
+  assert.equal(withoutAllocations(SERVICES, service, ['spec.clusterIPs', 'spec.ports[1].nodePort']).spec, {
+    clusterIP: 'None',
+    ports: [{ nodePort: 1 }, {}],
+  })
+})
+
+test("a claim gets back only a retained volume that is nobody else's", () => {
+  const claim = object('a', {}, { namespace: 'n' })
+  const kept = (claimRef, persistentVolumeReclaimPolicy = 'Retain') =>
+    isKeptFor(claim, object('v', { spec: { claimRef, persistentVolumeReclaimPolicy } }))
+  assert.ok(kept({ uid: 'a' }) && kept({ namespace: 'n', name: 'a' }) && kept(undefined))
+  assert.not.ok(kept({ uid: 'a' }, 'Delete') || kept({ uid: 'b' }) || kept({ namespace: 'n', name: 'b' }))
+})
+
+test.run()
