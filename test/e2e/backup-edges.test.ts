@@ -49,13 +49,15 @@ test('keeps the last version of a busy object, narrows the undo, spares a newer 
   await api.delete(`${maps}/owner`)
   await api.create(maps, { metadata: { name: 'taken' }, data: { value: 'newer' } })
   await api.create(services, { metadata: { name: 'squatter' }, spec: web })
-  const [removal, misspelt, tried, printed] = await Promise.all([
+  const [removal, tidying, misspelt, tried, printed] = await Promise.all([
     local.run(['remove', name]),
+    local.run(['remove', '--finished', '--yes']),
     local.act(['undo', name, 'cm/busy', 'secret/taken']),
     local.run(['undo', name, 'cm', 'busy', 'taken', '--dry-run=server']),
     local.run(['backup', name]),
   ])
   assert.is(removal.code, 2, 'the only copy is not removed unasked')
+  assert.match(tidying.stderr, 'is kept: it holds a backup')
   assert.is(misspelt.code, 2)
   assert.match(misspelt.stderr, /did not change 1 named object:\s+secret\/taken/)
   assert.match(tried.stdout + tried.stderr, /1 would .*1 would fail/)

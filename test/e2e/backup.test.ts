@@ -140,7 +140,9 @@ test('objects of every sort come back as they were, with a worker killed each wa
 
   const records = await api.list('/api/v1/namespaces/concur/configmaps', `concur.dev/batch in (${name},${undoName})`)
   const texts = records.map(({ binaryData }) => gunzipSync(Buffer.from(binaryData.record, 'base64')).toString())
-  assert.ok(texts.length)
+  // A release that would delete without a backup knows only version 1, and refuses the plan.
+  const header = texts.find((text) => text.includes('"secretParts":false'))
+  assert.is(JSON.parse(header ?? '{}').version, 2)
   assert.not.ok(texts.some((text) => text.includes(password) || text.includes(btoa(password))))
 })
 

@@ -1,5 +1,6 @@
 import pMap from 'p-map'
 import { expectWords } from '../../actions/command.ts'
+import { holdsBackup } from '../../actions/policy.ts'
 import { findAction } from '../../actions/registry.ts'
 import { type Batch, isOver, isWellFormed } from '../../api/batch.ts'
 import type { LocatedBatch } from '../../client/batches/locate.ts'
@@ -43,6 +44,11 @@ async function removeNamed(invocation: Invocation): Promise<void> {
   const unfinished = found.filter(({ batch }) => !isOver(batch)).map(({ batch }) => batch.metadata.name)
   if (unfinished.length)
     await confirm(invocation, `${unfinished.join(', ')} has not ended. Stop it, and lose its records?`)
+  const backups = found.filter(({ batch }) => holdsBackup(batch)).map(({ batch }) => batch.metadata.name)
+  if (backups.length) {
+    writeLines(invocation.streams.stderr, [`Warning: ${backups.join(', ')} may hold the only copy of deleted objects.`])
+    await confirm(invocation, 'Discard the backup?')
+  }
   for (const one of found) await one.session.withLock(one.batch.metadata.name, () => removeBatch(invocation, one))
 }
 
@@ -76,7 +82,9 @@ async function removeFinished(invocation: Invocation): Promise<void> {
   }
 }
 
-function whyKept({ metadata, status }: Batch, running: Batch[]): string | undefined {
+function whyKept(batch: Batch, running: Batch[]): string | undefined {
+  const { metadata, status } = batch
+  if (holdsBackup(batch)) return 'it holds a backup of deleted objects'
   if (status.phase === 'Halted') return 'it is halted, and can go on'
   const undo = running.find(
     (other) => other.metadata.namespace === metadata.namespace && findAction(other.spec).undoes === metadata.name,
