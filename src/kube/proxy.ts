@@ -14,13 +14,12 @@ export function proxyFor(server: URL, proxyUrl: string | null | undefined, env: 
 }
 
 export async function proxyAgentFor(proxy: URL): Promise<Endpoint['proxyAgent']> {
+  const { HttpsProxyAgent, SocksProxyAgent } = await import('./proxy-agents.ts')
   if (proxy.protocol.startsWith('socks')) {
-    const { SocksProxyAgent } = await import('socks-proxy-agent')
     // Go lets the proxy resolve names, which this library calls socks5h.
     const url = proxy.href.replace(/^socks5:/, 'socks5h:')
     return ({ signal: _, ...options }) => new SocksProxyAgent(url, options)
   }
-  const { HttpsProxyAgent } = await import('https-proxy-agent')
   // HttpsProxyAgent's constructor drops the options, which hold the timeout of idle connections.
   return (options) => Object.assign(new HttpsProxyAgent(proxy, options), { options: { timeout: options.timeout } })
 }

@@ -78,6 +78,7 @@ test('in the cluster: equal outputs are shown once and stay text, and only Secre
   assert.match(stdout, `2 targets: ${namespace}/a, ${namespace}/b\n  ${shown}\n  secretgreen\n`)
   assert.match(stdout, `1 target, exit code 3: ${namespace}/c\n  ${shown}\n  secretred\n`)
   assert.not.match(output, '\u001b')
+  assert.match((await inCluster().run(['logs', name, '--failed'])).stdout, 'secretred')
   const batch = await api.get(batchPath(name))
   assert.equal(batch.status.targets, targetCounts({ changed: 2, failed: 1 }))
 
