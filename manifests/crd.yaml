@@ -158,6 +158,9 @@ spec:
                         default: true
                         description: Wait until each object is gone.
                         type: boolean
+                      backup:
+                        description: Store each object first, so that undo can make it again.
+                        type: boolean
                     description: Delete each object.
                   edit:
                     type: object
@@ -419,6 +422,7 @@ spec:
                         - annotate
                         - apply
                         - cordon
+                        - delete
                         - edit
                         - label
                         - patch
@@ -437,6 +441,18 @@ spec:
                         type: boolean
                       failFast:
                         description: "While waiting, fail a target at a failed image pull or a container's third restart."
+                        type: boolean
+                      names:
+                        description: "Only these objects: each NAME, TYPE/NAME, NAMESPACE/NAME or TYPE/NAMESPACE/NAME."
+                        minItems: 1
+                        type: array
+                        items:
+                          type: string
+                      list:
+                        description: "Only the objects in the key \"names\" of inputSecret, one such name a line."
+                        type: boolean
+                      ignoreNotFound:
+                        description: Pass over a name that the batch did not change.
                         type: boolean
                     required:
                     - batch

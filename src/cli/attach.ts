@@ -50,6 +50,7 @@ export async function steerAndAttach(
 export async function reportResult(invocation: Invocation, session: Session, result: FollowResult): Promise<number> {
   if (showsOutputs(invocation, result)) await printOutputs(invocation, session, result.batch)
   await printBatch(invocation, result.batch, resultLines(result, suggestedCommands(invocation, session), session))
+  if (invocation.flags.report) await (await import('./report-file.ts')).writeBatchReport(invocation, session, result)
   return toExitCode(result)
 }
 

@@ -26,7 +26,7 @@ export async function followOtherProcess(
 
   async function stopWaiting(ending: FollowEnd, why: string): Promise<number> {
     await printBatch(invocation, batch, [`${why} So far: ${countsText(batch)}.`])
-    if (flags.report) await writeBatchReport(invocation, session.store, { ending, batch })
+    if (flags.report) await writeBatchReport(invocation, session, { ending, batch })
     return toExitCode({ ending, batch })
   }
 

@@ -8,7 +8,7 @@ import type { FollowResult } from '../client/batches/events.ts'
 import type { DryRunEffects } from '../client/report/dry-run-effects.ts'
 import { formatReport, type ReportFormat } from '../client/report/formats.ts'
 import { reportRows } from '../client/report/rows.ts'
-import type { Store } from '../records/store.ts'
+import type { Session } from '../client/session.ts'
 import { HintedError, InputError } from '../text/input-error.ts'
 import { quoted } from '../text/safe.ts'
 import { writeLines } from '../ui/terminal.ts'
@@ -40,14 +40,14 @@ export function checkReportFile(path: string, { detach }: Invocation['flags']): 
 /** Writes the report of a batch that was followed, or of a server dry run. */
 export async function writeBatchReport(
   invocation: Invocation,
-  store: Store,
+  session: Pick<Session, 'kube' | 'store'>,
   { batch, ending }: FollowResult,
   effects?: DryRunEffects,
 ): Promise<void> {
   const onWarning = (message: string): void => writeLines(invocation.streams.stderr, [`Warning: ${message}.`])
   if (ending === 'removed' || ending === 'lost')
     return onWarning("no report was written: the batch's records cannot be read")
-  await writeReport(invocation, reportRows(store, batch, { effects, onWarning }))
+  await writeReport(invocation, reportRows(session, batch, { effects, onWarning }))
 }
 
 export async function writeReport(

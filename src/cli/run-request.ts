@@ -81,7 +81,13 @@ export async function runRequest(invocation: Invocation, request: BatchRequest, 
       lines: dryRunLines(result.batch, result.effects),
       aside: true,
     })
-    if (effects) await (await import('./report-file.ts')).writeBatchReport(invocation, result.store, result, effects)
+    if (effects)
+      await (await import('./report-file.ts')).writeBatchReport(
+        invocation,
+        { ...session, store: result.store },
+        result,
+        effects,
+      )
     return toExitCode(result)
   }
 

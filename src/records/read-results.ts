@@ -5,18 +5,18 @@ import { OUTCOMES } from '../api/counts.ts'
 import { taskId } from '../api/names.ts'
 import type { Work } from '../api/status.ts'
 import type { TargetResult } from '../api/target-result.ts'
-import { type Resource, resourceName } from '../kube/paths.ts'
+import { resourceName } from '../kube/paths.ts'
 import { MARKS } from './checkpoint.ts'
 import { RecordError } from './codec.ts'
 import { readPageCheckpoint } from './continuity.ts'
 import { outputText } from './output.ts'
-import { getPlanRecord, type Identity, type PlanHeader, unpackPart } from './plan.ts'
+import { getPlanRecord, type PlanHeader, type Target, unpackPart } from './plan.ts'
 import { openOutputs } from './read-outputs.ts'
 import { adoptLaterIntents, openSegments } from './segments.ts'
 import type { Store } from './store.ts'
 
 /** Its `changes` hold the values as they are stored, secret ones too. */
-export type TypedResult = TargetResult & { type: Resource }
+export type PlannedResult = TargetResult & { target: Target; page?: number }
 
 export interface ResultOptions {
   /** Only the targets with these outcomes. */
@@ -28,6 +28,8 @@ export interface ResultOptions {
 type Details = Omit<TargetResult, 'resource' | 'namespace' | 'name' | 'uid'> & { createdUid?: string }
 
 interface PageResults {
+  /** Absent if no target of it has been started. */
+  number?: number
   size: number
   /** Undefined if the target's outcome was not asked for. */
   at(index: number): Promise<Details | undefined>
@@ -43,7 +45,7 @@ export function readResults(
   { metadata: batch, status: { work } }: Batch,
   header: PlanHeader,
   options: ResultOptions = {},
-): AsyncGenerator<TypedResult> {
+): AsyncGenerator<PlannedResult> {
   async function* parts(): AsyncGenerator<Buffer> {
     for (const { digest } of header.parts) yield await getPlanRecord(store, batch, digest, header.secretParts)
   }
@@ -63,7 +65,7 @@ export function pendingResults({
 }: {
   header: PlanHeader
   parts: Iterable<Buffer>
-}): AsyncGenerator<TypedResult> {
+}): AsyncGenerator<PlannedResult> {
   const total = header.pages.reduce((sum, [size, repeats]) => sum + size * repeats, 0)
   return joinWithPlan(header, parts, [pendingPage(total, {})], {})
 }
@@ -73,7 +75,7 @@ async function* joinWithPlan(
   parts: AsyncIterable<Buffer> | Iterable<Buffer>,
   pages: AsyncIterable<PageResults> | PageResults[],
   options: ResultOptions,
-): AsyncGenerator<TypedResult> {
+): AsyncGenerator<PlannedResult> {
   const targets = (async function* () {
     for await (const part of parts) yield* unpackPart(header, part)
   })()
@@ -82,18 +84,16 @@ async function* joinWithPlan(
       const { value: target } = await targets.next()
       if (!target) throw new RecordError('the plan has fewer targets than its pages')
       const details = await page.at(index)
-      if (details) yield toResult(target, details)
+      if (details) yield toResult(target, details, page.number)
     }
   }
   // Named objects that did not exist come after the last page.
   if (isWanted('gone', options)) for await (const target of targets) yield toResult(target, NOT_FOUND)
 }
 
-function toResult(
-  { resource: type, namespace, name, uid }: Identity,
-  { createdUid, ...details }: Details,
-): TypedResult {
-  return { type, resource: resourceName(type), namespace, name, uid: createdUid ?? uid, ...details }
+function toResult(target: Target, { createdUid, ...details }: Details, page?: number): PlannedResult {
+  const { resource, namespace, name, uid } = target
+  return { target, page, resource: resourceName(resource), namespace, name, uid: createdUid ?? uid, ...details }
 }
 
 function* pageSizes({ pages }: PlanHeader): Generator<number> {
@@ -150,5 +150,5 @@ async function openPageResults(
     const output = await outputAt?.(index)
     return { ...written, reason: failure?.reason, message: failure?.message, output: output && outputText(output) }
   }
-  return { size, at }
+  return { number: page, size, at }
 }

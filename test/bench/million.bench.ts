@@ -1,28 +1,11 @@
-import { execFile } from 'node:child_process'
-import { promisify } from 'node:util'
-import { build } from 'esbuild'
 import { atMost, figure, number } from './support/figures.ts'
+import { bundleStages, stage } from './support/million-bundle.ts'
 
-const BUNDLE = 'dist/bench/million-stage.mjs'
 const KIB = 1024
 const MIB = 1024 * KIB
 
-/** Each stage has a process of its own, so that the peak of memory is its own too. */
-async function stage(name, targets) {
-  const args = [BUNDLE, name, String(targets)]
-  return JSON.parse((await promisify(execFile)(process.execPath, args)).stdout)
-}
-
 export default async function ({ smoke }) {
-  // Bundled as the product is: the TypeScript loader would add to both time and memory.
-  await build({
-    entryPoints: ['test/bench/support/million-stage.ts'],
-    outfile: BUNDLE,
-    bundle: true,
-    platform: 'node',
-    format: 'esm',
-    packages: 'external',
-  })
+  await bundleStages()
   const targets = smoke ? 20_000 : 1_000_000
   const of = `${number(targets)} targets on a simulated API`
   const [{ plan, run }, beyond] = await Promise.all([stage('run', targets), smoke || stage('plan', targets + 1)])

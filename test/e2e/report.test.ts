@@ -72,7 +72,12 @@ test('in process, a dry run, a batch and its undo show values, but not secret on
   assert.equal(await changesOf(['undo', 'patched'], 'undone'), { s: hidden, m: change('bmV3', 'plain') })
   const edit = ['edit', 'cm/m', '-n', maps.namespace, '--jq', '.data.key = $word', '--arg', 'word=hunter2']
   assert.equal(await changesOf(edit, 'edited'), { m: hidden })
-  assert.equal(readdirSync(folder).sort(), ['edited.json', 'patched.json', 'tried.json', 'undone.json'])
+  const run = ['run', '--each', 'cm/m', '-n', maps.namespace, '--env', 'WORD=hunter2', '--name', 'ran', '--yes']
+  const script = ['--', 'sh', '-c', 'echo "=$CONCUR_NAME $WORD"']
+  const ran = join(folder, 'ran.csv')
+  await startConcur([...run, '--in-process', '--report', ran, ...script], { env: { CONCUR_STATE_DIR: tempDir() } }).done
+  assert.equal(byName(parse(readFileSync(ran), { columns: true }), 'output'), { m: "'=m <hidden>\n" })
+  assert.equal(readdirSync(folder).sort(), ['edited.json', 'patched.json', 'ran.csv', 'tried.json', 'undone.json'])
 })
 
 test('in process with nothing installed, commands find a batch of this cluster with no flag', async () => {
@@ -97,7 +102,7 @@ test('in process with nothing installed, commands find a batch of this cluster w
   assert.equal(byName(midway, 'reason'), { a: '', b: 'InProgress', c: '' })
 
   const waiting = plain.start(['wait', 'teams'])
-  await waiting.printed('Running: 1 changed')
+  await waiting.printed(/Running: 1 changed/)
   await running.kill('SIGKILL')
 
   assert.is((await waiting.done).code, 4)

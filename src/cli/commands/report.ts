@@ -25,7 +25,7 @@ export const report = defineCommand({
     const { stdout, stderr } = invocation.streams
     const onWarning = (message: string): void => writeLines(stderr, [`Warning: ${message}.`])
     keepHeapSmall()
-    for await (const chunk of formatReport(reportRows(session.store, batch, { outcomes, onWarning }), output)) {
+    for await (const chunk of formatReport(reportRows(session, batch, { outcomes, onWarning }), output)) {
       if (stdout.errored) break
       await writePaced(stdout, chunk)
     }

@@ -15,8 +15,8 @@ interface Layout {
 
 const COLUMNS = ['resource', 'namespace', 'name', 'uid', 'outcome', 'reason', 'message', 'changes', 'output'] as const
 const CHUNK_LENGTH = 32 * 1024
-/** Some spreadsheets also split at semicolons and tabs, and what follows one must not start a cell. */
-const CSV_OPTIONS = { quoted_match: /[;\t]/ }
+/** Some spreadsheets also split at semicolons and tabs, and what follows one must not start a cell. Readers trim unquoted cells. */
+const CSV_OPTIONS = { quoted_match: /[;\t]|^\s|\s$/ }
 
 const LAYOUTS: Record<ReportFormat, Layout> = {
   csv: {

@@ -7,8 +7,9 @@ import { isForbidden } from '../../kube/errors.ts'
 import { type Change, holdsLastApplied, isLabelChange } from '../../match/changes.ts'
 import { readHeader } from '../../records/plan.ts'
 import { type ResultOptions, readResults } from '../../records/read-results.ts'
-import type { Store } from '../../records/store.ts'
+import type { Session } from '../session.ts'
 import type { DryRunEffects } from './dry-run-effects.ts'
+import { openCommandOutputs } from './outputs.ts'
 
 export interface ReportOptions extends Pick<ResultOptions, 'outcomes'> {
   /** For a server dry run, which stores no changes. */
@@ -19,18 +20,18 @@ export interface ReportOptions extends Pick<ResultOptions, 'outcomes'> {
 const HIDDEN = JSON.stringify('<hidden>')
 
 export async function* reportRows(
-  store: Store,
+  session: Pick<Session, 'kube' | 'store'>,
   batch: Batch,
   { outcomes, effects, onWarning }: ReportOptions,
 ): AsyncGenerator<TargetResult> {
+  const { store } = session
   const { metadata, status } = batch
   const digest = status.work?.plan?.digest
   if (!digest) return onWarning(`batch ${metadata.name} has no plan${isOver(batch) ? '' : ' yet'}, and so no targets`)
   let refused = false
   function onUnreadable(error: unknown): void {
     if (!isForbidden(error)) throw error
-    if (!refused)
-      onWarning(`changes and outputs are left out: you may not get Secrets in namespace ${metadata.namespace}`)
+    if (!refused) onWarning(`changes and outputs are left out: ${(error as Error).message}`)
     refused = true
   }
   const header = await readHeader(store, metadata, digest)
@@ -39,13 +40,16 @@ export async function* reportRows(
     return true
   })
 
+  const outputOf = await openCommandOutputs(session, batch).catch((error: unknown) => void onUnreadable(error))
+
   const counts = new Map<TargetResult['outcome'], number>()
-  for await (const { type, ...stored } of readResults(store, batch, header, { outcomes, onUnreadable })) {
+  for await (const stored of readResults(store, batch, header, { outcomes, onUnreadable })) {
     const result = stored.outcome === 'failed' ? stored : { ...stored, ...effects?.get(stored) }
     const isSecret = (change: Change): boolean =>
-      hideAll || holdsLastApplied(change) || (isType(type, SECRETS) && !isLabelChange(change))
+      hideAll || holdsLastApplied(change) || (isType(stored.target.resource, SECRETS) && !isLabelChange(change))
     counts.set(result.outcome, (counts.get(result.outcome) ?? 0) + 1)
-    yield { ...result, changes: result.changes?.map((change) => (isSecret(change) ? hideValues(change) : change)) }
+    const changes = result.changes?.map((change) => (isSecret(change) ? hideValues(change) : change))
+    yield { ...result, changes, output: outputOf && (await outputOf(stored)) }
   }
   if (!isOver(batch)) return
   const differing = (outcomes ?? REPORT_OUTCOMES).filter((one) => (counts.get(one) ?? 0) !== status.targets?.[one])

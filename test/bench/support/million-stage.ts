@@ -1,6 +1,7 @@
 // Plans, and with "run" also rewrites, so many objects of an API that answers at once. Prints its figures as JSON.
+// With "label" and a folder, it labels them and keeps the batch in that folder.
 
-import { randomUUID } from 'node:crypto'
+import { createHash, randomUUID } from 'node:crypto'
 import { specSchema } from '../../../src/actions/batch-schema.ts'
 import { isOver } from '../../../src/api/batch.ts'
 import { localLauncher } from '../../../src/engine/local-launcher.ts'
@@ -10,13 +11,13 @@ import { makePlan, uploadPlan } from '../../../src/plan/plan.ts'
 import { resolveRequest } from '../../../src/plan/request.ts'
 import { takeOver } from '../../../src/records/checkpoint.ts'
 import { pack } from '../../../src/records/codec.ts'
-import { memoryBlobStore } from '../../../src/store/blob-store.ts'
+import { directoryBlobStore, memoryBlobStore } from '../../../src/store/blob-store.ts'
 import { localStore } from '../../../src/store/local-store.ts'
 import { InputError } from '../../../src/text/input-error.ts'
 import { runAttempt } from '../../../src/worker/attempt.ts'
 import { keepHeapSmall } from '../../../src/worker/heap.ts'
 
-const [stage, total] = [process.argv[2], Number(process.argv[3])]
+const [stage, total, folder] = [process.argv[2], Number(process.argv[3]), process.argv[4]]
 const DIGITS = 7
 const writes = new Uint8Array(total)
 const widgets = {
@@ -29,13 +30,24 @@ const group = { metadata: { name: 'example.com' }, versions: [{ version: 'v1', r
 
 function widget(index) {
   const namespace = `team-${String(Math.floor(index / 1000)).padStart(4, '0')}`
-  const uid = randomUUID()
   // Like a generated name, part of it does not compress.
   const name = `widget-${String(index).padStart(DIGITS, '0')}-${randomUUID().slice(0, 5)}`
-  return { metadata: { namespace, name, uid, resourceVersion: String(1e8 + Math.floor(Math.random() * 1e8)) } }
+  return {
+    metadata: { namespace, name, uid: uidOf(name), resourceVersion: String(1e8 + Math.floor(Math.random() * 1e8)) },
+  }
+}
+
+/** A label's worker reads each object, and must find the UID that was planned. */
+function uidOf(name) {
+  return stage === 'label' ? createHash('sha1').update(name).digest('hex').slice(0, 36) : randomUUID()
 }
 
 function answer({ method, path, query }) {
+  const name = stage === 'label' && /widget-.*/.exec(path)?.[0]
+  if (name) {
+    const labels = { team: method === 'PATCH' ? 'payments' : name }
+    return { metadata: { name, uid: uidOf(name), resourceVersion: '1', labels } }
+  }
   if (method === 'PATCH') {
     writes[Number(/widget-(\d+)/.exec(path)[1])]++
     return { metadata: { resourceVersion: '1' } }
@@ -53,12 +65,12 @@ const kube = {
   async send(request) {
     // Lets timers run, as a socket would.
     if (++requests % 100 === 0) await new Promise(setImmediate)
-    return { text: JSON.stringify(answer(request)) }
+    return { text: JSON.stringify(answer(request)), headers: {} }
   },
 }
 
 const sizes = new Map()
-const local = localStore(memoryBlobStore())
+const local = localStore(folder ? directoryBlobStore(folder) : memoryBlobStore())
 const store = {
   ...local,
   putRecord(batch, id, data, options) {
@@ -81,7 +93,7 @@ async function measured(work) {
 }
 
 const spec = specSchema.parse({
-  action: { rewrite: {} },
+  action: stage === 'label' ? { label: { set: { team: 'payments' }, overwrite: true } } : { rewrite: {} },
   targets: { resources: ['widgets'], allNamespaces: true },
   serviceAccountName: 'worker',
   qps: 0,
@@ -132,4 +144,4 @@ const refused = (error) =>
   error instanceof InputError && stage === 'plan' ? { refusal: error.message } : Promise.reject(error)
 keepHeapSmall()
 const planned = await measured(() => plan().catch(refused))
-console.log(JSON.stringify({ plan: planned, run: stage === 'run' ? await measured(run) : undefined }))
+console.log(JSON.stringify({ plan: planned, run: stage === 'plan' ? undefined : await measured(run) }))

@@ -1,0 +1,50 @@
+import { secretValues } from '../../actions/placeholders.ts'
+import { userContainer } from '../../actions/policy.ts'
+import { findAction } from '../../actions/registry.ts'
+import type { Batch } from '../../api/batch.ts'
+import { taskId } from '../../api/names.ts'
+import { ignoring } from '../../api/requests.ts'
+import { ApiError } from '../../kube/errors.ts'
+import { findCellKeys, withoutList } from '../../records/bound-list.ts'
+import { userInput } from '../../records/input.ts'
+import { outputText } from '../../records/output.ts'
+import type { PlannedResult } from '../../records/read-results.ts'
+import { redact } from '../../text/redact.ts'
+import { findLatestPods, readPodOutput } from '../batches/command-pods.ts'
+import type { Session } from '../session.ts'
+
+type OutputReader = (result: PlannedResult) => Promise<string | undefined>
+
+/** Gives what each target's command printed, with the secret values that it was given hidden. Take results in order. */
+export async function openCommandOutputs(
+  session: Pick<Session, 'kube' | 'store'>,
+  batch: Batch,
+): Promise<OutputReader | undefined> {
+  const inPods = userContainer(batch.spec) !== undefined
+  if (!inPods && !findAction(batch.spec).keepsOutput) return undefined
+  const input = withoutList(userInput(await session.store.getInput(batch)))
+  // A list may have very many cells, and a command is given only its own.
+  const cellKeys = new Set(findCellKeys(input).values())
+  const shared = Object.entries(input).flatMap(([key, value]) => (cellKeys.has(key) ? [] : [value]))
+  const fromPod = inPods ? await openPodOutputs(session, batch) : undefined
+  return async (result) => {
+    const text = result.output ?? (await fromPod?.(result))
+    const cells = Object.values(result.target.inputKeys ?? {}).map((key) => input[key] ?? '')
+    return text && redact(text, [...shared, ...cells, ...secretValues(result.target)])
+  }
+}
+
+async function openPodOutputs({ kube }: Pick<Session, 'kube'>, batch: Batch): Promise<OutputReader> {
+  const pods = new Map((await findLatestPods(kube, batch)).map(({ task, pod }) => [task, pod]))
+  let last: { page: number; text?: string } | undefined
+  return async ({ page, outcome }) => {
+    const pod = page !== undefined && outcome !== 'pending' && pods.get(taskId({ kind: 'page', page }))
+    if (!pod) return undefined
+    if (last?.page !== page) {
+      // A node that is gone has no log to give, which must not hide the outcome.
+      const output = await readPodOutput(kube, pod, {}).catch(ignoring((error) => error instanceof ApiError))
+      last = { page, text: output && outputText(output) }
+    }
+    return last.text
+  }
+}
