@@ -1,3 +1,4 @@
+import { holdsSlot } from '../actions/policy.ts'
 import { findAction } from '../actions/registry.ts'
 import type { Batch } from '../api/batch.ts'
 import { awaitedObjects, type BatchStatus, findCondition, headline } from '../api/status.ts'
@@ -37,7 +38,9 @@ export function resultLines(result: FollowResult, command: Commands, { traits }:
 function reportFinished(batch: Batch): Report {
   const { metadata, spec, status } = batch
   const { phase, targets } = status
-  const undo = Boolean(findAction(spec).undoOptions && targets?.changed) && 'undo'
+  // A target whose wait failed was written all the same.
+  const mayHaveWritten = targets?.changed || (holdsSlot(spec) && targets?.failed)
+  const undo = Boolean(findAction(spec).undoOptions && mayHaveWritten) && 'undo'
   if (phase === 'Succeeded') {
     const why = targets?.total ? ' Nothing needed changing.' : ' The selection matched nothing: 0 targets.'
     const summary = `Batch ${metadata.name} succeeded in ${elapsed(batch)}: ${countsText(batch)}.`

@@ -33,6 +33,20 @@ test("the server's warnings are in the dry run, the status, and every ending", a
     assert.match(lines.join('\n'), /^Warning from the server, for 3 objects: v1 is deprecated\n +a\/b, \.\.\.$/m)
 })
 
+test('undo is offered where a wait failed, though no target counts as changed', async () => {
+  const { session } = await sampleSession([])
+  const batch = sampleBatch({ phase: 'Failed', failedPages: [0] })
+  batch.spec.action = { patch: { type: 'merge', patch: '{}' } }
+  batch.status.targets.changed = 0
+  const text = (waiting) => {
+    const result = { ending: 'ended', batch: { ...batch, spec: { ...batch.spec, waiting } } }
+    return resultLines(result, commandsFor(session, ''), session).join('\n')
+  }
+
+  assert.match(text({ wait: true }), /To undo it/)
+  assert.doesNotMatch(text(undefined), /To undo it/)
+})
+
 test("the live view shows the server's warnings beside the failures", async () => {
   const { batches, text } = await openScreen('live', [{ failedPages: [1] }])
   batches[0].status.warnings = [{ reason: 'Warning', message: 'v1 is deprecated', count: 3, examples: ['a/b'] }]
