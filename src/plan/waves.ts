@@ -60,6 +60,12 @@ export function assignWaves(
   return { sorted, waves: waves.map(({ name }, wave) => ({ name, size: byWave[wave]?.length ?? 0 })) }
 }
 
+/** A misspelt key would otherwise quietly send everything at once. */
+export function unusedKeyWarning({ waves: order }: Order, waves: { name: string }[] = []): string | undefined {
+  if (!order || !waves.length || !waves.every(({ name }) => name.startsWith(NO_VALUE))) return undefined
+  return `no target has a value for ${order.key}, so --waves puts none before another. Is the key misspelt?`
+}
+
 /** The target whose wave another one joins, or the first or last wave. */
 type Leader = number | 'first' | 'last'
 

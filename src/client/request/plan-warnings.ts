@@ -15,6 +15,7 @@ import type { KubeObject } from '../../kube/objects.ts'
 import { type Resource, resourceName, resourcePath } from '../../kube/paths.ts'
 import { ignoredNamespaceFlags } from '../../plan/namespaces.ts'
 import type { Plan } from '../../plan/plan.ts'
+import { unusedKeyWarning } from '../../plan/waves.ts'
 import { type Target, unpackPart } from '../../records/plan.ts'
 import { firstFew, formatCount, plural } from '../../text/count.ts'
 import type { DefaultedRequest } from './defaults.ts'
@@ -58,6 +59,7 @@ export async function planWarnings(
     await deletedClaims(kube, spec, plan, effects),
     unpacedRollouts(spec, plan, effects),
     unpacedPods(spec, plan, effects),
+    unusedKeyWarning(spec, plan.schedule?.waves),
     ...(plan.warnings ?? []),
     ...(await closedAtPresent(kube, spec, plan)),
   ].flatMap((warning) => (typeof warning === 'string' ? { message: warning } : (warning ?? [])))

@@ -5,6 +5,7 @@ import { specSchema } from '../../../src/actions/batch-schema.ts'
 import { NAMESPACES } from '../../../src/api/resources.ts'
 import { Arranger } from '../../../src/plan/arrange.ts'
 import { cutPages } from '../../../src/plan/pages.ts'
+import { unusedKeyWarning } from '../../../src/plan/waves.ts'
 import { unpackPart } from '../../../src/records/plan.ts'
 import { refusal } from '../text/refusal.ts'
 
@@ -51,6 +52,13 @@ test('a named wave with no target is refused, with the values that there are', (
   const order = { waves: { ...WAVES, order: ['stagign', 'prod'] } }
   const message = /"stagign", which no target has as its labels.stage\nThe targets have "prod", "staging"/
   assert.throws(() => arrange(inWaves('prod', 'staging'), order), refusal(message))
+})
+
+test('a key that no target has is warned of', () => {
+  const order = { waves: WAVES, ramp: ['1'] }
+  const warn = (...values) => unusedKeyWarning(order, arrange(inWaves(...values), order).schedule.waves)
+  assert.match(warn(undefined, ''), /no target has a value for labels.stage/)
+  assert.deepEqual([warn(undefined, 'prod'), warn()], [undefined, undefined])
 })
 
 test('the canary and the ramp cut the first wave, and never reach into the second', () => {
