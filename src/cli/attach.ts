@@ -16,6 +16,7 @@ import type { Invocation } from './command.ts'
 import { suggestedCommands } from './connection.ts'
 import { toExitCode } from './exit.ts'
 import { printBatch } from './output.ts'
+import { printLastLines } from './print-last-lines.ts'
 
 export async function choosePresenter({ flags, streams }: Invocation): Promise<Presenter> {
   // The lines that -v logs would be lost under a live view.
@@ -49,6 +50,7 @@ export async function steerAndAttach(
 
 export async function reportResult(invocation: Invocation, session: Session, result: FollowResult): Promise<number> {
   if (showsOutputs(invocation, result)) await printOutputs(invocation, session, result.batch)
+  await printLastLines(invocation, session, result)
   await printBatch(invocation, result.batch, resultLines(result, suggestedCommands(invocation, session), session))
   if (invocation.flags.report) await (await import('./report-file.ts')).writeBatchReport(invocation, session, result)
   return toExitCode(result)

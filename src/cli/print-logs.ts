@@ -57,7 +57,10 @@ export async function printLogs(invocation: Invocation, { follow, failed, output
   } else {
     const logs = (follow ? followTargetLogs : readTargetLogs)(session, batch, filter)
     const count = await (output ? printJson(streams.stdout, logs) : printText(streams.stdout, logs, batch))
-    if (!count && !output)
+    // If no command has ended, the workers' own log may say why.
+    if (!count && !output && !failed && !pages && !follow && keepsOutput && session.traits.hasJobs)
+      await printJobLogs(invocation, session, batch, filter)
+    else if (!count && !output)
       writeLines(streams.stderr, [
         `No ${failed ? 'failed ' : ''}command's output is kept${target ? ' for that target' : ''}.`,
       ])

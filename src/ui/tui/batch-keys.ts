@@ -1,3 +1,4 @@
+import { findAction } from '../../actions/registry.ts'
 import { type Batch, isOver } from '../../api/batch.ts'
 import { MAX_PARALLEL } from '../../api/limits.ts'
 import { cancelBatch, pauseBatch, resumeBatch, retryBatch, setPace } from '../../client/batches/steer.ts'
@@ -69,12 +70,16 @@ export class BatchKeys {
       ...this.#retry(cached),
       ...(steerable ? [cap, cancel] : []),
       failures,
-      ...(this.#session.traits.hasJobs ? [logs] : []),
+      ...(this.#hasLogs(cached) ? [logs] : []),
     ]
   }
 
-  openLogs({ batch }: CachedBatch, task?: string): void {
-    if (this.#session.traits.hasJobs) this.#shell.open(logsView(this.#shell, this.#session, batch, task))
+  #hasLogs({ batch }: CachedBatch): boolean {
+    return this.#session.traits.hasJobs || Boolean(findAction(batch.spec).keepsOutput)
+  }
+
+  openLogs(cached: CachedBatch, task?: string): void {
+    if (this.#hasLogs(cached)) this.#shell.open(logsView(this.#shell, this.#session, cached.batch, task))
     else this.#shell.say('A batch that runs in this process has no Jobs, and so no logs.')
   }
 

@@ -1,0 +1,34 @@
+import { userContainer } from '../actions/policy.ts'
+import { findAction } from '../actions/registry.ts'
+import { qualifiedName } from '../api/causes.ts'
+import type { FollowResult } from '../client/batches/events.ts'
+import { readExplainedFailures } from '../client/batches/last-lines.ts'
+import type { Session } from '../client/session.ts'
+import { ApiError } from '../kube/errors.ts'
+import { RecordError } from '../records/codec.ts'
+import { writeLines } from '../ui/terminal.ts'
+import type { Invocation } from './command.ts'
+
+const MAX_FAILURES = 3
+
+/** The first failed commands' whole messages. With -o there are none: standard error then often ends in a log. */
+export async function printLastLines(
+  { flags, streams }: Invocation,
+  session: Session,
+  { batch, ending }: FollowResult,
+): Promise<void> {
+  const runsCommands = userContainer(batch.spec) || findAction(batch.spec).keepsOutput
+  if (!runsCommands || flags.output || ending !== 'ended' || !batch.status.targets?.failed) return
+  let shown = 0
+  try {
+    for await (const failure of readExplainedFailures(session, batch)) {
+      const [first, ...rest] = failure.message.replaceAll('\t', '    ').split('\n')
+      writeLines(streams.stdout, [`Failed: ${qualifiedName(failure)}: ${first}`, ...rest.map((line) => `    ${line}`)])
+      if (++shown === MAX_FAILURES) return
+    }
+  } catch (error) {
+    // Records that cannot be read do not change the batch's result.
+    if (!(error instanceof ApiError || error instanceof RecordError)) throw error
+    writeLines(streams.stderr, [`Warning: cannot read the failures: ${error.message}`])
+  }
+}
