@@ -22,7 +22,7 @@ export const FILTER_FLAGS = {
 /** Oldest first. `namespace` is the one that was searched, if the cluster was searched in only one. */
 export async function selectBatches(
   invocation: Invocation,
-): Promise<{ session: Session; namespace?: string; batches: LocatedBatch[] }> {
+): Promise<{ session: Session; namespace?: string; batches: LocatedBatch[]; unfiltered: LocatedBatch[] }> {
   const { listInProcess, showsNoBatch } = await import('../client/batches/locate.ts')
   const { whoAmI } = await import('../client/cluster-info.ts')
   const { 'all-namespaces': allNamespaces, everywhere, phase, submitter } = readFlags(FILTER_FLAGS, invocation.given)
@@ -43,5 +43,6 @@ export async function selectBatches(
   const matches = ({ batch: { metadata, status } }: LocatedBatch): boolean =>
     (!phase || phase.includes(status.phase ?? 'Pending')) &&
     (!user || metadata.annotations?.[ANNOTATIONS.submittedBy] === user)
-  return { session, namespace, batches: batches.filter(matches).sort((a, b) => byAge(a.batch, b.batch)) }
+  batches.sort((a, b) => byAge(a.batch, b.batch))
+  return { session, namespace, batches: batches.filter(matches), unfiltered: batches }
 }

@@ -35,7 +35,8 @@ export function spellOut(
   function spell([name, flag]: [string, Flag], joined: string | undefined): string[] {
     if (!flag.value) return [`--${name}=${parseSwitch(name, joined)}`]
     const value = joined ?? takeValue(name, flag)
-    return [`--${name}`, flag.choices ? checkChoice(flag.choices, value, name) : value]
+    // A flag that takes several choices splits and checks them when it is read.
+    return [`--${name}`, flag.choices && !flag.repeatable ? checkChoice(flag.choices, value, name) : value]
   }
 
   function spellShort(word: string): void {

@@ -44,7 +44,7 @@ test('in the cluster, the rows add up to the status, agree with the audit log, a
   assert.equal(rows[0].changes, [{ path: 'metadata.labels.team', before: null, after: 'pay' }])
   assert.match(rows[2].message, 'overwrite')
 
-  const failed = await inCluster().run(['report', name, '--outcome', 'failed'])
+  const failed = await inCluster().run(['report', name, '--outcome', 'failed,skipped'])
   const again = ['label', '--targets-from', '-', 'team=ops', '--overwrite', '--in-process', '--yes']
   await startConcur(again, { input: failed.stdout, env: { CONCUR_STATE_DIR: tempDir() } }).done
 

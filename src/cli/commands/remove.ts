@@ -55,10 +55,9 @@ async function removeNamed(invocation: Invocation): Promise<void> {
 async function removeFinished(invocation: Invocation): Promise<void> {
   const { ofThisCluster } = await import('../../client/batches/locate.ts')
   const say = (line: string): void => writeLines(invocation.streams.stderr, [line])
-  const { session: connected, batches } = await selectBatches(invocation)
+  const { session: connected, batches, unfiltered } = await selectBatches(invocation)
   // The filters may leave out the undo that needs a batch.
-  const unfiltered = await selectBatches({ ...invocation, given: { ...invocation.given, phase: [], submitter: [] } })
-  const running = unfiltered.batches.map(({ batch }) => batch).filter((batch) => !isOver(batch))
+  const running = unfiltered.map(({ batch }) => batch).filter((batch) => !isOver(batch))
   const finished: LocatedBatch[] = []
   for (const one of await ofThisCluster(connected.kube, batches)) {
     if (!isOver(one.batch)) continue
