@@ -94,7 +94,7 @@ async function measured(work) {
 
 const spec = specSchema.parse({
   action: stage === 'label' ? { label: { set: { team: 'payments' }, overwrite: true } } : { rewrite: {} },
-  targets: { resources: ['widgets'], allNamespaces: true },
+  targets: { resources: ['widgets'], allNamespaces: true, all: stage === 'label' || undefined },
   serviceAccountName: 'worker',
   qps: 0,
 })
