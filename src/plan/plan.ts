@@ -162,14 +162,14 @@ function seal(
     // The targets of an undo carry the values to put back.
     secretParts: secretValues || (secret && findAction(spec).undoes !== undefined),
     secretIntents: secret,
+    backup: findAction(spec).keepsBackup,
     input: spec.inputSecret ? { digest: digestInput(input), salted: SALT_KEY in input } : undefined,
     storage,
     namespaces: namespaces.length <= MAX_LISTED_NAMESPACES ? namespaces : undefined,
     schedule: schedule && computeDigest(pack(schedule)),
     gates: reach.gates?.length ? reach.gates : undefined,
   }
-  const isOrdered =
-    schedule || spec.maxParallelShare || spec.windows?.length || spec.gates || findAction(spec).keepsBackup
+  const isOrdered = schedule || spec.maxParallelShare || spec.windows?.length || spec.gates || header.backup
   const packedHeader = pack(header, undefined, isOrdered ? ORDERED_VERSION : undefined)
   return {
     summary: {

@@ -92,6 +92,8 @@ const headerSchema = z.object({
   /** The parts hold values that may be secret. */
   secretParts: z.boolean(),
   secretIntents: z.boolean(),
+  /** A backup was approved. An older CRD may since have pruned that from the spec. */
+  backup: z.boolean().optional(),
   /** `digestInput` of the batch's input, and whether a salt keys it. */
   input: z.object({ digest: z.string().regex(/^[0-9a-f]+$/), salted: z.boolean() }).optional(),
   /** migrate: each CRD as it was when planned. */

@@ -2,11 +2,13 @@ import { randomUUID } from 'node:crypto'
 import { EventEmitter } from 'node:events'
 import * as z from 'zod'
 import { parseBatch } from '../actions/batch-schema.ts'
+import { findAction } from '../actions/registry.ts'
 import { type Batch, type BatchMeta, type BatchRef, type MalformedBatch, wellFormed } from '../api/batch.ts'
 import { stringMap } from '../api/fields.ts'
 import { ApiError } from '../kube/errors.ts'
 import { computeDigest, pack, RecordError, unpack } from '../records/codec.ts'
 import type { Ledger } from '../records/ledger.ts'
+import { ORDERED_VERSION } from '../records/plan.ts'
 import type { Store, Watcher } from '../records/store.ts'
 import type { BlobStore } from './blob-store.ts'
 
@@ -26,7 +28,7 @@ export function localStore(blobs: BlobStore): Store {
 
   function load(name: string): Batch | MalformedBatch | undefined {
     const data = blobs.read(name, BATCH_FILE)
-    return data && parseBatch(unpack(`of batch ${name}`, data, storedBatch))
+    return data && parseBatch(unpack(`of batch ${name}`, data, storedBatch, undefined, ORDERED_VERSION))
   }
 
   /** Skips a batch that is damaged or from a later release. Its error is shown when it is asked for by name. */
@@ -54,7 +56,10 @@ export function localStore(blobs: BlobStore): Store {
   function save<T extends { metadata: BatchMeta }>(draft: T): Batch {
     const resourceVersion = String(Number(draft.metadata.resourceVersion) + 1)
     const batch = wellFormed(parseBatch({ ...draft, metadata: { ...draft.metadata, resourceVersion } }))
-    blobs.write(batch.metadata.name, BATCH_FILE, pack(batch))
+    // An earlier release would write the file back without the fields that it does not know, and these must not be lost.
+    const { spec } = batch
+    const isLater = findAction(spec).keepsBackup || spec.gates || spec.windows?.length
+    blobs.write(batch.metadata.name, BATCH_FILE, pack(batch, undefined, isLater ? ORDERED_VERSION : undefined))
     events.emit('batch', batch)
     return batch
   }

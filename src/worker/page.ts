@@ -6,6 +6,7 @@ import { qualifiedName } from '../api/causes.ts'
 import { Pacer } from '../kube/pacer.ts'
 import { backupReader } from '../records/backup-reader.ts'
 import { MARKS, PENDING } from '../records/checkpoint.ts'
+import { RecordError } from '../records/codec.ts'
 import { checkInput } from '../records/input.ts'
 import { openPage, type Page } from '../records/page.ts'
 import type { PlanHeader } from '../records/plan.ts'
@@ -95,7 +96,9 @@ async function prepareAction(
   header: PlanHeader,
 ): Promise<NonNullable<JobState['prepared']>> {
   const { spec, metadata } = batch
-  const { executor } = findAction(spec)
+  const { executor, keepsBackup } = findAction(spec)
+  if (header.backup && !keepsBackup)
+    throw new RecordError('the plan has a backup, which the batch no longer asks for. Start a new batch')
   if (executor.kind !== 'worker')
     throw new InputError("the batch's pages run the user's container, which needs Jobs in the cluster")
   const input = await store.getInput(batch)
