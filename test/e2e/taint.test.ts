@@ -1,11 +1,12 @@
 import { text } from 'node:stream/consumers'
 import * as assert from 'uvu/assert'
+import { parseTaintEdits } from '../../src/actions/taint/syntax.ts'
 import { api } from '../support/api.ts'
 import { eventually } from '../support/eventually.ts'
 import { createNodePool, nodePath } from '../support/kubelet.ts'
 import { targetCounts } from '../support/migration.ts'
 import { inBothModes, inProcess } from '../support/modes.ts'
-import { batchName, kubectl } from '../support/plugin.ts'
+import { batchName, kubectl, tryKubectl } from '../support/plugin.ts'
 import { startProxy } from '../support/proxy.ts'
 import { suite } from '../support/suite.ts'
 
@@ -90,6 +91,32 @@ test('a dry run tells a new taint from an equal one and from another value, and 
   assert.match(stderr, 'AlreadySet: the taint k:NoExecute has another value')
   assert.match(stderr, 'k=1:NoExecute makes Kubernetes delete every pod')
   assert.equal(await taintsOn(plain), [])
+})
+
+test('it accepts and refuses the same words as kubectl', async () => {
+  const [node = ''] = (await createNodePool(1)).names
+  await taint(node, 'old=1:NoSchedule')
+  const good = ['k=:NoSchedule', 'a.io/k=v:NoExecute', 'old=other:NoSchedule-', 'old:NoExecute old:NoSchedule-']
+  const bad = [
+    'k=v',
+    'k:',
+    'k:noschedule',
+    'k=a=b:NoSchedule',
+    'k=a/b:NoSchedule',
+    ':NoSchedule',
+    'old=1-',
+    'a:b:NoSchedule',
+  ]
+  const clashing = ['k=1:NoSchedule k=2:NoSchedule', 'old:NoExecute old-']
+
+  for (const line of [...good, ...bad, ...clashing]) {
+    const words = line.split(' ')
+    const { code } = await tryKubectl(['taint', 'node', node, ...words, '--dry-run=client'])
+
+    assert.is(code === 0, good.includes(line), `kubectl on ${line}`)
+    if (code === 0) parseTaintEdits(words)
+    else assert.throws(() => parseTaintEdits(words), /taint/, line)
+  }
 })
 
 test.run()
