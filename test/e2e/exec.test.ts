@@ -165,6 +165,18 @@ test('a pod that is replaced after its first read does not get the command', asy
   assert.equal([json.status.targets, execs], [targetCounts({ gone: 1 }), 0])
 })
 
+test('a request that is refused is sent again, and one that a gateway may have passed on is not', async () => {
+  const protocols: unknown[] = []
+  const proxy = await startProxy(({ path, headers, reply }) => {
+    if (path.endsWith('/exec')) reply(protocols.push(headers['sec-websocket-protocol']) === 1 ? 429 : 502, 'not now')
+  })
+
+  const { stdout } = await exec(inProcess(proxy.env), ['pod/b'], '').done
+
+  assert.match(stdout, '1 x OutcomeUnknown: not now')
+  assert.equal(protocols, ['v4.channel.k8s.io', 'v4.channel.k8s.io'])
+})
+
 test('a missing program, too much output and a command that never ends each have their own result', async () => {
   const missing = await inProcess().run(['exec', 'pod/b', '-n', namespace, '--yes', '--', 'echo hi; true'])
   assert.match(missing.stdout, /1 x NotStarted: .*executable file not found/)

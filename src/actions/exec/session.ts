@@ -31,6 +31,12 @@ const NOT_STARTED =
   /OCI runtime exec failed|executable file .*not found|failed to (create|start) exec|unable to upgrade connection|error dialing backend|container not found/
 /** The runtime's message has an ID of each exec, which would make equal failures differ. */
 const RUNTIME_PREFIX = /^.*failed to start exec "\w+": /s
+const WEBHOOK_DOWN = /^(Internal error occurred: )?failed calling webhook "/
+/**
+ * With v5, the API server translates the stream, and reports success if the kubelet goes away in mid-command. With v4
+ * it only relays, so the result is the runtime's own. Earlier versions carry no exit code.
+ */
+const PROTOCOL = 'v4.channel.k8s.io'
 const HANDSHAKE_TIMEOUT_MS = 60_000
 
 /** Rejects only if the request is certain not to have started the command. `timeout` ends the connection. */
@@ -57,11 +63,12 @@ export function runCommand(
       opened.on('close', () => lose('it closed before the command ended'))
       opened.on('unexpected-response', async (_: unknown, response: IncomingMessage) => {
         const { statusCode = 0, headers } = response
-        const body = await text(response).catch(() => '')
-        // A gateway that fails may have passed the request on.
-        if (statusCode >= 500 && !/"kind": ?"Status"/.test(body)) lose(`a gateway answered ${statusCode}`)
-        else reject(errorFromResponse(statusCode, body, headers['retry-after']))
+        const error = errorFromResponse(statusCode, await text(response).catch(() => ''), headers['retry-after'])
+        if (statusCode < 500 || WEBHOOK_DOWN.test(error.message)) reject(error)
+        // A gateway, or the API server itself, may have passed the request on before it failed.
+        else resolve(toEnding({ message: error.message }))
       })
+      request.setHeader('sec-websocket-protocol', PROTOCOL)
       request.end()
       stopListening = onAbort(timeout, () => resolve({ kind: 'timedOut' }))
     }

@@ -5,14 +5,12 @@ import { untilReplaced } from '../../../src/actions/eviction/replaced.ts'
 
 /** Pods are written as names: "a?" is not ready, and "a-" is terminating. */
 const summaries = (pods: string) =>
-  pods
-    .split(' ')
-    .map((pod) => ({
-      name: pod.replace(/[?-]$/, ''),
-      ready: /\w$/.test(pod),
-      terminating: pod.endsWith('-'),
-      restarts: 0,
-    }))
+  pods.split(' ').map((pod) => ({
+    name: pod.replace(/[?-]$/, ''),
+    ready: /\w$/.test(pod),
+    terminating: pod.endsWith('-'),
+    restarts: 0,
+  }))
 
 function checker(before: string, kind = 'ReplicaSet') {
   const unready = summaries(before).flatMap(({ name, ready }) => (ready ? [] : [name]))
