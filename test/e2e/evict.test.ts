@@ -85,7 +85,9 @@ test("in the cluster: a budget is named and waited out, and a StatefulSet's pods
   const [budget, most, name] = [await createBudget(namespace, 0), await watchDisruption(path, 2), batchName()]
 
   const result = inCluster().act([...words, '--max-parallel', '2'], name)
-  await awaitBatch(name, ({ status }) => /DisruptionBudget.*budget keep/.test(JSON.stringify(status?.conditions)))
+  await awaitBatch(name, ({ status }) =>
+    status?.conditions?.some(({ reason, message }) => reason === 'DisruptionBudget' && message.includes('budget keep')),
+  )
   assert.equal(await census(), { old: 2, replacements: 0 })
   await api.patch(budget, { spec: { maxUnavailable: 1 } })
 

@@ -177,6 +177,24 @@ test('a request that is refused is sent again, and one that a gateway may have p
   assert.equal(protocols, ['v4.channel.k8s.io', 'v4.channel.k8s.io'])
 })
 
+test('the retry of a wait that failed does not run the command again', async () => {
+  const [name, mode, audit] = [batchName(), inProcess(), startAudit()]
+  const words = [
+    'pod/c',
+    '--name',
+    name,
+    '--for',
+    'jsonpath={.metadata.labels.done}=yes',
+    '--fail-on',
+    'condition=Ready',
+  ]
+  assert.match((await exec(mode, words, "console.log('reloaded')").done).stdout, '1 x ObjectFailed')
+
+  assert.match((await mode.run(['retry', name])).stdout, '1 x ObjectFailed')
+
+  assert.is((await execRequests(audit)).filter((one) => one.name === 'c').length, 1)
+})
+
 test('a missing program, too much output and a command that never ends each have their own result', async () => {
   const missing = await inProcess().run(['exec', 'pod/b', '-n', namespace, '--yes', '--', 'echo hi; true'])
   assert.match(missing.stdout, /1 x NotStarted: .*executable file not found/)
