@@ -14,6 +14,7 @@ import type { Input } from '../records/store.ts'
 import type { Handler, Success, TargetContext } from '../target/context.ts'
 import { restoreFields } from '../target/restore.ts'
 import type { FlagSet } from '../text/flags.ts'
+import type { Json } from '../text/json.ts'
 import type { Command } from './command.ts'
 import type { Planner, Scope } from './planner.ts'
 
@@ -79,6 +80,11 @@ export interface Behaviour {
   /** Checks the request against the cluster. Without it, each selected object is one target. */
   plan?(scope: Scope): Promise<Planner>
   sideEffects?(input: Input): SideEffects | Promise<SideEffects>
+  /**
+   * The keys of the input that a plan may show, each as its text or as the JSON that the text spells. In a list, an item
+   * that is secret has a stand-in. Whatever is left out counts as secret.
+   */
+  showInput?(input: Input, types: Resource[]): Record<string, Json>
   executor: WorkerExecutor | ContainerExecutor
   /** Its worker stores each target's output, and so needs to create Secrets. */
   keepsOutput?: boolean

@@ -1,5 +1,6 @@
 import type { ActionSpec, BatchSpec } from '../api/spec.ts'
 import type { Waiting } from '../api/waiting.ts'
+import type { JsonObject } from '../text/json.ts'
 import type { ActionDefinition, Behaviour, UndoOptions } from './definition.ts'
 import * as registered from './index.ts'
 import { defineUndo } from './undo/index.ts'
@@ -11,6 +12,8 @@ export const ACTIONS: Record<string, ActionDefinition> = { ...registered, undo: 
 /** A batch's action, with its options applied. */
 export interface Action extends Behaviour, Pick<ActionDefinition, 'selection'> {
   name: string
+  /** As the Batch holds them. */
+  options: JsonObject
   /** What an undo of the batch would be told. Undefined if it cannot be undone. */
   undoOptions?: Pick<UndoOptions, 'of' | 'subresource'>
 }
@@ -31,5 +34,5 @@ function configure(spec: ActionSpec, asked: Waiting | undefined): Action {
   const [name, { schema, selection, waiting, undo, configure: behave }] = entry
   const behaviour = addWaiting(behave(schema.parse(spec[name]), asked), waiting, asked)
   const of = !behaviour.whyNoUndo && (behaviour.undoOptions?.of ?? (undo && name))
-  return { ...behaviour, name, selection, undoOptions: of ? { of, ...behaviour.undoOptions } : undefined }
+  return { ...behaviour, name, options: spec[name] as JsonObject, selection, undoOptions: of ? { of, ...behaviour.undoOptions } : undefined }
 }

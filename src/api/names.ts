@@ -21,6 +21,10 @@ export const LABELS = {
 export const ANNOTATIONS = {
   submittedBy: 'concur.dev/submitted-by',
   submittedAt: 'concur.dev/submitted-at',
+  /** On a Batch that `start` made: the digest of the saved plan, and who planned it and when. */
+  savedPlan: 'concur.dev/saved-plan',
+  plannedBy: 'concur.dev/planned-by',
+  plannedAt: 'concur.dev/planned-at',
   /** On a Batch: the plugin made its ServiceAccount. */
   ownAccount: 'concur.dev/own-service-account',
   /** On a Batch run in process: the cluster that it belongs to. */

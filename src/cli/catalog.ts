@@ -13,6 +13,7 @@ import { remove } from './commands/remove.ts'
 import { report } from './commands/report.ts'
 import { resume, retry } from './commands/resume.ts'
 import { set } from './commands/set.ts'
+import { start } from './commands/start.ts'
 import { status } from './commands/status.ts'
 import { version } from './commands/version.ts'
 import { wait, watch } from './commands/watch.ts'
@@ -20,7 +21,7 @@ import { wait, watch } from './commands/watch.ts'
 /** Every command, in the order of the help. */
 export const SECTIONS: Record<string, Command[]> = {
   Actions: ACTION_COMMANDS,
-  Batches: [list, status, watch, wait, failures, report, backup, logs, pause, resume, cancel, retry, set, remove],
+  Batches: [start, list, status, watch, wait, failures, report, backup, logs, pause, resume, cancel, retry, set, remove],
   'Set-up': [install, uninstall, check, version, defineCompletion(() => COMMANDS)],
 }
 export const COMMANDS: Command[] = Object.values(SECTIONS).flat()

@@ -92,6 +92,14 @@ export const PREVIEW_FLAGS = {
   'show-targets': switchFlag({ describe: 'List every target' }),
 }
 
+export const SAVE_FLAGS = {
+  'save-plan': textFlag({
+    value: 'FILE',
+    complete: 'files',
+    describe: 'Write the plan to a file for review, and change nothing. "start FILE" runs it',
+  }),
+}
+
 /** What the code that all commands share reads. A flag that the command does not take is undefined. */
 export const COMMON_FLAGS = { ...CONNECTION_FLAGS, ...ATTACH_FLAGS, yes: YES, detach: DETACH, 'in-process': IN_PROCESS }
 
@@ -101,7 +109,7 @@ export const SELECTION: FlagGroup = { title: 'Selection', flags: SELECTION_FLAGS
 export const PACE: FlagGroup = { title: 'Pace', flags: PACE_FLAGS }
 export const ORDER: FlagGroup = { title: 'Order', flags: ORDER_FLAGS }
 export const GATES: FlagGroup = { title: 'Windows and gates', flags: GATE_FLAGS }
-export const SAFETY: FlagGroup = { title: 'Safety', flags: { ...PREVIEW_FLAGS, ...SAFETY_FLAGS } }
+export const SAFETY: FlagGroup = { title: 'Safety', flags: { ...PREVIEW_FLAGS, ...SAVE_FLAGS, ...SAFETY_FLAGS } }
 export const RUNNING: FlagGroup = {
   title: 'Running',
   flags: { name, detach: DETACH, 'in-process': IN_PROCESS, ...jobFlags, ...ATTACH_FLAGS },

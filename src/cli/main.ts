@@ -71,7 +71,7 @@ function report(
 ): number {
   const isUsage = error instanceof InputError || error.name === 'UnknownResourceError'
   const isBug = error instanceof TypeError || error instanceof ReferenceError
-  const isAction = line && Object.hasOwn(ACTIONS, line.command)
+  const isAction = line && (Object.hasOwn(ACTIONS, line.command) || line.command === 'start')
   const hint = error.hint && withConnection(error.hint, line?.given ?? {})
   const advice = [isAction && !changed && 'Nothing was changed.', hint].filter(Boolean).join(' ')
   const text = isBug || env.CONCUR_DEBUG ? (error.stack ?? error.message) : error.message

@@ -1,7 +1,7 @@
 // The terminal's side of client/pipeline.ts: it shows the plan, asks, and prints the result.
 
+import type { PlanProgress } from '../actions/planner.ts'
 import type { Batch } from '../api/batch.ts'
-import { qualifiedName } from '../api/causes.ts'
 import {
   type AdmittedRequest,
   admitRequest,
@@ -18,22 +18,19 @@ import { DryRunEffects } from '../client/report/dry-run-effects.ts'
 import type { BatchRequest, DefaultedRequest } from '../client/request/defaults.ts'
 import { ignoredPace } from '../client/request/existing.ts'
 import type { Session } from '../client/session.ts'
-import { resourceName } from '../kube/paths.ts'
-import { unpackPart } from '../records/plan.ts'
 import { pendingResults } from '../records/read-results.ts'
 import { readFlags } from '../text/flags.ts'
 import { InputError } from '../text/input-error.ts'
-import { safeLine } from '../text/safe.ts'
 import { plainPresenter } from '../ui/plain.ts'
-import { approvalQuestion, planLines } from '../ui/plan-text.ts'
+import { planLines } from '../ui/plan-text.ts'
 import { dryRunLines } from '../ui/result-text.ts'
-import { writeLines, writePaced } from '../ui/terminal.ts'
+import { writeLines } from '../ui/terminal.ts'
+import { approve, printTargets } from './approve.ts'
 import { choosePresenter, reportResult, showUntilResult, steerAndAttach } from './attach.ts'
 import type { Invocation } from './command.ts'
-import { confirm } from './confirm.ts'
 import { applyInProcessDefault, connectSession, suggestedCommands } from './connection.ts'
 import { EXIT, toExitCode } from './exit.ts'
-import { PREVIEW_FLAGS } from './flags.ts'
+import { PREVIEW_FLAGS, SAVE_FLAGS } from './flags.ts'
 import { withConnection } from './hints.ts'
 import { kindAndName, printResult, toYamlStream } from './output.ts'
 
@@ -48,26 +45,48 @@ const PACE_FLAG_NAMES = {
 
 /** `connected` is the session, if reading the request needed one. */
 export async function runRequest(invocation: Invocation, request: BatchRequest, connected?: Session): Promise<number> {
-  const { flags, given, streams } = invocation
-  const { 'dry-run': dryRun = 'none', 'show-targets': showTargets } = readFlags(PREVIEW_FLAGS, given)
-  if (flags.report && dryRun === 'client' && flags.output)
+  const { flags, given } = invocation
+  const { 'dry-run': asked = 'none', 'save-plan': saveTo } = readFlags({ ...PREVIEW_FLAGS, ...SAVE_FLAGS }, given)
+  if (saveTo === '-' || saveTo === '') throw new InputError('--save-plan takes the name of a file')
+  if (saveTo && asked === 'server')
+    throw new InputError(
+      '--save-plan sends no write, not even as a dry run',
+      'Try the file with start FILE --dry-run=server.',
+    )
+  // Whoever saves a plan needs only the rights to make it, as for a dry run.
+  const dryRun = saveTo ? 'client' : asked
+  if (flags.report && dryRun === 'client' && flags.output && !saveTo)
     throw new InputError('--report needs a plan, and --dry-run=client with -o prints the Batch without making one')
   const checked = await checkRequestOffline(request, { inProcess: flags['in-process'], dryRun })
   if (applyInProcessDefault(invocation, checked.spec)) await checkRequestOffline(request, { inProcess: true, dryRun })
   const session = connected ?? (await connectSession(invocation))
-  const admitted = await admitRequest(session, checked)
+  const admitted = { ...(await admitRequest(session, checked)), willBeSaved: Boolean(saveTo) }
+  if (dryRun === 'client' && flags.output && !saveTo) return printExport(invocation, session, admitted)
+  return runAdmitted(invocation, session, admitted, (progress) => planBatch(session, admitted, progress))
+}
+
+/** Attaches to the request's batch, or gets the plan from `makePlan` and goes on as the flags say. */
+export async function runAdmitted(
+  invocation: Invocation,
+  session: Session,
+  admitted: AdmittedRequest,
+  makePlan: (progress: PlanProgress) => Promise<PlannedBatch>,
+): Promise<number> {
+  const { flags, given, streams } = invocation
+  const { dryRun } = admitted
+  const { 'show-targets': showTargets, 'save-plan': saveTo } = readFlags({ ...PREVIEW_FLAGS, ...SAVE_FLAGS }, given)
   if (admitted.existing) return attachAgain(invocation, session, admitted.request, admitted.existing)
-  if (dryRun === 'client' && flags.output) return printExport(invocation, session, admitted)
 
   const presenter = dryRun === 'none' ? await choosePresenter(invocation) : plainPresenter(streams.stderr)
   const planned = await presenter.planning(async (progress) => {
-    const { warnings, ...plan } = await planBatch(session, admitted, progress)
+    const { warnings, ...plan } = await makePlan(progress)
     return { ...plan, warnings: warnings.map((one) => ({ ...one, message: withConnection(one.message, given) })) }
   })
   if (showTargets) await printTargets(flags.output ? streams.stderr : streams.stdout, planned)
-  writeLines(dryRun === 'client' ? streams.stdout : streams.stderr, planLines(planned))
+  writeLines(dryRun === 'client' && !flags.output ? streams.stdout : streams.stderr, planLines(planned, { unattended: flags.yes && dryRun === 'none' }))
   if (dryRun === 'client') {
-    writeLines(streams.stdout, ['Dry run: nothing was changed.'])
+    if (saveTo) await (await import('./save-plan.ts')).saveAndReport(invocation, session, planned, saveTo)
+    else writeLines(streams.stdout, ['Dry run: nothing was changed.'])
     if (flags.report) await (await import('./report-file.ts')).writeReport(invocation, pendingResults(planned.plan))
     return EXIT.ok
   }
@@ -91,24 +110,11 @@ export async function runRequest(invocation: Invocation, request: BatchRequest, 
     return toExitCode(result)
   }
 
-  await confirm(invocation, approvalQuestion(planned))
+  await approve(invocation, session, planned)
   const result = await submitAndFollow(session, planned, flags.detach ? detach : follower, () => {
     invocation.changed = true
   })
   return reportResult(invocation, session, result)
-}
-
-async function printTargets(
-  stream: NodeJS.WriteStream,
-  { plan: { header, parts, summary } }: PlannedBatch,
-): Promise<void> {
-  let existing = summary.targets - (summary.missing ?? 0)
-  for (const part of parts) {
-    const names = unpackPart(header, part).map(
-      (target) => `${resourceName(target.resource)} ${qualifiedName(target)}${existing-- > 0 ? '' : ' (not found)'}`,
-    )
-    await writePaced(stream, names.map((name) => `${safeLine(name)}\n`).join(''))
-  }
 }
 
 async function printExport(invocation: Invocation, session: Session, admitted: AdmittedRequest): Promise<number> {

@@ -40,6 +40,8 @@ export interface CheckedRequest {
 export interface AdmittedRequest extends Existing {
   request: DefaultedRequest
   dryRun: DryRun
+  /** The plan will run later, so planning may take none of a dry run's short cuts. */
+  willBeSaved?: boolean
 }
 
 /** What the user is asked to approve. */
@@ -87,6 +89,12 @@ export async function admitRequest(session: Session, checked: CheckedRequest): P
   const request = await applyDefaults(session, original, spec)
   if (dryRun !== 'none') return { request, dryRun }
   const { existing, abandoned } = await findExisting(session, request)
+  await refuseUndone(session, existing)
+  return { request, dryRun, existing, abandoned }
+}
+
+/** Attaching to a batch that was undone would report a success that no longer holds. */
+export async function refuseUndone(session: Session, existing: Batch | undefined): Promise<void> {
   const undo = existing && (await findUndo(session, existing))
   if (undo) {
     const { metadata, status } = existing
@@ -95,7 +103,6 @@ export async function admitRequest(session: Session, checked: CheckedRequest): P
       'To do it again, choose another --name.',
     )
   }
-  return { request, dryRun, existing, abandoned }
 }
 
 /** The objects that `kubectl apply` needs to run the request without the plugin. */
@@ -116,11 +123,11 @@ export async function planBatch(
 ): Promise<PlannedBatch> {
   keepHeapSmall()
   session.requireRunnable(admitted.request)
-  const { kube, store, traits } = session
+  const { kube, store } = session
   const { request, dryRun } = admitted
   const { spec, batchNamespace } = request
-  const runner = { none: session, server: dryRunSession(session), client: undefined }[dryRun]
-  const scope = await resolveRequest(kube, store, { ...request, dryRun: dryRun !== 'none' })
+  const runner = findRunner(session, dryRun)
+  const scope = await resolveRequest(kube, store, { ...request, dryRun: dryRun !== 'none' && !admitted.willBeSaved })
   await runner?.requireBatchNamespace(batchNamespace)
   const checkPermissions = (reach: Reach): Promise<void> =>
     requireRights(kube, [
@@ -131,13 +138,25 @@ export async function planBatch(
   if (!createsObjects(spec)) await checkPermissions(scope.reach)
   const plan = await makePlan(scope, progress)
   if (createsObjects(spec)) await checkPermissions(reachOfPlan(spec, plan.header))
+  return presentPlan(session, admitted, plan)
+}
 
+/** The session that would send the writes. */
+export function findRunner(session: Session, dryRun: DryRun): Session | undefined {
+  return { none: session, server: dryRunSession(session), client: undefined }[dryRun]
+}
+
+/** Adds what the user should know of a plan before approving it. */
+export async function presentPlan(session: Session, admitted: AdmittedRequest, plan: Plan): Promise<PlannedBatch> {
+  const { kube, traits } = session
+  const { request, dryRun } = admitted
+  const { spec } = request
   const clusterCap = await session.clusterCap()
   // The Batch gets the number that the user approves, which every reader of `maxParallel` then sees.
   const maxParallel = parallelCap(spec, plan.summary)
   const counted = { ...request, spec: { ...spec, maxParallel } }
   const warnings = await planWarnings(kube, counted, plan)
-  const runnerWarning = await runner?.runnerWarning()
+  const runnerWarning = await findRunner(session, dryRun)?.runnerWarning()
   if (runnerWarning) warnings.push({ message: runnerWarning })
   return {
     ...admitted,

@@ -10,7 +10,7 @@ import type { Schedule } from '../records/schedule.ts'
 import { PlanBuilder } from './builder.ts'
 import { Placements, tooManyGroups } from './placements.ts'
 import { reorder, sortByRank } from './reorder.ts'
-import { assignWaves } from './waves.ts'
+import { assignWaves, type WaveSize } from './waves.ts'
 
 export interface Arranged {
   builder: PlanBuilder
@@ -22,7 +22,11 @@ export interface Layout {
   /** How many targets each wave has. A batch that only has groups has one. */
   waveSizes: number[]
   toSchedule(pages: PlanHeader['pages']): Schedule
+  /** The value of each key of `maxPer`, for the target at this position in the plan. */
+  groupsAt(position: number): Record<string, string>
 }
+
+type Sorted = { order: Uint32Array; names: string[]; waveSizes: number[]; placements: Placements }
 
 /** Takes the targets as they are found, and gives them back in the order in which they will run. */
 export class Arranger {
@@ -66,9 +70,32 @@ export class Arranger {
       )
     const hasWaves = Boolean(spec.waves || spec.ramp || spec.canary || inherited)
     const names = hasWaves ? waves.map(({ name }) => name) : []
+    return this.#layOut({ order, names, waveSizes, placements })
+  }
+
+  /** For targets that were added in their final order, as those of a saved plan are. */
+  finishInOrder(waves: WaveSize[]): Arranged {
+    const [{ total }, placements] = [this.#listed, this.#placements]
+    if (!placements) return { builder: this.#listed }
+    const order = new Uint32Array(total).map((_, index) => index)
+    const waveSizes = waves.length || !total ? waves.map(({ size }) => size) : [total]
+    return this.#layOut({ order, names: waves.map(({ name }) => name), waveSizes, placements })
+  }
+
+  #layOut(sorted: Sorted): Arranged {
+    const { order, waveSizes, placements } = sorted
+    const columns = [...placements.groups].map(([key, { numbers, ofTarget }]) => ({
+      key,
+      ofTarget,
+      values: [...numbers.keys()],
+    }))
+    const groupsAt = (position: number): Record<string, string> =>
+      Object.fromEntries(
+        columns.map(({ key, ofTarget, values }) => [key, values[ofTarget[order[position] ?? 0] ?? 0] ?? '']),
+      )
     return {
       builder: this.#rebuild(order, placements, waveSizes),
-      layout: { waveSizes, toSchedule: (pages) => toSchedule(pages, { order, names, waveSizes, placements }) },
+      layout: { waveSizes, groupsAt, toSchedule: (pages) => toSchedule(pages, sorted) },
     }
   }
 
@@ -115,10 +142,7 @@ function findStarts(sizes: number[]): number[] {
   })
 }
 
-function toSchedule(
-  pages: PlanHeader['pages'],
-  sorted: { order: Uint32Array; names: string[]; waveSizes: number[]; placements: Placements },
-): Schedule {
+function toSchedule(pages: PlanHeader['pages'], sorted: Sorted): Schedule {
   const { order, names, waveSizes, placements } = sorted
   const pageStarts = findStarts(pages.flatMap(([size, repeats]) => Array<number>(repeats).fill(size)))
   const pageAt = new Map(pageStarts.map((position, page) => [position, page]))

@@ -1,5 +1,5 @@
 import pMap from 'p-map'
-import type { ActionPlan, PlanProgress } from '../actions/planner.ts'
+import type { ActionPlan, PlanProgress, Reach } from '../actions/planner.ts'
 import { holdsSlot, storesSecrets, userContainer } from '../actions/policy.ts'
 import { findAction } from '../actions/registry.ts'
 import type { BatchRef } from '../api/batch.ts'
@@ -21,7 +21,7 @@ import { TargetSpool } from '../records/target-spool.ts'
 import type { LiveObject } from '../target/context.ts'
 import { plural } from '../text/count.ts'
 import { InputError } from '../text/input-error.ts'
-import { type Arranged, Arranger } from './arrange.ts'
+import { type Arranged, Arranger, type Layout } from './arrange.ts'
 import { type Cell, keyReader, needsWholeObject, referToCells } from './keys.ts'
 import { listSelected } from './listing.ts'
 import { NamedObjects } from './named.ts'
@@ -36,6 +36,9 @@ export interface Plan extends Omit<ActionPlan, 'storage' | 'alsoWritten'> {
   parts: Spool
   /** With waves or groups. */
   schedule?: Schedule
+  groupsAt?: Layout['groupsAt']
+  /** The types that the request selects, even those with no target. */
+  selected: Resource[]
   /** The input to store: the request's, with the salt of its digest. */
   input: Input
   pageSize: number
@@ -93,7 +96,11 @@ export async function makePlan(request: ResolvedRequest, progress: PlanProgress 
   for (const identity of missing) sorted.addMissing(identity)
   const found = { namespaces: [...sorted.byNamespace.keys()], indexOf: (type: Resource) => sorted.indexOf(type) }
   const summary = (await planner.summarize?.(found)) ?? {}
-  return seal(request, arranged, named ? { ...summary, details: { ...named.describe(), ...summary.details } } : summary)
+  return sealPlan(
+    request,
+    arranged,
+    named ? { ...summary, details: { ...named.describe(), ...summary.details } } : summary,
+  )
 }
 
 /** Turns a selected object into its targets, with the values of their keys. */
@@ -123,8 +130,13 @@ function servedVersions(discovery: Discovery, type: ApiResource, preferred: stri
   return usable.length ? usable : [...new Set([type.version, ...served])]
 }
 
-function seal(
-  { spec, input: given, reach }: ResolvedRequest,
+export function sealPlan(
+  {
+    spec,
+    input: given,
+    selected,
+    reach,
+  }: Pick<ResolvedRequest, 'spec' | 'input'> & { selected: Resource[]; reach: Pick<Reach, 'secretValues' | 'gates'> },
   { builder, layout }: Arranged,
   { storage = [], alsoWritten = [], ...described }: ActionPlan,
 ): Plan {
@@ -185,6 +197,8 @@ function seal(
     packedHeader,
     parts,
     schedule,
+    groupsAt: layout?.groupsAt,
+    selected,
     input,
     pageSize,
     byResource,

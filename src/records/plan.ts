@@ -16,7 +16,7 @@ export const ORDERED_VERSION = 2
 /** An index into the header's resources, then namespace, name, UID and resourceVersion. */
 const identity = [count(), z.string(), z.string(), z.string(), z.string()] as const
 
-const resourceSchema = z.object({
+export const resourceSchema = z.object({
   group: z.string(),
   version: z.string(),
   plural: z.string(),
@@ -24,7 +24,7 @@ const resourceSchema = z.object({
   namespaced: z.boolean(),
 })
 
-const detailSchema = z.object({
+export const detailSchema = z.object({
   /** migrate: the managedFields entries to relabel, by index and present apiVersion. */
   stale: z.array(z.tuple([count(), z.string()])).optional(),
   /** migrate: relabelling would give one manager two entries, so they must be read and merged. */
@@ -62,7 +62,7 @@ const detailSchema = z.object({
 
 const partSchema = z.array(z.tuple([...identity, detailSchema.optional()]))
 
-const storageSchema = z.object({
+export const storageSchema = z.object({
   crd: z.string(),
   uid: z.string(),
   generation: count(),

@@ -101,13 +101,13 @@ export function decodeText(bytes: Buffer, name: string, { fatal = true } = {}): 
 }
 
 /** The YAML specification's rule: a byte order mark, or else the zero byte of a first character that is ASCII. */
-function yamlEncoding([first, second]: Buffer): string {
+export function yamlEncoding([first, second]: Buffer): string {
   if ((first === 0xff && second === 0xfe) || (first && second === 0)) return 'utf-16le'
   if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return 'utf-16be'
   return 'utf-8'
 }
 
-function unreadable(path: string, error: unknown): InputError {
+export function unreadable(path: string, error: unknown): InputError {
   if (/^https?:\/\//.test(path)) {
     return new InputError(
       `cannot read ${displayName(path)}: URLs are not fetched`,

@@ -4,10 +4,18 @@ import type { BatchSpec } from '../api/spec.ts'
 import type { PlannedBatch } from '../client/pipeline.ts'
 import type { Schedule } from '../records/schedule.ts'
 import { formatCount, plural } from '../text/count.ts'
-import { formatDuration } from '../text/duration.ts'
+import { formatAge, formatDuration } from '../text/duration.ts'
 import { type Field, fieldLines } from './fields.ts'
 import { gateFields, heldTime } from './gate-text.ts'
 import { orderFields, soakTime } from './order-text.ts'
+import {
+  changeLines,
+  describeDetail,
+  firstTargetLines,
+  optionLines,
+  selectionLines,
+  toSeconds,
+} from './request-text.ts'
 
 const MAX_LISTED = 8
 
@@ -17,32 +25,43 @@ export interface PlanSummary {
   warnings: string[]
 }
 
-export function summarizePlan(planned: PlannedBatch): PlanSummary {
+/** With `unattended`, nobody approves the plan, and it is likely to be kept in a log. */
+type Audience = { unattended?: boolean }
+
+export function summarizePlan(planned: PlannedBatch, { unattended }: Audience = {}): PlanSummary {
   const { request, plan, context, server, traits, warnings } = planned
   const { spec } = request
   const { targets, pages, missing = 0 } = plan.summary
-  const found = missing ? `: ${formatCount(missing)} not found, and ${formatCount(targets - missing)}` : ','
-  const manager = spec.fieldManager && `(field manager ${spec.fieldManager})`
+  const found = missing ? `: ${formatCount(missing)} not found, and ${formatCount(targets - missing)} found` : ''
+  const { saved } = request
   const fields: Field[] = [
     ['Cluster', `${context} (${server})`],
     ['Batch', `${request.name}, ${traits.runsWhere(request.batchNamespace)}`],
-    ['Action', [describeRequest(spec), findAction(spec).detail, manager].filter(Boolean).join(' ')],
-    ['Targets', `${formatCount(targets)}${found} in ${plural(pages, 'page')} of at most ${formatCount(plan.pageSize)}`],
+    [
+      'Planned',
+      ...(saved ? [`${formatAge(Date.now() - Date.parse(saved.at))} ago, at ${toSeconds(saved.at)}, by ${saved.by}`] : []),
+    ],
+    ['Action', [describeRequest(spec), ...describeDetail(spec)].join(' ')],
+    ['Options', ...optionLines(spec)],
+    ['Change', ...changeLines(planned, unattended)],
+    ['Selection', ...selectionLines(spec)],
+    ['Targets', formatCount(targets) + found, ...firstTargetLines(plan)],
     ['Types', ...breakdown(plan.byResource, 'type')],
     ['Namespaces', ...breakdown(plan.byNamespace, 'namespace')],
     ...Object.entries(plan.details ?? {}).map(([label, lines]): Field => [label, ...lines]),
     ...orderFields(spec, plan.schedule),
     ...gateFields(spec),
     ['Pace', describePace(planned)],
-    ['Time', estimateTime(planned) + soakTime(spec, plan.schedule) + heldTime(spec)],
+    ['Time', ...timeLines(planned)],
     ['Failures', describeBudget(spec, plan)],
     ['Undo', describeUndoSupport(planned)],
+    ['Pages', ...(pages ? [describePages(planned)] : [])],
   ]
   return { fields, warnings: warnings.map(({ message }) => message) }
 }
 
-export function planLines(planned: PlannedBatch): string[] {
-  const { fields, warnings } = summarizePlan(planned)
+export function planLines(planned: PlannedBatch, audience?: Audience): string[] {
+  const { fields, warnings } = summarizePlan(planned, audience)
   return [...fieldLines(fields), ...warnings.map((warning) => `Warning: ${warning}`)]
 }
 
@@ -73,17 +92,33 @@ function describePace(planned: PlannedBatch): string {
   if (worksSerially(spec) || userContainer(spec)) return `at most ${plural(cap, noun)} at once${capped}`
   const pages = Math.min(cap, Math.max(1, planned.plan.summary.pages))
   const objects = Math.min(pages * spec.concurrency, planned.plan.summary.targets)
-  const factors = `${plural(pages, noun)}${pages === cap ? capped : ''} x --concurrency ${spec.concurrency}`
-  return `at most ${plural(objects, 'object')} at once: ${factors}, ${spec.qps ? `${spec.qps} requests/s in all` : 'no ceiling on the rate'}`
+  return `at most ${plural(objects, 'object')} at once${pages === cap ? capped : ''}, ${spec.qps ? `${spec.qps} requests/s in all` : 'no ceiling on the rate'}`
 }
 
-function estimateTime(planned: PlannedBatch): string {
+function describePages(planned: PlannedBatch): string {
+  const {
+    request: { spec },
+    plan,
+    traits,
+  } = planned
+  const atOnce = plural(Math.min(effectiveCap(planned), plan.summary.pages), traits.slotNoun)
+  const factor = worksSerially(spec) || userContainer(spec) ? '' : ` x --concurrency ${spec.concurrency}`
+  return `${formatCount(plan.summary.pages)} of at most ${plural(plan.pageSize, 'target')}; at once, ${atOnce}${factor}`
+}
+
+/** Nothing where the time depends on what only the cluster knows, such as how long a rollout takes. */
+function timeLines(planned: PlannedBatch): string[] {
+  const { spec } = planned.request
+  const [work, soaks] = [estimateTime(planned), soakTime(spec, planned.plan.schedule)]
+  if (work) return [work + soaks + heldTime(spec)]
+  return soaks ? [`that of the work${soaks}${heldTime(spec)}`] : []
+}
+
+function estimateTime(planned: PlannedBatch): string | undefined {
   const { spec } = planned.request
   const { summary, schedule } = planned.plan
   const turns = countTurns(summary.pages, effectiveCap(planned), spec.maxPer, schedule)
-  if (holdsSlot(spec) || userContainer(spec))
-    return `about ${turns > 1 ? `${formatCount(turns)} times ` : ''}as long as one page takes`
-  if (!spec.qps) return 'as fast as the server allows'
+  if (holdsSlot(spec) || userContainer(spec) || !spec.qps || !summary.pages) return undefined
   const requests = (summary.targets - (summary.missing ?? 0)) * findAction(spec).policy.requestsPerTarget
   return `about ${formatDuration(Math.ceil(requests / spec.qps + (turns * planned.traits.slotStartMs) / 1000) * 1000)}, if the server keeps up`
 }

@@ -2,7 +2,7 @@
 
 import { describeRequest } from '../actions/policy.ts'
 import { type Batch, isCurrent, tasksInSlots } from '../api/batch.ts'
-import { taskId } from '../api/names.ts'
+import { ANNOTATIONS, taskId } from '../api/names.ts'
 import { findCondition, headline, type Task } from '../api/status.ts'
 import { formatCount } from '../text/count.ts'
 import { formatAge } from '../text/duration.ts'
@@ -10,6 +10,7 @@ import { type Field, fieldLines } from './fields.ts'
 import { gateFields } from './gate-text.ts'
 import { orderSettings, shownCap, soakEnd, waveText } from './order-text.ts'
 import { briefRequest, causeLines, countsText, migrationLines, warningLines } from './phrases.ts'
+import { describeDetail, optionLines, selectionLines, toSeconds } from './request-text.ts'
 
 export function statusLines(batch: Batch, now: number): string[] {
   const { status } = batch
@@ -36,7 +37,14 @@ function statusFields(batch: Batch, now: number): Field[] {
   }
   return [
     ['Batch', `${metadata.name}, in namespace ${metadata.namespace}`],
-    ['Action', describeRequest(spec) + (spec.round > 1 ? `, round ${spec.round}` : '')],
+    ['Submitted', describeSubmission(batch)],
+    ['Planned', ...describeSavedPlan(batch)],
+    [
+      'Action',
+      [describeRequest(spec), ...describeDetail(spec)].join(' ') + (spec.round > 1 ? `, round ${spec.round}` : ''),
+    ],
+    ['Options', ...optionLines(spec)],
+    ['Selection', ...selectionLines(spec)],
     ['Phase', `${phase}: ${isCurrent(batch) ? message : 'the coordinator has yet to see the latest spec'}`],
     ['Blocked', ...(blocked ? [`${blocked.reason}: ${blocked.message}`] : [])],
     ['Wave', ...(wave ? [wave + (soaks ? `, soaking until ${soaks}` : '')] : [])],
@@ -47,6 +55,17 @@ function statusFields(batch: Batch, now: number): Field[] {
     ['Age', formatAge(now - Date.parse(metadata.creationTimestamp))],
     ['Slots', ...tasksInSlots(batch).map(slot)],
   ]
+}
+
+/** A Batch that was applied without the plugin names no submitter. */
+function describeSubmission({ metadata: { annotations, creationTimestamp } }: Batch): string {
+  const submitter = annotations?.[ANNOTATIONS.submittedBy]
+  return `${submitter ? `by ${submitter}, ` : ''}at ${toSeconds(creationTimestamp)}`
+}
+
+function describeSavedPlan({ metadata: { annotations = {} } }: Batch): string[] {
+  const { [ANNOTATIONS.savedPlan]: digest, [ANNOTATIONS.plannedBy]: by, [ANNOTATIONS.plannedAt]: at = '' } = annotations
+  return digest ? [`by ${by}, at ${toSeconds(at)}, in the saved plan ${digest.slice(0, 19)}`] : []
 }
 
 export function listRows(

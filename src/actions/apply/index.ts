@@ -4,6 +4,7 @@ import { switchFlag } from '../../text/flags.ts'
 import { defineAction } from '../definition.ts'
 import { MANIFEST_FIELDS, MANIFEST_FLAGS, readManifestFlags } from '../manifests/flags.ts'
 import { manifestHandler } from '../manifests/handler.ts'
+import { showManifests } from '../manifests/input.ts'
 import { planApply } from './plan.ts'
 import { undoApply } from './undo.ts'
 import { applyManifest } from './write.ts'
@@ -55,6 +56,7 @@ export const apply = defineAction({
     rights: [{ verbs: ['create', 'get', 'patch'] }],
     plan: (scope) => planApply(scope, options),
     sideEffects: () => ({ workloadChange: () => ({ template: true }), pacingHint: 'Add --wait to wait for each.' }),
+    showInput: showManifests,
     executor: {
       kind: 'worker',
       async start({ batchUid, input }) {

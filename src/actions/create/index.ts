@@ -5,7 +5,7 @@ import { omitIfEmpty, type Waiting } from '../../api/waiting.ts'
 import { choiceFlag, switchFlag } from '../../text/flags.ts'
 import { defineAction } from '../definition.ts'
 import { MANIFEST_FIELDS, MANIFEST_FLAGS, readManifestFlags } from '../manifests/flags.ts'
-import { loadManifests } from '../manifests/input.ts'
+import { loadManifests, showManifests } from '../manifests/input.ts'
 import { planManifests } from '../manifests/plan.ts'
 import { startCreating } from './apply.ts'
 
@@ -83,6 +83,7 @@ export const create = defineAction({
       workloadChange: () => ({ template: true }),
       pacingHint: 'Add --wait or --for to wait for each.',
     }),
+    showInput: showManifests,
     executor: { kind: 'worker', start: (batch) => startCreating(options, batch) },
   }),
 })

@@ -1,5 +1,6 @@
 import * as z from 'zod'
 import { stringMap, subresourceName, text } from '../../api/fields.ts'
+import { isType, SECRETS } from '../../api/resources.ts'
 import { listFlag, textFlag } from '../../text/flags.ts'
 import { InputError } from '../../text/input-error.ts'
 import { allows, readResources } from '../command.ts'
@@ -82,6 +83,9 @@ export const edit = defineAction({
       const template = MAY_REACH_SPEC.test(loadProgram(options, input).filter)
       return { workloadChange: () => ({ template }), pacingHint: NO_WAIT_HINT }
     },
+    // A filter for Secrets is their patch, and may spell out their data.
+    showInput: ({ jq }, types): Record<string, string> =>
+      jq === undefined || types.some((type) => isType(type, SECRETS)) ? {} : { jq },
     executor: {
       kind: 'worker',
       async start({ input }) {

@@ -37,6 +37,18 @@ export function manifestsInput(manifests: Manifest[]): Input {
   return { 'manifests.json': stringifyExact(manifests.map(({ value }) => value)) }
 }
 
+/** Of a Secret, a plan shows only which one it is. */
+export function showManifests({ 'manifests.json': stored }: Input): Record<string, Json> {
+  if (stored === undefined) return {}
+  const shown = (parseExact(stored) as JsonObject[]).map((manifest) => {
+    const { apiVersion, kind, metadata } = manifest
+    if (String(kind).toLowerCase() !== 'secret') return manifest
+    const { name, generateName, namespace } = metadata as JsonObject
+    return { apiVersion, kind, metadata: { name, generateName, namespace }, content: '(secret)' }
+  })
+  return { 'manifests.json': shown }
+}
+
 export async function loadManifests(options: ManifestOptions, input: Input): Promise<Manifest[]> {
   const stored = input['manifests.json']
   if (stored !== undefined) {

@@ -1,11 +1,11 @@
 import * as z from 'zod'
 import { subresourceName, text } from '../../api/fields.ts'
-import { CRDS } from '../../api/resources.ts'
+import { CRDS, isType, SECRETS } from '../../api/resources.ts'
 import { resourceName, resourcePath } from '../../kube/paths.ts'
 import type { Patch } from '../../target/edit.ts'
 import { choiceFlag, textFlag } from '../../text/flags.ts'
 import { InputError } from '../../text/input-error.ts'
-import { fieldAt, stringifyExact } from '../../text/json.ts'
+import { fieldAt, type Json, parseExact, stringifyExact } from '../../text/json.ts'
 import { allows, readResources } from '../command.ts'
 import { defineAction, undoByRestoring } from '../definition.ts'
 import { planPlaceholders, planTemplatedEdit, TEMPLATE_FLAG, templateOption } from '../placeholders.ts'
@@ -105,6 +105,8 @@ export const patch = defineAction({
       const change = patchedFields(await loadPatch(options, input))
       return { workloadChange: () => change, pacingHint: NO_WAIT_HINT }
     },
+    showInput: ({ patch: stored }, types): Record<string, Json> =>
+      stored === undefined || types.some((type) => isType(type, SECRETS)) ? {} : { patch: parseExact(stored) },
     executor: { kind: 'worker', start: ({ input }) => startPatching(options, input) },
     undoOptions: { subresource: options.subresource },
   }),

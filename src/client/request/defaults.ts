@@ -35,6 +35,8 @@ export interface DefaultedRequest extends PlanRequest {
   ownAccount: boolean
   /** The request as the user gave it. */
   userRequest: BatchRequest
+  /** The saved plan that it comes from. */
+  saved?: { digest: string; by: string; at: string }
 }
 
 const MAX_NAME_LENGTH = 63

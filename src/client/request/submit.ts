@@ -23,6 +23,11 @@ export async function submitBatch(
   const annotations = {
     [ANNOTATIONS.submittedBy]: await whoAmI(kube),
     [ANNOTATIONS.submittedAt]: new Date().toISOString(),
+    ...(request.saved && {
+      [ANNOTATIONS.savedPlan]: request.saved.digest,
+      [ANNOTATIONS.plannedBy]: request.saved.by,
+      [ANNOTATIONS.plannedAt]: request.saved.at,
+    }),
     ...fields.annotations,
   }
   const batch = await create(store, {

@@ -28,7 +28,10 @@ export function plannedCluster({ metadata }: Batch): Partial<ClusterIdentity> {
 }
 
 export function belongsTo(current: ClusterIdentity, batch: Batch): boolean {
-  const planned = plannedCluster(batch)
+  return isSameCluster(plannedCluster(batch), current)
+}
+
+export function isSameCluster(planned: Partial<ClusterIdentity>, current: ClusterIdentity): boolean {
   return planned.uid && current.uid ? planned.uid === current.uid : planned.server === current.server
 }
 

@@ -1,0 +1,18 @@
+import { expectWords } from '../../actions/command.ts'
+import { defineCommand } from '../command.ts'
+import { ATTACH_FLAGS, DETACH, IN_PROCESS, PREVIEW_FLAGS } from '../flags.ts'
+
+export const start = defineCommand({
+  name: 'start',
+  usage: 'FILE',
+  summary: 'Run a plan that --save-plan wrote',
+  note: 'It runs with your rights, and only on the objects that the file names. Starting it again attaches to its batch.',
+  example: 'start tidy.plan',
+  complete: 'files',
+  flags: { ...PREVIEW_FLAGS, detach: DETACH, 'in-process': IN_PROCESS, ...ATTACH_FLAGS },
+  async run(invocation, { 'dry-run': dryRun = 'none' }) {
+    expectWords(invocation, 1, 'the file of a saved plan')
+    const { startSavedPlan } = await import('../start-plan.ts')
+    return startSavedPlan(invocation, dryRun)
+  },
+})

@@ -1,0 +1,31 @@
+import { userContainer } from '../actions/policy.ts'
+import type { PlannedBatch } from '../client/pipeline.ts'
+import { savePlan } from '../client/saved-plan/write.ts'
+import type { Session } from '../client/session.ts'
+import { shellWord } from '../text/shell.ts'
+import type { Invocation } from './command.ts'
+import { connectionSuffix } from './hints.ts'
+import { printResult } from './output.ts'
+
+export async function saveAndReport(
+  invocation: Invocation,
+  { kube, traits }: Session,
+  planned: PlannedBatch,
+  path: string,
+): Promise<void> {
+  const written = await savePlan(kube, planned, path)
+  const { request, plan } = planned
+  const mustType = !traits.detachable && userContainer(request.spec) ? ' --in-process' : ''
+  await printResult(invocation, {
+    document: { ...written, name: request.name, targets: plan.summary.targets },
+    names: [path],
+    lines: [
+      `Saved the plan to ${path}. Nothing was changed.`,
+      ...(written.secretFile
+        ? [`Its secret values are in ${written.secretFile}: keep that beside it, and out of version control.`]
+        : []),
+      `To run it: kubectl concur start ${shellWord(path)}${mustType}${connectionSuffix(invocation.given)}`,
+    ],
+    aside: true,
+  })
+}

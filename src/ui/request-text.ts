@@ -1,0 +1,96 @@
+// What a request selects and what it changes, for the plan and the status.
+
+import { findAction } from '../actions/registry.ts'
+import { qualifiedName } from '../api/causes.ts'
+import { type BatchSpec, selectsObjects } from '../api/spec.ts'
+import type { PlannedBatch } from '../client/pipeline.ts'
+import { resourceName } from '../kube/paths.ts'
+import type { Plan } from '../plan/plan.ts'
+import { unpackPart } from '../records/plan.ts'
+import { firstFew, plural } from '../text/count.ts'
+import { definedEntries, isObject, type Json, stringifyExact } from '../text/json.ts'
+import { clip } from '../text/safe.ts'
+import { shellWord } from '../text/shell.ts'
+
+const MAX_NAMES = 5
+const MAX_CHANGE_LINES = 10
+const MAX_LINE_LENGTH = 400
+
+/** The action's name and subject are followed by this. */
+export function describeDetail(spec: BatchSpec): string[] {
+  const manager = spec.fieldManager && `(field manager ${spec.fieldManager})`
+  return [findAction(spec).detail, manager].filter((part): part is string => Boolean(part))
+}
+
+/** The selection, as its flags. */
+export function selectionLines(spec: BatchSpec): string[] {
+  if (!selectsObjects(spec)) return []
+  const { targets } = spec
+  const flag = (name: string, value?: string): string | undefined => value && `${name} ${shellWord(value)}`
+  const words = [
+    targets.names && firstFew(targets.names, MAX_NAMES),
+    targets.list && 'the rows of --targets-from',
+    targets.allNamespaces ? '-A' : flag('-n', targets.namespaces?.join()),
+    flag('--namespace-selector', targets.namespaceSelector),
+    flag('--namespace-regex', targets.namespaceRegex),
+    flag('--exclude-namespace', targets.excludeNamespaces?.join()),
+    targets.all && '--all',
+    flag('-l', targets.selector),
+    flag('--field-selector', targets.fieldSelector),
+    flag('--where', targets.where),
+    ...(targets.uses ?? []).map((used) => flag('--uses', used)),
+    targets.ignoreNotFound && '--ignore-not-found',
+  ]
+  return [words.filter(Boolean).join(' ') || 'every object, in all namespaces']
+}
+
+/** The action's options, but for those that are off or that its detail already spells out. */
+export function optionLines(spec: BatchSpec): string[] {
+  const { options: all, detail = '', undoes } = findAction(spec)
+  const isSaid = (value: Json): boolean =>
+    typeof value === 'object' && value
+      ? Object.values(value).every((item) => isSaid(item ?? false))
+      : value === false || value === undoes || (value !== true && detail.includes(String(value)))
+  const options = definedEntries(all).filter(([, value]) => !isSaid(value))
+  const words = options.map(([key, value]) => (value === true ? key : `${key}=${toText(value)}`))
+  return words.length ? [words.join(', ')] : []
+}
+
+const toText = (value: Json): string => (typeof value === 'string' ? value : stringifyExact(value))
+
+/** The start of the patch, filter or manifests. */
+export function changeLines({ request: { spec, input }, plan }: PlannedBatch, unattended = false): string[] {
+  const shown = findAction(spec).showInput?.(input, [...plan.header.resources, ...plan.selected])
+  if (!shown || !Object.keys(input).length) return []
+  const lines = Object.values(shown).flatMap((value) =>
+    Array.isArray(value) ? value.map(toText) : isObject(value) ? [toText(value)] : toText(value).trimEnd().split('\n'),
+  )
+  if (!lines.length) return ['not shown, since it is for Secrets']
+  // A patch for any type can hold a password.
+  if (unattended) return ['not shown with --yes, to keep its values out of logs. --dry-run shows it']
+  const first = lines.slice(0, MAX_CHANGE_LINES).map((line) => clip(line, MAX_LINE_LENGTH))
+  const isWhole = lines.every((line, index) => line === first[index])
+  const more = lines.length > first.length ? `and ${plural(lines.length - first.length, 'more line')}; ` : ''
+  return isWhole ? first : [...first, `(${more}--save-plan writes out all of it)`]
+}
+
+/** Every target's type and name, a part of the plan at a time. */
+export function* targetNames({ header, parts, summary }: Plan): Generator<string[]> {
+  let existing = summary.targets - (summary.missing ?? 0)
+  for (const part of parts) {
+    yield unpackPart(header, part).map(
+      (target) => `${resourceName(target.resource)} ${qualifiedName(target)}${existing-- > 0 ? '' : ' (not found)'}`,
+    )
+  }
+}
+
+export function firstTargetLines(plan: Plan): string[] {
+  const [names = []] = targetNames(plan)
+  const first = names.slice(0, MAX_NAMES)
+  const more = plan.summary.targets - first.length
+  return more ? [...first, `and ${plural(more, 'other')}`] : first
+}
+
+export function toSeconds(timestamp: string): string {
+  return timestamp.replace(/\.\d+Z$/, 'Z')
+}
