@@ -34,5 +34,11 @@ function configure(spec: ActionSpec, asked: Waiting | undefined): Action {
   const [name, { schema, selection, waiting, undo, configure: behave }] = entry
   const behaviour = addWaiting(behave(schema.parse(spec[name]), asked), waiting, asked)
   const of = !behaviour.whyNoUndo && (behaviour.undoOptions?.of ?? (undo && name))
-  return { ...behaviour, name, options: spec[name] as JsonObject, selection, undoOptions: of ? { of, ...behaviour.undoOptions } : undefined }
+  return {
+    ...behaviour,
+    name,
+    options: spec[name] as JsonObject,
+    selection,
+    undoOptions: of ? { of, ...behaviour.undoOptions } : undefined,
+  }
 }

@@ -21,7 +21,23 @@ import { wait, watch } from './commands/watch.ts'
 /** Every command, in the order of the help. */
 export const SECTIONS: Record<string, Command[]> = {
   Actions: ACTION_COMMANDS,
-  Batches: [start, list, status, watch, wait, failures, report, backup, logs, pause, resume, cancel, retry, set, remove],
+  Batches: [
+    start,
+    list,
+    status,
+    watch,
+    wait,
+    failures,
+    report,
+    backup,
+    logs,
+    pause,
+    resume,
+    cancel,
+    retry,
+    set,
+    remove,
+  ],
   'Set-up': [install, uninstall, check, version, defineCompletion(() => COMMANDS)],
 }
 export const COMMANDS: Command[] = Object.values(SECTIONS).flat()

@@ -83,7 +83,10 @@ export async function runAdmitted(
     return { ...plan, warnings: warnings.map((one) => ({ ...one, message: withConnection(one.message, given) })) }
   })
   if (showTargets) await printTargets(flags.output ? streams.stderr : streams.stdout, planned)
-  writeLines(dryRun === 'client' && !flags.output ? streams.stdout : streams.stderr, planLines(planned, { unattended: flags.yes && dryRun === 'none' }))
+  writeLines(
+    dryRun === 'client' && !flags.output ? streams.stdout : streams.stderr,
+    planLines(planned, { unattended: flags.yes && dryRun === 'none' }),
+  )
   if (dryRun === 'client') {
     if (saveTo) await (await import('./save-plan.ts')).saveAndReport(invocation, session, planned, saveTo)
     else writeLines(streams.stdout, ['Dry run: nothing was changed.'])

@@ -39,7 +39,9 @@ export function summarizePlan(planned: PlannedBatch, { unattended }: Audience = 
     ['Batch', `${request.name}, ${traits.runsWhere(request.batchNamespace)}`],
     [
       'Planned',
-      ...(saved ? [`${formatAge(Date.now() - Date.parse(saved.at))} ago, at ${toSeconds(saved.at)}, by ${saved.by}`] : []),
+      ...(saved
+        ? [`${formatAge(Date.now() - Date.parse(saved.at))} ago, at ${toSeconds(saved.at)}, by ${saved.by}`]
+        : []),
     ],
     ['Action', [describeRequest(spec), ...describeDetail(spec)].join(' ')],
     ['Options', ...optionLines(spec)],

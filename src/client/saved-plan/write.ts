@@ -75,7 +75,9 @@ async function describePlan(kube: Kube, planned: PlannedBatch): Promise<{ head: 
       warnings.map(({ message }) => message).filter((one) => !plan.warnings?.includes(one)),
     ),
     types,
-    alsoWritten: unlessEmpty(plan.header.written.filter((index) => !plan.byResource.has(resourceName(types[index] as Resource)))),
+    alsoWritten: unlessEmpty(
+      plan.header.written.filter((index) => !plan.byResource.has(resourceName(types[index] as Resource))),
+    ),
     storage: unlessEmpty(plan.header.storage),
     status: plan.status,
   }

@@ -1,0 +1,184 @@
+import { createHash } from 'node:crypto'
+import { readFileSync, statSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import * as assert from 'uvu/assert'
+import { api } from '../support/api.ts'
+import { startAudit } from '../support/audit.ts'
+import { inCluster, inProcess } from '../support/modes.ts'
+import { tempDir, tempFile } from '../support/names.ts'
+import { batchName, concur } from '../support/plugin.ts'
+import { labelled, labelsOf, stock } from '../support/stock.ts'
+import { suite } from '../support/suite.ts'
+import { concurOnTerminal } from '../support/terminal.ts'
+import { createUser } from '../support/users.ts'
+
+const test = suite('reviewing a plan')
+
+const read = (path) => readFileSync(path, 'utf8')
+
+async function save(mode, args: string[]) {
+  const [path, name] = [join(tempDir(), 'change.plan'), batchName()]
+  const saved = await mode.run([...args, '--name', name, '--save-plan', path])
+  assert.is(saved.code, 0, saved.output)
+  return { path, name, saved, start: (...more) => mode.run(['start', path, '--yes', '-o', 'json', ...more]) }
+}
+
+/** Changes a plan as someone would who knows how its digest is made. */
+function reseal(text: string): string {
+  const body = text.replace(/^digest .*\n/m, '')
+  return tempFile('resealed.plan', `${body}digest sha256:${createHash('sha256').update(body).digest('hex')}\n`)
+}
+
+test('a reader saves a plan, and only someone with the rights starts it, once, on what was planned', async () => {
+  const old = labelled({ old: 'yes' })
+  const maps = await stock('configmaps', { a: old, b: old, c: old, d: old })
+  const rules = [{ apiGroups: [''], resources: ['configmaps'], verbs: ['list'] }]
+  const user = await createUser([{ namespace: maps.namespace, rules }], { namespace: maps.namespace })
+  const [reader, admin, audit] = [inCluster(user.env), inCluster(), startAudit()]
+
+  const { path, name, saved } = await save(reader, ['delete', 'cm', '-l', 'old'])
+
+  const writes = await audit.writes({ user: user.username })
+  assert.equal(
+    writes.filter(({ resource }) => !resource?.startsWith('selfsubject')),
+    [],
+  )
+  assert.match(saved.stdout, `Selection:  -n ${maps.namespace} -l old\n`)
+  assert.match(read(path), `\nconfigmaps ${maps.namespace}/a ${(await api.get(maps.path('a'))).metadata.uid} `)
+  assert.is((await reader.run(['start', path, '--yes'])).code, 3)
+
+  await api.patch(maps.path('b'), { metadata: { labels: { old: null } } })
+  await api.delete(maps.path('c'))
+  await stock('configmaps', { c: old, e: old }, maps.namespace)
+  writeFileSync(path, `\ufeff${read(path).replaceAll('\n', '\r\n')}`)
+  const first = await admin.run(['start', path, '--yes', '-o', 'json'])
+  const [again, status] = await Promise.all([admin.run(['start', path, '-o', 'json']), admin.run(['status', name])])
+
+  assert.is(first.code, 0, first.output)
+  assert.match(first.stderr, new RegExp(`Planned: +\\d+\\w+ ago, at \\S+, by ${user.username}`))
+  const { changed, skipped, gone } = first.json.status.targets
+  assert.equal({ changed, skipped, gone }, { changed: 2, skipped: 1, gone: 1 })
+  assert.equal(Object.keys(await maps.read(labelsOf)), ['b', 'c', 'e'])
+  assert.is(again.json.metadata.uid, first.json.metadata.uid)
+  assert.match(status.stdout, `Submitted:  by ${first.json.metadata.annotations['concur.dev/submitted-by']}, at 20`)
+  assert.match(status.stdout, `Planned:    by ${user.username}`)
+})
+
+test('waves, groups and a patch run as the file shows them, and a damaged or foreign file is refused', async () => {
+  const body = (stage, team) => labelled({ stage, team })
+  const maps = await stock('configmaps', { a: body('prod', 'x'), b: body('test', 'y'), c: body('prod', 'y') })
+  const local = inProcess()
+  const order = ['--waves', 'labels.stage=test', '--max-per', 'labels.team=1']
+  const request = ['patch', 'cm', '-n', maps.namespace, '-l', 'stage', '-p', 'data: {mode: fast}', ...order]
+  const { path, name, start } = await save(local, request)
+  const text = read(path)
+
+  assert.match(text, 'input:\n  patch:\n    data:\n      mode: fast\n')
+  assert.match(text, /--- wave "test"\n\S+ \S+\/b .*"labels.team":"y".*\n--- wave "prod"\n/)
+  const refusals = {
+    'is truncated': tempFile('cut.plan', text.slice(0, -100)),
+    'does not match its digest': tempFile('edited.plan', text.replace('fast', 'slow')),
+    'planned for another cluster': reseal(text.replace(/uid: .*/, 'uid: other')),
+    'request.later, which this release does not know': reseal(text.replace('request:\n', 'request:\n  later: 1\n')),
+  }
+  for (const [message, file] of Object.entries(refusals)) {
+    const { code, stderr } = await local.run(['start', file, '--yes'])
+    assert.match(stderr, message)
+    assert.is(code, 2)
+  }
+  assert.match((await start('--dry-run=server')).stderr, '3 objects: + data.mode: fast')
+  assert.equal(await maps.read(({ data }) => data ?? null), { a: null, b: null, c: null })
+
+  const { code, stderr } = await start()
+
+  assert.is(code, 0, stderr)
+  assert.match(stderr, /Waves: +2, by labels.stage\n +1 {2}test\n +2 {2}prod\nGroups: .* in 2 groups/)
+  assert.equal(await maps.read(({ data }) => data.mode), { a: 'fast', b: 'fast', c: 'fast' })
+  await local.run([...request, '--name', name, '--save-plan', path])
+  assert.match((await start()).stderr, `batch ${name} exists, and was not started from`)
+})
+
+test("a Secret's data goes to the secret file alone, also in an undo, and apply spares a newer object", async () => {
+  const secrets = await stock('secrets', { old: { stringData: { key: 'hunter2' } } })
+  const maps = await stock('configmaps', {}, secrets.namespace)
+  const manifests = [
+    { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'old' }, stringData: { key: 'swordfish' } },
+    { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'new' }, data: { text: 'a\r\n--- not found\n' } },
+  ]
+  const file = tempFile('all.json', manifests.map((one) => JSON.stringify(one)).join('\n'))
+  const local = inProcess()
+  const leak = /hunter2|aHVudGVyMg|swordfish|c3dvcmRmaXNo/
+
+  const apply = await save(local, ['apply', '-f', file, '-n', secrets.namespace, '--force-conflicts'])
+
+  assert.not.match(read(apply.path) + apply.saved.output, leak)
+  assert.is(statSync(`${apply.path}.secret`).mode & 0o777, 0o600)
+  await stock('configmaps', { new: {} }, secrets.namespace)
+  assert.match((await apply.start()).stderr, '/new was made after the plan')
+  await api.delete(maps.path('new'))
+  assert.is((await apply.start()).code, 0)
+  assert.equal(await secrets.read(({ data }) => atob(data.key)), { old: 'swordfish' })
+  assert.equal(await maps.read(({ data }) => data), { new: manifests[1].data })
+
+  const undo = await save(local, ['undo', apply.name])
+
+  assert.not.match(read(undo.path), leak)
+  assert.is((await undo.start()).code, 0)
+  assert.equal(await secrets.read(({ data }) => atob(data.key)), { old: 'hunter2' })
+  writeFileSync(`${undo.path}.secret`, read(`${apply.path}.secret`))
+  assert.match((await undo.start()).stderr, 'belongs to another plan')
+})
+
+test('a local program starts only with the flag, and only for objects that are still selected', async () => {
+  const maps = await stock('configmaps', { a: labelled({ app: 'x' }), b: labelled({ app: 'x' }) })
+  const [local, directory] = [inProcess(), tempDir()]
+  const path = join(directory, 'run.plan')
+  const request = ['run', '--in-process', '--each', 'cm', '-n', maps.namespace, '-l', 'app', '--save-plan', path]
+  const env = { CONCUR_STATE_DIR: local.stateDir, CONCUR_IN_PROCESS: '1' }
+  await concur([...request, '--', 'sh', '-c', 'echo $0 >> $1', '{{name}}', join(directory, 'ran')], { env })
+  await api.patch(maps.path('b'), { metadata: { labels: { app: null } } })
+
+  const untyped = await concur(['start', path, '--yes'], { env })
+  const typed = await local.run(['start', path, '--yes'])
+
+  assert.equal([untyped.code, typed.code], [2, 0])
+  assert.match(typed.stderr, `1 of the saved targets, such as ${maps.namespace}/b, will be left out`)
+  assert.is(read(join(directory, 'ran')), 'a\n')
+})
+
+test('the prompt lists every target and shows the dry run, and then asks again', async () => {
+  const maps = await stock(
+    'configmaps',
+    Object.fromEntries([...'abcdefg'].map((name) => [name, labelled({ app: 'x' })])),
+  )
+  const request = [
+    'patch',
+    'cm',
+    '-n',
+    maps.namespace,
+    '-l',
+    'app',
+    '-p',
+    'data: {mode: fast}',
+    '--in-process',
+    '--plain',
+  ]
+  const terminal = concurOnTerminal(request, {
+    columns: 120,
+    rows: 60,
+    env: { CONCUR_STATE_DIR: inProcess().stateDir },
+  })
+
+  await terminal.sees(/Change: +\{"data":\{"mode":"fast"\}\}.*and 2 others.*Pages: .*\[y\/N\]/s)
+  terminal.type('l\r')
+  await terminal.sees(/\/g\n.*\[y\/N\]/s)
+  terminal.type('d\r')
+  await terminal.sees(/7 objects: \+ data.mode: fast.*\[y\/N\]/s)
+  assert.equal(new Set(Object.values(await maps.read(({ data }) => data))), new Set([undefined]))
+  terminal.type('y\r')
+
+  assert.is(await terminal.exited, 0)
+  assert.equal(Object.values(await maps.read(({ data }) => data.mode)), Array(7).fill('fast'))
+})
+
+test.run()
