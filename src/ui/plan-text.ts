@@ -93,7 +93,7 @@ function describePace(planned: PlannedBatch): string {
   const capped = cap < spec.maxParallel ? ' (the cluster-wide cap)' : share
   if (worksSerially(spec) || userContainer(spec)) return `at most ${plural(cap, noun)} at once${capped}`
   const pages = Math.min(cap, Math.max(1, planned.plan.summary.pages))
-  const objects = Math.min(pages * spec.concurrency, planned.plan.summary.targets)
+  const objects = Math.min(pages * spec.concurrency, planned.plan.summary.targets - (planned.plan.summary.missing ?? 0))
   return `at most ${plural(objects, 'object')} at once${pages === cap ? capped : ''}, ${spec.qps ? `${spec.qps} requests/s in all` : 'no ceiling on the rate'}`
 }
 

@@ -51,7 +51,9 @@ export function optionLines(spec: BatchSpec): string[] {
     typeof value === 'object' && value
       ? Object.values(value).every((item) => isSaid(item ?? false))
       : value === false || value === undoes || (value !== true && detail.includes(String(value)))
-  const options = definedEntries(all).filter(([, value]) => !isSaid(value))
+  const options = definedEntries(all).filter(
+    ([key, value]) => !isSaid(value) && !detail.split(' ').includes(`--${key}`),
+  )
   const words = options.map(([key, value]) => (value === true ? key : `${key}=${toText(value)}`))
   return words.length ? [words.join(', ')] : []
 }

@@ -1,0 +1,107 @@
+import assert from 'node:assert/strict'
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { test } from 'uvu'
+import { specSchema } from '../../../src/actions/batch-schema.ts'
+import { CONFIG_MAPS, SECRETS } from '../../../src/api/resources.ts'
+import { readSavedPlan } from '../../../src/client/saved-plan/read.ts'
+import { restorePlan } from '../../../src/client/saved-plan/start.ts'
+import { savePlan } from '../../../src/client/saved-plan/write.ts'
+import { Arranger } from '../../../src/plan/arrange.ts'
+import { sealPlan } from '../../../src/plan/plan.ts'
+import { unpackPart } from '../../../src/records/plan.ts'
+
+const directory = mkdtempSync(join(tmpdir(), 'saved-plan-'))
+const path = join(directory, 'a.plan')
+test.after(() => rmSync(directory, { recursive: true }))
+
+const kube = { context: 'c', server: 'https://c', request: async () => ({ metadata: { uid: 'u' } }) } as never
+const NAMES = ['plain', 'two words', '"quoted"', '-', 'line\nbreak', 'right\u202eleft', '--- not found', 'é']
+
+async function save(more, count: number, { input = { patch: '{"data":{"a":"b"}}' }, type = CONFIG_MAPS } = {}) {
+  const spec = specSchema.parse({
+    action: { patch: {} },
+    targets: { resources: ['cm'], all: true },
+    serviceAccountName: 'a',
+    ...more,
+  })
+  const arranger = new Arranger(spec)
+  for (let index = 0; index < count; index++) {
+    const name = `${NAMES[index % NAMES.length]}${index < NAMES.length ? '' : index}`
+    const values = index % 3 ? { name, 'row.token': `hunter${index}` } : undefined
+    const placement = { values: { namespace: `n${index % 4}`, 'labels.stage': NAMES[index % 5] } }
+    arranger.add({
+      resource: type,
+      namespace: `n${index % 4}`,
+      name,
+      uid: `u${index}`,
+      resourceVersion: '7',
+      values,
+      placement,
+    })
+  }
+  const plan = sealPlan({ spec, input, selected: [type], reach: {} }, arranger.finish(), {})
+  const request = { spec, input, name: 'a', batchNamespace: 'concur', ownAccount: true, userRequest: {} }
+  await savePlan(kube, { request, plan, traits: { detachable: true }, warnings: [] } as never, path)
+  return { plan, request }
+}
+
+test('a plan comes back with the same targets, pages, waves and groups', async () => {
+  const waves = { key: 'labels.stage' }
+  const orders = [
+    {},
+    { canary: 3 },
+    { split: 'namespace' },
+    { waves, ramp: ['1', '50%'], canary: 2 },
+    { maxPer: { namespace: 1 } },
+    { waves, maxPer: { namespace: 2 }, waiting: { wait: true } },
+  ]
+  for (const order of orders) {
+    for (const count of [0, 1, 50, 2100]) {
+      const { plan, request } = await save(order, count)
+      const restored = await restorePlan(kube, await readSavedPlan(path), request)
+
+      const targets = ({ header, parts }) => [...parts].flatMap((part) => unpackPart(header, part))
+      assert.deepEqual(targets(restored), targets(plan))
+      assert.deepEqual(restored.header.pages, plan.header.pages)
+      assert.deepEqual(restored.schedule?.waves, plan.schedule?.waves)
+      assert.equal(restored.summary.canaryPages, plan.summary.canaryPages)
+      for (let position = 0; position < count; position++)
+        assert.deepEqual(restored.groupsAt?.(position), plan.groupsAt?.(position))
+      assert.doesNotMatch(readFileSync(path, 'utf8'), /hunter|\u202e/)
+    }
+  }
+})
+
+test('a patch comes back exactly, and one for Secrets stays out of the plan even with no target', async () => {
+  const patch = '{"a":9007199254740993,"b":"1.0","c":null,"<<":"no","d":"x\\r\\n\\tdigest \\n","e":"hunter2\\n  y\\n"}'
+  for (const type of [CONFIG_MAPS, SECRETS]) {
+    await save({}, 0, { input: { patch }, type })
+
+    assert.deepEqual((await readSavedPlan(path)).input, { patch })
+    assert.equal(readFileSync(path, 'utf8').includes('hunter2'), type === CONFIG_MAPS)
+  }
+})
+
+test('every truncation and every changed line is refused, and other encodings are not', async () => {
+  await save({}, 3)
+  const text = readFileSync(path, 'utf8')
+  const lines = text.trimEnd().split('\n')
+  const damaged = lines.flatMap((line, index) => [
+    lines.slice(0, index),
+    lines.with(index, `${line}0`),
+    lines.toSpliced(index, 1),
+  ])
+  for (const one of [...damaged, [...lines, 'more']]) {
+    writeFileSync(path, one.join('\n'))
+    await assert.rejects(readSavedPlan(path), { name: 'InputError' })
+  }
+  const windows = `\ufeff${text.replaceAll('\n', '\r\n')}`
+  for (const data of [text.trimEnd(), `${text}\n`, windows, Buffer.from(windows, 'utf16le')]) {
+    writeFileSync(path, data)
+    assert.equal([...(await readSavedPlan(path)).entries()].length, 3)
+  }
+})
+
+test.run()
