@@ -3,8 +3,10 @@ import { stringMap, subresourceName, text } from '../../api/fields.ts'
 import { isType, SECRETS } from '../../api/resources.ts'
 import { listFlag, textFlag } from '../../text/flags.ts'
 import { InputError } from '../../text/input-error.ts'
+import { findPlaceholders } from '../../text/template.ts'
 import { allows, readResources } from '../command.ts'
 import { defineAction, undoByRestoring } from '../definition.ts'
+import { namePlaceholders } from '../placeholders.ts'
 import { NO_WAIT_HINT } from '../waiting.ts'
 import { loadProgram, parseArgs, toInput } from './program.ts'
 
@@ -79,6 +81,13 @@ export const edit = defineAction({
       changedWord: 'changed',
     },
     rights: [{ verbs: ['get'] }, { verbs: ['get', 'patch'], subresource: options.subresource }],
+    plan: async ({ input }) => ({
+      summarize() {
+        const literal = findPlaceholders(Object.values(loadProgram(options, input).args), true)
+        const advice = 'edit fills no placeholders, but the filter can read each object'
+        return literal.length ? { warnings: [`${namePlaceholders(literal)} in --arg stays literal: ${advice}`] } : {}
+      },
+    }),
     sideEffects(input) {
       const template = MAY_REACH_SPEC.test(loadProgram(options, input).filter)
       return { workloadChange: () => ({ template }), pacingHint: NO_WAIT_HINT }
