@@ -162,6 +162,54 @@ spec:
                         description: Store each object first, so that undo can make it again.
                         type: boolean
                     description: Delete each object.
+                  drain:
+                    type: object
+                    properties:
+                      force:
+                        default: false
+                        description: Also evict pods that have no controller, or whose DaemonSet is gone.
+                        type: boolean
+                      ignoreDaemonSets:
+                        default: false
+                        description: "Leave DaemonSets' pods. Without it, they fail the node."
+                        type: boolean
+                      deleteEmptyDirData:
+                        default: false
+                        description: Also evict pods with an emptyDir, whose data is lost.
+                        type: boolean
+                      podSelector:
+                        description: Evict only the pods that this label selector matches.
+                        type: string
+                        minLength: 1
+                      gracePeriod:
+                        description: Seconds for each pod to stop in. If absent, its own.
+                        type: integer
+                        minimum: 0
+                        maximum: 2147483647
+                      disableEviction:
+                        default: false
+                        description: Delete pods, which ignores disruption budgets.
+                        type: boolean
+                      thenCreate:
+                        description: One object to make for each empty node. waiting.for is then judged on it, and not on the node.
+                        type: object
+                        properties:
+                          manifests:
+                            description: "YAML documents. If absent, the key \"manifests\" of inputSecret."
+                            type: string
+                            minLength: 1
+                          template:
+                            description: "Fill placeholders of every key, such as {{labels.team}} or {{row.team}}, for each target."
+                            type: boolean
+                      waitForReboot:
+                        default: false
+                        description: Wait until the node has a new bootID.
+                        type: boolean
+                      uncordon:
+                        default: false
+                        description: At the end, wait until the node is Ready, and uncordon it if this batch cordoned it.
+                        type: boolean
+                    description: Cordon each node, evict its pods, and wait for their replacements unless waiting.wait is false.
                   edit:
                     type: object
                     properties:
@@ -423,6 +471,7 @@ spec:
                         - apply
                         - cordon
                         - delete
+                        - drain
                         - edit
                         - label
                         - patch
@@ -460,8 +509,8 @@ spec:
                     description: Put back the values that another batch changed.
                 description: "What to do to each target: exactly one key, named as the command."
                 x-kubernetes-validations:
-                - rule: "[has(self.annotate), has(self.apply), has(self.cordon), has(self.create), has(self.delete), has(self.edit), has(self.evict), has(self.exec), has(self.label), has(self.migrate), has(self.patch), has(self.restart), has(self.rewrite), has(self.run), has(self.scale), has(self.set__dash__image), has(self.taint), has(self.uncordon), has(self.undo)].exists_one(given, given)"
-                  message: needs exactly one of annotate, apply, cordon, create, delete, edit, evict, exec, label, migrate, patch, restart, rewrite, run, scale, set-image, taint, uncordon, undo
+                - rule: "[has(self.annotate), has(self.apply), has(self.cordon), has(self.create), has(self.delete), has(self.drain), has(self.edit), has(self.evict), has(self.exec), has(self.label), has(self.migrate), has(self.patch), has(self.restart), has(self.rewrite), has(self.run), has(self.scale), has(self.set__dash__image), has(self.taint), has(self.uncordon), has(self.undo)].exists_one(given, given)"
+                  message: needs exactly one of annotate, apply, cordon, create, delete, drain, edit, evict, exec, label, migrate, patch, restart, rewrite, run, scale, set-image, taint, uncordon, undo
               targets:
                 default: {}
                 description: The objects to act on.

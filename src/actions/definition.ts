@@ -74,6 +74,8 @@ export interface Behaviour {
   waitsItself?: boolean
   /** What a worker needs on each type that it writes. */
   rights: Right[]
+  /** What it needs on `Reach.created`, the type that it makes for each target. */
+  createdVerbs?: string[]
   otherRights?(written: Resource[], targets: Targets): OtherRights
   /** Why it cannot work on a type that has the verbs in `rights`. */
   whyUnsupported?(type: ApiResource, targets: Targets): string | undefined

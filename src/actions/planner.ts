@@ -7,7 +7,7 @@ import type { ApiResource, Discovery } from '../kube/discovery.ts'
 import type { ObjectMeta } from '../kube/objects.ts'
 import type { Resource } from '../kube/paths.ts'
 import type { BoundList } from '../records/bound-list.ts'
-import type { Identity, ObjectGate, StoragePlan, Target } from '../records/plan.ts'
+import type { Created, Identity, ObjectGate, StoragePlan, Target } from '../records/plan.ts'
 import type { Input, Store } from '../records/store.ts'
 import type { LiveObject } from '../target/context.ts'
 import { HintedError, InputError } from '../text/input-error.ts'
@@ -53,6 +53,7 @@ export interface Reach {
   secretValues?: boolean
   /** The objects that the batch's gates read. */
   gates?: ObjectGate[]
+  created?: Created
 }
 
 export interface PlanProgress {

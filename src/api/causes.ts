@@ -28,7 +28,7 @@ export function toCause(failure: Failure): Cause {
   const message = failure.message.replace(UID, '<uid>').replace(/[\w:]+([-.][\w:]+)*/g, (word) => {
     const bare = word.replace(/:$/, '')
     if (bare === failure.name) return word.replace(bare, '<name>')
-    return bare === failure.namespace ? word.replace(bare, '<namespace>') : word
+    return bare && bare === failure.namespace ? word.replace(bare, '<namespace>') : word
   })
   return { reason: failure.reason, message, count: 1, examples: [qualifiedName(failure)] }
 }

@@ -4,7 +4,7 @@ import { MAX_TARGETS } from '../api/limits.ts'
 import type { BatchSpec } from '../api/spec.ts'
 import { formatApiVersion, type Resource, resourceName } from '../kube/paths.ts'
 import { computeDigest, newSalt, pack } from '../records/codec.ts'
-import type { Identity, PlanHeader, Row, Target } from '../records/plan.ts'
+import type { Created, Identity, PlanHeader, Row, Target } from '../records/plan.ts'
 import { Spool } from '../records/spool.ts'
 import { formatCount, plural } from '../text/count.ts'
 import { InputError } from '../text/input-error.ts'
@@ -28,6 +28,7 @@ export class PlanBuilder {
   readonly sourceNamespaces = new Set<string>()
   readonly written = new Set<number>()
   readonly sources = new Set<number>()
+  created?: Created
   /** The targets in pages. */
   total = 0
   missing = 0
@@ -94,6 +95,7 @@ export class PlanBuilder {
     countIn(this.byResource, resourceName(resource))
     if (namespace) countIn(this.byNamespace, namespace)
     this.written.add(this.indexOf(resource))
+    if (target.creates) this.created = { resource: target.creates.resource, namespace: target.creates.namespace }
     if (source) this.sources.add(this.indexOf(source.resource))
     if (source?.namespace) this.sourceNamespaces.add(source.namespace)
   }

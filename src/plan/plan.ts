@@ -180,6 +180,7 @@ export function sealPlan(
     namespaces: namespaces.length <= MAX_LISTED_NAMESPACES ? namespaces : undefined,
     schedule: schedule && computeDigest(pack(schedule)),
     gates: reach.gates?.length ? reach.gates : undefined,
+    created: builder.created,
   }
   const isOrdered = schedule || spec.maxParallelShare || spec.windows?.length || spec.gates || header.backup
   const packedHeader = pack(header, undefined, isOrdered ? ORDERED_VERSION : undefined)

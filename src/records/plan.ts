@@ -24,6 +24,9 @@ export const resourceSchema = z.object({
   namespaced: z.boolean(),
 })
 
+/** The type, and the namespace, of an object that is made for each target. */
+const createdSchema = z.object({ resource: resourceSchema, namespace: z.string() })
+
 export const detailSchema = z.object({
   /** migrate: the managedFields entries to relabel, by index and present apiVersion. */
   stale: z.array(z.tuple([count(), z.string()])).optional(),
@@ -34,6 +37,8 @@ export const detailSchema = z.object({
   source: z.tuple(identity).optional(),
   /** create: the UIDs of the manifest's ownerReferences that cannot hold where this object goes. */
   droppedOwners: z.array(z.string()).optional(),
+  /** drain: the object to make for the empty node. Its name is empty if the server is to generate one. */
+  creates: createdSchema.extend({ name: z.string() }).optional(),
   /** What the placeholders stand for. */
   values: z.record(z.string(), z.string()).optional(),
   /** The target starts only when every target of a lower stage has ended. 0 if absent, and may be negative. */
@@ -104,9 +109,11 @@ const headerSchema = z.object({
   schedule: z.string().optional(),
   /** One for each of `spec.gates.wait`. */
   gates: z.array(objectGateSchema).optional(),
+  created: createdSchema.optional(),
 })
 
 export type TargetDetail = z.output<typeof detailSchema>
+export type Created = z.output<typeof createdSchema>
 export type ObjectGate = z.output<typeof objectGateSchema>
 export type Row = z.output<typeof partSchema>[number]
 export type StoragePlan = z.output<typeof storageSchema>

@@ -89,7 +89,12 @@ function holds(condition: WaitCondition, object: LiveObject): boolean {
   }
 }
 
-async function awaitDone(target: Identity, context: TargetContext, rule: DoneRule, expected: Expected): Promise<void> {
+export async function awaitDone(
+  target: Identity,
+  context: TargetContext,
+  rule: DoneRule,
+  expected: Expected,
+): Promise<void> {
   const isDone = untilDone(target, rule, expected, context.intent?.beforeWrite)
   const goes = expected.deleted || awaitsDeletion(rule)
   const withPods = !goes && Boolean(rule.wait || rule.stableFor || rule.failFast)

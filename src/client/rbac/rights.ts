@@ -47,11 +47,12 @@ export function reachOfPlan(spec: BatchSpec, header: PlanHeader): Reach {
     namespaces: everywhere ? undefined : namespaces,
     secretValues,
     gates: header.gates,
+    created: header.created,
   }
 }
 
 /** What the action needs on its targets and gates, whoever runs it. */
-export function actionRights(spec: BatchSpec, { written, sources, namespaces, gates }: Reach): Rights {
+export function actionRights(spec: BatchSpec, { written, sources, namespaces, gates, created }: Reach): Rights {
   const rights: Rights = { inBatchNamespace: [], namespaced: [], namespaces, cluster: [], gates: gateRights(gates) }
   const action = findAction(spec)
   if (action.executor.kind === 'container') return rights
@@ -64,6 +65,14 @@ export function actionRights(spec: BatchSpec, { written, sources, namespaces, ga
   const { namespaced = [], cluster = [] } = action.otherRights?.(written, spec.targets) ?? {}
   rights.namespaced.push(...namespaced)
   rights.cluster.push(...cluster)
+  if (created && action.createdVerbs) {
+    // Like a gate's, its namespace need not be one of the targets'.
+    const namespace = created.namespace || undefined
+    const needed = rule(created.resource, action.createdVerbs)
+    const shared = rights.gates?.find((one) => one.namespace === namespace)
+    if (shared) shared.rules.push(needed)
+    else rights.gates?.push({ namespace, rules: [needed] })
+  }
   return rights
 }
 

@@ -1,0 +1,144 @@
+// The steps for one node: cordon, evict, create, await, uncordon. The intent names the step that is under way.
+import type { Waiting } from '../../api/waiting.ts'
+import type { Target } from '../../records/plan.ts'
+import type { Input } from '../../records/store.ts'
+import { awaitDone } from '../../target/awaiting.ts'
+import { type Handler, type LiveObject, type Success, type TargetContext, TargetFailure } from '../../target/context.ts'
+import { awaitsDeletion, compileDoneRule, type DoneRule } from '../../target/done-check.ts'
+import { readLive } from '../../target/live.ts'
+import { plural } from '../../text/count.ts'
+import { InputError } from '../../text/input-error.ts'
+import { emptyNode, type NodeDrain, tryEmptying } from './empty.ts'
+import { awaitReady, awaitReboot, cordon, isCordoned, readBootId, uncordon } from './node.ts'
+import type { DrainOptions } from './options.ts'
+import { Progress } from './progress.ts'
+import { type Creator, startCreator } from './then-create.ts'
+import { awaitTurn } from './turn.ts'
+
+interface Drain extends NodeDrain {
+  /** `--for` and its like. */
+  rule: DoneRule
+  creator?: Creator
+}
+
+export async function startDraining(
+  options: DrainOptions,
+  { wait: awaitsReplacements = true, ...waiting }: Waiting,
+  batch: { batchUid: string; input: Input },
+): Promise<Handler> {
+  const rule = await compileDoneRule(waiting)
+  checkRule(rule, options)
+  const creator = options.thenCreate && (await startCreator(options.thenCreate, rule, batch))
+  return {
+    recordsIntents: true,
+    inputValues: creator?.inputValues,
+    apply: (target: Target, context: TargetContext) =>
+      drainNode({ target, context, progress: new Progress(context), options, awaitsReplacements, rule, creator }),
+  }
+}
+
+function checkRule(rule: DoneRule, { thenCreate, waitForReboot, uncordon: reopens }: DrainOptions): void {
+  const flag =
+    (rule.failOn.length && '--fail-on') || (rule.stableFor && '--stable-for') || (rule.trustStatus && '--trust-status')
+  if (flag && !rule.for.length) throw new InputError(`${flag} needs --for in a drain`, 'Add --for CONDITION.')
+  if (rule.failFast && !(thenCreate && rule.for.length))
+    throw new InputError('--fail-fast needs --then-create and --for in a drain', "It judges that object's pods.")
+  if (!thenCreate && awaitsDeletion(rule) && (reopens || waitForReboot))
+    throw new InputError(
+      '--for delete waits until the node is gone, so it cannot go with --uncordon or --wait-for-reboot',
+    )
+}
+
+async function drainNode(drain: Drain): Promise<Success> {
+  const { target, context, progress, options, rule, creator } = drain
+  const node = await readLive(target, context)
+  if (!node) return progress.state.step !== 'cordon' && !creator && awaitsDeletion(rule) ? 'changed' : 'gone'
+  if (progress.state.step !== 'uncordon' && progress.state.cordonedIn !== context.round) {
+    if (!isCordoned(node)) await awaitTurn(target, context, options)
+    const outcome = await close(node, drain)
+    if (outcome === 'gone' || outcome === 'skipped') return outcome
+  }
+  if (context.dryRun) return tryTheRest(drain)
+  context.markInProgress()
+  try {
+    await takeSteps(drain)
+  } catch (error) {
+    throw error instanceof TargetFailure ? keepingSlot(error) : error
+  }
+  return progress.state.changed ? 'changed' : 'unchanged'
+}
+
+/** Once in each round. A retry goes on at the step that failed, unless someone has opened the node to pods since. */
+async function close(node: LiveObject, { target, context, progress }: Drain): Promise<Success> {
+  const { step, changed } = progress.state
+  const bootId = step === 'cordon' && !isCordoned(node) ? readBootId(node) : (progress.state.bootId ?? readBootId(node))
+  if (step !== 'cordon' && !isCordoned(node)) await progress.save({ step: 'evict' })
+  const outcome = await cordon(target, context, progress, bootId)
+  if (outcome === 'gone' || outcome === 'skipped') return outcome
+  await progress.save({
+    step: step === 'cordon' ? 'evict' : progress.state.step,
+    cordonedIn: context.round,
+    changed: changed || outcome === 'changed',
+    bootId,
+    pods: undefined,
+    passes: undefined,
+  })
+  return outcome
+}
+
+async function takeSteps(drain: Drain): Promise<void> {
+  const { target, context, progress, options, rule, creator } = drain
+  if (progress.state.step === 'evict') {
+    await emptyNode(drain)
+    // A reboot from before the object was made is not the one that it asks for.
+    const node = creator && !progress.state.creation ? await readLive(target, context) : undefined
+    const bootId = node ? readBootId(node) : progress.state.bootId
+    const next = { step: creator ? 'create' : 'await', bootId, pods: undefined } as const
+    const isLast = !creator && !options.waitForReboot && !options.uncordon && !rule.for.length
+    if (isLast) return
+    await progress.save(next, { baselines: undefined })
+  }
+  if (progress.state.step === 'create') {
+    const isNew = !progress.state.creation
+    if (isNew && !(await readLive(target, context))) throw new TargetFailure('NodeDeleted', 'someone else deleted it')
+    await creator?.createAndAwait(drain)
+    await progress.save({ step: 'await' })
+  }
+  if (progress.state.step === 'await') {
+    await awaitNode(drain).catch((error: unknown) => {
+      const isDeleted = error instanceof TargetFailure && error.reason === 'Deleted'
+      throw isDeleted ? new TargetFailure('NodeDeleted', error.message) : error
+    })
+    if (options.uncordon && progress.fields.changes?.length) await progress.save({ step: 'uncordon' })
+  }
+  if (progress.state.step === 'uncordon' && progress.fields.changes) await uncordon(target, context, progress)
+}
+
+async function awaitNode({ target, context, progress, options, rule, creator }: Drain): Promise<void> {
+  if (options.waitForReboot) await awaitReboot(target, context, progress.state.bootId)
+  if (!creator && rule.for.length) await awaitDone(target, context, rule, {})
+  if (options.uncordon) await awaitReady(target, context)
+}
+
+/** A failed node is out of service until someone looks at it, so it goes on counting against the cap. */
+function keepingSlot({ reason, message }: TargetFailure): TargetFailure {
+  const isClosed = reason !== 'Uncordoned' && reason !== 'NodeDeleted'
+  return new TargetFailure(reason, isClosed ? `${message}. The node stays cordoned` : message, { ended: false })
+}
+
+async function tryTheRest(drain: Drain): Promise<Success> {
+  const { target, context, progress, options, creator } = drain
+  const closes = progress.state.changed
+  const { count, refusal } = await tryEmptying(drain)
+  await creator?.createAndAwait(drain)
+  const effects = [
+    closes && 'cordoned',
+    count && `${plural(count, 'pod')} ${options.disableEviction ? 'deleted' : 'evicted'}`,
+    refusal && `after a wait (${refusal.message})`,
+    creator && `${target.creates?.resource.kind} created`,
+    closes && options.uncordon && 'uncordoned',
+  ].filter(Boolean)
+  if (!effects.length) return 'unchanged'
+  context.preview(effects.join(', '))
+  return 'changed'
+}

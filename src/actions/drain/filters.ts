@@ -1,0 +1,81 @@
+// Which of a node's pods go, which stay, and which prevent the drain. These are kubectl drain's rules, in its order.
+import { qualifiedName } from '../../api/causes.ts'
+import { LABELS } from '../../api/names.ts'
+import { DAEMON_SETS } from '../../api/resources.ts'
+import type { Request } from '../../kube/client.ts'
+import { isGone } from '../../kube/errors.ts'
+import { resourcePath } from '../../kube/paths.ts'
+import { objectsAt, textAt } from '../../match/status.ts'
+import type { LiveObject } from '../../target/context.ts'
+import type { DrainOptions } from './options.ts'
+
+const MIRROR = 'kubernetes.io/config.mirror'
+const CORDON_TAINT = 'node.kubernetes.io/unschedulable'
+
+/** Why a pod prevents the drain, and the flag that would allow it. */
+export const REFUSALS = {
+  daemonSet: 'managed by a DaemonSet (use --ignore-daemonsets)',
+  orphan: 'whose DaemonSet is gone (use --force)',
+  emptyDir: 'with an emptyDir (use --delete-emptydir-data)',
+  unmanaged: 'with no controller (use --force)',
+}
+
+export type Fate = 'evict' | 'stay' | keyof typeof REFUSALS
+
+/** The result reads each DaemonSet once. */
+export function podFilter(
+  { force, ignoreDaemonSets, deleteEmptyDirData }: DrainOptions,
+  send: (request: Request) => Promise<unknown>,
+): (pod: LiveObject) => Promise<Fate> {
+  const daemonSets = new Map<string, Promise<boolean>>()
+  function exists(namespace: string | undefined, name: string): Promise<boolean> {
+    const path = resourcePath(DAEMON_SETS, { namespace, name })
+    const found =
+      daemonSets.get(path) ??
+      send({ path, metadataOnly: true }).then(
+        () => true,
+        (error: unknown) => (isGone(error) ? false : Promise.reject(error)),
+      )
+    daemonSets.set(path, found)
+    return found
+  }
+
+  return async (pod) => {
+    const { namespace, annotations = {}, ownerReferences } = pod.metadata
+    const owner = ownerReferences?.find(({ controller }) => controller)
+    if (owner?.kind === 'DaemonSet' && owner.apiVersion === 'apps/v1' && !isFinished(pod)) {
+      if (await exists(namespace, owner.name)) return ignoreDaemonSets ? 'stay' : 'daemonSet'
+      if (!force) return 'orphan'
+    }
+    if (MIRROR in annotations) return 'stay'
+    if (isFinished(pod)) return 'evict'
+    // A worker that tolerates the cordon could evict itself, and come back, for ever.
+    if (isBatchPod(pod) && toleratesCordon(pod)) return 'stay'
+    if (hasEmptyDir(pod) && !deleteEmptyDirData) return 'emptyDir'
+    return owner || force ? 'evict' : 'unmanaged'
+  }
+}
+
+export function podName({ metadata: { namespace = '', name } }: LiveObject): string {
+  return qualifiedName({ namespace, name })
+}
+
+export function isFinished(pod: LiveObject): boolean {
+  return ['Succeeded', 'Failed'].includes(textAt(pod, 'status', 'phase') ?? '')
+}
+
+export function hasEmptyDir(pod: LiveObject): boolean {
+  return objectsAt(pod, 'spec', 'volumes').some(({ emptyDir }) => emptyDir)
+}
+
+/** The pod of a batch's Job, which may be the very worker that drains the node. */
+export function isBatchPod({ metadata }: LiveObject): boolean {
+  return metadata.labels?.[LABELS.batch] !== undefined
+}
+
+export function toleratesCordon(pod: LiveObject): boolean {
+  return objectsAt(pod, 'spec', 'tolerations').some(
+    ({ key, operator, value, effect }) =>
+      (!effect || effect === 'NoSchedule') && (!key || key === CORDON_TAINT) && (operator === 'Exists' || !value),
+  )
+}

@@ -1,0 +1,105 @@
+// What the plan says about the nodes' pods, before any write: how many go, and which pods and budgets will block.
+import { qualifiedName } from '../../api/causes.ts'
+import { DISRUPTION_BUDGETS, PODS } from '../../api/resources.ts'
+import type { Kube } from '../../kube/client.ts'
+import { isForbidden } from '../../kube/errors.ts'
+import { listChunks } from '../../kube/list.ts'
+import { resourcePath } from '../../kube/paths.ts'
+import { isReady, podSelector } from '../../match/pods.ts'
+import { labelMatcher } from '../../match/selector.ts'
+import { numberAt, textAt } from '../../match/status.ts'
+import type { LiveObject } from '../../target/context.ts'
+import { firstFew, formatCount, plural } from '../../text/count.ts'
+import { fieldAt } from '../../text/json.ts'
+import type { ActionPlan } from '../planner.ts'
+import { hasEmptyDir, isBatchPod, isFinished, podFilter, podName, REFUSALS, toleratesCordon } from './filters.ts'
+import type { DrainOptions } from './options.ts'
+
+/** For more nodes than this, one list of all pods costs less than a list for each. */
+const MAX_LISTS = 50
+const MAX_NAMED = 10
+
+interface Budget {
+  name: string
+  allowed: number
+  covers(pod: LiveObject): boolean
+}
+
+export async function forecastPods(kube: Kube, nodes: Set<string>, options: DrainOptions): Promise<ActionPlan> {
+  const findFate = podFilter(options, kube.request)
+  const budgets = options.disableEviction ? new Map<string, Budget[]>() : await readBudgets(kube)
+  const found = new Map<string, { count: number; names: string[] }>()
+  const closedBudgets = new Set<string>()
+  const total = { evict: 0, stay: 0 }
+  function note(warning: string, pod: LiveObject): void {
+    const { count = 0, names = [] } = found.get(warning) ?? {}
+    if (count < MAX_NAMED) names.push(`${podName(pod)} on ${textAt(pod, 'spec', 'nodeName')}`)
+    found.set(warning, { count: count + 1, names })
+  }
+
+  for await (const pod of listPods(kube, nodes, options)) {
+    // A Job's pod is short-lived: this may be the one that plans.
+    if (isBatchPod(pod)) continue
+    const fate = await findFate(pod)
+    if (fate === 'evict' || fate === 'stay') total[fate]++
+    else note(`nodes will fail, and stay cordoned, for pods ${REFUSALS[fate]}`, pod)
+    if (fate !== 'evict' || isFinished(pod) || pod.metadata.deletionTimestamp) continue
+    const hasController = pod.metadata.ownerReferences?.some(({ controller }) => controller)
+    if (!hasController) note('nothing will replace pods with no controller', pod)
+    else if (toleratesCordon(pod)) note('pods that tolerate a cordon may come back, which fails their node', pod)
+    if (hasEmptyDir(pod)) note("data will be lost: pods' emptyDir volumes", pod)
+    // The server asks no budget about a pod that has not started.
+    if (textAt(pod, 'status', 'phase') === 'Pending') continue
+    const [budget, other] = budgets?.get(pod.metadata.namespace ?? '')?.filter(({ covers }) => covers(pod)) ?? []
+    if (other) note('nodes will fail, and stay cordoned, for pods under more than one disruption budget', pod)
+    else if (budget?.allowed === 0 && isReady(pod)) {
+      closedBudgets.add(budget.name)
+      note('pods will wait for a disruption budget', pod)
+    }
+  }
+
+  const warnings = [...found].map(([warning, { count, names }]) => {
+    const more = count > names.length ? ` and ${formatCount(count - names.length)} more` : ''
+    return `${warning}: ${names.join(', ')}${more}`
+  })
+  if (closedBudgets.size)
+    warnings.push(`disruption budgets that allow no eviction now: ${firstFew([...closedBudgets], MAX_NAMED)}`)
+  if (!budgets) warnings.push('you may not list poddisruptionbudgets, so the plan cannot say which will block')
+  const verb = options.disableEviction ? 'delete, with no regard for disruption budgets' : 'evict'
+  const staying = total.stay ? `; ${formatCount(total.stay)} will stay` : ''
+  return { details: { Pods: [`${plural(total.evict, 'pod')} to ${verb}${staying}`] }, warnings }
+}
+
+async function* listPods(kube: Kube, nodes: Set<string>, options: DrainOptions): AsyncGenerator<LiveObject> {
+  const fieldSelectors = nodes.size > MAX_LISTS ? [undefined] : [...nodes].map((name) => `spec.nodeName=${name}`)
+  for (const fieldSelector of fieldSelectors) {
+    const query = { paths: [resourcePath(PODS)], labelSelector: options.podSelector, fieldSelector }
+    for await (const { items } of listChunks<LiveObject>(kube, query))
+      yield* items.filter((pod) => nodes.has(textAt(pod, 'spec', 'nodeName') ?? ''))
+  }
+}
+
+/** By namespace. Undefined if they may not be listed, which a drain does not need. */
+async function readBudgets(kube: Kube): Promise<Map<string, Budget[]> | undefined> {
+  const budgets = new Map<string, Budget[]>()
+  try {
+    for await (const { items } of listChunks<LiveObject>(kube, { paths: [resourcePath(DISRUPTION_BUDGETS)] })) {
+      // A budget with no selector covers no pod, and one with an empty selector covers all.
+      for (const budget of items.filter((one) => fieldAt(one, 'spec', 'selector'))) {
+        const { namespace = '', name } = budget.metadata
+        const selector = podSelector(DISRUPTION_BUDGETS.kind, budget)
+        const matches = selector ? labelMatcher(selector) : () => true
+        if (!budgets.has(namespace)) budgets.set(namespace, [])
+        budgets.get(namespace)?.push({
+          name: qualifiedName({ namespace, name }),
+          allowed: numberAt(budget, 'status', 'disruptionsAllowed') ?? 0,
+          covers: (pod) => matches(pod.metadata.labels),
+        })
+      }
+    }
+  } catch (error) {
+    if (isForbidden(error)) return undefined
+    throw error
+  }
+  return budgets
+}

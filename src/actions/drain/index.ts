@@ -1,0 +1,131 @@
+import { type Rule, rule } from '../../api/rbac.ts'
+import { DAEMON_SETS, isType, NODES, PODS } from '../../api/resources.ts'
+import type { Waiting } from '../../api/waiting.ts'
+import { labelMatcher } from '../../match/selector.ts'
+import { integerFlag, switchFlag, textFlag } from '../../text/flags.ts'
+import { InputError } from '../../text/input-error.ts'
+import { readResources } from '../command.ts'
+import { defineAction, undoByRestoring } from '../definition.ts'
+import { replacementRights } from '../eviction/replacements.ts'
+import { manifestsInput } from '../manifests/input.ts'
+import { waitFlag } from '../own-wait.ts'
+import { TEMPLATE_FLAG } from '../placeholders.ts'
+import { type DrainOptions, drainSchema } from './options.ts'
+
+const question = (describe: string, label: string) => switchFlag({ describe, form: { label, placeholder: 'no' } })
+
+export const drain = defineAction({
+  schema: drainSchema,
+  selection: 'filtered types',
+  waiting: 'own',
+  sample: {
+    about: 'Drain nodes, and open them again.',
+    options: { ignoreDaemonSets: true, uncordon: true },
+    selects: 'nodes',
+  },
+
+  command: {
+    usage: 'RESOURCES',
+    summary: 'Empty nodes a few at a time, and wait for the replacements of their pods',
+    note: '--max-parallel counts nodes, and --target-timeout is the limit for one. --for is judged on the object of --then-create, or else on the node.',
+    example: 'drain nodes -l pool=general --ignore-daemonsets --max-parallel 3',
+    flags: {
+      'ignore-daemonsets': question("Leave DaemonSets' pods, which otherwise fail the node", 'Skip DaemonSets'),
+      'delete-emptydir-data': question('Also evict pods with an emptyDir, whose data is lost', 'Lose emptyDir'),
+      force: switchFlag({ describe: 'Also evict pods that have no controller' }),
+      'pod-selector': textFlag({ value: 'SELECTOR', once: true, describe: 'Evict only the pods with these labels' }),
+      'grace-period': integerFlag([-1], {
+        value: 'SECONDS',
+        describe: 'Time for each pod to stop in (its own by default)',
+      }),
+      'disable-eviction': switchFlag({ describe: 'Delete pods, which ignores disruption budgets' }),
+      wait: waitFlag("the evicted pods' replacements are ready"),
+      'then-create': textFlag({
+        value: 'FILE',
+        complete: 'files',
+        once: true,
+        describe: 'Make this object once for each empty node, with {{name}} filled in',
+      }),
+      template: { ...TEMPLATE_FLAG, form: undefined },
+      'wait-for-reboot': switchFlag({ describe: 'Wait until the node has a new bootID' }),
+      uncordon: question('At the end, wait for Ready and uncordon a node that this batch cordoned', 'Uncordon'),
+    },
+    form: { suits: (type) => isType(type, NODES) },
+    async read(line) {
+      const { flags } = line
+      const { 'then-create': file, 'grace-period': seconds = -1, template } = flags
+      if (template && !file) throw new InputError('--template has nothing to fill', 'Add --then-create FILE.')
+      const resources = readResources(line, 'nodes')
+      const manifests = file ? await (await import('../../text/files.ts')).readManifests([file], {}) : undefined
+      const options = {
+        force: flags.force,
+        ignoreDaemonSets: flags['ignore-daemonsets'],
+        deleteEmptyDirData: flags['delete-emptydir-data'],
+        podSelector: flags['pod-selector'],
+        // As in kubectl drain, -1 is the pod's own.
+        gracePeriod: seconds < 0 ? undefined : seconds,
+        disableEviction: flags['disable-eviction'],
+        thenCreate: manifests && { template: template || undefined },
+        waitForReboot: flags['wait-for-reboot'],
+        uncordon: flags.uncordon,
+      }
+      return { options, resources, manifests, input: manifests && manifestsInput(manifests) }
+    },
+  },
+
+  undo: undoByRestoring({ metadataOnly: false, secretValues: false }),
+
+  configure: (options, waiting = {}) => ({
+    policy: {
+      capCounts: 'objects',
+      defaultMaxFailures: 0,
+      defaultTargetTimeout: '10m',
+      defaultNamespaces: 'current',
+      skipsNothing: false,
+      requestsPerTarget: 20,
+      changedWord: 'drained',
+    },
+    detail: describeSteps(options, waiting),
+    waitsItself: true,
+    rights: [{ verbs: ['get', 'list', 'watch', 'patch'] }],
+    // A retry deletes an object that --fail-on has condemned, to make it again.
+    createdVerbs: ['create', 'get', 'list', 'watch', ...(waiting.failOn?.length ? ['delete'] : [])],
+    otherRights: () => ({ cluster: podRights(options, waiting) }),
+    whyUnsupported: (type) => (isType(type, NODES) ? undefined : 'cannot be drained: only nodes can'),
+    plan: async (scope) => (await import('./plan.ts')).planDrain(scope, options),
+    executor: {
+      kind: 'worker',
+      async start(batch) {
+        if (options.podSelector) labelMatcher(options.podSelector)
+        return (await import('./apply.ts')).startDraining(options, waiting, batch)
+      },
+    },
+  }),
+})
+
+function podRights({ disableEviction }: DrainOptions, { wait = true }: Waiting): Rule[] {
+  return [
+    rule(PODS, ['get', 'list', 'watch', ...(disableEviction ? ['delete'] : [])]),
+    ...(disableEviction ? [] : [rule(PODS, ['create'], { subresource: 'eviction' })]),
+    rule(DAEMON_SETS, ['get']),
+    ...(wait ? replacementRights().filter(({ resources }) => !resources.includes(PODS.plural)) : []),
+  ]
+}
+
+function describeSteps({ podSelector, thenCreate, waitForReboot, uncordon }: DrainOptions, waiting: Waiting): string {
+  const conditions = waiting.for?.length && `wait for ${waiting.for.join(' and ')}`
+  const steps = [
+    thenCreate && 'create an object',
+    thenCreate && conditions,
+    waitForReboot && 'wait for a reboot',
+    !thenCreate && conditions,
+    uncordon && 'uncordon',
+  ].filter(Boolean)
+  return [
+    podSelector && `of pods with ${podSelector}`,
+    waiting.wait === false && 'with no wait for replacements',
+    steps.length && `and then ${steps.join(', ')}`,
+  ]
+    .filter(Boolean)
+    .join(' ')
+}

@@ -1,0 +1,24 @@
+import * as z from 'zod'
+import { amount, text } from '../../api/fields.ts'
+import { MANIFEST_FIELDS } from '../manifests/flags.ts'
+
+const off = (describe: string): z.ZodDefault<z.ZodBoolean> => z.boolean().default(false).describe(describe)
+
+export const drainSchema = z
+  .object({
+    force: off('Also evict pods that have no controller, or whose DaemonSet is gone.'),
+    ignoreDaemonSets: off("Leave DaemonSets' pods. Without it, they fail the node."),
+    deleteEmptyDirData: off('Also evict pods with an emptyDir, whose data is lost.'),
+    podSelector: text().optional().describe('Evict only the pods that this label selector matches.'),
+    gracePeriod: amount().optional().describe('Seconds for each pod to stop in. If absent, its own.'),
+    disableEviction: off('Delete pods, which ignores disruption budgets.'),
+    thenCreate: z
+      .object(MANIFEST_FIELDS)
+      .optional()
+      .describe('One object to make for each empty node. waiting.for is then judged on it, and not on the node.'),
+    waitForReboot: off('Wait until the node has a new bootID.'),
+    uncordon: off('At the end, wait until the node is Ready, and uncordon it if this batch cordoned it.'),
+  })
+  .describe('Cordon each node, evict its pods, and wait for their replacements unless waiting.wait is false.')
+
+export type DrainOptions = z.output<typeof drainSchema>

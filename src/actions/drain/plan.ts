@@ -1,0 +1,98 @@
+import { readNamespaces } from '../../api/namespaces.ts'
+import { parallelCap } from '../../api/order.ts'
+import { NODES } from '../../api/resources.ts'
+import { listChunks } from '../../kube/list.ts'
+import { resourcePath } from '../../kube/paths.ts'
+import { isReady } from '../../match/pods.ts'
+import { objectsAt, textAt } from '../../match/status.ts'
+import type { Created } from '../../records/plan.ts'
+import type { LiveObject } from '../../target/context.ts'
+import { firstFew } from '../../text/count.ts'
+import { InputError } from '../../text/input-error.ts'
+import { checkDnsLabel } from '../../text/names.ts'
+import { loadManifests, type ManifestOptions } from '../manifests/input.ts'
+import { type ManifestPlanner, planManifests } from '../manifests/plan.ts'
+import type { Planner, Scope } from '../planner.ts'
+import { forecastPods } from './forecast.ts'
+import { isCordoned } from './node.ts'
+import type { DrainOptions } from './options.ts'
+import { requireOneManifest } from './then-create.ts'
+import { isDown } from './turn.ts'
+
+const MAX_NAMED = 10
+
+/** Each selected node is one target, which names the object that will be made for it. */
+export async function planDrain(scope: Scope, options: DrainOptions): Promise<Planner> {
+  const template = options.thenCreate && (await planTemplate(scope, options.thenCreate))
+  const nodes = new Set<string>()
+  const down: string[] = []
+  return {
+    reach: { written: scope.selected, sources: [], namespaces: scope.namespaces, created: template?.created },
+    keys: template?.planner.keys,
+    reads: template?.planner.reads,
+    wholeObjects: true,
+    targetsFor(identity, metadata, keyValues, node) {
+      nodes.add(identity.name)
+      if (isDown(node, options)) down.push(identity.name)
+      const [made] = template?.planner.targetsFor(identity, metadata, keyValues, node) ?? []
+      if (!made || !template) return [identity]
+      const { name, values, droppedOwners } = made
+      return [{ ...identity, values, droppedOwners, creates: { ...template.created, name } }]
+    },
+    async summarize(plan) {
+      const { details, warnings = [] } = await forecastPods(scope.kube, nodes, options)
+      const cap = parallelCap(scope.spec, { targets: nodes.size })
+      const more = [
+        describeDown(down, nodes.size, cap),
+        nodes.size > 0 && (!options.uncordon || cap >= nodes.size) && (await findLackOfNodes(scope, nodes)),
+        findMissingWait(scope, options),
+        ...((await template?.planner.summarize(plan))?.warnings ?? []),
+      ]
+      return { details, warnings: [...warnings, ...more.flatMap((warning) => warning || [])] }
+    },
+  }
+}
+
+async function planTemplate(
+  scope: Scope,
+  options: ManifestOptions,
+): Promise<{ planner: ManifestPlanner; created: Created }> {
+  const manifests = requireOneManifest(scope.manifests ?? (await loadManifests(options, scope.input)))
+  const planner = await planManifests(scope, manifests, options)
+  const [type] = planner.reach?.written ?? []
+  if (!type) throw new InputError('--then-create has no object')
+  const { group, version, plural, kind, namespaced } = type
+  const namespace = namespaced ? (textAt(manifests[0]?.value, 'metadata', 'namespace') ?? scope.defaultNamespace) : ''
+  if (namespaced) {
+    // The batch's rights are for one namespace, so it cannot be a placeholder.
+    checkDnsLabel(namespace, 'the namespace of --then-create')
+    await readNamespaces(scope.kube, [namespace], false)
+  }
+  return { planner, created: { resource: { group, version, plural, kind, namespaced }, namespace } }
+}
+
+function describeDown(down: string[], selected: number, cap: number): string | undefined {
+  if (!down.length || down.length === selected) return undefined
+  const text = `nodes that are already down count against --max-parallel ${cap}: ${firstFew(down, MAX_NAMED)}`
+  return down.length < cap ? text : `${text}. No other node starts until you fix them, leave them out or raise the cap`
+}
+
+async function findLackOfNodes({ kube }: Scope, selected: Set<string>): Promise<string | undefined> {
+  const takesPods = (node: LiveObject): boolean =>
+    isReady(node) &&
+    !isCordoned(node) &&
+    objectsAt(node, 'spec', 'taints').every(({ effect }) => effect === 'PreferNoSchedule')
+  let closesOne = false
+  for await (const { items } of listChunks<LiveObject>(kube, { paths: [resourcePath(NODES)] })) {
+    const open = items.filter(takesPods)
+    if (open.some(({ metadata }) => !selected.has(metadata.name))) return undefined
+    closesOne ||= open.length > 0
+  }
+  if (!closesOne) return undefined
+  return "every node that takes ordinary pods will be cordoned at once. Replacements and concur's own pods then have nowhere to go: add nodes, or use --in-process and --wait=false"
+}
+
+function findMissingWait({ spec }: Scope, { thenCreate, uncordon, waitForReboot }: DrainOptions): string | undefined {
+  if (!thenCreate || !uncordon || waitForReboot || spec.waiting?.for?.length) return undefined
+  return 'each node is uncordoned as soon as its object is made. To wait for the work, add --for or --wait-for-reboot'
+}

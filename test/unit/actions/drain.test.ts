@@ -1,0 +1,77 @@
+import assert from 'node:assert/strict'
+import fc from 'fast-check'
+import { suite } from 'uvu'
+import { toleratesCordon } from '../../../src/actions/drain/filters.ts'
+import { findLackOfRoom, isDown } from '../../../src/actions/drain/turn.ts'
+import { toCause } from '../../../src/api/causes.ts'
+import { checkBatchRequest } from '../../../src/client/request/defaults.ts'
+import { errorFromStatus } from '../../../src/kube/status.ts'
+import { retryPolicy } from '../../../src/worker/retry-policy.ts'
+
+const test = suite('drain')
+
+test('workers that decide at once, each blind to the others, never take more nodes down than the cap', () => {
+  const sizes = [fc.integer({ min: 1, max: 8 }), fc.integer({ min: 1, max: 8 }), fc.array(fc.boolean())] as const
+  const property = fc.property(...sizes, (cap, alreadyDown, hasSubject) => {
+    const down = Array.from({ length: alreadyDown }, (_, index) => `down-${index}`)
+    const tasks = Array.from({ length: cap }, (_, index) => (hasSubject[index] ? `node-${index}` : undefined))
+    const started = tasks.filter((_, index) => !findLackOfRoom(down, { cap, ahead: tasks.slice(0, index) }))
+    assert.equal(started.length, Math.max(0, cap - alreadyDown))
+  })
+  fc.assert(property, { seed: 1 })
+})
+
+test('a node that is down and has a slot counts once', () => {
+  assert.equal(findLackOfRoom(['a', 'b'], { cap: 3, ahead: ['a'] }), undefined)
+  assert.match(findLackOfRoom(['a', 'b'], { cap: 3, ahead: ['c'] }).message, /cap of 3: a, b$/)
+})
+
+test('a cordoned node is down only for a batch that uncordons', () => {
+  const node = (unschedulable, status) => ({
+    spec: { unschedulable },
+    status: { conditions: [{ type: 'Ready', status }] },
+  })
+  const nodes = [node(false, 'True'), node(true, 'True'), node(false, 'Unknown'), node(true, 'False')]
+  const down = (uncordon) => nodes.map((one) => isDown(one, { uncordon }))
+  assert.deepEqual(down(true), [false, true, true, true])
+  assert.deepEqual(down(false), [false, false, true, false])
+})
+
+test('which tolerations let a pod onto a cordoned node', () => {
+  const tolerations = [
+    { operator: 'Exists' },
+    { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' },
+    { operator: 'Exists', effect: 'NoExecute' },
+    { key: 'other', operator: 'Exists' },
+  ]
+  const verdicts = tolerations.map((one) => toleratesCordon({ spec: { tolerations: [one] } }))
+  assert.deepEqual(verdicts, [true, true, false, false])
+})
+
+test("a disruption budget's 429 is no outage, and any other is", () => {
+  const policy = (causes) => retryPolicy(errorFromStatus({ details: { causes } }, 429)).kind
+  assert.deepEqual([policy([{ reason: 'DisruptionBudget' }]), policy([])], ['never', 'untilIsolated'])
+})
+
+test("a node's failure keeps its colons, though it has no namespace", () => {
+  const failure = { resource: 'nodes', namespace: '', name: 'a', reason: 'CannotDrain', message: 'pods (bare): x/y' }
+  assert.equal(toCause(failure).message, failure.message)
+})
+
+test('flags that have no meaning together are refused', async () => {
+  const object = 'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n'
+  const cases = [
+    [{}, { failOn: ['condition=Failed'] }, /--fail-on needs --for/],
+    [{}, { stableFor: '1m' }, /--stable-for needs --for/],
+    [{}, { for: ['condition=Ready'], failFast: true }, /--fail-fast needs --then-create/],
+    [{ uncordon: true }, { for: ['delete'] }, /cannot go with --uncordon/],
+    [{ podSelector: 'a in (' }, undefined, /selector/],
+    [{ thenCreate: { manifests: `${object}---\n${object}` } }, undefined, /one object, and was given 2/],
+  ]
+  for (const [drain, waiting, message] of cases) {
+    const spec = { action: { drain }, waiting, targets: { resources: ['nodes'], all: true } }
+    await assert.rejects(checkBatchRequest({ spec }), message)
+  }
+})
+
+test.run()
