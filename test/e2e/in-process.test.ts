@@ -157,7 +157,7 @@ test('is not misled by a half-removed batch, a torn lock, or a batch from a late
   assert.is((await local.act(label('pay'), 'again')).code, 0)
   assert.equal(await roles.read(labelsOf), { a: { team: 'pay' } })
 
-  writeFileSync(file, gzipSync('{"version":2}'))
+  writeFileSync(file, gzipSync('{"version":99}'))
 
   assert.match((await local.run(['status', 'again'])).stderr, 'upgrade concur')
   assert.is((await local.run([...label('ops'), '--yes'])).code, 0)
