@@ -72,6 +72,8 @@ export interface Behaviour {
   waiting?: Waiting
   /** The action carries out `spec.waiting` between its own steps, so no wait follows `apply`. */
   waitsItself?: boolean
+  /** Its handler starts from `takeListed`, so planning notes where each target was listed. */
+  takesListed?: boolean
   /** What a worker needs on each type that it writes. */
   rights: Right[]
   /** What it needs on `Reach.created`, the type that it makes for each target. */

@@ -21,6 +21,11 @@ export function worksSerially(spec: BatchSpec): boolean {
   return holdsSlot(spec) || Object.keys(spec.maxPer ?? {}).length > 0
 }
 
+/** Whether workers may take the targets from lists. One that waits for each target would find them out of date. */
+export function readsAhead(spec: BatchSpec): boolean {
+  return Boolean(findAction(spec).takesListed) && !holdsSlot(spec)
+}
+
 /** The container that the batch's pages run in place of a worker, if they do. */
 export function userContainer(spec: BatchSpec): ContainerExecutor | undefined {
   const { executor } = findAction(spec)

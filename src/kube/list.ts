@@ -25,6 +25,8 @@ export interface Chunk<T> {
   items: T[]
   /** The resourceVersion of the list's first chunk. A watch from it misses nothing. */
   resourceVersion: string
+  /** The continue token that asked for this chunk. */
+  token?: string
 }
 
 interface List {
@@ -72,8 +74,8 @@ export async function* listChunks<T>(kube: Kube, options: ListOptions): AsyncGen
     const items = cursor.advance(list.items ?? [])
     if (items.length > 0) expiries = 0
     resourceVersion ??= list.metadata?.resourceVersion ?? ''
+    yield { items: items as T[], resourceVersion, token }
     token = list.metadata?.continue
-    yield { items: items as T[], resourceVersion }
     if (!token) return
   }
 }

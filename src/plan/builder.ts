@@ -33,6 +33,8 @@ export class PlanBuilder {
   total = 0
   missing = 0
   upToDate = 0
+  /** The targets that a worker can take from a list. */
+  listed = 0
   /** The targets up to the canary's last write. Those that are up to date try nothing out. */
   canaryTargets = 0
   readonly #spec: BatchSpec
@@ -91,6 +93,7 @@ export class PlanBuilder {
     this.#pageIsFull = !target.upToDate && !this.#spec.pageSize && holdsSlot(this.#spec)
     if (this.total - this.upToDate < (this.#spec.canary ?? 0)) this.canaryTargets++
     if (target.upToDate) this.upToDate++
+    if (target.listedAt) this.listed++
     this.total++
     countIn(this.byResource, resourceName(resource))
     if (namespace) countIn(this.byNamespace, namespace)

@@ -16,6 +16,7 @@ import { formatApiVersion, type Resource, resourceName, resourcePath } from '../
 import { parseResponse } from '../kube/status.ts'
 import { EvaluationError } from '../match/evaluation-error.ts'
 import { labelMatcher } from '../match/selector.ts'
+import type { ListedAt } from '../records/listed-at.ts'
 import type { LiveObject } from '../target/context.ts'
 import type { Where } from '../target/filter.ts'
 import { compileUses, compileWhere } from '../target/filter.ts'
@@ -34,6 +35,8 @@ export interface Listing {
   wholeObjects?: boolean
   /** Sees each object before any filter of ours does. */
   only?(metadata: ObjectMeta): boolean
+  /** Called before each chunk's objects are yielded. */
+  onChunk?(chunk: ListedAt): void
   signal?: AbortSignal
   onNote?(message: string): void
 }
@@ -49,6 +52,7 @@ export async function* listSelected({
   namespaces,
   wholeObjects,
   only,
+  onChunk,
   signal,
   onNote,
 }: Listing): AsyncGenerator<LiveObject[]> {
@@ -73,8 +77,10 @@ export async function* listSelected({
       onTrouble: (message) => onNote?.(`listing ${resourceName(type)} again, in smaller chunks: ${message}`),
     })
     try {
-      for await (const { items } of chunks)
+      for await (const { items, token } of chunks) {
+        onChunk?.({ token, size: items.length, allNamespaces: (type.namespaced && !namespace) || undefined })
         yield where ? await filterInterruptibly(items, wanted, signal) : items.filter(wanted)
+      }
     } catch (error) {
       throw error instanceof ApiError ? listFailure(error, type, namespace, Boolean(selector || fieldSelector)) : error
     }

@@ -1,6 +1,6 @@
 import pMap from 'p-map'
 import type { ActionPlan, PlanProgress, Reach } from '../actions/planner.ts'
-import { holdsSlot, storesSecrets, userContainer } from '../actions/policy.ts'
+import { holdsSlot, readsAhead, storesSecrets, userContainer } from '../actions/policy.ts'
 import { findAction } from '../actions/registry.ts'
 import type { BatchRef } from '../api/batch.ts'
 import { toPageSet } from '../api/page-set.ts'
@@ -12,6 +12,7 @@ import type { Resource } from '../kube/paths.ts'
 import { findCellKeys } from '../records/bound-list.ts'
 import { computeDigest, newSalt, pack } from '../records/codec.ts'
 import { digestInput, SALT_KEY, UID_KEY } from '../records/input.ts'
+import { fewestWorthListing, type ListedAt } from '../records/listed-at.ts'
 import type { PlanHeader, Target } from '../records/plan.ts'
 import { ORDERED_VERSION, putPlanRecord } from '../records/plan.ts'
 import type { Schedule } from '../records/schedule.ts'
@@ -74,11 +75,18 @@ export async function makePlan(request: ResolvedRequest, progress: PlanProgress 
     const type = { ...selected, version: write }
     const versions = servedVersions(request.discovery, selected, list)
     const wholeObjects = planner.wholeObjects || needsWholeObject([...request.keys, ...order.keys], type)
-    const listing = { ...progress, kube, spec, type, versions, namespaces, wholeObjects }
+    let chunk: ListedAt | undefined
+    const onChunk = (latest: ListedAt): void => {
+      if (readsAhead(spec)) chunk = latest
+    }
+    const listing = { ...progress, kube, spec, type, versions, namespaces, wholeObjects, onChunk }
     for await (const objects of named?.find(listing, selected) ?? listSelected(listing)) {
+      const listedAt = chunk && objects.length >= fewestWorthListing(chunk) ? chunk : undefined
       for (const object of objects) {
-        if (named) named.keep(selected, object.metadata, (cell) => toTargets(type, object, cell))
-        else add(toTargets(type, object))
+        const make = (cell?: Cell): Target[] =>
+          toTargets(type, object, cell).map((target) => (listedAt ? { ...target, listedAt } : target))
+        if (named) named.keep(selected, object.metadata, make)
+        else add(make())
       }
       report()
     }
@@ -181,6 +189,7 @@ export function sealPlan(
     schedule: schedule && computeDigest(pack(schedule)),
     gates: reach.gates?.length ? reach.gates : undefined,
     created: builder.created,
+    listed: builder.listed || undefined,
   }
   const isOrdered = schedule || spec.maxParallelShare || spec.windows?.length || spec.gates || header.backup
   const packedHeader = pack(header, undefined, isOrdered ? ORDERED_VERSION : undefined)

@@ -7,6 +7,7 @@ import type { Resource } from '../kube/paths.ts'
 import type { KeyValues } from '../text/keys.ts'
 import { backupRefSchema } from './backup-reader.ts'
 import { computeDigest, lostRecord, RecordError, unpack } from './codec.ts'
+import { listedAtSchema } from './listed-at.ts'
 import { appliedSchema, changesSchema } from './segments.ts'
 import type { Store } from './store.ts'
 
@@ -61,6 +62,7 @@ export const detailSchema = z.object({
       after: z.record(z.string(), z.string()).optional(),
     })
     .optional(),
+  listedAt: listedAtSchema.optional(),
   /** undo: what to put back. */
   changes: changesSchema.optional(),
 })
@@ -110,6 +112,8 @@ const headerSchema = z.object({
   /** One for each of `spec.gates.wait`. */
   gates: z.array(objectGateSchema).optional(),
   created: createdSchema.optional(),
+  /** How many targets have a `listedAt`. */
+  listed: count().optional(),
 })
 
 export type TargetDetail = z.output<typeof detailSchema>

@@ -80,6 +80,8 @@ const intentSchema = z.object({
   changes: changesSchema.optional(),
   /** For an edit that the server stored only in part: what a retry still has to write. */
   unapplied: changesSchema.optional(),
+  /** For an edit of a listed copy: a resourceVersion that its type had reached before the write was sent. */
+  sentAfter: z.string().optional(),
   /** For a create: a resourceVersion at which the object did not exist yet. */
   absentAt: z.string().optional(),
   applied: appliedSchema.optional(),

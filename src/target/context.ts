@@ -42,6 +42,12 @@ export interface ObjectList {
   metadata: { resourceVersion: string }
 }
 
+export interface ListedCopy {
+  object: LiveObject
+  /** If the copy is from planning's snapshot: the resourceVersion that its type had reached when it was listed again. */
+  takenAt?: string
+}
+
 export interface SetWatch<T> {
   /** What to keep of an object, so that a large set takes little memory. Undefined leaves the object out. */
   summarize(object: LiveObject): T | undefined
@@ -103,6 +109,11 @@ export interface TargetContext {
    * aborts at the batch's target timeout, and not when the worker stops: a command that is cut off has no known result.
    */
   upgrade<T>(open: (connection: UpgradeConnection, timeout?: AbortSignal) => Promise<T>): Promise<T>
+  /**
+   * The target as it was planned, if a list has it at hand: once, and never after an intent. It may be out of date, so
+   * it proves nothing, and serves only for a write that is conditional on its resourceVersion.
+   */
+  takeListed(options: { metadataOnly?: boolean }): Promise<ListedCopy | undefined>
   /** One paced list. It fails the target rather than read more than 16 MiB. */
   list(query: ObjectQuery): Promise<ObjectList>
   /** Resolves once the intent is stored. */

@@ -18,11 +18,13 @@ export interface EarlierWrite {
 
 /** Undefined if the write left no trace, so that the edit starts afresh. `propose` is the edit on the live object. */
 export async function findEarlierWrite(
-  { changes = [], unapplied, round }: Intent,
+  { changes = [], unapplied, round, sentAfter }: Intent,
   live: LiveObject,
   presentRound: number,
   propose: () => Promise<Change[]>,
 ): Promise<EarlierWrite | undefined> {
+  // The object has not been written since. Its fields differ from the intent's only if the listed copy was out of date.
+  if (Number(live.metadata.resourceVersion) <= Number(sentAfter)) return undefined
   const sent = unapplied ?? changes
   const states = sent.map((one) => fieldState(one, live))
   const having = (state: FieldState): Change[] => sent.filter((_, index) => states[index] === state)

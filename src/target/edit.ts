@@ -1,12 +1,13 @@
 // The one path by which every action edits an object: read, record the intent, write, and check the reply.
 import { JSON_PATCH } from '../api/requests.ts'
+import { ApiError, isConflict, isTransient } from '../kube/errors.ts'
 import { storedChanges } from '../match/applied.ts'
 import { type Change, toJsonPatch } from '../match/changes.ts'
 import { conditionalOperations } from '../match/guards.ts'
 import type { Target } from '../records/plan.ts'
 import { isObject, type JsonObject, sameJson, stringifyExact } from '../text/json.ts'
 import { type LiveObject, objectPath, type Success, type TargetContext, TargetFailure } from './context.ts'
-import { findEarlierWrite } from './earlier-write.ts'
+import { type EarlierWrite, findEarlierWrite } from './earlier-write.ts'
 import { hadNoEffect, type ReadOptions, readLive, stillSelected, unlessTargetGone, untilNoConflict } from './live.ts'
 import { findUnapplied, notApplied } from './not-applied.ts'
 import { DELETED } from './status-checks.ts'
@@ -42,8 +43,9 @@ export async function applyEdit(target: Target, context: TargetContext, edit: Ed
   const { read: toView = withReplicas, toObjectChanges } = edit.view ?? {}
   // Once a write has landed, or may have, the intent must stay.
   let mayHaveWritten = context.intent !== undefined
+  let sentAfter: string | undefined
   try {
-    const outcome = await untilNoConflict(readAndWrite)
+    const outcome = (await writeListed()) ?? (await untilNoConflict(readAndWrite))
     context.waiting?.expect({ findLost: (object) => findLost(object, outcome) })
     return outcome
   } finally {
@@ -57,6 +59,26 @@ export async function applyEdit(target: Target, context: TargetContext, edit: Ed
     const live = toView(object)
     const wanted = outcome === 'changed' ? (context.intent?.changes ?? []) : await edit.propose(live)
     return findUnapplied(target, context, wanted, live)
+  }
+
+  /** Writes with no read. A listed object proves nothing, so whatever needs no write is left to a read, as is a conflict. */
+  async function writeListed(): Promise<Success | undefined> {
+    const listed = edit.subresource ? undefined : await context.takeListed(edit)
+    if (!listed) return undefined
+    const { object } = listed
+    const requested = await Promise.resolve(toView(object))
+      .then(edit.propose)
+      .catch(() => [])
+    if (!requested.length) return undefined
+    sentAfter = listed.takenAt
+    return write(object, requested, false).catch(async (error: unknown) => {
+      if (isConflict(error)) return undefined
+      if (!(error instanceof ApiError) || isTransient(error) || mayHaveWritten) throw error
+      // A refusal stands only if it was about the object as it is now.
+      const live = await readLive(target, context, { metadataOnly: true })
+      if (live?.metadata.resourceVersion === object.metadata.resourceVersion) throw error
+      return undefined
+    })
   }
 
   async function readAndWrite(guarded: boolean): Promise<Success> {
@@ -73,11 +95,18 @@ export async function applyEdit(target: Target, context: TargetContext, edit: Ed
     }
     if (!earlier && !(await stillSelected(target, live, context, edit))) return 'skipped'
     const requested = earlier?.remaining ?? (await propose())
-    if (!requested.length) return 'unchanged'
+    return requested.length ? write(object, requested, guarded, earlier) : 'unchanged'
+  }
 
-    const next = { changes: combine(earlier?.stored, requested), unapplied: earlier && requested }
+  async function write(
+    object: LiveObject,
+    requested: Change[],
+    guarded: boolean,
+    earlier?: EarlierWrite,
+  ): Promise<Success> {
+    const next = { changes: combine(earlier?.stored, requested), unapplied: earlier && requested, sentAfter }
     // Storing an intent is slow, and an object that changes often would conflict again if every try waited for it.
-    if (!sameJson(context.intent, { ...next, round })) await context.recordIntent(next)
+    if (!sameJson(context.intent, { ...next, round: context.round })) await context.recordIntent(next)
     const request = {
       method: 'PATCH',
       path: objectPath(target, edit.subresource),

@@ -121,7 +121,8 @@ function estimateTime(planned: PlannedBatch): string | undefined {
   const { summary, schedule } = planned.plan
   const turns = countTurns(summary.pages, effectiveCap(planned), spec.maxPer, schedule)
   if (holdsSlot(spec) || userContainer(spec) || !spec.qps || !summary.pages) return undefined
-  const requests = (summary.targets - (summary.missing ?? 0)) * findAction(spec).policy.requestsPerTarget
+  const { requestsPerTarget } = findAction(spec).policy
+  const requests = (summary.targets - (summary.missing ?? 0)) * requestsPerTarget - (planned.plan.header.listed ?? 0)
   return `about ${formatDuration(Math.ceil(requests / spec.qps + (turns * planned.traits.slotStartMs) / 1000) * 1000)}, if the server keeps up`
 }
 

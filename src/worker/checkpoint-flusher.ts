@@ -7,11 +7,13 @@ export class CheckpointFlusher {
   readonly #watcher: AttemptWatcher
   readonly #checkpoint: CheckpointWriter
   readonly #pacer: Pacer
+  readonly #intervalMs: number
   readonly #waiting: ((saved: Promise<void>) => void)[] = []
   #timer?: NodeJS.Timeout
   #inProgress = 0
 
-  constructor(watcher: AttemptWatcher, checkpoint: CheckpointWriter, pacer: Pacer) {
+  constructor(watcher: AttemptWatcher, checkpoint: CheckpointWriter, pacer: Pacer, intervalSeconds = 1) {
+    this.#intervalMs = intervalSeconds * 1000
     this.#watcher = watcher
     this.#checkpoint = checkpoint
     this.#pacer = pacer
@@ -58,6 +60,7 @@ export class CheckpointFlusher {
     this.#checkpoint.note({ throttled: this.#pacer.throttled || undefined })
     // Checkpoints count against the rate, so a slow worker writes fewer.
     const { qps } = this.#watcher
-    this.#timer = setTimeout(() => this.saveNow(), qps ? Math.min(3000, Math.max(1000, 20_000 / qps)) : 1000)
+    const delayMs = qps ? Math.min(3000, Math.max(this.#intervalMs, 20_000 / qps)) : 1000
+    this.#timer = setTimeout(() => this.saveNow(), delayMs)
   }
 }

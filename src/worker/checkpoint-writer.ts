@@ -30,7 +30,7 @@ export type AttemptResult = Pick<Checkpoint, 'state' | 'error' | 'closedGate' | 
 
 /** Writes one task's checkpoint. Each write is conditional on the last one's version, which fences out other attempts. */
 export class CheckpointWriter {
-  /** Once set, the checkpoint's requests count against its rate. They never wait for it. */
+  /** Once set, the checkpoint's requests, if it is stored in the cluster, count against its rate. They never wait for it. */
   pacer?: Pacer
   readonly #segments: SegmentLocation
   #checkpoint: Checkpoint
@@ -106,6 +106,10 @@ export class CheckpointWriter {
   /** Whether this target has been written in this round, and its wait has begun. */
   isInProgress(index: number): boolean {
     return this.notes.awaiting?.index === index && this.notes.awaiting.since !== undefined
+  }
+
+  isPending(index: number): boolean {
+    return this.#outcomes[index] === PENDING
   }
 
   indexesMarked(mark: string): number[] {
@@ -209,7 +213,7 @@ export class CheckpointWriter {
 
   #persist<T>(write: () => Promise<T>): Promise<T> {
     return retryTransient(() => {
-      this.pacer?.spend()
+      if (this.#segments.store.isInEtcd) this.pacer?.spend()
       return write()
     })
   }

@@ -48,6 +48,7 @@ export function createTargetContext(
   const warned = new Set<string>()
   let lastError: unknown
   let hasStarted = Boolean(ignoreBudget || checkpoint.isInProgress(index))
+  let listedCopy: 'unasked' | 'taken' | 'spent' = 'unasked'
   let runsToEnd = Boolean(ignoreBudget)
   let mayHaveWritten = checkpoint.getIntent(index) !== undefined
 
@@ -85,6 +86,8 @@ export function createTargetContext(
       .run(sendOnce, isExempt ? stopping : budget.closed, { urgent: isConflict(lastError), isOverload })
       .catch((error: unknown) => {
         lastError = error
+        if (listedCopy === 'taken' && isConflict(error)) worker.readAhead.noteConflict()
+        listedCopy = 'spent'
         reportBytes?.(0)
         throw error
       })
@@ -129,6 +132,13 @@ export function createTargetContext(
       const startTimeout = (): AbortSignal | undefined =>
         timeoutMs ? AbortSignal.timeout(Math.min(timeoutMs, MAX_TIMER_MS)) : undefined
       return kube.upgrade((connection) => open(connection, startTimeout()))
+    },
+    async takeListed({ metadataOnly = false }) {
+      if (!target.listedAt || listedCopy !== 'unasked' || mayHaveWritten) return undefined
+      const listed = await worker.readAhead.take(target, index, metadataOnly)
+      listedCopy = listed ? 'taken' : 'spent'
+      if (listed) reportBytes?.(worker.readAhead.objectBytes)
+      return listed
     },
     async list({ labelSelector, fieldSelector, metadataOnly, ...collection }) {
       const path = collectionPath(collection)

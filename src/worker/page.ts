@@ -9,7 +9,7 @@ import { MARKS, PENDING } from '../records/checkpoint.ts'
 import { RecordError } from '../records/codec.ts'
 import { checkInput } from '../records/input.ts'
 import { openPage, type Page } from '../records/page.ts'
-import type { PlanHeader } from '../records/plan.ts'
+import type { PlanHeader, Target } from '../records/plan.ts'
 import { ReadCache } from '../records/read-cache.ts'
 import { Stopped } from '../target/context.ts'
 import { compileFilter } from '../target/filter.ts'
@@ -20,6 +20,7 @@ import { CheckpointFlusher } from './checkpoint-flusher.ts'
 import type { AttemptResult, CheckpointWriter } from './checkpoint-writer.ts'
 import { withDeletedNamespaces } from './deleted-namespaces.ts'
 import { MemoryBudget, type ReportBytes } from './memory-budget.ts'
+import { ReadAhead } from './read-ahead.ts'
 import { Retrier } from './retrier.ts'
 import { schemaFinder } from './schemas.ts'
 import { StartGuard } from './start-guard.ts'
@@ -66,8 +67,13 @@ export async function runPage(
   watcher.onChange(followRate)
   checkpoint.pacer = pacer
   const budget = new BudgetGuard(watcher, checkpoint)
-  const flusher = new CheckpointFlusher(watcher, checkpoint, pacer)
+  const flusher = new CheckpointFlusher(watcher, checkpoint, pacer, secondsPerSave(header))
   const retrier = new Retrier(checkpoint, budget.closed)
+  // The look ahead has a cursor of its own, or the two would keep unpacking each other's part.
+  const ahead = await openPage(options.store, metadata, header, page, job.planParts)
+  const findPending = async (index: number): Promise<Target | undefined> =>
+    checkpoint.isPending(index) ? ahead.at(index) : undefined
+  const readAhead = new ReadAhead({ ...options, pacer, selection: spec.targets, signal: budget.closed, findPending })
   const action = { ...job.prepared, spec, header, targets, handler }
   const state = await processTargets({
     ...options,
@@ -79,6 +85,7 @@ export async function runPage(
     starts,
     pacer,
     retrier,
+    readAhead,
   })
   flusher.close()
   watcher.throwIfCrashed()
@@ -151,11 +158,16 @@ async function processTargets(worker: Worker): Promise<AttemptResult['state']> {
 }
 
 /** The pacer limits the requests in flight. More targets than that are started only to store their intents together. */
-function maxInProgress({ spec, handler, preview }: Worker): number {
+function maxInProgress({ spec, handler, preview, header }: Worker): number {
   if (worksSerially(spec)) return 1
   if (!handler.recordsIntents || preview) return spec.concurrency
-  const perSecond = Math.ceil(spec.qps / spec.maxParallel) || MAX_IN_PROGRESS
-  return Math.max(spec.concurrency, Math.min(MAX_IN_PROGRESS, perSecond))
+  const perSave = Math.ceil(spec.qps / spec.maxParallel) * secondsPerSave(header) || MAX_IN_PROGRESS
+  return Math.max(spec.concurrency, Math.min(MAX_IN_PROGRESS, perSave))
+}
+
+/** A save of intents takes two requests, which weigh twice as much where a target takes one request and not two. */
+function secondsPerSave({ listed }: PlanHeader): number {
+  return listed ? 2 : 1
 }
 
 /** What the status calls a page: its one target, or the namespace that all its targets share. */

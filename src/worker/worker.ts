@@ -14,6 +14,7 @@ import type { BudgetGuard } from './budget-guard.ts'
 import type { CheckpointFlusher } from './checkpoint-flusher.ts'
 import type { CheckpointWriter } from './checkpoint-writer.ts'
 import type { Preview } from './context.ts'
+import type { ReadAhead } from './read-ahead.ts'
 import type { Retrier } from './retrier.ts'
 import type { StartGuard } from './start-guard.ts'
 
@@ -51,6 +52,7 @@ export interface Worker extends AttemptOptions {
   starts: StartGuard
   pacer: Pacer
   retrier: Retrier
+  readAhead: ReadAhead
   findSchema: TargetContext['schema']
   readBackup: BackupReader
 }

@@ -12,12 +12,15 @@ export async function createConfigMaps(
 ) {
   const namespace = await createNamespace('large')
   const path = `/api/v1/namespaces/${namespace}/configmaps`
-  const nameAt = (index: number): string => `map-${String(index).padStart(5, '0')}`
+  const nameAt = (index: number): string => `map-${String(index).padStart(6, '0')}`
   await times(count, async (index) => {
     const { annotations, data } = shape(index)
     await api.create(path, { metadata: { name: nameAt(index), labels: { target: 'yes' }, annotations }, data })
   })
   return {
+    namespace,
+    pathAt: (index: number) => `${path}/${nameAt(index)}`,
+    list: () => api.list(path, 'target'),
     selection: ['cm', '-n', namespace, '-l', 'target'],
     get: (index: number) => api.get(`${path}/${nameAt(index)}`),
   }

@@ -80,6 +80,7 @@ export const edit = defineAction({
       requestsPerTarget: 2,
       changedWord: 'changed',
     },
+    takesListed: !options.subresource,
     rights: [{ verbs: ['get'] }, { verbs: ['get', 'patch'], subresource: options.subresource }],
     plan: async ({ input }) => ({
       summarize() {

@@ -124,6 +124,7 @@ export function defineMetadataEdit(map: MetadataMap): ActionDefinition {
       detail: [...wantedValues(options)]
         .map(([key, value]) => (value === undefined ? `${key}-` : `${key}=${value}`))
         .join(' '),
+      takesListed: true,
       rights: [{ verbs: ['get', 'patch'] }],
       async plan({ selected }) {
         const placeholders = planPlaceholders([options.set ?? {}, options.remove ?? []], selected, options)

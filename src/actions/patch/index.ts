@@ -87,6 +87,7 @@ export const patch = defineAction({
       requestsPerTarget: 2,
       changedWord: 'changed',
     },
+    takesListed: !options.subresource,
     rights: [{ verbs: ['get'] }, { verbs: ['get', 'patch'], subresource: options.subresource }],
     async plan({ kube, selected, input }) {
       for (const name of options.type === 'strategic' ? selected.map(resourceName) : []) {

@@ -44,6 +44,7 @@ export const restart = defineAction({
       changedWord: 'restarted',
     },
     waiting: options,
+    takesListed: true,
     rights: [{ verbs: ['get', 'patch'] }],
     whyUnsupported: (type, targets) =>
       rollsOut(type) || (isCustomType(type) && !isInNamedCategory(type, targets))

@@ -71,6 +71,7 @@ export const setImage = defineAction({
     detail: Object.entries({ ...options.images, ...options.replace })
       .map((pair) => pair.join(options.replace ? ' → ' : '='))
       .join(', '),
+    takesListed: true,
     rights: [{ verbs: ['get', 'patch'] }],
     whyUnsupported,
     plan: async (scope) => planImages(scope, compileRules(options)),

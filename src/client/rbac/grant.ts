@@ -28,9 +28,9 @@ import { isTerminating } from '../../kube/terminating.ts'
 import type { PlanHeader } from '../../records/plan.ts'
 import { whoAmI } from '../cluster-info.ts'
 import { StartError } from '../errors.ts'
-import { missingRights } from './access-review.ts'
+import { missingRights, toNeeds } from './access-review.ts'
 import type { GateRights } from './gate-rights.ts'
-import { createsObjects, optionalRights, type Rights, reachOfPlan, workerRights } from './rights.ts'
+import { createsObjects, listingRights, optionalRights, type Rights, reachOfPlan, workerRights } from './rights.ts'
 
 /** For more namespaces than this, one ClusterRoleBinding costs far less than a RoleBinding in each. */
 const MAX_BINDINGS = 100
@@ -60,10 +60,8 @@ export function grantRights(kube: Kube, batch: Batch, header: PlanHeader): Promi
 async function grant(kube: Kube, batch: Batch, header: PlanHeader, mayWiden: MayWiden): Promise<void> {
   const { metadata, spec } = batch
   const rights = workerRights(spec, metadata.name, reachOfPlan(spec, header))
-  // A worker can do without the optional rights, so it gets them only if the user holds them in every namespace.
-  const optional = optionalRights(spec)
-  const needs = optional.map((one) => ({ rule: one, namespaces: rights.namespaces }))
-  if (optional.length && !(await missingRights(kube, needs)).length) rights.namespaced.push(...optional)
+  await addIfHeld(kube, rights, { namespaced: optionalRights(spec), cluster: [] })
+  if (header.listed) await addIfHeld(kube, rights, listingRights(reachOfPlan(spec, header)))
   if (!hasOwnAccount(batch)) {
     // An account that the user named gets access to the batch's records, if the user may grant that.
     return grantInBatchNamespace(kube, batch, rights.inBatchNamespace).catch(ignoring(isForbidden))
@@ -96,6 +94,14 @@ async function grant(kube: Kube, batch: Batch, header: PlanHeader, mayWiden: May
       mayWiden,
     ),
   ])
+}
+
+/** A worker can do without these rights, so it gets them only if the user holds them all, in every namespace. */
+async function addIfHeld(kube: Kube, rights: Rights, optional: Pick<Rights, 'namespaced' | 'cluster'>): Promise<void> {
+  const needs = toNeeds({ ...optional, namespaces: rights.namespaces, inBatchNamespace: [] }, '')
+  if (!needs.length || (await missingRights(kube, needs)).length) return
+  rights.namespaced.push(...optional.namespaced)
+  rights.cluster.push(...optional.cluster)
 }
 
 /**

@@ -95,6 +95,13 @@ export function optionalRights(spec: BatchSpec): Rule[] {
   return findAction(spec).otherRights?.([], spec.targets).optional ?? []
 }
 
+/** What a worker needs to take its targets from lists. */
+export function listingRights({ written }: Reach): Pick<Rights, 'namespaced' | 'cluster'> {
+  const lists = (namespaced: boolean): Rule[] =>
+    written.filter((type) => type.namespaced === namespaced).map((type) => rule(type, ['list']))
+  return { namespaced: lists(true), cluster: lists(false) }
+}
+
 export function createsObjects(spec: BatchSpec): boolean {
   return findAction(spec).rights.some(({ verbs }) => verbs.includes('create'))
 }

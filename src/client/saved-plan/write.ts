@@ -127,7 +127,8 @@ async function writeTargets(
       const heading = headings.get(position)
       if (heading) file.add(heading)
       const groups = position < found ? unlessEmpty(plan.groupsAt?.(position)) : undefined
-      const fields = lines.fields({ ...target, groups, existing: uids[index] })
+      // A continue token would be noise to a reviewer.
+      const fields = lines.fields({ ...target, listedAt: undefined, groups, existing: uids[index] })
       const masked = mask(fields)
       file.add(lines.format(target, masked))
       const withheld = withheldFields(fields, masked)

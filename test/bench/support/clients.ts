@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { request } from '../../support/api.ts'
 
-const { kind, paths, from, to } = JSON.parse(readFileSync(process.argv[2], 'utf8'))
+const { kind, paths, from, to, ...bare } = JSON.parse(readFileSync(process.argv[2], 'utf8'))
 const METADATA = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1'
 
 async function send(method, path, options) {
@@ -11,15 +11,13 @@ async function send(method, path, options) {
   if (status !== 200) throw new Error(`${method} ${path}: ${status} ${text}`)
 }
 
-async function patchAll(atOnce, type, body) {
-  const options = {
-    body: JSON.stringify(body),
-    headers: { 'content-type': `application/${type}-patch+json`, accept: METADATA },
-  }
+async function sendAll(atOnce, { method = 'PATCH', type, body }) {
+  const headers = { accept: METADATA, ...(type && { 'content-type': `application/${type}-patch+json` }) }
+  const options = { body: JSON.stringify(body), headers }
   const queue = paths.values()
   const started = performance.now()
   const lane = async () => {
-    for (const path of queue) await send('PATCH', path, options)
+    for (const path of queue) await send(method, path, options)
   }
   await Promise.all(Array.from({ length: atOnce }, lane))
   return (paths.length * 1000) / (performance.now() - started)
@@ -46,11 +44,15 @@ async function readUntilStopped() {
 const entry = '/metadata/managedFields/0/apiVersion'
 const clients = {
   ceiling: () =>
-    patchAll(32, 'json', [
-      { op: 'test', path: entry, value: from },
-      { op: 'replace', path: entry, value: to },
-    ]),
-  serial: () => patchAll(1, 'merge', {}),
+    sendAll(32, {
+      type: 'json',
+      body: [
+        { op: 'test', path: entry, value: from },
+        { op: 'replace', path: entry, value: to },
+      ],
+    }),
+  bare: () => sendAll(32, bare),
+  serial: () => sendAll(1, { type: 'merge', body: {} }),
   neighbour: readUntilStopped,
 }
 process.stdout.write(JSON.stringify(await clients[kind]()), () => process.exit(0))
