@@ -88,14 +88,11 @@ async function testAll(): Promise<void> {
   const live = files.length === 1
 
   if (chosen.length === 0) await step('lint', () => run('npm', ['run', '--silent', 'lint']))
-  const testUnits = (some: string[], concurrency: number): Promise<unknown> =>
-    pMap(some, (file) => test(file, { timeoutMs: 10 * minute, live }), { concurrency })
-  const slow = endToEnd.length > 0 ? unit.filter((file) => file.startsWith('test/unit/simulation/')) : []
-  await testUnits(
-    unit.filter((file) => !slow.includes(file)),
-    availableParallelism(),
-  )
-  if (endToEnd.length > 0) await step('the cluster', () => testEndToEnd(endToEnd, live, () => testUnits(slow, 1)))
+  const testUnits = (concurrency: number): Promise<unknown> =>
+    pMap(unit.splice(0), (file) => test(file, { timeoutMs: 10 * minute, live }), { concurrency })
+  if (endToEnd.length > 0) await step('the cluster', () => testEndToEnd(endToEnd, live, () => testUnits(1)))
+  // Unit tests are left only if there was no cluster.
+  await testUnits(availableParallelism())
   if (interrupted) throw new Error('interrupted')
   if (tally.passed + tally.failed === 0) throw new Error('no test ran')
 }
