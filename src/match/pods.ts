@@ -46,6 +46,15 @@ export function isPod({ group, kind }: { group: string; kind: string }): boolean
   return group === '' && kind === 'Pod'
 }
 
+/** The API server's copy of a static pod, which only its node's kubelet can stop. */
+export function isMirrorPod(pod: JsonObject): boolean {
+  return fieldAt(pod, 'metadata', 'annotations', 'kubernetes.io/config.mirror') !== undefined
+}
+
+export function isFinished(pod: JsonObject): boolean {
+  return ['Succeeded', 'Failed'].includes(textAt(pod, 'status', 'phase') ?? '')
+}
+
 /** For a Pod or a Node. */
 export function isReady(object: JsonObject): boolean {
   return listConditions(object).some(({ type, status }) => type === 'Ready' && status === 'True')
@@ -77,8 +86,7 @@ export function summarizePod(kind: string, workload: JsonObject, pod: JsonObject
   // A custom workload may own its pods through any other object, so its selector has to do.
   const isOwn = kind === 'Pod' || isCustom(workload) || (kind === 'Deployment' ? owner?.name === replicaSet : isDirect)
   const terminating = textAt(pod, 'metadata', 'deletionTimestamp') !== undefined
-  const finished = ['Succeeded', 'Failed'].includes(textAt(pod, 'status', 'phase') ?? '')
-  if (!isOwn || (finished && !terminating)) return undefined
+  if (!isOwn || (isFinished(pod) && !terminating)) return undefined
 
   const name = textAt(pod, 'metadata', 'name') ?? ''
   const revisionLabel = kind === 'DaemonSet' ? 'pod-template-generation' : 'controller-revision-hash'

@@ -38,7 +38,7 @@ export const detailSchema = z.object({
   source: z.tuple(identity).optional(),
   /** create: the UIDs of the manifest's ownerReferences that cannot hold where this object goes. */
   droppedOwners: z.array(z.string()).optional(),
-  /** drain: the object to make for the empty node. Its name is empty if the server is to generate one. */
+  /** drain: the object to make for the empty node. */
   creates: createdSchema.extend({ name: z.string() }).optional(),
   /** What the placeholders stand for. */
   values: z.record(z.string(), z.string()).optional(),

@@ -116,6 +116,8 @@ export interface TargetContext {
   takeListed(options: { metadataOnly?: boolean }): Promise<ListedCopy | undefined>
   /** One paced list. It fails the target rather than read more than 16 MiB. */
   list(query: ObjectQuery): Promise<ObjectList>
+  /** Reads a set of any size, a chunk at a time. */
+  listAll(query: ObjectQuery): AsyncIterable<LiveObject>
   /** Resolves once the intent is stored. */
   recordIntent(intent: Omit<Intent, 'round'>): Promise<void>
   /** Replaces the intent with what the server stored. It is stored along with the target's outcome. */
@@ -135,7 +137,7 @@ export interface TargetContext {
   poll(attempt: () => Promise<Problem | undefined>, options?: { queued?: boolean }): Promise<void>
   /**
    * For work of many writes, once the first is made: the target's timeout starts, and neither a window, a gate nor a
-   * spent failure budget stops the rest.
+   * spent failure budget stops the rest. Such work stands still during a pause, so the timeout starts again after one.
    */
   markInProgress(): void
   /** The batch's cap, and what each task that was claimed before this one is working on, if it has said so yet. */

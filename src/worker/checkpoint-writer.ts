@@ -32,6 +32,8 @@ export type AttemptResult = Pick<Checkpoint, 'state' | 'error' | 'closedGate' | 
 export class CheckpointWriter {
   /** Once set, the checkpoint's requests, if it is stored in the cluster, count against its rate. They never wait for it. */
   pacer?: Pacer
+  /** The attempt before this one was stopped, as by a pause, and did not die. */
+  followsCleanStop = false
   readonly #segments: SegmentLocation
   #checkpoint: Checkpoint
   #version?: string
@@ -66,7 +68,10 @@ export class CheckpointWriter {
     const isDone = previous?.checkpoint.round === attempt.round && previous.checkpoint.state === 'done'
     if (previous && (isDone || !isEarlier(previous.checkpoint, attempt))) throw new Superseded()
     const checkpoint = takeOver(previous?.checkpoint, attempt, randomBytes(5).toString('hex'))
-    return new CheckpointWriter({ store, batch, task, secret: false, salt: newSalt() }, checkpoint, previous?.version)
+    const segments = { store, batch, task, secret: false, salt: newSalt() }
+    const writer = new CheckpointWriter(segments, checkpoint, previous?.version)
+    writer.followsCleanStop = previous?.checkpoint.state === 'stopped'
+    return writer
   }
 
   /** Saves the claim, and then checks the intents of earlier attempts, which can send no new write from then on. */

@@ -4,6 +4,7 @@ import { parallelCap } from '../api/order.ts'
 import { DEFAULT_FIELD_MANAGER } from '../api/waiting.ts'
 import type { Request, Response } from '../kube/client.ts'
 import { isConflict, isTransient, ResponseTooLarge } from '../kube/errors.ts'
+import { listChunks } from '../kube/list.ts'
 import { parseResponse, parseWarnings } from '../kube/status.ts'
 import { pause } from '../kube/waiting.ts'
 import type { Change } from '../match/changes.ts'
@@ -150,6 +151,13 @@ export function createTargetContext(
       // An empty list of metadata has null for its items.
       return { items: items ?? [], metadata }
     },
+    async *listAll({ resource, namespace, ...query }) {
+      const paths = [collectionPath({ resource, namespace })]
+      for await (const { items } of listChunks<LiveObject>(kube, { ...query, paths, signal: stopping })) {
+        pacer.spend()
+        yield* items
+      }
+    },
     schema: worker.findSchema,
 
     async recordIntent(intent) {
@@ -192,6 +200,7 @@ export function createTargetContext(
     },
     markInProgress() {
       if (preview) return
+      if (checkpoint.followsCleanStop && !runsToEnd) checkpoint.note({ awaiting: { index } })
       beginWait()
       hasStarted = runsToEnd = true
     },

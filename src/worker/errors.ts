@@ -3,7 +3,7 @@ import { isType, SECRETS } from '../api/resources.ts'
 import { ApiError, isGone, isTransient } from '../kube/errors.ts'
 import { resourceName } from '../kube/paths.ts'
 import { EvaluationError } from '../match/evaluation-error.ts'
-import type { Identity } from '../records/plan.ts'
+import type { Identity, Target } from '../records/plan.ts'
 import { TargetFailure } from '../target/context.ts'
 import { InputError } from '../text/input-error.ts'
 import type { Json } from '../text/json.ts'
@@ -21,12 +21,12 @@ const DENIED_BY_RBAC = /^[^:]*(:[^ ]+)* is forbidden: User "[^"]*" cannot /
  * An error's message, fit for a status or a log: the values of `input` are hidden. The server's words about a Secret
  * may quote it whole, so for a Secret only the code, reason and fields are kept.
  */
-export function safeMessage(error: Error, { resource }: Identity, input?: Json): string {
+export function safeMessage(error: Error, target: Identity & Pick<Target, 'creates'>, input?: Json): string {
   if (!(error instanceof ApiError) || error.code === 0) return clip(error.message, MAX_MESSAGE_LENGTH)
   const precedesAdmission =
     (error.code === 403 && DENIED_BY_RBAC.test(error.message)) || (error.code === 404 && !isGone(error))
   if (precedesAdmission) return clip(error.message, MAX_MESSAGE_LENGTH)
-  if (!isType(resource, SECRETS)) {
+  if (!isType(target.creates?.resource ?? target.resource, SECRETS)) {
     return clip(redact(error.message.replace(QUOTED_OBJECT, 'the patch does not fit: '), input), MAX_MESSAGE_LENGTH)
   }
   const fields = (error.details?.causes ?? []).flatMap(({ field, reason }) =>

@@ -1,4 +1,6 @@
 // Alone, because it kills the coordinator, and because Ready nodes would get other tests' DaemonSet pods.
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
 import * as assert from 'uvu/assert'
 import { api, request } from '../support/api.ts'
 import { onCleanup } from '../support/cleanup.ts'
@@ -8,7 +10,7 @@ import { eventually } from '../support/eventually.ts'
 import { createNodePool, nodePath, ZONE } from '../support/kubelet.ts'
 import { targetCounts } from '../support/migration.ts'
 import { inCluster, inProcess } from '../support/modes.ts'
-import { tempFile } from '../support/names.ts'
+import { tempDir, tempFile } from '../support/names.ts'
 import { createNamespace } from '../support/objects.ts'
 import { awaitBatch, batchName, kubectl, tryKubectl } from '../support/plugin.ts'
 import { killWorker } from '../support/pods.ts'
@@ -34,7 +36,7 @@ const blockedBy = (name, reason) =>
     return status.conditions.find((one) => one.type === 'Blocked' && one.reason === reason)?.message
   })
 
-test('12 nodes are drained, rebooted and opened zone by zone, through killed workers and a killed coordinator', async () => {
+test('a saved plan drains, reboots and opens 12 nodes zone by zone, through killed workers and a killed coordinator', async () => {
   const pool = await createNodePool(12, { zones: 3, startMs: 300, stopMs: 300 })
   const [namespace, name] = [await createNamespace(), batchName('drain')]
   await createApp(pool, namespace, 'web', { replicas: 12 })
@@ -63,7 +65,11 @@ test('12 nodes are drained, rebooted and opened zone by zone, through killed wor
   )
 
   const steps = ['--then-create', template, '--for', 'jsonpath={.data.state}=done', '--wait-for-reboot', '--uncordon']
-  const running = inCluster().act(drain(pool, '--max-parallel', '3', '--waves', `labels.${ZONE}`, ...steps), name)
+  const plan = join(tempDir(), 'drain.plan')
+  const order = ['--max-parallel', '3', '--waves', `labels.${ZONE}`]
+  await inCluster().run(drain(pool, ...order, ...steps, '--name', name, '--save-plan', plan))
+  assert.match(readFileSync(plan, 'utf8'), 'generateName: up-')
+  const running = inCluster().run(['start', plan, '--yes', '-o', 'json'])
   const closed = (count) => eventually(`${count} nodes to be cordoned`, () => cordons.closed.length >= count)
   await closed(2).then(() => killWorker(name))
   await closed(5).then(killCoordinator)

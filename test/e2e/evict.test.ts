@@ -1,6 +1,7 @@
 import { text } from 'node:stream/consumers'
 import * as assert from 'uvu/assert'
 import { api } from '../support/api.ts'
+import { createBudget, isReadyPod, podsPath } from '../support/draining.ts'
 import { eventually } from '../support/eventually.ts'
 import { createNodePool, type NodePool } from '../support/kubelet.ts'
 import { targetCounts } from '../support/migration.ts'
@@ -17,24 +18,21 @@ const test = suite('evict')
 const labels = { app: 'cache' }
 let pool: NodePool
 
-const isReady = ({ metadata, status }: Json) =>
-  !metadata.deletionTimestamp && status.conditions?.some((one) => one.type === 'Ready' && one.status === 'True')
-
 /** A workload whose `count` pods are ready on the stand-in nodes, in a namespace of its own. */
 async function createPods(plural: 'replicasets' | 'statefulsets' | 'daemonsets', count: number) {
   const namespace = await createNamespace()
-  const path = `/api/v1/namespaces/${namespace}/pods`
+  const path = podsPath(namespace)
   const template = { metadata: { labels }, spec: pool.podSpec }
   const spec = { replicas: plural === 'daemonsets' ? undefined : count, selector: { matchLabels: labels }, template }
   await api.create(workloadPath(namespace, plural), { metadata: { name: 'cache' }, spec })
-  const readyUids = async () => (await api.list(path)).filter(isReady).map(({ metadata }) => metadata.uid)
+  const readyUids = async () => (await api.list(path)).filter(isReadyPod).map(({ metadata }) => metadata.uid)
   await eventually('the pods to be ready', async () => (await readyUids()).length === count)
   const old = await readyUids()
   /** The planned pods that are left, and the replacements that are ready. */
   async function census() {
     const pods = await api.list(path)
     const isOld = ({ metadata }: Json) => old.includes(metadata.uid)
-    return { old: pods.filter(isOld).length, replacements: pods.filter((pod) => !isOld(pod) && isReady(pod)).length }
+    return { old: pods.filter(isOld).length, replacements: pods.filter((pod) => !isOld(pod) && isReadyPod(pod)).length }
   }
   return { namespace, path, census, words: ['evict', 'pods', '-n', namespace, '-l', 'app=cache'] }
 }
@@ -51,17 +49,10 @@ async function watchDisruption(path: string, count: number) {
     const stopping = all.filter(
       ({ metadata, spec }) => metadata.deletionTimestamp && spec.nodeName === pod.spec.nodeName,
     )
-    most.unavailable = Math.max(most.unavailable, count - all.filter(isReady).length)
+    most.unavailable = Math.max(most.unavailable, count - all.filter(isReadyPod).length)
     most.onOneNode = Math.max(most.onOneNode, stopping.length)
   })
   return most
-}
-
-async function createBudget(namespace: string, maxUnavailable: number): Promise<string> {
-  const budgets = `/apis/policy/v1/namespaces/${namespace}/poddisruptionbudgets`
-  await api.create(budgets, { metadata: { name: 'keep' }, spec: { maxUnavailable, selector: { matchLabels: labels } } })
-  await eventually('the budget to be read', async () => (await api.get(`${budgets}/keep`)).status.currentHealthy)
-  return `${budgets}/keep`
 }
 
 test.before(async () => {
@@ -82,11 +73,13 @@ test('a slot is held until the pod is gone and replaced, for the batch and for e
 
 test("in the cluster: a budget is named and waited out, and a StatefulSet's pods go within it", async () => {
   const { namespace, path, words, census } = await createPods('statefulsets', 2)
-  const [budget, most, name] = [await createBudget(namespace, 0), await watchDisruption(path, 2), batchName()]
+  const [budget, most, name] = [await createBudget(namespace, 'cache', 0), await watchDisruption(path, 2), batchName()]
 
   const result = inCluster().act([...words, '--max-parallel', '2'], name)
   await awaitBatch(name, ({ status }) =>
-    status?.conditions?.some(({ reason, message }) => reason === 'DisruptionBudget' && message.includes('budget keep')),
+    status?.conditions?.some(
+      ({ reason, message }) => reason === 'DisruptionBudget' && message.includes('budget cache'),
+    ),
   )
   assert.equal(await census(), { old: 2, replacements: 0 })
   await api.patch(budget, { spec: { maxUnavailable: 1 } })
@@ -132,12 +125,12 @@ test("a DaemonSet's pods are replaced one at a time", async () => {
 test('a dry run evicts nothing, and a budget that never allows it fails the pod and frees its slot', async () => {
   const [{ namespace, words, census }, mode] = [await createPods('replicasets', 2), inProcess()]
   assert.match((await mode.act([...words, '--dry-run=server'])).stderr, '2 objects: evicted\n')
-  await createBudget(namespace, 0)
+  await createBudget(namespace, 'cache', 0)
 
   const { json } = await mode.act([...words, '--max-parallel=1', '--max-failures=2', '--target-timeout=1s'])
 
   assert.equal(json.status.targets, targetCounts({ failed: 2 }))
-  assert.match(json.status.failures[0].message, 'budget keep')
+  assert.match(json.status.failures[0].message, 'budget cache')
   assert.equal(await census(), { old: 2, replacements: 0 })
 })
 

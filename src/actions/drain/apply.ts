@@ -1,4 +1,5 @@
-// The steps for one node: cordon, evict, create, await, uncordon. The intent names the step that is under way.
+// The steps for one node: cordon, evict, create, await, uncordon. The intent names the step that is under way, so that
+// any worker can go on from there.
 import type { Waiting } from '../../api/waiting.ts'
 import type { Target } from '../../records/plan.ts'
 import type { Input } from '../../records/store.ts'
@@ -9,7 +10,7 @@ import { readLive } from '../../target/live.ts'
 import { plural } from '../../text/count.ts'
 import { InputError } from '../../text/input-error.ts'
 import { emptyNode, type NodeDrain, tryEmptying } from './empty.ts'
-import { awaitReady, awaitReboot, cordon, isCordoned, readBootId, uncordon } from './node.ts'
+import { awaitReady, awaitReboot, cordon, isCordoned, nodeDeleted, readBootId, readCordoned, uncordon } from './node.ts'
 import type { DrainOptions } from './options.ts'
 import { Progress } from './progress.ts'
 import { type Creator, startCreator } from './then-create.ts'
@@ -50,12 +51,14 @@ function checkRule(rule: DoneRule, { thenCreate, waitForReboot, uncordon: reopen
 }
 
 async function drainNode(drain: Drain): Promise<Success> {
-  const { target, context, progress, options, rule, creator } = drain
+  const { target, context, progress, options } = drain
   const node = await readLive(target, context)
-  if (!node) return progress.state.step !== 'cordon' && !creator && awaitsDeletion(rule) ? 'changed' : 'gone'
-  if (progress.state.step !== 'uncordon' && progress.state.cordonedIn !== context.round) {
+  // At any later step, replacements or the created object may be in progress, and hold the slot without the node.
+  if (!node && progress.state.step === 'cordon') return 'gone'
+  const isNewRound = progress.state.cordonedIn !== context.round
+  if (node && isNewRound && progress.state.step !== 'uncordon') {
     if (!isCordoned(node)) await awaitTurn(target, context, options)
-    const outcome = await close(node, drain)
+    const outcome = await beginRound(node, drain)
     if (outcome === 'gone' || outcome === 'skipped') return outcome
   }
   if (context.dryRun) return tryTheRest(drain)
@@ -63,15 +66,19 @@ async function drainNode(drain: Drain): Promise<Success> {
   try {
     await takeSteps(drain)
   } catch (error) {
-    throw error instanceof TargetFailure ? keepingSlot(error) : error
+    if (!(error instanceof TargetFailure)) throw error
+    // By retrying, the user has accepted that the node is gone.
+    if (error.reason === 'NodeDeleted' && !node && isNewRound) return 'gone'
+    throw keepingSlot(error)
   }
   return progress.state.changed ? 'changed' : 'unchanged'
 }
 
-/** Once in each round. A retry goes on at the step that failed, unless someone has opened the node to pods since. */
-async function close(node: LiveObject, { target, context, progress }: Drain): Promise<Success> {
-  const { step, changed } = progress.state
-  const bootId = step === 'cordon' && !isCordoned(node) ? readBootId(node) : (progress.state.bootId ?? readBootId(node))
+/** Cordons the node. A retry goes on at the step that failed, unless someone has opened the node to pods since. */
+async function beginRound(node: LiveObject, { target, context, progress }: Drain): Promise<Success> {
+  const { step, changed, bootId: earlierBootId } = progress.state
+  const isUntouched = step === 'cordon' && !isCordoned(node)
+  const bootId = (isUntouched ? undefined : earlierBootId) ?? readBootId(node)
   if (step !== 'cordon' && !isCordoned(node)) await progress.save({ step: 'evict' })
   const outcome = await cordon(target, context, progress, bootId)
   if (outcome === 'gone' || outcome === 'skipped') return outcome
@@ -87,37 +94,33 @@ async function close(node: LiveObject, { target, context, progress }: Drain): Pr
 }
 
 async function takeSteps(drain: Drain): Promise<void> {
-  const { target, context, progress, options, rule, creator } = drain
-  if (progress.state.step === 'evict') {
-    await emptyNode(drain)
-    // A reboot from before the object was made is not the one that it asks for.
-    const node = creator && !progress.state.creation ? await readLive(target, context) : undefined
-    const bootId = node ? readBootId(node) : progress.state.bootId
-    const next = { step: creator ? 'create' : 'await', bootId, pods: undefined } as const
-    const isLast = !creator && !options.waitForReboot && !options.uncordon && !rule.for.length
-    if (isLast) return
-    await progress.save(next, { baselines: undefined })
-  }
-  if (progress.state.step === 'create') {
-    const isNew = !progress.state.creation
-    if (isNew && !(await readLive(target, context))) throw new TargetFailure('NodeDeleted', 'someone else deleted it')
+  const { target, context, progress, options, creator } = drain
+  if (progress.state.step === 'evict') await emptyNode(drain)
+  if (progress.state.step === 'evict' || progress.state.step === 'create') {
     await creator?.createAndAwait(drain)
-    await progress.save({ step: 'await' })
+    await progress.advance('await')
   }
   if (progress.state.step === 'await') {
-    await awaitNode(drain).catch((error: unknown) => {
-      const isDeleted = error instanceof TargetFailure && error.reason === 'Deleted'
-      throw isDeleted ? new TargetFailure('NodeDeleted', error.message) : error
-    })
-    if (options.uncordon && progress.fields.changes?.length) await progress.save({ step: 'uncordon' })
+    await whileNodeExists(awaitNode(drain))
+    if (options.uncordon) await progress.advance('uncordon')
+    else await readCordoned(target, context)
   }
-  if (progress.state.step === 'uncordon' && progress.fields.changes) await uncordon(target, context, progress)
+  if (progress.state.step === 'uncordon') {
+    await whileNodeExists(awaitReady(target, context))
+    if (progress.fields.changes?.length) await uncordon(target, context, progress)
+  }
 }
 
 async function awaitNode({ target, context, progress, options, rule, creator }: Drain): Promise<void> {
   if (options.waitForReboot) await awaitReboot(target, context, progress.state.bootId)
   if (!creator && rule.for.length) await awaitDone(target, context, rule, {})
-  if (options.uncordon) await awaitReady(target, context)
+}
+
+/** Tells the deletion of the node from that of the created object. */
+function whileNodeExists(wait: Promise<void>): Promise<void> {
+  return wait.catch((error: unknown) => {
+    throw error instanceof TargetFailure && error.reason === 'Deleted' ? nodeDeleted() : error
+  })
 }
 
 /** A failed node is out of service until someone looks at it, so it goes on counting against the cap. */

@@ -1,14 +1,16 @@
 // Empties one cordoned node.
+
 import { PODS } from '../../api/resources.ts'
 import type { Problem } from '../../api/status.ts'
-import type { Target } from '../../records/plan.ts'
+import { objectsAt } from '../../match/status.ts'
+import type { Identity, Target } from '../../records/plan.ts'
 import { type LiveObject, type TargetContext, TargetFailure } from '../../target/context.ts'
 import { readLive } from '../../target/live.ts'
 import { firstFew } from '../../text/count.ts'
 import { awaitPodGone, podIdentity, tryEviction } from '../eviction/evict.ts'
 import { awaitReplacements, readBaselines } from '../eviction/replacements.ts'
-import { isBatchPod, podFilter, podName, REFUSALS, toleratesCordon } from './filters.ts'
-import { isCordoned } from './node.ts'
+import { type Fate, isBatchPod, podFilter, podName, REFUSALS, toleratesCordon } from './filters.ts'
+import { readCordoned } from './node.ts'
 import type { DrainOptions } from './options.ts'
 import type { Progress } from './progress.ts'
 
@@ -24,14 +26,21 @@ export interface NodeDrain {
   awaitsReplacements: boolean
 }
 
+interface Refusal {
+  pod: Identity
+  problem: Problem
+}
+
 /** Resolves when a fresh list shows no pod that must go, after all replacements are ready. */
 export async function emptyNode(drain: NodeDrain): Promise<void> {
   const { context, awaitsReplacements } = drain
   for (let isFirst = true; ; isFirst = false) {
     const pods = await findPodsToEvict(drain)
+    // The first pass runs even with no pod left, since an earlier worker may have died before the replacements came.
     if (!pods.length && !isFirst) return
     await notePods(pods, drain)
-    // Workers go last. This one may be among them, and its successor needs the coordinator, which may have been here too.
+    // Workers go in a later pass, when all else is replaced. This worker may be one of them, and its successor is
+    // started by the coordinator, which may have been on this node too.
     const others = pods.filter((pod) => !isBatchPod(pod))
     const due = others.length || isFirst ? others : pods
     await evictAll(due, drain)
@@ -43,35 +52,35 @@ export async function emptyNode(drain: NodeDrain): Promise<void> {
 /** Asks for each eviction as a dry run. Resolves to the number of pods, and the first refusal that would be waited out. */
 export async function tryEmptying(drain: NodeDrain): Promise<{ count: number; refusal?: Problem }> {
   const pods = await findPodsToEvict(drain)
-  return { count: pods.length, refusal: await evictOnce(pods, drain) }
+  return { count: pods.length, refusal: summarizeRefusals(await evictOnce(pods, drain)) }
 }
 
 /** As kubectl does, it refuses the whole node before any eviction if one pod may not go. */
-async function findPodsToEvict(drain: NodeDrain): Promise<LiveObject[]> {
-  const findFate = podFilter(drain.options, drain.context.send)
-  const byFate = new Map<string, LiveObject[]>()
-  for (const pod of await listPods(drain)) {
-    const fate = await findFate(pod)
-    byFate.set(fate, [...(byFate.get(fate) ?? []), pod])
-  }
+async function findPodsToEvict({ target, context, options }: NodeDrain): Promise<LiveObject[]> {
+  if (!(await readCordoned(target, context))) return []
+  const findFate = podFilter(options, context.send)
+  const query = { labelSelector: options.podSelector, fieldSelector: `spec.nodeName=${target.name}` }
+  const pods: { pod: LiveObject; fate: Fate }[] = []
+  for await (const pod of context.listAll({ resource: PODS, namespace: '', ...query }))
+    pods.push({ pod: trimPod(pod), fate: await findFate(pod) })
+  const having = (wanted: string): LiveObject[] => pods.filter(({ fate }) => fate === wanted).map(({ pod }) => pod)
+
   const refusals = Object.entries(REFUSALS).flatMap(([fate, why]) => {
-    const names = byFate.get(fate)?.map(podName)
-    return names ? [`pods ${why}: ${firstFew(names, MAX_NAMED)}`] : []
+    const names = having(fate).map(podName)
+    return names.length ? [`pods ${why}: ${firstFew(names, MAX_NAMED)}`] : []
   })
   if (refusals.length) throw new TargetFailure('CannotDrain', `it has ${refusals.join('; ')}`)
-  return byFate.get('evict') ?? []
+  return having('evict')
 }
 
-async function listPods({ target, context, options }: NodeDrain): Promise<LiveObject[]> {
-  const node = await readLive(target, context)
-  if (!node) return []
-  if (!isCordoned(node) && !context.dryRun)
-    throw new TargetFailure('Uncordoned', 'someone else uncordoned it while it was drained')
-  const query = { labelSelector: options.podSelector, fieldSelector: `spec.nodeName=${target.name}` }
-  return (await context.list({ resource: PODS, namespace: '', ...query })).items
+/** Keeps what the eviction needs, since a node can hold thousands of finished pods, and large ones. */
+function trimPod(pod: LiveObject): LiveObject {
+  const metadata = { ...pod.metadata, annotations: undefined, managedFields: undefined }
+  const spec = { tolerations: objectsAt(pod, 'spec', 'tolerations') }
+  return Object.assign({}, pod, { metadata, spec, status: { conditions: objectsAt(pod, 'status', 'conditions') } })
 }
 
-/** Stores which pods are to go, so that no worker takes a replacement that came back for one of them. */
+/** Stores which pods are to go. A replacement that comes back to the node then fails it, and is not evicted in turn. */
 async function notePods(pods: LiveObject[], { progress }: NodeDrain): Promise<void> {
   const { pods: known = {}, passes = 0 } = progress.state
   const added = pods.filter((pod) => known[podName(pod)] !== pod.metadata.uid)
@@ -88,25 +97,40 @@ async function notePods(pods: LiveObject[], { progress }: NodeDrain): Promise<vo
   await progress.save({ pods: { ...known, ...uids }, passes: passes + 1, changed: true })
 }
 
+/** Asks again for the evictions that were refused, until none is left. */
 async function evictAll(pods: LiveObject[], drain: NodeDrain): Promise<void> {
   const { context, progress, awaitsReplacements } = drain
-  const uids = new Set(pods.map(({ metadata }) => metadata.uid))
-  let isFirst = true
+  let refusals: Refusal[] | undefined
   await context.poll(async () => {
-    const present = isFirst ? pods : (await listPods(drain)).filter(({ metadata }) => uids.has(metadata.uid))
-    isFirst = false
+    const present = refusals ? await readAgain(refusals, drain) : pods
     if (awaitsReplacements) await progress.save({}, { baselines: await readBaselines(present, context) })
-    return evictOnce(present, drain)
+    refusals = await evictOnce(present, drain)
+    return summarizeRefusals(refusals)
   })
 }
 
-/** One pod's refusal does not hold up the others. */
-async function evictOnce(pods: LiveObject[], { context, options }: NodeDrain): Promise<Problem | undefined> {
-  const refusals: Problem[] = []
-  for (const pod of pods.filter(({ metadata }) => !metadata.deletionTimestamp)) {
-    const result = await tryEviction(podIdentity(pod), context, options)
-    if (typeof result === 'object') refusals.push(result)
+/** A refused pod may have gone since, or have become ready, which makes its replacement one to wait for. */
+async function readAgain(refusals: Refusal[], { target, context }: NodeDrain): Promise<LiveObject[]> {
+  await readCordoned(target, context)
+  const pods: LiveObject[] = []
+  for (const { pod } of refusals) {
+    const live = await readLive(pod, context)
+    if (live) pods.push(trimPod(live))
   }
-  const [first, ...more] = refusals
-  return first && more.length ? { ...first, message: `${first.message} (and ${more.length} more)` } : first
+  return pods
+}
+
+/** One pod's refusal does not hold up the others. */
+async function evictOnce(pods: LiveObject[], { context, options }: NodeDrain): Promise<Refusal[]> {
+  const refusals: Refusal[] = []
+  for (const pod of pods.filter(({ metadata }) => !metadata.deletionTimestamp).map(podIdentity)) {
+    const result = await tryEviction(pod, context, options)
+    if (typeof result === 'object') refusals.push({ pod, problem: result })
+  }
+  return refusals
+}
+
+function summarizeRefusals([first, ...more]: Refusal[]): Problem | undefined {
+  if (!first || !more.length) return first?.problem
+  return { ...first.problem, message: `${first.problem.message} (and ${more.length} more)` }
 }

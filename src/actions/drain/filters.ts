@@ -1,15 +1,16 @@
 // Which of a node's pods go, which stay, and which prevent the drain. These are kubectl drain's rules, in its order.
+
 import { qualifiedName } from '../../api/causes.ts'
 import { LABELS } from '../../api/names.ts'
 import { DAEMON_SETS } from '../../api/resources.ts'
 import type { Request } from '../../kube/client.ts'
 import { isGone } from '../../kube/errors.ts'
 import { resourcePath } from '../../kube/paths.ts'
-import { objectsAt, textAt } from '../../match/status.ts'
+import { isFinished, isMirrorPod } from '../../match/pods.ts'
+import { objectsAt } from '../../match/status.ts'
 import type { LiveObject } from '../../target/context.ts'
 import type { DrainOptions } from './options.ts'
 
-const MIRROR = 'kubernetes.io/config.mirror'
 const CORDON_TAINT = 'node.kubernetes.io/unschedulable'
 
 /** Why a pod prevents the drain, and the flag that would allow it. */
@@ -22,7 +23,7 @@ export const REFUSALS = {
 
 export type Fate = 'evict' | 'stay' | keyof typeof REFUSALS
 
-/** The result reads each DaemonSet once. */
+/** Returns a function that gives a pod's fate, and reads each DaemonSet only once. */
 export function podFilter(
   { force, ignoreDaemonSets, deleteEmptyDirData }: DrainOptions,
   send: (request: Request) => Promise<unknown>,
@@ -41,16 +42,16 @@ export function podFilter(
   }
 
   return async (pod) => {
-    const { namespace, annotations = {}, ownerReferences } = pod.metadata
+    const { namespace, ownerReferences } = pod.metadata
     const owner = ownerReferences?.find(({ controller }) => controller)
     if (owner?.kind === 'DaemonSet' && owner.apiVersion === 'apps/v1' && !isFinished(pod)) {
       if (await exists(namespace, owner.name)) return ignoreDaemonSets ? 'stay' : 'daemonSet'
       if (!force) return 'orphan'
     }
-    if (MIRROR in annotations) return 'stay'
+    if (isMirrorPod(pod)) return 'stay'
     if (isFinished(pod)) return 'evict'
-    // A worker that tolerates the cordon could evict itself, and come back, for ever.
-    if (isBatchPod(pod) && toleratesCordon(pod)) return 'stay'
+    // A worker that tolerates the cordon could evict itself, and come back, for ever. Its emptyDir is only scratch space.
+    if (isBatchPod(pod)) return toleratesCordon(pod) ? 'stay' : 'evict'
     if (hasEmptyDir(pod) && !deleteEmptyDirData) return 'emptyDir'
     return owner || force ? 'evict' : 'unmanaged'
   }
@@ -60,17 +61,13 @@ export function podName({ metadata: { namespace = '', name } }: LiveObject): str
   return qualifiedName({ namespace, name })
 }
 
-export function isFinished(pod: LiveObject): boolean {
-  return ['Succeeded', 'Failed'].includes(textAt(pod, 'status', 'phase') ?? '')
-}
-
 export function hasEmptyDir(pod: LiveObject): boolean {
   return objectsAt(pod, 'spec', 'volumes').some(({ emptyDir }) => emptyDir)
 }
 
 /** The pod of a batch's Job, which may be the very worker that drains the node. */
 export function isBatchPod({ metadata }: LiveObject): boolean {
-  return metadata.labels?.[LABELS.batch] !== undefined
+  return LABELS.batch in (metadata.labels ?? {}) && Boolean(metadata.ownerReferences?.some(({ kind }) => kind === 'Job'))
 }
 
 export function toleratesCordon(pod: LiveObject): boolean {

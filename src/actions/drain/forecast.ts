@@ -5,14 +5,14 @@ import type { Kube } from '../../kube/client.ts'
 import { isForbidden } from '../../kube/errors.ts'
 import { listChunks } from '../../kube/list.ts'
 import { resourcePath } from '../../kube/paths.ts'
-import { isReady, podSelector } from '../../match/pods.ts'
+import { isFinished, isReady, podSelector } from '../../match/pods.ts'
 import { labelMatcher } from '../../match/selector.ts'
 import { numberAt, textAt } from '../../match/status.ts'
 import type { LiveObject } from '../../target/context.ts'
 import { firstFew, formatCount, plural } from '../../text/count.ts'
 import { fieldAt } from '../../text/json.ts'
 import type { ActionPlan } from '../planner.ts'
-import { hasEmptyDir, isBatchPod, isFinished, podFilter, podName, REFUSALS, toleratesCordon } from './filters.ts'
+import { hasEmptyDir, isBatchPod, podFilter, podName, REFUSALS, toleratesCordon } from './filters.ts'
 import type { DrainOptions } from './options.ts'
 
 /** For more nodes than this, one list of all pods costs less than a list for each. */
@@ -38,7 +38,7 @@ export async function forecastPods(kube: Kube, nodes: Set<string>, options: Drai
   }
 
   for await (const pod of listPods(kube, nodes, options)) {
-    // A Job's pod is short-lived: this may be the one that plans.
+    // Concur's own Jobs are short-lived, and one of them may be making this plan.
     if (isBatchPod(pod)) continue
     const fate = await findFate(pod)
     if (fate === 'evict' || fate === 'stay') total[fate]++

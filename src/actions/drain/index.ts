@@ -7,7 +7,7 @@ import { InputError } from '../../text/input-error.ts'
 import { readResources } from '../command.ts'
 import { defineAction, undoByRestoring } from '../definition.ts'
 import { replacementRights } from '../eviction/replacements.ts'
-import { manifestsInput } from '../manifests/input.ts'
+import { manifestsInput, showManifests } from '../manifests/input.ts'
 import { waitFlag } from '../own-wait.ts'
 import { TEMPLATE_FLAG } from '../placeholders.ts'
 import { type DrainOptions, drainSchema } from './options.ts'
@@ -93,6 +93,7 @@ export const drain = defineAction({
     otherRights: () => ({ cluster: podRights(options, waiting) }),
     whyUnsupported: (type) => (isType(type, NODES) ? undefined : 'cannot be drained: only nodes can'),
     plan: async (scope) => (await import('./plan.ts')).planDrain(scope, options),
+    showInput: options.thenCreate && showManifests,
     executor: {
       kind: 'worker',
       async start(batch) {

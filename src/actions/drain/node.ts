@@ -1,4 +1,5 @@
 // The writes to a node, and the waits on it.
+
 import { MERGE_PATCH } from '../../api/requests.ts'
 import { change } from '../../match/changes.ts'
 import { isReady } from '../../match/pods.ts'
@@ -7,6 +8,7 @@ import { textAt } from '../../match/status.ts'
 import type { Target } from '../../records/plan.ts'
 import { type LiveObject, objectPath, type Success, type TargetContext, TargetFailure } from '../../target/context.ts'
 import { applyEdit } from '../../target/edit.ts'
+import { readLive } from '../../target/live.ts'
 import { whileItExists } from '../../target/status-checks.ts'
 import { fieldAt } from '../../text/json.ts'
 import type { Progress } from './progress.ts'
@@ -19,6 +21,17 @@ export function isCordoned(node: LiveObject): boolean {
 
 export function readBootId(node: LiveObject): string | undefined {
   return textAt(node, 'status', 'nodeInfo', 'bootID')
+}
+
+/** Undefined if the node is gone. Fails the target if the node takes pods again. */
+export async function readCordoned(target: Target, context: TargetContext): Promise<LiveObject | undefined> {
+  const node = await readLive(target, context)
+  if (!node || isCordoned(node) || context.dryRun) return node
+  throw new TargetFailure('Uncordoned', 'someone else uncordoned it while it was drained')
+}
+
+export function nodeDeleted(): TargetFailure {
+  return new TargetFailure('NodeDeleted', 'someone else deleted it while it was drained')
 }
 
 /** An edit like any other, whose intent is kept inside the node's. */

@@ -1,6 +1,7 @@
 import { readNamespaces } from '../../api/namespaces.ts'
 import { parallelCap } from '../../api/order.ts'
 import { NODES } from '../../api/resources.ts'
+import { filtersNamespaces } from '../../api/spec.ts'
 import { listChunks } from '../../kube/list.ts'
 import { resourcePath } from '../../kube/paths.ts'
 import { isReady } from '../../match/pods.ts'
@@ -19,10 +20,19 @@ import type { DrainOptions } from './options.ts'
 import { requireOneManifest } from './then-create.ts'
 import { isDown } from './turn.ts'
 
+interface Template {
+  planner: ManifestPlanner
+  created: Created
+}
+
 const MAX_NAMED = 10
+const NO_GRACE = 'with --grace-period 0, a node counts as empty while its containers may still be running'
 
 /** Each selected node is one target, which names the object that will be made for it. */
 export async function planDrain(scope: Scope, options: DrainOptions): Promise<Planner> {
+  // awaitTurn takes each task for one node.
+  if ((scope.spec.pageSize ?? 1) > 1)
+    throw new InputError('--page-size has no meaning for drain: each slot takes one node', 'Leave it out.')
   const template = options.thenCreate && (await planTemplate(scope, options.thenCreate))
   const nodes = new Set<string>()
   const down: string[] = []
@@ -46,29 +56,49 @@ export async function planDrain(scope: Scope, options: DrainOptions): Promise<Pl
         describeDown(down, nodes.size, cap),
         nodes.size > 0 && (!options.uncordon || cap >= nodes.size) && (await findLackOfNodes(scope, nodes)),
         findMissingWait(scope, options),
-        ...((await template?.planner.summarize(plan))?.warnings ?? []),
+        options.gracePeriod === 0 && NO_GRACE,
+        ...(template ? await warnOfTemplate(template, plan) : []),
       ]
       return { details, warnings: [...warnings, ...more.flatMap((warning) => warning || [])] }
     },
   }
 }
 
-async function planTemplate(
-  scope: Scope,
-  options: ManifestOptions,
-): Promise<{ planner: ManifestPlanner; created: Created }> {
+async function planTemplate(scope: Scope, options: ManifestOptions): Promise<Template> {
   const manifests = requireOneManifest(scope.manifests ?? (await loadManifests(options, scope.input)))
   const planner = await planManifests(scope, manifests, options)
   const [type] = planner.reach?.written ?? []
   if (!type) throw new InputError('--then-create has no object')
   const { group, version, plural, kind, namespaced } = type
-  const namespace = namespaced ? (textAt(manifests[0]?.value, 'metadata', 'namespace') ?? scope.defaultNamespace) : ''
-  if (namespaced) {
-    // The batch's rights are for one namespace, so it cannot be a placeholder.
-    checkDnsLabel(namespace, 'the namespace of --then-create')
-    await readNamespaces(scope.kube, [namespace], false)
-  }
+  const namespace = namespaced ? await findNamespace(scope, textAt(manifests[0]?.value, 'metadata', 'namespace')) : ''
   return { planner, created: { resource: { group, version, plural, kind, namespaced }, namespace } }
+}
+
+/** The batch's right to create is for one namespace, on which the plugin and a planning Job must agree. */
+async function findNamespace({ kube, spec: { targets }, defaultNamespace }: Scope, written?: string): Promise<string> {
+  if (!written && !targets.namespaces?.length && (targets.allNamespaces || filtersNamespaces(targets)))
+    throw new InputError('the object of --then-create has no namespace', 'Set its metadata.namespace, or give -n.')
+  if (written?.includes('{{'))
+    throw new InputError(
+      'the namespace of --then-create cannot be a placeholder',
+      'All its objects go to one namespace.',
+    )
+  const namespace = written || defaultNamespace
+  checkDnsLabel(namespace, 'the namespace of --then-create')
+  await readNamespaces(kube, [namespace], false)
+  return namespace
+}
+
+async function warnOfTemplate(
+  { planner, created }: Template,
+  plan: Parameters<ManifestPlanner['summarize']>[0],
+): Promise<string[]> {
+  const { warnings = [] } = await planner.summarize({ ...plan, namespaces: [created.namespace] })
+  if (planner.placeholders.length) return warnings
+  return [
+    '--then-create has no placeholder, so nothing tells its object which node it is for. Use {{name}}',
+    ...warnings,
+  ]
 }
 
 function describeDown(down: string[], selected: number, cap: number): string | undefined {

@@ -34,6 +34,11 @@ export class Progress {
       await this.#context.recordIntent(intent)
   }
 
+  /** Moves on from the evictions, or from a later step. What the evictions needed is dropped. */
+  advance(step: DrainState['step'], state?: Partial<DrainState>): Promise<void> {
+    return this.save({ ...state, step, pods: undefined, passes: undefined }, { baselines: undefined })
+  }
+
   /** It is stored with the next checkpoint. */
   amend(state: Partial<DrainState>, fields?: Fields): void {
     this.#context.amendIntent(this.#merge(state, fields))

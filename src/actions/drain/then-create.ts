@@ -10,7 +10,8 @@ import { InputError } from '../../text/input-error.ts'
 import type { Manifest } from '../../text/manifests.ts'
 import { startCreating } from '../create/apply.ts'
 import { loadManifests, type ManifestOptions } from '../manifests/input.ts'
-import type { NodeDrain } from './empty.ts'
+import { emptyNode, type NodeDrain } from './empty.ts'
+import { nodeDeleted, readBootId, readCordoned } from './node.ts'
 
 export interface Creator extends Pick<Handler, 'inputValues'> {
   createAndAwait(drain: NodeDrain): Promise<void>
@@ -53,13 +54,26 @@ function createdFor({ creates, values, droppedOwners }: Target): Target {
   return { ...creates, uid: '', resourceVersion: '', manifest: 0, values, droppedOwners }
 }
 
-function creatingContext({ context, progress }: NodeDrain, rule: DoneRule): TargetContext {
+/** Runs just before each try at the create, which may start a reboot. */
+async function recordCreation(drain: NodeDrain, absentAt: string | undefined): Promise<void> {
+  const { target, context, progress } = drain
+  // An earlier try, before a pause or a retry, found the node empty. It may have taken pods since.
+  if (progress.state.step === 'create') await emptyNode(drain)
+  const node = await readCordoned(target, context)
+  if (!node) throw nodeDeleted()
+  // A reboot from before this object was made is not the one that it asks for.
+  const bootId = readBootId(node)
+  await progress.advance('create', { creation: { round: context.round, absentAt }, bootId, changed: true })
+}
+
+function creatingContext(drain: NodeDrain, rule: DoneRule): TargetContext {
+  const { context, progress } = drain
   return {
     ...context,
     get intent() {
       return progress.state.creation
     },
-    recordIntent: ({ absentAt }) => progress.save({ creation: { round: context.round, absentAt }, changed: true }),
+    recordIntent: ({ absentAt }) => recordCreation(drain, absentAt),
     amendIntent() {},
     withdrawIntent: () => progress.amend({ creation: undefined }),
     // With nothing to await, the object may be deleted as soon as it is made.

@@ -1,6 +1,6 @@
-// Selected nodes that are down count against the cap, so a slot is not enough to close a healthy node. Each worker
-// counts every task that was claimed before its own as one node down. Of any workers that decide at once, the last to
-// be claimed has thus counted all the others.
+// Selected nodes that are down count against the cap, so a slot is not enough to cordon a healthy node. Two workers
+// that look at the same moment would both see room for one more. So each also counts, as down, the node of every task
+// that was claimed before its own, whether or not that node is cordoned yet.
 import { NODES } from '../../api/resources.ts'
 import type { Problem } from '../../api/status.ts'
 import { isReady } from '../../match/pods.ts'
@@ -28,7 +28,7 @@ export function findLackOfRoom(
   return { reason: 'NodesDown', message }
 }
 
-/** Waits, like a closed gate with no limit, until one more node may go down. */
+/** Waits until one more node may go down. As at a closed gate, there is no time limit, and the status names the cause. */
 export async function awaitTurn(target: Target, context: TargetContext, options: DrainOptions): Promise<void> {
   if (context.dryRun) return
   const ended = new AbortController()

@@ -1,4 +1,5 @@
 import type { Problem } from '../../api/status.ts'
+import { isMirrorPod } from '../../match/pods.ts'
 import type { Target } from '../../records/plan.ts'
 import { type Success, type TargetContext, TargetFailure } from '../../target/context.ts'
 import { hadNoEffect, readLive, stillSelected } from '../../target/live.ts'
@@ -11,8 +12,6 @@ interface Options {
   wait: boolean
   stableForMs: number
 }
-
-const MIRROR = 'kubernetes.io/config.mirror'
 
 /** Every request names the planned UID, so a pod that has taken the name, as in a StatefulSet, is never evicted. */
 export async function evictPod(target: Target, context: TargetContext, options: Options): Promise<Success> {
@@ -45,7 +44,7 @@ async function requestEviction(target: Target, context: TargetContext, options: 
       return undefined
     }
     // The API server would remove only its copy of the pod, and the containers would go on running.
-    if (pod.metadata.annotations?.[MIRROR] !== undefined)
+    if (isMirrorPod(pod))
       throw new TargetFailure('StaticPod', "it is a static pod, which only its node's kubelet can stop")
 
     const intent = { baselines: options.wait ? await readBaselines([pod], context) : [] }

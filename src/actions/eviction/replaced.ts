@@ -1,7 +1,7 @@
-// When a workload has replaced its evicted pods. Its number of ready pods cannot tell while other slots evict from it
-// too: their replacements would free this slot early, and their evictions could keep it waiting for ever. So the check
-// takes the pods that exist once the workload has made up its number, which include this slot's replacements, and
-// waits for those.
+// Decides when a workload has replaced the pods that one slot evicted. Counting its ready pods is not enough while
+// other slots evict from it too: their replacements would free this slot early, and their evictions could keep it
+// waiting for ever. So once the workload has its full number of pods again, the check notes which pods those are, and
+// waits for exactly them to be ready. This slot's replacements are among them, and later ones are not.
 import { qualifiedName } from '../../api/causes.ts'
 import { type PodSummary, worstProblem } from '../../match/pods.ts'
 import { numberAt } from '../../match/status.ts'
@@ -58,7 +58,7 @@ function chooseAwaited(
   return { pods: new Map(running.map((pod) => [pod.name, Boolean(pod.ready)])), spare: others.length - wanted }
 }
 
-/** A pod that leaves when ready is no longer this slot's concern. If one leaves before that, the choice is made again. */
+/** Drops an awaited pod that was ready when it left. Undefined if one left unready: its successor must be awaited. */
 function update(awaited: Awaited, pods: PodSummary[]): Awaited | undefined {
   const running = new Map(pods.flatMap((pod) => (pod.terminating ? [] : [[pod.name, Boolean(pod.ready)]])))
   for (const [name, wasReady] of awaited.pods) {

@@ -1,9 +1,9 @@
-// Waiting until the workloads that lost ready pods have them back. Both counts are taken from the
-// pods themselves, since a workload's status lags behind an eviction.
+// Waits until the workloads that lost ready pods have them back. Ready pods are counted from the pods themselves,
+// before and after, since a workload's status lags behind an eviction.
 import pMap from 'p-map'
 import { type Rule, rule } from '../../api/rbac.ts'
 import { DAEMON_SETS, PODS, REPLICA_SETS, STATEFUL_SETS } from '../../api/resources.ts'
-import { isReady, type PodSummary, podSelector, summarizePod } from '../../match/pods.ts'
+import { isReady, podSelector, summarizePod } from '../../match/pods.ts'
 import type { Identity } from '../../records/plan.ts'
 import type { Baseline } from '../../records/segments.ts'
 import type { LiveObject, ObserveOptions, TargetContext } from '../../target/context.ts'
@@ -27,8 +27,8 @@ export async function readBaselines(pods: LiveObject[], context: TargetContext):
   if (context.dryRun) return known
   const owners = new Map(pods.flatMap((pod) => findOwner(pod) ?? []).map((owner) => [owner.uid, owner]))
   for (const { uid } of known) owners.delete(uid)
-  const read = async (owner: Owner): Promise<Baseline> => ({ ...owner, ...(await readReadiness(owner, context)) })
-  return [...known, ...(await pMap(owners.values(), read, { concurrency: OWNERS_AT_ONCE }))]
+  const added = await pMap(owners.values(), (owner) => readBaseline(owner, context), { concurrency: OWNERS_AT_ONCE })
+  return [...known, ...added.filter((baseline) => baseline !== undefined)]
 }
 
 /** Waits for each baseline in the intent. Call it once the evicted pods are gone. */
@@ -54,24 +54,17 @@ function ownerIdentity({ kind, namespace, name, uid }: Owner): Identity {
   return { resource: OWNER_TYPES[kind], namespace, name, uid, resourceVersion: '' }
 }
 
-async function readReadiness(owner: Owner, context: TargetContext): Promise<Pick<Baseline, 'ready' | 'unready'>> {
+/** Undefined if the owner is gone, so that nothing will replace its pods. */
+async function readBaseline(owner: Owner, context: TargetContext): Promise<Baseline | undefined> {
   const workload = await readLive(ownerIdentity(owner), context)
-  if (!workload) return { ready: 0 }
-  let seen: PodSummary[] = []
-  let failure: unknown
-  // Unlike `list`, a watch reads in chunks, so a workload may have any number of pods.
-  await context.watch(
-    { resource: PODS, namespace: owner.namespace, labelSelector: podSelector(owner.kind, workload) },
-    {
-      summarize: (pod) => summarizePod(owner.kind, workload, pod),
-      until(pods, trouble) {
-        seen = [...(pods?.values() ?? [])]
-        failure = pods ? undefined : trouble
-        return true
-      },
-    },
-  )
-  if (failure) throw failure
-  const unready = seen.filter(({ ready }) => !ready).map(({ name }) => name)
-  return { ready: seen.length - unready.length, unready }
+  if (!workload) return undefined
+  const query = { resource: PODS, namespace: owner.namespace, labelSelector: podSelector(owner.kind, workload) }
+  const unready: string[] = []
+  let ready = 0
+  for await (const pod of context.listAll(query)) {
+    const summary = summarizePod(owner.kind, workload, pod)
+    if (summary?.ready) ready++
+    else if (summary) unready.push(summary.name)
+  }
+  return { ...owner, ready, unready }
 }

@@ -3,7 +3,7 @@ import { objectsAt, textAt } from '../../match/status.ts'
 import { OutputCollector } from '../../records/output.ts'
 import type { Target } from '../../records/plan.ts'
 import { type LiveObject, type Success, type TargetContext, TargetFailure } from '../../target/context.ts'
-import { readLive, stillSelected } from '../../target/live.ts'
+import { readLive, stillSelected, unlessTargetGone } from '../../target/live.ts'
 import { fieldAt } from '../../text/json.ts'
 import { type Ending, runCommand } from './session.ts'
 
@@ -34,10 +34,11 @@ export async function execInPod(target: Target, context: TargetContext, options:
     .upgrade(async (connection, timeout) => {
       // An exec names its pod and takes no precondition, so the UID is checked after everything that can take time.
       if (!(await readLive(target, context, { metadataOnly: true }))) return undefined
-      return runCommand(connection, { ...target, container, command: options.command }, output, timeout)
+      const command = { ...target, container, command: options.command }
+      return unlessTargetGone(target, runCommand(connection, command, output, timeout))
     })
     .catch((error: unknown) => {
-      // Whatever may have started the command is an ending, and not an error.
+      // runCommand rejects only if the command has not started.
       context.withdrawIntent()
       throw error
     })

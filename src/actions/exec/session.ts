@@ -24,7 +24,7 @@ export interface PodCommand {
 export type Ending =
   { kind: 'exited'; code: number } | { kind: 'timedOut' } | { kind: 'notStarted' | 'lost'; message: string }
 
-type Socket = EventEmitter & { terminate(): void }
+type Socket = EventEmitter & { ping(): void; terminate(): void }
 
 /** How the API server, the kubelet and the runtime say that no process was made. They give no reason or code for it. */
 const NOT_STARTED =
@@ -38,6 +38,8 @@ const WEBHOOK_DOWN = /^(Internal error occurred: )?failed calling webhook "/
  */
 const PROTOCOL = 'v4.channel.k8s.io'
 const HANDSHAKE_TIMEOUT_MS = 60_000
+/** Load balancers cut idle connections, and a command may print nothing for minutes. kubectl pings as often. */
+const PING_INTERVAL_MS = 5000
 
 /** Rejects only if the request is certain not to have started the command. `timeout` ends the connection. */
 export function runCommand(
@@ -47,6 +49,7 @@ export function runCommand(
   timeout: AbortSignal | undefined,
 ): Promise<Ending> {
   let socket: Socket | undefined
+  let pinging: NodeJS.Timeout | undefined
   let stopListening = (): void => {}
 
   const ending = new Promise<Ending>((resolve, reject) => {
@@ -60,6 +63,9 @@ export function runCommand(
         connected = true
       })
       opened.on('error', (error: Error) => (connected ? lose(error.message) : reject(socketError(error, false))))
+      opened.on('open', () => {
+        pinging = setInterval(() => opened.ping(), PING_INTERVAL_MS)
+      })
       opened.on('close', () => lose('it closed before the command ended'))
       opened.on('unexpected-response', async (_: unknown, response: IncomingMessage) => {
         const { statusCode = 0, headers } = response
@@ -101,6 +107,7 @@ export function runCommand(
   })
   return ending.finally(() => {
     stopListening()
+    clearInterval(pinging)
     socket?.terminate()
   })
 }

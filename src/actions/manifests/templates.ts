@@ -53,7 +53,7 @@ export function templateWarnings(
   namespaces: string[],
 ): string[] {
   const warnings = templates.flatMap(({ type, metadata, placeholders, place, owners }) => {
-    const pinned = type.namespaced && metadata.namespace && !placeholders.length && selected.length > 0
+    const pinned = type.namespaced && metadata.namespace && !placeholders.length && selected.some(hasNamespace)
     return [
       pinned && `every object goes to namespace ${metadata.namespace}, whatever --each selects: ${REMOVE_NAMESPACE}`,
       ...owners.map((owner) => ownerWarning(owner, namespaces)),
@@ -62,6 +62,9 @@ export function templateWarnings(
   const more = warnings.length - MAX_WARNINGS
   return more > 1 ? [...warnings.slice(0, MAX_WARNINGS), `and ${formatCount(more)} more about the manifests`] : warnings
 }
+
+/** Whether --each would give a manifest the namespace of each such object. */
+const hasNamespace = (type: ApiResource): boolean => type.namespaced || isType(type, NAMESPACES)
 
 /** Turns manifests into targets, each with its final name, and refuses two with the same one. */
 export class ManifestTargets {

@@ -1,5 +1,5 @@
-// Each run of a program has a folder for as long as it may have a process. One that is left shows that the plugin was
-// killed, and leads the next plugin to the survivors.
+// Each run of a program has a folder with its PID, which is removed when its processes have ended. If the plugin is
+// killed, the folder stays, and tells the next plugin which processes to stop.
 
 import { randomUUID } from 'node:crypto'
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'

@@ -1,11 +1,15 @@
 import assert from 'node:assert/strict'
 import fc from 'fast-check'
 import { suite } from 'uvu'
-import { toleratesCordon } from '../../../src/actions/drain/filters.ts'
+import { podFilter, toleratesCordon } from '../../../src/actions/drain/filters.ts'
 import { findLackOfRoom, isDown } from '../../../src/actions/drain/turn.ts'
+import { manifestsInput } from '../../../src/actions/manifests/input.ts'
 import { toCause } from '../../../src/api/causes.ts'
+import { CONFIG_MAPS, NODES, SECRETS } from '../../../src/api/resources.ts'
 import { checkBatchRequest } from '../../../src/client/request/defaults.ts'
+import { splitInput } from '../../../src/client/saved-plan/secrets.ts'
 import { errorFromStatus } from '../../../src/kube/status.ts'
+import { safeMessage } from '../../../src/worker/errors.ts'
 import { retryPolicy } from '../../../src/worker/retry-policy.ts'
 
 const test = suite('drain')
@@ -48,6 +52,14 @@ test('which tolerations let a pod onto a cordoned node', () => {
   assert.deepEqual(verdicts, [true, true, false, false])
 })
 
+test("concur's own Jobs need no flag, and a pod that only has their label does", async () => {
+  const pod = (kind) => ({
+    metadata: { labels: { 'concur.dev/batch': 'b' }, ownerReferences: [{ kind, controller: true }] },
+    spec: { volumes: [{ emptyDir: {} }] },
+  })
+  assert.deepEqual(await Promise.all(['Job', 'ReplicaSet'].map(pod).map(podFilter({}))), ['evict', 'emptyDir'])
+})
+
 test("a disruption budget's 429 is no outage, and any other is", () => {
   const policy = (causes) => retryPolicy(errorFromStatus({ details: { causes } }, 429)).kind
   assert.deepEqual([policy([{ reason: 'DisruptionBudget' }]), policy([])], ['never', 'untilIsolated'])
@@ -71,6 +83,21 @@ test('flags that have no meaning together are refused', async () => {
   for (const [drain, waiting, message] of cases) {
     const spec = { action: { drain }, waiting, targets: { resources: ['nodes'], all: true } }
     await assert.rejects(checkBatchRequest({ spec }), message)
+  }
+})
+
+test("a Secret as the template stays out of a saved plan and of the server's messages, and any other is shown", () => {
+  for (const type of [CONFIG_MAPS, SECRETS]) {
+    const input = manifestsInput([{ value: { kind: type.kind, metadata: { name: 'a' }, data: { key: 'hunter2' } } }])
+    const { shown, withheld } = splitInput({ action: { drain: { thenCreate: {} } } }, input, [NODES])
+    const refusal = errorFromStatus({ message: 'a webhook dislikes hunter2' }, 400)
+    const message = safeMessage(refusal, { resource: NODES, creates: { resource: type } })
+
+    const isShown = type === CONFIG_MAPS
+    assert.deepEqual(
+      [shown, message, withheld].map((text) => JSON.stringify(text).includes('hunter2')),
+      [isShown, isShown, !isShown],
+    )
   }
 })
 

@@ -1,9 +1,14 @@
+import { createHash } from 'node:crypto'
+import { once } from 'node:events'
+import { createServer } from 'node:http'
+import { mock } from 'node:test'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { chooseContainer } from '../../../src/actions/exec/apply.ts'
-import { toEnding } from '../../../src/actions/exec/session.ts'
+import { runCommand, toEnding } from '../../../src/actions/exec/session.ts'
 import { ACTIONS } from '../../../src/actions/registry.ts'
 import { groupOutputs } from '../../../src/client/batches/output-groups.ts'
+import { OutputCollector } from '../../../src/records/output.ts'
 import { outputGroupLines } from '../../../src/ui/output-text.ts'
 import { formFields, offeredActions } from '../../../src/ui/tui/action-form.ts'
 
@@ -68,6 +73,30 @@ test('outputs are grouped with their exit codes, the commonest first, and the nu
     '1 target, no output: n/f',
   ])
   assert.is(lines.at(-1), 'Not shown: the output of 4 more targets. To see all: LOGS')
+})
+
+test('a silent command keeps its connection in use', async () => {
+  const [PING, BINARY, RESULT] = [0x89, 0x82, Buffer.from('\x03{"status":"Success"}')]
+  const server = createServer().on('upgrade', ({ headers }, socket) => {
+    const key = `${headers['sec-websocket-key']}258EAFA5-E914-47DA-95CA-C5AB0DC85B11`
+    socket.write('HTTP/1.1 101 OK\r\nUpgrade: websocket\r\nConnection: upgrade\r\n')
+    socket.write(`Sec-WebSocket-Accept: ${createHash('sha1').update(key).digest('base64')}\r\n`)
+    socket.write('Sec-WebSocket-Protocol: v4.channel.k8s.io\r\n\r\n')
+    // The answer to this ping shows that the client is listening. The command then ends at the client's own ping.
+    socket.write(Buffer.from([PING, 0]))
+    socket.once('data', () => mock.timers.tick(5000))
+    socket.on('data', ([opcode]) => opcode === PING && socket.end(Buffer.from([BINARY, RESULT.length, ...RESULT])))
+  })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  mock.timers.enable({ apis: ['setInterval'] })
+  const connection = { server: `http://127.0.0.1:${server.address().port}`, options: {} }
+  const command = { namespace: 'n', name: 'a', container: 'c', command: ['sleep'] }
+
+  const ending = await runCommand(connection, command, new OutputCollector(), AbortSignal.timeout(10_000))
+
+  mock.timers.reset()
+  server.close()
+  assert.equal(ending, { kind: 'exited', code: 0 })
 })
 
 test.run()

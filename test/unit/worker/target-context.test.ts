@@ -14,7 +14,10 @@ const pod = (name) => ({ metadata: { name, uid: name, resourceVersion: '2' } })
 const summarize = ({ metadata }) => (metadata.name === 'ignored' ? undefined : metadata.name)
 
 /** `list` gives the items of each list, and `events` is what a watch streams. */
-function setUp(list, { preview = undefined, notes = {}, isSpent = false, intent = undefined } = {}) {
+function setUp(
+  list,
+  { preview = undefined, notes = {}, isSpent = false, intent = undefined, followsCleanStop = false } = {},
+) {
   const stop = new AbortController()
   const events = new PassThrough()
   const requests = []
@@ -32,13 +35,16 @@ function setUp(list, { preview = undefined, notes = {}, isSpent = false, intent 
   const worker = {
     kube,
     preview,
-    spec: {},
+    spec: { action: { drain: {} } },
+    retrier: { recovered() {} },
+    flusher: { saveNow() {} },
     checkpoint: {
       notes,
+      followsCleanStop,
       isInProgress: () => Boolean(notes.awaiting?.since),
       getIntent: () => state.intent,
       setIntent: (_, next) => Object.assign(state, { intent: next }),
-      note() {},
+      note: (more) => Object.assign(notes, more),
     },
     starts: { allows: async () => state.isOpen },
     attempt: { round: 0 },
@@ -85,6 +91,18 @@ test('once the budget is spent, only an object in progress is read, and nothing 
   await assert.rejects(inProgress.context.send(write), Stopped)
   assert.equal(inProgress.requests.length, 1)
   await assert.rejects(setUp(() => [], { isSpent: true }).context.send(read), Stopped)
+})
+
+test("a drain's timeout starts again after a pause, and neither after a worker's death nor after an error", () => {
+  for (const followsCleanStop of [true, false]) {
+    const notes = { awaiting: { index: 0, since: 1 } }
+    const { context } = setUp(() => [], { notes, followsCleanStop })
+    context.markInProgress()
+    assert.equal(notes.awaiting.since > 1, followsCleanStop)
+    notes.awaiting.since = 2
+    context.markInProgress()
+    assert.equal(notes.awaiting.since, 2)
+  }
 })
 
 test('a list past its size fails the target', async () => {
