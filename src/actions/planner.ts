@@ -1,6 +1,6 @@
 // How an action takes part in planning. `src/plan` does the listing, and cuts the targets into pages.
 
-import { isType, SECRETS } from '../api/resources.ts'
+import { isType, NAMESPACES, SECRETS } from '../api/resources.ts'
 import type { BatchSpec } from '../api/spec.ts'
 import type { Kube } from '../kube/client.ts'
 import type { ApiResource, Discovery } from '../kube/discovery.ts'
@@ -112,4 +112,16 @@ export function checkPlaceholders(placeholders: string[], types: Resource[]): vo
   if (placeholders.includes(lastApplied) && types.some((type) => isType(type, SECRETS))) {
     throw new InputError(`{{${lastApplied}}} holds a Secret's data, and cannot be used`)
   }
+}
+
+/** For a batch that keeps a backup: refuses a target whose deletion would take that with it. */
+export function checkBackupSurvives(
+  { resource, name }: Identity,
+  { store, batchNamespace }: Pick<Scope, 'store' | 'batchNamespace'>,
+): void {
+  if (!store.isInEtcd || !isType(resource, NAMESPACES) || name !== batchNamespace) return
+  throw new InputError(
+    `the backup would be stored in namespace ${name}, which this batch deletes`,
+    'Add --in-process, which keeps the backup on this machine, or plan with another --batch-namespace.',
+  )
 }

@@ -40,7 +40,7 @@ export async function main(argv: string[], streams: Streams): Promise<number> {
         const flags = readFlags(COMMON_FLAGS, printsCsv ? { ...line.given, output: [] } : line.given)
         invocation = { ...line, flags, streams, catchInterrupt, changed: false }
         refuseDetach(invocation)
-        if (flags.report) (await import('./report-file.ts')).checkReportFile(flags.report, flags)
+        if (flags.report !== undefined) (await import('./report-file.ts')).checkReportFile(flags.report, flags)
         return command.run(invocation)
       },
     })

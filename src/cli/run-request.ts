@@ -19,6 +19,7 @@ import type { BatchRequest, DefaultedRequest } from '../client/request/defaults.
 import { ignoredPace } from '../client/request/existing.ts'
 import type { Session } from '../client/session.ts'
 import { pendingResults } from '../records/read-results.ts'
+import { checkWritable } from '../text/draft-file.ts'
 import { readFlags } from '../text/flags.ts'
 import { InputError } from '../text/input-error.ts'
 import { plainPresenter } from '../ui/plain.ts'
@@ -53,6 +54,7 @@ export async function runRequest(invocation: Invocation, request: BatchRequest, 
       '--save-plan sends no write, not even as a dry run',
       'Try the file with start FILE --dry-run=server.',
     )
+  if (saveTo) checkWritable(saveTo)
   // Whoever saves a plan needs only the rights to make it, as for a dry run.
   const dryRun = saveTo ? 'client' : asked
   if (flags.report && dryRun === 'client' && flags.output && !saveTo)

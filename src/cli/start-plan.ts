@@ -1,8 +1,10 @@
 import type { DryRun } from '../client/pipeline.ts'
+import { findStartedBatch } from '../client/saved-plan/find-started.ts'
 import { readSavedPlan } from '../client/saved-plan/read.ts'
 import { admitSavedPlan, checkSavedPlan, restoreBatch, runsInProcess } from '../client/saved-plan/start.ts'
 import { readFlags } from '../text/flags.ts'
 import { InputError } from '../text/input-error.ts'
+import { writeLines } from '../ui/terminal.ts'
 import type { Invocation } from './command.ts'
 import { applyInProcessDefault, connectSession, refuseDetach } from './connection.ts'
 import { IN_PROCESS } from './flags.ts'
@@ -18,7 +20,15 @@ export async function startSavedPlan(invocation: Invocation, dryRun: DryRun): Pr
   applyInProcessDefault(invocation, saved.spec)
   refuseDetach(invocation)
   const checked = await checkSavedPlan(saved, { inProcess: flags['in-process'] ?? false, dryRun })
-  const session = await connectSession(invocation)
-  const admitted = await admitSavedPlan(session, saved, checked)
+  const connected = await connectSession(invocation)
+  const started = dryRun === 'none' ? await findStartedBatch(connected, saved) : undefined
+  const session = started?.session ?? connected
+  if (session !== connected) {
+    const where = session.traits.hasJobs ? 'in the cluster' : 'on this machine, with --in-process'
+    writeLines(invocation.streams.stderr, [`${saved.name} has already been started ${where}.`])
+    flags['in-process'] = !session.traits.hasJobs
+    refuseDetach(invocation)
+  }
+  const admitted = await admitSavedPlan(session, saved, checked, started?.batch)
   return runAdmitted(invocation, session, admitted, (progress) => restoreBatch(session, saved, admitted, progress))
 }

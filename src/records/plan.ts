@@ -56,8 +56,8 @@ export const detailSchema = z.object({
       from: backupRefSchema,
       /** By each owner's UID in the backup: its UID now, or its type if the undo makes it. Other owners are dropped. */
       owners: z.record(z.string(), z.union([z.string(), resourceSchema])).optional(),
-      /** A claim's volume, and whether that was still there for it. */
-      volume: z.object({ name: z.string(), isKept: z.boolean() }).optional(),
+      /** The volume that a claim is to be bound to again. */
+      volume: z.string().optional(),
       /** By kind, the names of its Namespace, CRD and ServiceAccount, if the undo makes them. */
       after: z.record(z.string(), z.string()).optional(),
     })

@@ -1,5 +1,7 @@
 import { describeRequest, failureBudget, holdsSlot, userContainer, worksSerially } from '../actions/policy.ts'
-import { findAction } from '../actions/registry.ts'
+import { ACTIONS, findAction } from '../actions/registry.ts'
+import { DEFAULT_TTL_SECONDS } from '../api/limits.ts'
+import { countFound } from '../api/order.ts'
 import type { BatchSpec } from '../api/spec.ts'
 import type { PlannedBatch } from '../client/pipeline.ts'
 import type { Schedule } from '../records/schedule.ts'
@@ -93,7 +95,7 @@ function describePace(planned: PlannedBatch): string {
   const capped = cap < spec.maxParallel ? ' (the cluster-wide cap)' : share
   if (worksSerially(spec) || userContainer(spec)) return `at most ${plural(cap, noun)} at once${capped}`
   const pages = Math.min(cap, Math.max(1, planned.plan.summary.pages))
-  const objects = Math.min(pages * spec.concurrency, planned.plan.summary.targets - (planned.plan.summary.missing ?? 0))
+  const objects = Math.min(pages * spec.concurrency, countFound(planned.plan.summary))
   return `at most ${plural(objects, 'object')} at once${pages === cap ? capped : ''}, ${spec.qps ? `${spec.qps} requests/s in all` : 'no ceiling on the rate'}`
 }
 
@@ -121,8 +123,7 @@ function estimateTime(planned: PlannedBatch): string | undefined {
   const { summary, schedule } = planned.plan
   const turns = countTurns(summary.pages, effectiveCap(planned), spec.maxPer, schedule)
   if (holdsSlot(spec) || userContainer(spec) || !spec.qps || !summary.pages) return undefined
-  const { requestsPerTarget } = findAction(spec).policy
-  const requests = (summary.targets - (summary.missing ?? 0)) * requestsPerTarget - (planned.plan.header.listed ?? 0)
+  const requests = countFound(summary) * findAction(spec).policy.requestsPerTarget - (planned.plan.header.listed ?? 0)
   return `about ${formatDuration(Math.ceil(requests / spec.qps + (turns * planned.traits.slotStartMs) / 1000) * 1000)}, if the server keeps up`
 }
 
@@ -142,17 +143,29 @@ function countTurns(pages: number, cap: number, maxPer: BatchSpec['maxPer'], sch
 }
 
 function describeBudget(spec: BatchSpec, { summary, schedule }: PlannedBatch['plan']): string {
-  const { targets: total, missing = 0 } = summary
+  const total = countFound(summary)
   const budget = failureBudget(spec, total)
   const halts = budget ? `halts after more than ${formatCount(budget)}` : 'halts at the first'
   const rule = budget >= total && budget > 0 ? 'goes on, and reports them' : halts
   const canary = spec.canary && (schedule?.waves[0]?.targets ?? spec.canary)
-  return canary && canary < total - missing ? `${rule}; pauses after a canary of ${formatCount(canary)}` : rule
+  return canary && canary < total ? `${rule}; pauses after a canary of ${formatCount(canary)}` : rule
 }
 
-function describeUndoSupport({ request: { spec }, warnings }: PlannedBatch): string {
-  if (!findAction(spec).undoOptions) return `${findAction(spec).name} cannot be undone`
-  return warnings.some(({ dataLoss }) => dataLoss)
+function describeUndoSupport({ request: { spec }, traits, warnings }: PlannedBatch): string {
+  const { name, undoOptions, keepsBackup } = findAction(spec)
+  const needsFlag = ACTIONS[name]?.undo?.needsFlag
+  if (!undoOptions) return `${name} cannot be undone${needsFlag ? ` without ${needsFlag}` : ''}`
+  const losesData = warnings.some(({ dataLoss }) => dataLoss)
+  if (keepsBackup) return `${losesData ? 'only in part' : 'possible'}: ${describeBackupPlace(spec, traits.hasJobs)}`
+  return losesData
     ? 'only in part: earlier values are stored, but deleted claims do not come back'
     : 'possible: earlier values are stored'
+}
+
+/** This is not among the plan's details, since a saved plan may be started somewhere else than it was planned. */
+function describeBackupPlace({ ttlSecondsAfterFinished = DEFAULT_TTL_SECONDS }: BatchSpec, inCluster: boolean): string {
+  const ttl = formatDuration(ttlSecondsAfterFinished * 1000)
+  return inCluster
+    ? `the backup is kept in Secrets, until the batch is removed or ${ttl} after it ends (--ttl)`
+    : 'the backup is kept in the state folder, until the batch is removed'
 }

@@ -2,6 +2,7 @@
 
 import { findAction } from '../actions/registry.ts'
 import { qualifiedName } from '../api/causes.ts'
+import { countFound } from '../api/order.ts'
 import { type BatchSpec, selectsObjects } from '../api/spec.ts'
 import type { PlannedBatch } from '../client/pipeline.ts'
 import { resourceName } from '../kube/paths.ts'
@@ -62,8 +63,10 @@ const toText = (value: Json): string => (typeof value === 'string' ? value : str
 
 /** The start of the patch, filter or manifests. */
 export function changeLines({ request: { spec, input }, plan }: PlannedBatch, unattended = false): string[] {
-  const shown = findAction(spec).showInput?.(input, [...plan.header.resources, ...plan.selected])
-  if (!shown || !Object.keys(input).length) return []
+  const { showInput, undoes } = findAction(spec)
+  const shown = showInput?.(input, [...plan.header.resources, ...plan.selected])
+  // An undo's input only narrows it.
+  if (!shown || undoes || !Object.keys(input).length) return []
   const lines = Object.values(shown).flatMap((value) =>
     Array.isArray(value) ? value.map(toText) : isObject(value) ? [toText(value)] : toText(value).trimEnd().split('\n'),
   )
@@ -78,7 +81,7 @@ export function changeLines({ request: { spec, input }, plan }: PlannedBatch, un
 
 /** Every target's type and name, a part of the plan at a time. */
 export function* targetNames({ header, parts, summary }: Plan): Generator<string[]> {
-  let existing = summary.targets - (summary.missing ?? 0)
+  let existing = countFound(summary)
   for (const part of parts) {
     yield unpackPart(header, part).map(
       (target) => `${resourceName(target.resource)} ${qualifiedName(target)}${existing-- > 0 ? '' : ' (not found)'}`,

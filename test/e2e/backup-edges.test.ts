@@ -10,6 +10,7 @@ import { createNamespace } from '../support/objects.ts'
 import { batchName, kubectl } from '../support/plugin.ts'
 import { copyRecords } from '../support/records.ts'
 import { size } from '../support/size.ts'
+import { mutateIn, stamp } from '../support/stamping.ts'
 import { stock } from '../support/stock.ts'
 import { suite } from '../support/suite.ts'
 import { createWidgets, widgetName } from '../support/widgets.ts'
@@ -23,10 +24,11 @@ function writeFile(text: string): string {
   return path
 }
 
-test('keeps the last version of a busy object, narrows the undo, spares a newer object, and prints YAML', async () => {
+test('keeps the last version of a busy, stamped object, narrows the undo, spares a newer object, and prints YAML', async () => {
   const namespace = await createNamespace('backup')
   const maps = `/api/v1/namespaces/${namespace}/configmaps`
   const services = `/api/v1/namespaces/${namespace}/services`
+  await mutateIn(namespace, ['configmaps'], stamp)
   const owner = await api.create(maps, { metadata: { name: 'owner' } })
   const ownerReferences = [{ apiVersion: 'v1', kind: 'ConfigMap', name: 'owner', uid: owner.metadata.uid }]
   const labels = { target: 'yes' }

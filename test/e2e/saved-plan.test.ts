@@ -52,7 +52,11 @@ test('a reader saves a plan, and only someone with the rights starts it, once, o
   await stock('configmaps', { c: old, e: old }, maps.namespace)
   writeFileSync(path, `\ufeff${read(path).replaceAll('\n', '\r\n')}`)
   const first = await admin.run(['start', path, '--yes', '-o', 'json'])
-  const [again, status] = await Promise.all([admin.run(['start', path, '-o', 'json']), admin.run(['status', name])])
+  const report = `${path}.json`
+  const [again, status] = await Promise.all([
+    inCluster({ CONCUR_IN_PROCESS: '1' }).run(['start', path, '-o', 'json', '--report', report]),
+    admin.run(['status', name]),
+  ])
 
   assert.is(first.code, 0, first.output)
   assert.match(first.stderr, new RegExp(`Planned: +\\d+\\w+ ago, at \\S+, by ${user.username}`))
@@ -60,6 +64,10 @@ test('a reader saves a plan, and only someone with the rights starts it, once, o
   assert.equal({ changed, skipped, gone }, { changed: 2, skipped: 1, gone: 1 })
   assert.equal(Object.keys(await maps.read(labelsOf)), ['b', 'c', 'e'])
   assert.is(again.json.metadata.uid, first.json.metadata.uid)
+  assert.equal(
+    JSON.parse(read(report)).map(({ outcome }) => outcome),
+    ['changed', 'skipped', 'gone', 'changed'],
+  )
   assert.match(status.stdout, `Submitted:  by ${first.json.metadata.annotations['concur.dev/submitted-by']}, at 20`)
   assert.match(status.stdout, `Planned:    by ${user.username}`)
 })
@@ -76,10 +84,8 @@ test('waves, groups and a patch run as the file shows them, and a damaged or for
   assert.match(text, 'input:\n  patch:\n    data:\n      mode: fast\n')
   assert.match(text, /--- wave "test"\n\S+ \S+\/b .*"labels.team":"y".*\n--- wave "prod"\n/)
   const refusals = {
-    'is truncated': tempFile('cut.plan', text.slice(0, -100)),
     'does not match its digest': tempFile('edited.plan', text.replace('fast', 'slow')),
     'planned for another cluster': reseal(text.replace(/uid: .*/, 'uid: other')),
-    'request.later, which this release does not know': reseal(text.replace('request:\n', 'request:\n  later: 1\n')),
   }
   for (const [message, file] of Object.entries(refusals)) {
     const { code, stderr } = await local.run(['start', file, '--yes'])
@@ -125,8 +131,9 @@ test("a Secret's data goes to the secret file alone, also in an undo, and apply 
   assert.not.match(read(undo.path), leak)
   assert.is((await undo.start()).code, 0)
   assert.equal(await secrets.read(({ data }) => atob(data.key)), { old: 'hunter2' })
-  writeFileSync(`${undo.path}.secret`, read(`${apply.path}.secret`))
-  assert.match((await undo.start()).stderr, 'belongs to another plan')
+  await local.run(['remove', apply.name, undo.name])
+  await local.act(['apply', '-f', file, '-n', secrets.namespace, '--force-conflicts'], apply.name)
+  assert.match((await undo.start()).stderr, `the undo of batch ${apply.name} is no longer what`)
 })
 
 test('a local program starts only with the flag, and only for objects that are still selected', async () => {

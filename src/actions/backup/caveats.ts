@@ -1,6 +1,7 @@
 // What does not come back as it was, for the plans of a delete and of its undo.
 import { CLAIMS, CRDS, isType, JOBS, NAMESPACES, PODS } from '../../api/resources.ts'
-import type { Resource } from '../../kube/paths.ts'
+import { formatApiVersion, type Resource } from '../../kube/paths.ts'
+import { isBuiltIn } from '../../match/normalised.ts'
 import type { LiveObject } from '../../target/context.ts'
 import { plural } from '../../text/count.ts'
 import { isTokenSecret } from './manifest.ts'
@@ -21,6 +22,11 @@ const CAVEATS: Caveat[] = [
   { applies: ofType(JOBS), noun: 'Job', fate: 'run again' },
   { applies: ofType(PODS), noun: 'pod', fate: 'run again' },
   { applies: isTokenSecret, noun: 'token Secret', fate: 'come back with a new token' },
+  {
+    applies: (type, { status }) => !isBuiltIn(formatApiVersion(type)) && status !== undefined,
+    noun: 'custom resource',
+    fate: 'come back with no status, so a controller may do its work again',
+  },
 ]
 
 export class Caveats {

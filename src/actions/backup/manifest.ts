@@ -2,19 +2,10 @@
 import { CLAIMS, DEPLOYMENTS, isType, JOBS, PERSISTENT_VOLUMES, PODS, SECRETS, SERVICES } from '../../api/resources.ts'
 import type { Resource } from '../../kube/paths.ts'
 import type { LiveObject } from '../../target/context.ts'
-import { fieldAt, isObject, type Json, type JsonObject } from '../../text/json.ts'
+import { fieldAt, isObject, type Json, type JsonObject, sameJson } from '../../text/json.ts'
+import { SERVER_OWNED } from '../manifests/input.ts'
 
-const ASSIGNED = [
-  'uid',
-  'resourceVersion',
-  'generation',
-  'managedFields',
-  'selfLink',
-  'creationTimestamp',
-  'deletionTimestamp',
-  'deletionGracePeriodSeconds',
-]
-/** They belong to a deletion that was under way, or to a Job that no longer counts the pod. */
+/** These finalizers belong to a deletion that was under way, or to a Job that no longer counts the pod. */
 const SPENT_FINALIZERS = ['foregroundDeletion', 'orphan', 'batch.kubernetes.io/job-tracking']
 const JOB_UID_LABELS = ['controller-uid', 'batch.kubernetes.io/controller-uid']
 const BOUND_BY_CONTROLLER = 'pv.kubernetes.io/bound-by-controller'
@@ -30,19 +21,23 @@ export function isTokenSecret(type: Resource, object: JsonObject): boolean {
   return isType(type, SECRETS) && object.type === 'kubernetes.io/service-account-token'
 }
 
-export interface Surroundings {
+export interface RestoreOptions {
   /** For each owner's UID, the UID that it has now. An owner without one is dropped, or the object would be collected. */
   owners?: Record<string, string | undefined>
   /** A claim's volume is still there for it. */
   keepsVolume?: boolean
 }
 
-export function toManifest(type: Resource, stored: LiveObject, { owners, keepsVolume }: Surroundings = {}): JsonObject {
+export function toManifest(
+  type: Resource,
+  stored: LiveObject,
+  { owners, keepsVolume }: RestoreOptions = {},
+): JsonObject {
   const manifest = structuredClone(stored)
   const drop = (path: string[], keys: string[]): void => dropKeys(fieldAt(manifest, ...path), keys)
   const { metadata } = manifest
   drop([], ['status'])
-  drop(['metadata'], ASSIGNED)
+  drop(['metadata'], SERVER_OWNED)
   metadata.finalizers = metadata.finalizers?.filter((name) => !SPENT_FINALIZERS.includes(name))
   metadata.ownerReferences = metadata.ownerReferences?.flatMap((owner) => {
     const uid = owners?.[owner.uid]
@@ -65,14 +60,42 @@ export function toManifest(type: Resource, stored: LiveObject, { owners, keepsVo
     drop([], ['data'])
     drop(['metadata', 'annotations'], ['kubernetes.io/service-account.uid'])
   }
-  for (const key of ['labels', 'annotations', 'finalizers', 'ownerReferences'] as const)
-    if (!Object.keys(metadata[key] ?? {}).length) delete metadata[key]
-  return manifest
+  return dropEmptyMetadata(manifest)
 }
 
-/** The scheduler's binding leaves no field manager, so one that owns the node's name has chosen it. */
+/** Whether the pod's creator chose its node. The scheduler's binding gives `nodeName` no field manager. */
 function isPinned({ metadata }: LiveObject): boolean {
   return Boolean(metadata.managedFields?.some(({ fieldsV1 }) => fieldAt(fieldsV1 as Json, 'f:spec', 'f:nodeName')))
+}
+
+/**
+ * The manifest without the labels and annotations that admission gave the stored object, such as a webhook's
+ * timestamp. Those have no field manager, and admission may give the restored object other values.
+ */
+export function withoutAdmissionMarks(manifest: JsonObject, { metadata }: LiveObject): JsonObject {
+  const sets = metadata.managedFields?.map(({ fieldsV1 }) => fieldsV1 as Json)
+  if (!sets?.length) return manifest
+  const copy = structuredClone(manifest)
+  for (const map of ['labels', 'annotations'] as const) {
+    const isOwned = (key: string): boolean => sets.some((set) => fieldAt(set, 'f:metadata', `f:${map}`, `f:${key}`))
+    const marks = Object.keys(metadata[map] ?? {}).filter((key) => !isOwned(key))
+    dropKeys(fieldAt(copy, 'metadata', map), marks)
+  }
+  return dropEmptyMetadata(copy)
+}
+
+/** Whether an object that has the stored one's name holds what an undo would have made. */
+export function isEquivalent(type: Resource, stored: LiveObject, existing: LiveObject, hasVolume: boolean): boolean {
+  const comparable = (object: LiveObject, keepsVolume: boolean): JsonObject => ({
+    ...withoutAllocations(type, withoutAdmissionMarks(toManifest(type, object, { keepsVolume }), stored)),
+    // Items of a list of built-in objects lack their type.
+    apiVersion: undefined,
+    kind: undefined,
+  })
+  const matches = (keepsVolume: boolean): boolean =>
+    sameJson(comparable(stored, keepsVolume), comparable(existing, keepsVolume))
+  // While a claim's volume is still there, a claim that is bound to another one lacks its data.
+  return matches(true) || (!hasVolume && matches(false))
 }
 
 /** A Service without the allocated values at these fields, such as `spec.ports[0].nodePort`, or else without all. */
@@ -86,6 +109,12 @@ export function withoutAllocations(type: Resource, manifest: JsonObject, fields?
   for (const [index, port] of [fieldAt(copy, 'spec', 'ports')].flat().entries())
     if (isMeant(`spec.ports[${index}].nodePort`)) dropKeys(port, ['nodePort'])
   return copy
+}
+
+function dropEmptyMetadata(manifest: JsonObject): JsonObject {
+  const isEmpty = (key: string): boolean => !Object.keys(fieldAt(manifest, 'metadata', key) ?? {}).length
+  dropKeys(manifest.metadata, ['labels', 'annotations', 'finalizers', 'ownerReferences'].filter(isEmpty))
+  return manifest
 }
 
 function dropKeys(parent: Json | undefined, keys: string[]): void {

@@ -13,7 +13,7 @@ import { type JsonObject, sameJson, stringifyExact } from '../../text/json.ts'
 import { redact } from '../../text/redact.ts'
 import { cameAndWent, unapplied, type Write } from '../manifests/handler.ts'
 import { awaitServed, withPrerequisites } from '../manifests/prerequisites.ts'
-import { toManifest, withoutAllocations } from './manifest.ts'
+import { isEquivalent, toManifest, withoutAdmissionMarks, withoutAllocations } from './manifest.ts'
 import { livingUid } from './owners.ts'
 import { reserveVolume } from './volumes.ts'
 
@@ -48,7 +48,9 @@ async function createUnlessPresent(
   const { resource, namespace } = target
   const { items, metadata } = await context.list({ resource, namespace, fieldSelector: nameSelector(target) })
   const [existing] = items
-  const write = { target, context, manifest: toManifest(resource, stored), isPrerequisite: false }
+  // What the restored object must hold. Its owners, its volume and what the server assigns may differ from the backup.
+  const required = withoutAllocations(resource, withoutAdmissionMarks(toManifest(resource, stored), stored))
+  const write = { target, context, manifest: required, isPrerequisite: false }
   if (existing?.metadata.uid === stored.metadata.uid && existing.metadata.deletionTimestamp) {
     const { uid } = stored.metadata
     context.preview('created, once its deletion has ended')
@@ -62,7 +64,14 @@ async function createUnlessPresent(
   if (earlier?.round === context.round && earlier.absentAt && (await cameAndWent(write, earlier.absentAt)))
     return 'changed'
   const owners = await findOwners(target, restore, stored, context)
-  const keepsVolume = restore.volume && (await reserveVolume(resource, stored, context))
+  const keepsVolume = restore.volume !== undefined
+  // In a dry run, a volume that this undo restores does not exist yet.
+  if (keepsVolume && !(await reserveVolume(resource, stored, context)) && !context.dryRun) {
+    throw new TargetFailure(
+      'VolumeUnavailable',
+      `its volume ${restore.volume} is gone or belongs to another claim, so it would come back empty. A new undo of this claim does that`,
+    )
+  }
   await context.recordIntent({ absentAt: metadata.resourceVersion })
   const created = await post(target, toManifest(resource, stored, { owners, keepsVolume }), context).catch(
     (error: unknown) => {
@@ -76,17 +85,14 @@ async function createUnlessPresent(
   return 'changed'
 }
 
-/** The object gets no mark of this batch, so its own create is known by the intent, and by the manager or the content. */
+/**
+ * The name is taken. A restored object carries no mark of this batch, so it counts as this batch's own create only if
+ * an intent was stored, and it has the backup's content or the batch's field manager.
+ */
 async function judgeExisting(write: Write, stored: LiveObject, existing: LiveObject): Promise<Success> {
-  const { target, context, manifest } = write
+  const { target, context } = write
   const { uid, managedFields = [], deletionTimestamp, creationTimestamp } = existing.metadata
-  const comparable = (one: JsonObject): JsonObject => ({
-    ...withoutAllocations(target.resource, one),
-    // Items of a list of built-in objects lack their type.
-    apiVersion: undefined,
-    kind: undefined,
-  })
-  const isEqual = sameJson(comparable(toManifest(target.resource, existing)), comparable(manifest))
+  const isEqual = isEquivalent(target.resource, stored, existing, target.restore?.volume !== undefined)
   const wasNeverDeleted = uid === stored.metadata.uid
   const isOurs = isEqual || managedFields.some(({ manager }) => manager === context.fieldManager)
   if (context.intent?.absentAt && isOurs && !wasNeverDeleted && !deletionTimestamp) {
@@ -134,10 +140,10 @@ async function post(target: Target, manifest: JsonObject, context: TargetContext
   }
 }
 
-/** `manifest` lacks owners and the volume, which may differ from the backup, as may a Service's allocations. */
+/** Checks that the object holds what it must, and hands it to the batch's wait, if there is one. */
 async function finish({ target, context, manifest }: Write, created: LiveObject): Promise<void> {
   const { resource } = target
-  const missing = unapplied(withoutAllocations(resource, manifest), created)
+  const missing = unapplied(manifest, created)
   if (missing.length) throw notApplied(missing, { ended: context.dryRun || !context.waiting })
   await awaitServed(target, created, context)
   context.waiting?.expect({ uid: created.metadata.uid, skip: isType(resource, NAMESPACES) || isType(resource, CRDS) })

@@ -18,7 +18,7 @@ import { isKeptFor, volumeOf } from './volumes.ts'
 
 type Restore = NonNullable<Target['restore']>
 /** A target as the backup has it, with what planning needs of its object. */
-type Read = Target & { restore: Restore; account?: string }
+type StoredTarget = Target & { restore: Restore; account?: string; volume?: { name: string; isKept: boolean } }
 
 const MAX_NAMED = 4
 
@@ -33,7 +33,7 @@ export function planRestore(
   const made = new Set<string>()
   const counts = { orphans: 0, volumes: 0 }
 
-  async function read(target: Target, restore: Restore): Promise<Read> {
+  async function read(target: Target, restore: Restore): Promise<StoredTarget> {
     const { resource, namespace, name } = target
     const object = parseExact(await readBackup(restore.from)) as LiveObject
     caveats.add(resource, object)
@@ -49,19 +49,20 @@ export function planRestore(
       ...target,
       needs: describeNeeds(resource, object),
       account: typeof account === 'string' ? account : undefined,
-      restore: { ...restore, owners, volume: await findVolume(target, object) },
+      volume: await findVolume(target, object),
+      restore: { ...restore, owners },
     }
   }
 
-  /** A volume that is missing may be in the backup, which is known only at its end. */
-  async function findVolume({ resource }: Target, claim: LiveObject): Promise<Restore['volume']> {
+  /** A volume that is not kept may still be restored by this undo, which is known once the whole backup has been read. */
+  async function findVolume({ resource }: Target, claim: LiveObject): Promise<StoredTarget['volume']> {
     const volume = volumeOf(resource, claim)
     if (!volume) return undefined
     const live = await unlessGone(kube.request<LiveObject>({ path: objectPath(volume) })).catch(ignoring(isForbidden))
     return { name: volume.name, isKept: isKeptFor(claim, live) }
   }
 
-  function findPrerequisites({ resource, namespace, account }: Read): Restore['after'] {
+  function findPrerequisites({ resource, namespace, account }: StoredTarget): Restore['after'] {
     const needed = [
       { kind: NAMESPACES.kind, name: namespace, within: '' },
       { kind: CRDS.kind, name: resourceName(resource), within: '' },
@@ -72,28 +73,28 @@ export function planRestore(
 
   return {
     async *unselectedTargets() {
-      const spool = new TargetSpool<Read>()
+      const spool = new TargetSpool<StoredTarget>()
       for await (const target of deleted) if (target.restore) spool.push(await read(target, target.restore))
       const levels = findLevels(spool)
       const main = commonest(spool, levels.of)
       for (const target of spool) {
-        const { needs, account: _, restore, ...identity } = target
+        const { needs, account: _, volume: bound, restore, ...identity } = target
         const owners = { ...restore.owners }
         for (const uid of needs?.owners ?? []) {
           const type = levels.owners.get(uid)?.resource
           if (type) owners[uid] = type
-          // An object that has taken an owner's name is a stranger, unless an earlier, narrower undo may have made it.
+          // Another object with the owner's name is not the owner, unless an earlier, narrower undo may have made it.
           else if (owners[uid] !== uid && !isLeftOut(uid)) delete owners[uid]
         }
         if (needs?.owners.some((uid) => !owners[uid])) counts.orphans++
-        const { name = '', isKept = false } = restore.volume ?? {}
-        const volume = isKept || made.has(`${PERSISTENT_VOLUMES.kind}//${name}`) ? { name, isKept: true } : undefined
+        const isAvailable = bound?.isKept || made.has(`${PERSISTENT_VOLUMES.kind}//${bound?.name}`)
+        const volume = isAvailable ? bound?.name : undefined
         if (volume) counts.volumes++
         yield {
           ...identity,
           // It is yet to be created.
           uid: '',
-          // Waves divide stage 0.
+          // Waves divide only stage 0, so the level with the most targets gets that number.
           stage: levels.of(target) - main || undefined,
           restore: { from: restore.from, owners, volume, after: findPrerequisites(target) },
         }

@@ -19,7 +19,7 @@ export interface ManifestOptions {
 }
 
 /** What `kubectl get -o yaml` leaves in a manifest, and belongs to the object that it was saved from. */
-const SERVER_OWNED = [
+export const SERVER_OWNED = [
   'uid',
   'resourceVersion',
   'generation',

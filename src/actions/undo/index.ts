@@ -20,7 +20,7 @@ import { failFastOption, splitOwnWait, waitOption } from '../own-wait.ts'
 import type { Action } from '../registry.ts'
 import { NO_WAIT_HINT, WAIT_HINT } from '../waiting.ts'
 import { inheritWaiting } from './inherit.ts'
-import { NARROWING_FIELDS, readNarrowing } from './narrow.ts'
+import { NARROWING_FIELDS, readNarrowing, showList } from './narrow.ts'
 import { planUndo } from './plan.ts'
 
 /** Undo is made from the other actions: each says in its own definition how it is taken back. */
@@ -139,6 +139,7 @@ export function defineUndo(
           workloadChange: restoredFields,
           pacingHint: undo.waitsByDefault ? WAIT_HINT : NO_WAIT_HINT,
         }),
+        showInput: showList,
         executor: {
           kind: 'worker',
           start: () => ({

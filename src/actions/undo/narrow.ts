@@ -50,6 +50,11 @@ async function readListInput(file: string): Promise<Input> {
   return { [LIST_KEY]: lines.join('') || '\n' }
 }
 
+/** Names are no secret, so a saved plan shows them. */
+export function showList({ [LIST_KEY]: list }: Input): Input {
+  return list === undefined ? {} : { [LIST_KEY]: list }
+}
+
 interface Wanted {
   word: string
   type?: string

@@ -3,6 +3,7 @@ import type { SideEffects } from '../../actions/definition.ts'
 import { holdsSlot } from '../../actions/policy.ts'
 import { findAction } from '../../actions/registry.ts'
 import { qualifiedName } from '../../api/causes.ts'
+import { countFound } from '../../api/order.ts'
 import { CRDS, DEPLOYMENTS, isType, NAMESPACES, PODS } from '../../api/resources.ts'
 import type { BatchSpec } from '../../api/spec.ts'
 import { checkWindows } from '../../api/windows.ts'
@@ -83,7 +84,7 @@ const isWorkload = ({ group, plural }: Resource): boolean => group === 'apps' &&
 function* plannedTargets(plan: Plan, wanted: (type: Resource) => boolean): Generator<Target> {
   if (!plan.header.resources.some(wanted)) return
   // The plan ends with the names that do not exist.
-  let left = plan.summary.targets - (plan.summary.missing ?? 0)
+  let left = countFound(plan.summary)
   for (const part of plan.parts) {
     const targets = unpackPart(plan.header, part).slice(0, left)
     left -= targets.length

@@ -1,15 +1,17 @@
 // The frame of a saved plan and of its secret file: lines of text, and a last line with their digest.
 
-import { createHash, randomUUID } from 'node:crypto'
-import { closeSync, createReadStream, openSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { createHash } from 'node:crypto'
+import { createReadStream } from 'node:fs'
 import { Spool } from '../../records/spool.ts'
+import { DraftFile } from '../../text/draft-file.ts'
 import { displayName, unreadable, yamlEncoding } from '../../text/files.ts'
 import { InputError } from '../../text/input-error.ts'
 
 export const FILE_VERSION = 1
 export const PLAN_TITLE = '# kubectl concur saved plan, version '
 export const SECRET_TITLE = '# kubectl concur secret values of a saved plan, version '
-export const PLAN_AGAIN = 'Restore the file, or plan again with --save-plan.'
+export const RESTORE_FILE = 'Restore the file, or plan again with --save-plan.'
+export const SAVE_AGAIN = 'Plan again with --save-plan.'
 export const MAX_HEAD_MIB = 96
 const MAX_FILE_MIB = 1024
 const CHUNK_LENGTH = 256 * 1024
@@ -17,19 +19,14 @@ const DIGEST_LINE = /^digest (sha256:[0-9a-f]{64})$/
 
 export const secretPath = (path: string): string => `${path}.secret`
 
-/** Writes beside `path`, so that a save that fails leaves an earlier file as it was. */
-export class FileWriter {
-  readonly #path: string
-  readonly #temporary: string
-  readonly #descriptor: number
+/** A save that fails leaves an earlier file as it was. */
+export class FileWriter extends DraftFile {
   readonly #hash = createHash('sha256')
   #pending = ''
   #bytes = 0
 
   constructor(path: string, title: string, mode?: number) {
-    this.#path = path
-    this.#temporary = `${path}.${randomUUID().slice(0, 8)}.tmp`
-    this.#descriptor = this.#attempt(() => openSync(this.#temporary, 'wx', mode))
+    super(path, mode)
     this.add(title + FILE_VERSION)
   }
 
@@ -47,16 +44,6 @@ export class FileWriter {
     return digest
   }
 
-  publish(): void {
-    this.#attempt(() => renameSync(this.#temporary, this.#path))
-  }
-
-  /** Removes the file, unless it was published. */
-  close(): void {
-    closeSync(this.#descriptor)
-    rmSync(this.#temporary, { force: true })
-  }
-
   #flush(): void {
     const data = Buffer.from(this.#pending)
     this.#pending = ''
@@ -64,23 +51,14 @@ export class FileWriter {
     if (this.#bytes > MAX_FILE_MIB * 2 ** 20)
       throw new InputError(`a saved plan holds at most ${MAX_FILE_MIB} MiB`, 'Split the selection into several plans.')
     this.#hash.update(data)
-    this.#attempt(() => writeFileSync(this.#descriptor, data))
-  }
-
-  #attempt<T>(step: () => T): T {
-    try {
-      return step()
-    } catch (error) {
-      const reason = /^\w+: ([^,]+)/.exec((error as Error).message)?.[1] ?? (error as Error).message
-      throw new InputError(`cannot write ${displayName(this.#path)}: ${reason}`)
-    }
+    this.write(data)
   }
 }
 
 export interface VerifiedFile {
   name: string
   digest: string
-  /** Those between the title and the digest. */
+  /** The lines between the title and the digest. */
   lines(): Generator<string>
 }
 
@@ -94,15 +72,15 @@ export async function readVerified(path: string, title: string): Promise<Verifie
     const rest = end < 0 ? [] : lines.splice(end)
     found ??= DIGEST_LINE.exec(rest.shift() ?? '')?.[1]
     if (rest.some((line) => line.trim()))
-      throw new InputError(`${name} was edited: text follows its digest`, PLAN_AGAIN)
+      throw new InputError(`${name} was edited: text follows its digest`, RESTORE_FILE)
     if (!lines.length) continue
     const data = Buffer.from(lines.join('\n'))
     hash.update(data).update('\n')
     spool.push(data)
   }
-  if (!found) throw new InputError(`${name} is truncated or was edited: it does not end with its digest`, PLAN_AGAIN)
+  if (!found) throw new InputError(`${name} is truncated or was edited: it does not end with its digest`, RESTORE_FILE)
   if (found !== `sha256:${hash.digest('hex')}`)
-    throw new InputError(`${name} was edited: its content does not match its digest`, PLAN_AGAIN)
+    throw new InputError(`${name} was edited: its content does not match its digest`, RESTORE_FILE)
   return {
     name,
     digest: found,
@@ -151,10 +129,10 @@ async function* readChunks(path: string): AsyncGenerator<Buffer> {
 }
 
 function checkTitle(line: string, title: string, name: string): void {
-  const version = line.startsWith(title) && /^\d{1,9}\r?$/.test(line.slice(title.length)) && line.slice(title.length)
-  if (!version) {
+  const version = line.slice(title.length)
+  if (!line.startsWith(title) || !/^\d{1,9}\r?$/.test(version)) {
     const what = title === PLAN_TITLE ? 'a saved plan' : 'the secret file of a saved plan'
-    throw new InputError(`${name} is not ${what}, or its first line was edited`, PLAN_AGAIN)
+    throw new InputError(`${name} is not ${what}, or its first line was edited`, RESTORE_FILE)
   }
   if (Number(version) !== FILE_VERSION)
     throw new InputError(

@@ -8,7 +8,7 @@ import { parseDocuments, toYaml } from '../../text/documents.ts'
 import { InputError } from '../../text/input-error.ts'
 import { definedEntries, fieldAt, isObject, type Json, parseExact, sameJson, stringifyExact } from '../../text/json.ts'
 import { unicodeEscape } from '../../text/safe.ts'
-import { MAX_HEAD_MIB, PLAN_AGAIN } from './file.ts'
+import { MAX_HEAD_MIB, RESTORE_FILE } from './file.ts'
 
 const pathPart = (): z.ZodString => z.string().regex(/^([a-z0-9][a-z0-9.-]*)?$/i)
 
@@ -30,7 +30,7 @@ const headSchema = z.strictObject({
   targets: count(),
   details: z.record(z.string(), z.array(z.string())).optional(),
   warnings: z.array(z.string()).optional(),
-  /** Those that `start` works out again. */
+  /** Only for the reviewer: `start` works these warnings out again. */
   warningsWhenPlanned: z.array(z.string()).optional(),
   types: z.array(resourceSchema.extend({ group: pathPart(), version: pathPart(), plural: pathPart() })),
   /** Indexes of the types that are written beside those of the targets. */
@@ -41,16 +41,20 @@ const headSchema = z.strictObject({
 
 export type Head = z.output<typeof headSchema>
 
-const INVISIBLE = /[^\P{Cc}\n]|[\p{Bidi_Control}\u2028\u2029\u200b\ufeff]/gu
+/** Control and format characters, but for the two joiners that emoji and some scripts need. */
+const INVISIBLE = /(?!\n|\u200c|\u200d)[\p{Cc}\p{Cf}\u2028\u2029]/gu
+
+const escapeInvisible = (text: string): string =>
+  text.replace(INVISIBLE, (character) => character.split('').map(unicodeEscape).join(''))
 
 /** JSON in which no character hides from a reviewer. */
 export function toVisibleJson(value: unknown, indent?: number): string {
-  return stringifyExact(value, indent).replace(INVISIBLE, unicodeEscape)
+  return escapeInvisible(stringifyExact(value, indent))
 }
 
-/** JSON is YAML too, and stands in where YAML's own style would not read back as the same value. */
+/** Falls back to JSON, which is YAML too, if block style would not read back as the same value. */
 export function formatHead(head: Head): string {
-  const yaml = toYaml(head)
+  const yaml = escapeInvisible(toYaml(head))
   if (Buffer.byteLength(yaml) > MAX_HEAD_MIB * 2 ** 20)
     throw new InputError(`the input of a saved plan can be at most ${MAX_HEAD_MIB} MiB`, 'Split it into several plans.')
   const readsBack = sameJson(readYaml(yaml, 'the plan'), parseExact(stringifyExact(head)))
@@ -58,9 +62,9 @@ export function formatHead(head: Head): string {
 }
 
 export function parseHead(text: string, name: string): Head {
-  // The title is the file's first line.
+  // The empty line stands for the title, so that errors give the file's line numbers.
   const parsed = headSchema.safeParse(readYaml(`\n${text}`, name))
-  if (!parsed.success) throw new InputError(`${name} is not a valid plan: ${firstIssue(parsed.error)}`, PLAN_AGAIN)
+  if (!parsed.success) throw new InputError(`${name} is not a valid plan: ${firstIssue(parsed.error)}`, RESTORE_FILE)
   return parsed.data
 }
 

@@ -5,7 +5,7 @@ import type { BatchSpec } from '../../api/spec.ts'
 import type { Input } from '../../records/store.ts'
 import { InputError } from '../../text/input-error.ts'
 import { type Json, type JsonObject, sameJson } from '../../text/json.ts'
-import { PLAN_AGAIN, PLAN_TITLE, readVerified, SECRET_TITLE, secretPath, type VerifiedFile } from './file.ts'
+import { PLAN_TITLE, RESTORE_FILE, readVerified, SECRET_TITLE, secretPath, type VerifiedFile } from './file.ts'
 import { findDroppedField, type Head, parseHead } from './head.ts'
 import { joinInput, splitInput, targetMasker } from './secrets.ts'
 import {
@@ -29,8 +29,7 @@ export interface SavedPlan {
 
 export interface Entry {
   target: SavedTarget
-  /** One object for each wave. */
-  wave?: { name: string }
+  wave?: { index: number; name: string }
   isMissing: boolean
 }
 
@@ -52,13 +51,13 @@ export async function readSavedPlan(path: string): Promise<SavedPlan> {
     ? await readSecrets(path, last.slice(SECRET_HEADING.length))
     : undefined
   const input = readInput(head, spec, secrets)
-  if (!input) throw new InputError(`${name} is not a valid plan: its input is not what it shows`, PLAN_AGAIN)
+  if (!input) throw new InputError(`${name} is not a valid plan: its input is not what it shows`, RESTORE_FILE)
   return { name, digest, head, spec, input, entries: () => readEntries(file, secrets, head, spec) }
 }
 
 function readSpec({ request }: Head, name: string): BatchSpec {
   const parsed = specSchema.safeParse({ serviceAccountName: 'default', ...request })
-  if (!parsed.success) throw new InputError(`${name} has an invalid request: ${firstIssue(parsed.error)}`, PLAN_AGAIN)
+  if (!parsed.success) throw new InputError(`${name} has an invalid request: ${firstIssue(parsed.error)}`, RESTORE_FILE)
   const dropped = findDroppedField(request, parsed.data as Json, 'request')
   if (dropped) throw new InputError(`${name} has ${dropped}, which this release does not know`, 'Upgrade concur.')
   return parsed.data
@@ -96,6 +95,7 @@ function* readEntries(
   const lines = new TargetLines(head.types)
   const mask = targetMasker(spec, head.types, head.secretValues)
   const secretLines = secrets?.lines()
+  // The first line holds the input. Each other has the withheld fields of one target, in the plan's order.
   secretLines?.next()
   let secret: [position: number, fields: JsonObject] | undefined
   let [number, position, isInHead, isMissing] = [1, 0, true, false]
@@ -116,15 +116,15 @@ function* readEntries(
       if (isInHead) isInHead = line !== TARGETS_HEADING
       else if (line === MISSING_HEADING) isMissing = true
       else if (line.startsWith(WAVE_HEADING) && (wave || !position))
-        wave = { name: z.string().parse(JSON.parse(line.slice(WAVE_HEADING.length))) }
+        wave = { index: wave ? wave.index + 1 : 0, name: z.string().parse(JSON.parse(line.slice(WAVE_HEADING.length))) }
       else if (!line.startsWith(SECRET_HEADING)) target = readTarget(line)
     } catch {
-      throw new InputError(`${file.name}:${number}: this is not a target that this release can read`, PLAN_AGAIN)
+      throw new InputError(`${file.name}:${number}: this is not a target that this release can read`, RESTORE_FILE)
     }
     if (!target) continue
     position++
     yield { target, wave, isMissing }
   }
   if (position !== head.targets)
-    throw new InputError(`${file.name} lists ${position} targets, and says that it has ${head.targets}`, PLAN_AGAIN)
+    throw new InputError(`${file.name} lists ${position} targets, and says that it has ${head.targets}`, RESTORE_FILE)
 }

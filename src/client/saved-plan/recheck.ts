@@ -1,19 +1,27 @@
 // What may have changed in the cluster since a plan was saved, and that a worker would not notice by itself.
 
 import pMap from 'p-map'
+import { checkBackupSurvives } from '../../actions/planner.ts'
 import { userContainer } from '../../actions/policy.ts'
 import { findAction } from '../../actions/registry.ts'
 import { qualifiedName } from '../../api/causes.ts'
-import { unlessGone } from '../../api/requests.ts'
+import { ignoring } from '../../api/requests.ts'
 import { isType, NAMESPACES } from '../../api/resources.ts'
 import { type BatchSpec, namesObjects, selectsObjects } from '../../api/spec.ts'
 import type { Kube } from '../../kube/client.ts'
+import { isNotFound } from '../../kube/errors.ts'
 import type { KubeObject } from '../../kube/objects.ts'
 import { type Resource, resourceName, resourcePath } from '../../kube/paths.ts'
 import { getSelected, listSelected } from '../../plan/listing.ts'
 import { selectedNamespaces } from '../../plan/namespaces.ts'
-import type { Identity, Target } from '../../records/plan.ts'
+import { makePlan, type Plan } from '../../plan/plan.ts'
+import { resolveRequest } from '../../plan/request.ts'
+import { type Identity, type Target, unpackPart } from '../../records/plan.ts'
 import { InputError } from '../../text/input-error.ts'
+import { sameJson } from '../../text/json.ts'
+import type { DefaultedRequest } from '../request/defaults.ts'
+import type { Session } from '../session.ts'
+import { SAVE_AGAIN } from './file.ts'
 import type { SavedPlan } from './read.ts'
 import type { SavedTarget } from './target-line.ts'
 
@@ -29,7 +37,9 @@ function appliesByName(spec: BatchSpec): boolean {
 
 async function readUid(kube: Kube, target: Identity): Promise<string | undefined> {
   const path = resourcePath(target.resource, target)
-  return (await unlessGone(kube.request<KubeObject>({ path, metadataOnly: true })))?.metadata.uid
+  // The type itself is not found if its CRD is among the manifests.
+  const object = await kube.request<KubeObject>({ path, metadataOnly: true }).catch(ignoring(isNotFound))
+  return object?.metadata.uid
 }
 
 /** For each target that is found by its name, the UID of the object that has the name now. */
@@ -41,14 +51,39 @@ export async function findExistingUids(
   return appliesByName(spec) ? pMap(targets, (target) => readUid(kube, target), { concurrency: READS_AT_ONCE }) : []
 }
 
-export async function refuseNewerObjects(kube: Kube, saved: SavedPlan): Promise<void> {
+/** Refuses a plan that would now do something else than it shows, or lose its backup. */
+export async function recheckPlan(
+  { kube, store }: Session,
+  saved: SavedPlan,
+  request: DefaultedRequest,
+  plan: Plan,
+): Promise<void> {
+  const { keepsBackup, undoes } = findAction(saved.spec)
+  const { batchNamespace } = request
+  await refuseNewerObjects(kube, saved)
+  // The batch's namespace may depend on who starts the plan.
+  if (keepsBackup) for (const target of foundTargets(saved)) checkBackupSurvives(target, { store, batchNamespace })
+  // The batch to undo may have been retried or replaced, and a deleted object's owner or volume may have gone.
+  if (undoes && !hasSameTargets(plan, await makePlan(await resolveRequest(kube, store, request))))
+    throw new InputError(`the undo of batch ${undoes} is no longer what ${saved.name} shows`, SAVE_AGAIN)
+}
+
+function hasSameTargets(saved: Plan, current: Plan): boolean {
+  const readPart = ({ header, parts }: Plan, index: number): Target[] => unpackPart(header, parts.at(index))
+  return (
+    saved.parts.length === current.parts.length &&
+    saved.header.parts.every((_, index) => sameJson(readPart(saved, index), readPart(current, index)))
+  )
+}
+
+async function refuseNewerObjects(kube: Kube, saved: SavedPlan): Promise<void> {
   if (!appliesByName(saved.spec)) return
   async function check(target: SavedTarget): Promise<void> {
     const uid = await readUid(kube, target)
     if (!uid || uid === target.existing) return
     throw new InputError(
       `${resourceName(target.resource)} ${qualifiedName(target)} was made after the plan, which would write over it`,
-      'Plan again with --save-plan.',
+      SAVE_AGAIN,
     )
   }
   await pMap(foundTargets(saved), check, { concurrency: READS_AT_ONCE })
@@ -58,14 +93,17 @@ function* foundTargets(saved: SavedPlan): Generator<SavedTarget> {
   for (const { target, isMissing } of saved.entries()) if (!isMissing) yield target
 }
 
-/** A worker judges a target again only if it has changed, but a filter that reads the clock can turn by itself. */
-export function forceJudging({ targets: { where = '' } }: BatchSpec): (target: Target) => Target {
+/**
+ * A worker applies the filters again only to a target whose resourceVersion has changed. A filter on `now` or `age` can
+ * stop matching an unchanged object, so its targets get a version that is never current.
+ */
+export function forceRefiltering({ targets: { where = '' } }: BatchSpec): (target: Target) => Target {
   if (!/\b(now|age)\b/.test(where)) return (target) => target
   const outdate = <T extends Identity>(one: T): T => ({ ...one, resourceVersion: OUTDATED_VERSION })
   return (target) => (target.source ? { ...target, source: outdate(target.source) } : outdate(target))
 }
 
-/** Judges what no worker does: the labels of a target's namespace, and everything for a user's command. */
+/** The filters that no worker checks: the namespace selector and, since `run` has no worker, all of that action's. */
 export async function stillSelectedCheck(kube: Kube, saved: SavedPlan): Promise<(target: Target) => boolean> {
   const { spec } = saved
   if (!selectsObjects(spec)) return () => true
@@ -73,8 +111,8 @@ export async function stillSelectedCheck(kube: Kube, saved: SavedPlan): Promise<
   const uids = userContainer(spec) && (await findSelectedUids(kube, saved))
   return (target) => {
     const { resource, namespace, name, uid } = target.source ?? target
-    const home = isType(resource, NAMESPACES) ? name : namespace
-    return (!namespaces || !home || namespaces.has(home)) && (!uids || uids.has(uid))
+    const itsNamespace = isType(resource, NAMESPACES) ? name : namespace
+    return (!namespaces || !itsNamespace || namespaces.has(itsNamespace)) && (!uids || uids.has(uid))
   }
 }
 

@@ -71,7 +71,7 @@ export function targetMasker(spec: BatchSpec, types: Resource[], secretValues = 
   return (fields) => Object.fromEntries(definedEntries(fields).map(([field, value]) => [field, mask(field, value)]))
 }
 
-/** The fields for the secret file, if masking changed any. A value that reads like the mask is then its own. */
+/** The fields that masking changed, which go to the secret file. */
 export function withheldFields(fields: JsonObject, masked: JsonObject): JsonObject | undefined {
   const changed = definedEntries(fields).filter(([field, value]) => !sameJson(value, masked[field]))
   return changed.length ? Object.fromEntries(changed) : undefined

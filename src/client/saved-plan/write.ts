@@ -1,4 +1,5 @@
 import { rmSync } from 'node:fs'
+import { countFound } from '../../api/order.ts'
 import type { Kube } from '../../kube/client.ts'
 import { formatApiVersion, type Resource, resourceName } from '../../kube/paths.ts'
 import type { Plan } from '../../plan/plan.ts'
@@ -48,7 +49,7 @@ export async function savePlan(kube: Kube, planned: PlannedBatch, path: string):
   }
 }
 
-/** Only a file that an earlier save wrote is ours to remove. */
+/** Removes the secret file of an earlier save to this path, and no other file of that name. */
 async function removeEarlierSecrets(path: string): Promise<void> {
   if (await readVerified(path, SECRET_TITLE).catch(() => undefined)) rmSync(path)
 }
@@ -115,7 +116,7 @@ async function writeTargets(
     headings.set(start, WAVE_HEADING + toVisibleJson(name))
     start += targets
   }
-  const found = plan.summary.targets - (plan.summary.missing ?? 0)
+  const found = countFound(plan.summary)
   headings.set(found, MISSING_HEADING)
 
   file.add(TARGETS_HEADING)

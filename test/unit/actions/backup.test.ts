@@ -1,8 +1,14 @@
 import { randomBytes } from 'node:crypto'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
-import { toManifest, withoutAllocations } from '../../../src/actions/backup/manifest.ts'
+import {
+  isEquivalent,
+  toManifest,
+  withoutAdmissionMarks,
+  withoutAllocations,
+} from '../../../src/actions/backup/manifest.ts'
 import { planBackup } from '../../../src/actions/backup/plan.ts'
+import { restoreObject } from '../../../src/actions/backup/restore.ts'
 import { isKeptFor } from '../../../src/actions/backup/volumes.ts'
 import { specSchema } from '../../../src/actions/batch-schema.ts'
 import { storesSecrets } from '../../../src/actions/policy.ts'
@@ -62,6 +68,12 @@ test('the plan refuses a backup that etcd should not hold, or would lose', () =>
   assert.throws(() => plan([[NAMESPACES, object('concur')]]), pointsAway('namespace concur'))
 })
 
+test('the plan says that a custom resource with a status may be worked on again', () => {
+  const type = { ...CONFIG_MAPS, group: 'example.com', plural: 'upgrades' }
+  const upgrades = [{ phase: 'done' }, undefined].map((status): [Json, Json] => [type, object('a', { status })])
+  assert.match(plan(upgrades).details.Backup.at(-1), '1 custom resource would come back with no status')
+})
+
 test('an object larger than a Secret is stored in pieces, and an altered one is refused', async () => {
   const records = new Map<string, Buffer>()
   const store: Json = {
@@ -99,6 +111,42 @@ test("a claim gets back only a retained volume that is nobody else's", () => {
     isKeptFor(claim, object('v', { spec: { claimRef, persistentVolumeReclaimPolicy } }))
   assert.ok(kept({ uid: 'a' }) && kept({ namespace: 'n', name: 'a' }) && kept(undefined))
   assert.not.ok(kept({ uid: 'a' }, 'Delete') || kept({ uid: 'b' }) || kept({ namespace: 'n', name: 'b' }))
+})
+
+test('a newer claim on another volume is not the deleted one, while the old volume is still there', () => {
+  const claim = (volumeName, annotations = { 'pv.kubernetes.io/bound-by-controller': 'yes' } as Json) =>
+    object('a', { spec: { volumeName } }, { annotations })
+  assert.not.ok(isEquivalent(CLAIMS, claim('old'), claim('new'), true))
+  assert.ok(isEquivalent(CLAIMS, claim('old'), claim('new'), false))
+  assert.ok(isEquivalent(CLAIMS, claim('old'), claim('old', {}), false), 'an earlier undo has bound it by name')
+})
+
+test('only the annotations that no client wrote may come back with other values', () => {
+  const managedFields = [{ fieldsV1: { 'f:metadata': { 'f:annotations': { 'f:owner': {} } } } }]
+  const map = (owner, stamp, more = { managedFields } as Json) =>
+    object('a', {}, { annotations: { owner, stamp }, ...more })
+  const required = (stored) => (withoutAdmissionMarks(stored, stored) as Json).metadata.annotations
+  assert.equal(required(map('ana', '1')), { owner: 'ana' })
+  assert.equal(required(map('ana', '1', {})), { owner: 'ana', stamp: '1' })
+  assert.ok(isEquivalent(CONFIG_MAPS, map('ana', '1'), map('ana', '2'), false))
+  assert.not.ok(isEquivalent(CONFIG_MAPS, map('ana', '1'), map('bo', '1'), false))
+})
+
+test('a claim whose volume has been taken since the plan fails, and is not made empty', async () => {
+  const from = {} as Json
+  const target: Json = { resource: CLAIMS, namespace: 'n', name: 'a', restore: { from, volume: 'v' } }
+  const methods: string[] = []
+  const context: Json = {
+    round: 1,
+    readBackup: async () => object('a', { spec: { volumeName: 'v' } }),
+    list: async () => ({ items: [], metadata: {} }),
+    async send({ method = 'GET' }) {
+      methods.push(method)
+      return object('v', { spec: { claimRef: { uid: 'other' } } })
+    },
+  }
+  assert.is(await restoreObject(target, context).catch(({ reason }) => reason), 'VolumeUnavailable')
+  assert.equal(methods, ['GET'])
 })
 
 test.run()

@@ -1,13 +1,16 @@
 import assert from 'node:assert/strict'
+import { createHash } from 'node:crypto'
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { test } from 'uvu'
 import { specSchema } from '../../../src/actions/batch-schema.ts'
-import { CONFIG_MAPS, SECRETS } from '../../../src/api/resources.ts'
+import { CONFIG_MAPS, NAMESPACES, SECRETS } from '../../../src/api/resources.ts'
 import { readSavedPlan } from '../../../src/client/saved-plan/read.ts'
-import { restorePlan } from '../../../src/client/saved-plan/start.ts'
+import { findExistingUids, recheckPlan } from '../../../src/client/saved-plan/recheck.ts'
+import { restorePlan } from '../../../src/client/saved-plan/restore.ts'
 import { savePlan } from '../../../src/client/saved-plan/write.ts'
+import { ApiError } from '../../../src/kube/errors.ts'
 import { Arranger } from '../../../src/plan/arrange.ts'
 import { sealPlan } from '../../../src/plan/plan.ts'
 import { unpackPart } from '../../../src/records/plan.ts'
@@ -84,6 +87,16 @@ test('a patch comes back exactly, and one for Secrets stays out of the plan even
   }
 })
 
+test('no character of a patch is invisible to a reviewer', async () => {
+  for (const text of ['zero\u200bwidth', 'two\nlines\u2060\u{e0041}\n']) {
+    const patch = JSON.stringify({ text })
+    await save({}, 0, { input: { patch } })
+
+    assert.deepEqual((await readSavedPlan(path)).input, { patch })
+    assert.doesNotMatch(readFileSync(path, 'utf8'), /\p{Cf}/u)
+  }
+})
+
 test('every truncation and every changed line is refused, and other encodings are not', async () => {
   await save({}, 3)
   const text = readFileSync(path, 'utf8')
@@ -102,6 +115,43 @@ test('every truncation and every changed line is refused, and other encodings ar
     writeFileSync(path, data)
     assert.equal([...(await readSavedPlan(path)).entries()].length, 3)
   }
+})
+
+test('a field that this release does not know is refused, though the digest matches', async () => {
+  await save({}, 1)
+  const body = readFileSync(path, 'utf8')
+    .replace(/^digest .*\n/m, '')
+    .replace('request:\n', 'request:\n  later: 1\n')
+  writeFileSync(path, `${body}digest sha256:${createHash('sha256').update(body).digest('hex')}\n`)
+
+  await assert.rejects(readSavedPlan(path), /request.later, which this release does not know/)
+})
+
+test('the secret file of another save is refused', async () => {
+  await save({}, 3)
+  const earlier = readFileSync(`${path}.secret`)
+  await save({}, 3)
+  writeFileSync(`${path}.secret`, earlier)
+
+  await assert.rejects(readSavedPlan(path), /belongs to another plan/)
+})
+
+test('an apply can be saved before the CRD among its manifests exists', async () => {
+  const spec = specSchema.parse({ action: { apply: {} }, serviceAccountName: 'a' })
+  const request = () => Promise.reject(new ApiError({ code: 404, reason: 'NotFound', message: '404 page not found' }))
+  const target = { resource: { ...CONFIG_MAPS, group: 'example.com' }, namespace: 'n', name: 'a' } as never
+
+  assert.deepEqual(await findExistingUids({ request } as never, spec, [target]), [undefined])
+})
+
+test('a backup is not started in a namespace that it deletes', async () => {
+  const spec = specSchema.parse({ action: { delete: { backup: true } }, serviceAccountName: 'a' })
+  const saved = { spec, entries: () => [{ target: { resource: NAMESPACES, name: 'shop' } }] } as never
+  const start = (batchNamespace) =>
+    recheckPlan({ store: { isInEtcd: true } } as never, saved, { batchNamespace } as never, {} as never)
+
+  await start('concur')
+  await assert.rejects(start('shop'), /stored in namespace shop, which this batch deletes/)
 })
 
 test.run()
