@@ -3,6 +3,7 @@ import { get as getHttp, type IncomingMessage } from 'node:http'
 import { get as getHttps } from 'node:https'
 import * as z from 'zod'
 import { type Gates, PROMETHEUS_KEYS } from '../api/gates.ts'
+import { trustOptions } from '../kube/trust.ts'
 import type { Input } from '../records/store.ts'
 import { plural } from '../text/count.ts'
 import { InputError } from '../text/input-error.ts'
@@ -86,7 +87,7 @@ function send(server: string, query: string, input: Input, signal: AbortSignal):
   const options = {
     headers: { accept: 'application/json', ...(token && { authorization: `Bearer ${token}` }) },
     auth: input[PROMETHEUS_KEYS.basicAuth],
-    ca: input[PROMETHEUS_KEYS.ca],
+    ...trustOptions(input[PROMETHEUS_KEYS.ca]),
     // The server may have closed a kept connection, and that must not read as a closed gate.
     agent: false,
     signal,

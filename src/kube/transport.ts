@@ -5,6 +5,7 @@ import { isIP } from 'node:net'
 import tls from 'node:tls'
 import type { Credential } from './credentials.ts'
 import { ApiError, ConfigError, ResponseTooLarge } from './errors.ts'
+import { trustOptions } from './trust.ts'
 import { onAbort } from './waiting.ts'
 
 export { ResponseTooLarge }
@@ -131,7 +132,7 @@ export class Transport {
       agent,
       protocol: this.#url.protocol,
       host,
-      secureContext: secureContext({ ca, cert, key }),
+      secureContext: secureContext({ ...trustOptions(ca), cert, key }),
       rejectUnauthorized: !insecure,
       servername: isIP(name) ? '' : name,
       checkServerIdentity: (_, certificate) => tls.checkServerIdentity(name, certificate),
