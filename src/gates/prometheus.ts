@@ -1,6 +1,7 @@
 // Asks Prometheus, or any server with its query API, whether a query returns a sample.
 import { get as getHttp, type IncomingMessage } from 'node:http'
 import { get as getHttps } from 'node:https'
+import { createSecureContext, type SecureContext } from 'node:tls'
 import * as z from 'zod'
 import { type Gates, PROMETHEUS_KEYS } from '../api/gates.ts'
 import { trustOptions } from '../kube/trust.ts'
@@ -28,6 +29,8 @@ const answerSchema = z.union([
   }),
 ])
 type Answer = z.output<typeof answerSchema>
+
+let systemContext: SecureContext | undefined
 
 /** Why the gate is closed. Throws unless the answer is a whole result. No redirect is followed, to keep the token. */
 export async function readPromqlGate(
@@ -87,13 +90,20 @@ function send(server: string, query: string, input: Input, signal: AbortSignal):
   const options = {
     headers: { accept: 'application/json', ...(token && { authorization: `Bearer ${token}` }) },
     auth: input[PROMETHEUS_KEYS.basicAuth],
-    ...trustOptions(input[PROMETHEUS_KEYS.ca]),
+    secureContext: url.protocol === 'https:' ? trusting(input[PROMETHEUS_KEYS.ca]) : undefined,
     // The server may have closed a kept connection, and that must not read as a closed gate.
     agent: false,
     signal,
   }
   const get = url.protocol === 'https:' ? getHttps : getHttp
   return new Promise((resolve, reject) => get(url, options, resolve).on('error', reject))
+}
+
+/** Gates are read again and again, and the system's authorities are slow to load. */
+function trusting(ca: string | undefined): SecureContext {
+  if (ca) return createSecureContext(trustOptions(ca))
+  systemContext ??= createSecureContext(trustOptions(undefined))
+  return systemContext
 }
 
 async function readBody(response: IncomingMessage): Promise<string> {

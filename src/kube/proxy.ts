@@ -1,6 +1,8 @@
 import { BlockList, isIP } from 'node:net'
+import { createSecureContext } from 'node:tls'
 import { ConfigError } from './errors.ts'
 import type { Endpoint } from './transport.ts'
+import { trustOptions } from './trust.ts'
 
 /** Chooses the proxy by Go's rules, as kubectl does. The npm packages differ on loopback, subdomains and CIDRs. */
 export function proxyFor(server: URL, proxyUrl: string | null | undefined, env: NodeJS.ProcessEnv): URL | undefined {
@@ -20,8 +22,10 @@ export async function proxyAgentFor(proxy: URL): Promise<Endpoint['proxyAgent']>
     const url = proxy.href.replace(/^socks5:/, 'socks5h:')
     return ({ signal: _, ...options }) => new SocksProxyAgent(url, options)
   }
+  const trust = proxy.protocol === 'https:' && { secureContext: createSecureContext(trustOptions(undefined)) }
   // HttpsProxyAgent's constructor drops the options, which hold the timeout of idle connections.
-  return (options) => Object.assign(new HttpsProxyAgent(proxy, options), { options: { timeout: options.timeout } })
+  return (options) =>
+    Object.assign(new HttpsProxyAgent(proxy, { ...options, ...trust }), { options: { timeout: options.timeout } })
 }
 
 export function isLoopback({ hostname }: URL): boolean {

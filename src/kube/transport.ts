@@ -125,6 +125,7 @@ export class Transport {
     const { ca, insecure, tlsServerName, proxyAgent } = this.#endpoint
     const host = this.#url.hostname.replace(/^\[|\]$/g, '')
     const name = tlsServerName || host
+    const verifies = this.#url.protocol === 'https:' && !insecure
     const agent =
       proxyAgent?.({ ...AGENT_OPTIONS, signal: this.#closing.signal }) ??
       new (this.#url.protocol === 'https:' ? https : http).Agent(AGENT_OPTIONS)
@@ -132,7 +133,7 @@ export class Transport {
       agent,
       protocol: this.#url.protocol,
       host,
-      secureContext: secureContext({ ...trustOptions(ca), cert, key }),
+      secureContext: secureContext({ ...(verifies && trustOptions(ca)), cert, key }),
       rejectUnauthorized: !insecure,
       servername: isIP(name) ? '' : name,
       checkServerIdentity: (_, certificate) => tls.checkServerIdentity(name, certificate),

@@ -1,5 +1,8 @@
 import { once } from 'node:events'
 import { createServer } from 'node:https'
+import { connect as connectSocket } from 'node:net'
+import { dirname } from 'node:path'
+import { pipeline } from 'node:stream'
 import * as assert from 'uvu/assert'
 import { PROMETHEUS_KEYS } from '../../src/api/gates.ts'
 import { readPromqlGate } from '../../src/gates/prometheus.ts'
@@ -63,6 +66,58 @@ test("an intermediate, or the server's own certificate, is trusted as by kubectl
       verdicts.push(await readsGate({ [PROMETHEUS_KEYS.ca]: cert }))
     }
     assert.equal(verdicts, Array(verdicts.length).fill(trusted))
+  }
+})
+
+/** Sets variables of this process until the test ends. */
+function setEnv(variables) {
+  const before = { ...process.env }
+  for (const name of ['SSL_CERT_FILE', 'SSL_CERT_DIR', 'NODE_EXTRA_CA_CERTS']) {
+    delete process.env[name]
+    onCleanup(() => (before[name] ? Object.assign(process.env, { [name]: before[name] }) : delete process.env[name]))
+  }
+  Object.assign(process.env, variables)
+}
+
+test("with no authority named, the system's are trusted as by kubectl", async () => {
+  const kubeconfig = tempFile('empty', '')
+  const damaged = '-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n'
+  for (const [env, trusted, certificateAuthority] of [
+    [{}, false],
+    [{ SSL_CERT_FILE: tempFile('bundle', `# Ours\n${damaged}${root.cert}`) }, true],
+    [{ SSL_CERT_DIR: `/absent:${dirname(intermediate.file)}` }, true],
+    [{ SSL_CERT_FILE: root.file }, false, sibling.file],
+  ]) {
+    setEnv(env)
+    const theirs = await kubectlReaches([`--certificate-authority=${certificateAuthority ?? ''}`])
+    const ours = await reaches(await connect({ kubeconfig, server, certificateAuthority }))
+    assert.equal([theirs, ours], [trusted, trusted], JSON.stringify(env))
+  }
+
+  setEnv({ NODE_EXTRA_CA_CERTS: root.file })
+  assert.equal([await reaches(await connect({ kubeconfig, server })), await readsGate({})], [true, true])
+})
+
+test("an https proxy is trusted by the system's authorities, as by kubectl", async () => {
+  const own = issueCertificate('proxy', undefined, 'IP:127.0.0.1')
+  const proxy = createServer(own).on('connect', (_, client) => {
+    const upstream = connectSocket(Number(new URL(server).port), '127.0.0.1')
+    client.write('HTTP/1.1 200 OK\r\n\r\n')
+    pipeline(client, upstream, client, () => {})
+  })
+  await once(proxy.listen(0, '127.0.0.1'), 'listening')
+  onCleanup(() => proxy.close())
+  const cluster = { 'proxy-url': `https://127.0.0.1:${proxy.address().port}` }
+  const contexts = [{ name: 'c', context: { cluster: 'c' } }]
+  const config = { 'current-context': 'c', contexts, clusters: [{ name: 'c', cluster }] }
+  const kubeconfig = tempFile('config', JSON.stringify(config))
+  for (const [bundle, trusted] of [
+    [root.cert, false],
+    [root.cert + own.cert, true],
+  ]) {
+    setEnv({ SSL_CERT_FILE: tempFile('bundle', bundle) })
+    const theirs = await kubectlReaches([`--kubeconfig=${kubeconfig}`])
+    assert.equal([theirs, await reaches(await connect({ kubeconfig, server }))], [trusted, trusted])
   }
 })
 
