@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs'
-import { isMap, isSeq, parseAllDocuments } from 'yaml'
+import { isMap, isSeq, parseAllDocuments, Scalar } from 'yaml'
+import { decodeText } from '../text/files.ts'
 import { bearer, type CredentialSource, readPem } from './credentials.ts'
 import { ConfigError } from './errors.ts'
 import type { User } from './kubeconfig.ts'
@@ -91,10 +92,15 @@ async function requestProvider(address: string, { ca, env, form, authorization }
 
 /** A refresh token may be good for one use, so kubectl would be locked out if the new one were not saved. */
 function saveTokens({ file, name }: { file: string; name: string }, config: Fields): void {
-  const documents = parseAllDocuments(readFileSync(file, 'utf8'), { uniqueKeys: false })
+  const text = decodeText(readFileSync(file), file, { fatal: false })
+  // With no schema, every other value is written back as it was, whatever this library would take it for.
+  const documents = parseAllDocuments(text, { schema: 'failsafe', uniqueKeys: false })
   const users = documents[0]?.get('users')
   const entry = isSeq(users) && users.items.find((item) => isMap(item) && item.get('name') === name)
   if (!isMap(entry)) return
-  for (const key of ['id-token', 'refresh-token']) entry.setIn(['user', 'auth-provider', 'config', key], config[key])
+  for (const key of ['id-token', 'refresh-token']) {
+    const quoted = Object.assign(new Scalar(config[key]), { type: Scalar.QUOTE_DOUBLE })
+    entry.setIn(['user', 'auth-provider', 'config', key], quoted)
+  }
   writeFileSync(file, documents.map((document) => document.toString({ lineWidth: 0 })).join(''))
 }

@@ -5,6 +5,7 @@ import { connect as connectSocket, createServer } from 'node:net'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import * as assert from 'uvu/assert'
+import { stringify } from 'yaml'
 import { connect } from '../../src/kube/connect.ts'
 import { isTransient } from '../../src/kube/errors.ts'
 import { connectInCluster } from '../../src/kube/in-cluster.ts'
@@ -96,6 +97,17 @@ test('merged files give the cluster, user and namespace that kubectl picks', asy
     assert.equal([server, context, namespace], [picked[0], picked[1], picked[2] ?? 'default'])
     await sameAsKubectl(flags, env)
   }
+})
+
+test('a name that looks like a number or a date is read as kubectl reads it', async () => {
+  const names = ['e2', '1e', '0x', '.', '_1', '1:30', '2024-01-01', '1.2.3', '=', '0b2', '1e999']
+  const contexts = names.map((name) => `- name: ${name}\n  context:\n    cluster: c\n    namespace: ${name}\n`)
+  const text = `clusters: [{name: c, cluster: {server: "https://c.test"}}]\ncontexts:\n${contexts.join('')}`
+  const kubeconfig = tempFile('config', text)
+  const view = JSON.parse(await kubectl(['config', 'view', '-o=json', `--kubeconfig=${kubeconfig}`]))
+  assert.is(view.contexts.length, names.length)
+  for (const { name, context } of view.contexts)
+    assert.is((await open({ kubeconfig, context: name })).namespace, context.namespace)
 })
 
 test('relative files, a token file and flags work as in kubectl', async () => {
@@ -240,7 +252,7 @@ test('a prompt and the request log reach standard error, and an open client lets
 test('an expired OIDC token is refreshed, and kubectl finds the new one', async () => {
   const issuer = await serve(
     (request, response) => {
-      const tokens = { access_token: 'a', token_type: 'bearer', id_token: first.token, refresh_token: 'next' }
+      const tokens = { access_token: 'a', token_type: 'bearer', id_token: first.token, refresh_token: '1_000' }
       const discovery = { issuer: issuer.url, token_endpoint: `${issuer.url}/token` }
       response.setHeader('content-type', 'application/json')
       response.end(JSON.stringify(request.url === '/token' ? tokens : discovery))
@@ -255,8 +267,10 @@ test('an expired OIDC token is refreshed, and kubectl finds the new one', async 
     'refresh-token': 'single-use',
   }
   const kubeconfig = writeKubeconfig(cluster, { 'auth-provider': { name: 'oidc', config } })
+  // As PowerShell saves it.
+  writeFileSync(kubeconfig, `\ufeff${stringify(JSON.parse(readFileSync(kubeconfig, 'utf8')))}`, 'utf16le')
   assert.is((await whoami(await open({ kubeconfig }))).username, first.username)
-  assert.not.match(readFileSync(kubeconfig, 'utf8'), 'single-use')
+  assert.match(readFileSync(kubeconfig, 'utf8'), 'refresh-token: "1_000"')
   await sameAsKubectl({ kubeconfig })
 })
 
