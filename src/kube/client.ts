@@ -4,6 +4,7 @@ import { gunzipSync } from 'node:zlib'
 import { type Credential, type CredentialSource, Credentials } from './credentials.ts'
 import { ApiError, isTransient, ResponseTooLarge } from './errors.ts'
 import { isCollectionPath } from './paths.ts'
+import { followRedirects } from './redirects.ts'
 import { errorFromResponse, parseResponse, unexpectedResponse } from './status.ts'
 import { type Endpoint, type RawResponse, Transport } from './transport.ts'
 import { backoffMs, pause } from './waiting.ts'
@@ -109,8 +110,10 @@ export function createKube(connection: Connection): Kube {
     const started = performance.now()
     let outcome = 'no answer'
     try {
-      const response = await transport.roundTrip({ method, path, headers, body, credential, timeoutMs, signal })
+      const raw = { method, path, headers, body, credential, timeoutMs, signal }
+      let response = await transport.roundTrip(raw)
       hasConnected = true
+      if (response.headers.location) response = await followRedirects(transport, connection, raw, response)
       outcome = String(response.status)
       return response
     } finally {

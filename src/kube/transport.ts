@@ -27,6 +27,8 @@ export interface RawRequest {
   credential: Credential
   timeoutMs: number
   signal?: AbortSignal
+  /** Where to send it in place of the server and `path`. */
+  redirectedTo?: URL
 }
 
 export interface RawResponse {
@@ -59,11 +61,22 @@ export class Transport {
     this.#prefix = this.#url.pathname.replace(/\/+$/, '')
   }
 
-  roundTrip({ method, path, headers, body, credential, timeoutMs, signal }: RawRequest): Promise<RawResponse> {
+  roundTrip({
+    method,
+    path,
+    headers,
+    body,
+    credential,
+    timeoutMs,
+    signal,
+    redirectedTo,
+  }: RawRequest): Promise<RawResponse> {
     return new Promise((resolve, reject) => {
       signal?.throwIfAborted()
       this.#closing.signal.throwIfAborted()
       const options = { ...this.optionsFor(credential), method, path: this.#prefix + path, headers }
+      if (redirectedTo)
+        Object.assign(options, this.#address(redirectedTo), { path: redirectedTo.pathname + redirectedTo.search })
       const request = (this.#url.protocol === 'https:' ? https : http).request(options)
       let cause: unknown
       let connected = request.reusedSocket
@@ -122,9 +135,7 @@ export class Transport {
   /** A connection keeps the identity it was made with, so a new client certificate needs a new pool. */
   optionsFor({ cert, key }: Credential): https.RequestOptions {
     if (this.#pool && this.#pool.cert === cert) return this.#pool.options
-    const { ca, insecure, tlsServerName, proxyAgent } = this.#endpoint
-    const host = this.#url.hostname.replace(/^\[|\]$/g, '')
-    const name = tlsServerName || host
+    const { ca, insecure, proxyAgent } = this.#endpoint
     const verifies = this.#url.protocol === 'https:' && !insecure
     const agent =
       proxyAgent?.({ ...AGENT_OPTIONS, signal: this.#closing.signal }) ??
@@ -132,15 +143,23 @@ export class Transport {
     const options: https.RequestOptions & tls.ConnectionOptions = {
       agent,
       protocol: this.#url.protocol,
-      host,
       secureContext: secureContext({ ...(verifies && trustOptions(ca)), cert, key }),
       rejectUnauthorized: !insecure,
-      servername: isIP(name) ? '' : name,
-      checkServerIdentity: (_, certificate) => tls.checkServerIdentity(name, certificate),
-      port: Number(this.#url.port) || (this.#url.protocol === 'https:' ? 443 : 80),
+      ...this.#address(this.#url),
     }
     this.#pool = { cert, agent, options }
     return options
+  }
+
+  #address(url: URL): Pick<tls.ConnectionOptions, 'host' | 'port' | 'servername' | 'checkServerIdentity'> {
+    const host = url.hostname.replace(/^\[|\]$/g, '')
+    const name = this.#endpoint.tlsServerName || host
+    return {
+      host,
+      port: Number(url.port) || (url.protocol === 'https:' ? 443 : 80),
+      servername: isIP(name) ? '' : name,
+      checkServerIdentity: (_, certificate) => tls.checkServerIdentity(name, certificate),
+    }
   }
 }
 

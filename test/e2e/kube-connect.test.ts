@@ -168,6 +168,16 @@ test('a server URL keeps its path', async () => {
   assert.equal(paths, ['/k8s/c-1/version', '/k8s/c-1/version'])
 })
 
+test('a write follows a 307 to another address, as in kubectl', async () => {
+  const redirect = (request, response) => response.writeHead(307, { location: apiServer.origin + request.url }).end()
+  const { url } = await serve(redirect, { local: true })
+  const authorities = base64(`${adminTls.ca}\n${Buffer.from(serverCaBundle, 'base64')}`)
+  const front = { server: url.replace('127.0.0.1', 'localhost'), 'certificate-authority-data': authorities }
+  const kubeconfig = writeKubeconfig(front, { token: first.token })
+  assert.is((await whoami(await open({ kubeconfig }))).username, first.username)
+  assert.match(await kubectl(['auth', 'whoami', `--kubeconfig=${kubeconfig}`]), first.username)
+})
+
 test('proxies are used when kubectl uses them', async () => {
   const asked = []
   const httpProxy = createHttpServer().on('connect', (request, client) => {
