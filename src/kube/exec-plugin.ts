@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { isatty } from 'node:tty'
 import * as z from 'zod'
+import { parseFirstDocument } from '../text/documents.ts'
 import { stringifyExact } from '../text/json.ts'
 import { bearer, type Credential, type CredentialSource } from './credentials.ts'
 import { ConfigError } from './errors.ts'
@@ -85,9 +86,9 @@ function credentialFrom(output: string, exec: Exec): Credential {
 
 function parseOutput(output: string): z.infer<typeof outputSchema> {
   try {
-    return outputSchema.parse(JSON.parse(output))
+    return outputSchema.parse(parseFirstDocument(output, 'the output'))
   } catch {
     // A parser's message would quote the output, and so the token.
-    throw new Error('its output is not an ExecCredential in JSON')
+    throw new Error('its output is not an ExecCredential in JSON or YAML')
   }
 }

@@ -222,8 +222,8 @@ function execPlugin() {
   const exec = { apiVersion, command: 'sh', args: ['-c', script], env: [{ name: 'FOLDER', value: folder }] }
   return {
     kubeconfig: writeKubeconfig(cluster, { exec: { ...exec, interactiveMode: 'Never', provideClusterInfo: true } }),
-    issue: (status) =>
-      writeFileSync(`${folder}/answer`, JSON.stringify({ apiVersion, kind: 'ExecCredential', status })),
+    issue: (status, format = JSON.stringify) =>
+      writeFileSync(`${folder}/answer`, format({ apiVersion, kind: 'ExecCredential', status })),
     runs: () => readFileSync(`${folder}/runs`, 'utf8').split('\n').filter(Boolean).map(JSON.parse),
   }
 }
@@ -244,6 +244,12 @@ test('an exec plugin runs once for each credential, and is told what kubectl tel
   assert.equal([await everyone(), await everyone(), runs().length], [[username], [username], 2])
   await kubectl(['get', '--raw=/version', `--kubeconfig=${kubeconfig}`])
   assert.equal(runs()[0], runs().at(-1))
+})
+
+test('an exec plugin may answer in YAML, as for kubectl', async () => {
+  const { kubeconfig, issue } = execPlugin()
+  issue({ token: first.token, expirationTimestamp: '2100-01-01T00:00:00Z' }, stringify)
+  assert.is((await sameAsKubectl({ kubeconfig })).username, first.username)
 })
 
 test('a prompt and the request log reach standard error, and an open client lets the process end', async () => {

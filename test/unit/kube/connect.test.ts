@@ -92,7 +92,7 @@ test('an exec plugin that fails is explained', async () => {
   for (const [exec, message] of [
     [{ command: join(folder, 'absent'), installHint: 'Get it from us.' }, /not installed. Get it from us.$/],
     [{ command: 'sh', args: ['-c', 'exit 3'] }, /exited with code 3$/],
-    [{ command: 'sh', args: ['-c', 'echo s3cret'] }, /not an ExecCredential in JSON$/],
+    [{ command: 'sh', args: ['-c', 'echo s3cret'] }, /not an ExecCredential in JSON or YAML$/],
   ]) {
     const run = execPlugin(
       { apiVersion: 'client.authentication.k8s.io/v1', ...exec },
