@@ -53,6 +53,7 @@ export async function reportResult(invocation: Invocation, session: Session, res
   await printLastLines(invocation, session, result)
   await printBatch(invocation, result.batch, resultLines(result, suggestedCommands(invocation, session), session))
   if (invocation.flags.report) await (await import('./report-file.ts')).writeBatchReport(invocation, session, result)
+  invocation.warnings.inBatch = Boolean(result.batch.status.warnings?.length)
   return toExitCode(result)
 }
 

@@ -1,7 +1,7 @@
 import type { Command as ActionCommand } from '../actions/command.ts'
 import { type Completion, type FlagSet, type FlagValues, type GivenFlags, readFlags } from '../text/flags.ts'
 import type { Streams } from '../ui/terminal.ts'
-import { type COMMON_FLAGS, CONNECTION, type FlagGroup, YES } from './flags.ts'
+import { type COMMON_FLAGS, CONNECTION, type FlagGroup, IGNORED_FLAGS, YES } from './flags.ts'
 
 /** A command line, split into its parts but not yet checked. */
 export interface ParsedLine {
@@ -20,6 +20,8 @@ export interface Invocation extends ParsedLine {
   catchInterrupt(): AbortSignal
   /** Set once something may have been changed, after which no error may claim otherwise. */
   changed: boolean
+  /** For --warnings-as-errors: the server's warnings to this process, and whether a batch's result has shown its own. */
+  warnings: { received: Set<string>; inBatch?: boolean }
 }
 
 interface CommandDefinition<Flags extends FlagSet> extends Partial<Pick<ActionCommand, 'usage' | 'note' | 'example'>> {
@@ -36,7 +38,7 @@ interface CommandDefinition<Flags extends FlagSet> extends Partial<Pick<ActionCo
 }
 
 export interface Command extends Omit<CommandDefinition<FlagSet>, 'run'> {
-  /** Every flag that the command takes, by heading. Here `flags` holds all of them too. */
+  /** Every flag that the command takes, by heading. Here `flags` holds all of them too, and those that are ignored. */
   groups: FlagGroup[]
   run(invocation: Invocation): Promise<number>
 }
@@ -54,7 +56,7 @@ export function defineCommand<Flags extends FlagSet>(definition: CommandDefiniti
   return {
     ...definition,
     groups,
-    flags: Object.fromEntries(groups.flatMap(({ flags }) => Object.entries(flags))),
+    flags: { ...Object.fromEntries(groups.flatMap(({ flags }) => Object.entries(flags))), ...IGNORED_FLAGS },
     run: (invocation) => definition.run(invocation, readFlags(definition.flags, invocation.given)),
   }
 }

@@ -16,7 +16,9 @@ import type { Invocation } from './command.ts'
 import { IN_PROCESS, NAMESPACE_FLAGS } from './flags.ts'
 import { connectionSuffix } from './hints.ts'
 
-export async function connectSession({ flags, given, streams }: Invocation): Promise<Session> {
+const MAX_WARNINGS = 10
+
+export async function connectSession({ flags, given, streams, warnings }: Invocation): Promise<Session> {
   const { connect } = await import('../kube/connect.ts')
   const { kubeconfigOverlay } = await import('../kube/kubeconfig-overlay.ts')
   const { openSession } = await import('../client/session.ts')
@@ -27,7 +29,10 @@ export async function connectSession({ flags, given, streams }: Invocation): Pro
     user: flags.user,
     server: flags.server,
     token: flags.token,
+    username: flags.username,
+    password: flags.password,
     as: flags.as,
+    asUserExtra: flags['as-user-extra'],
     asGroup: flags['as-group'],
     asUid: flags['as-uid'],
     requestTimeoutMs: flags['request-timeout'],
@@ -37,6 +42,10 @@ export async function connectSession({ flags, given, streams }: Invocation): Pro
     insecureSkipTlsVerify: flags['insecure-skip-tls-verify'],
     tlsServerName: flags['tls-server-name'],
     verbosity: flags.v,
+    disableCompression: flags['disable-compression'],
+    onWarning: (warning: string): void => {
+      if (warnings.received.size < MAX_WARNINGS) warnings.received.add(warning)
+    },
   }
   const kube = await connect(options, streams.env)
   // `given` holds only what was typed, whereas `flags` may have been filled from elsewhere.

@@ -2,7 +2,7 @@ import { InputError } from '../text/input-error.ts'
 import { quoted } from '../text/safe.ts'
 import { COMMANDS, SECTIONS } from './catalog.ts'
 import type { Command, ParsedLine } from './command.ts'
-import { CONNECTION_FLAGS, HELP } from './flags.ts'
+import { CONNECTION_FLAGS, HELP, IGNORED_FLAGS } from './flags.ts'
 import { findFlag, spellOut } from './kubectl-flags.ts'
 import { explainFlag, suggestClosest } from './suggestions.ts'
 
@@ -24,7 +24,7 @@ export async function dispatch<T>(argv: string[], options: DispatchOptions<T>): 
   const words = argv.filter((_, index) => index !== at)
   if (name === 'help') return dispatch([...words, '--help'], { ...options, defaultCommand: undefined })
   const command = name === undefined ? options.defaultCommand : findCommand(name)
-  const flags = { ...(command?.flags ?? CONNECTION_FLAGS), help: HELP }
+  const flags = { ...(command?.flags ?? { ...CONNECTION_FLAGS, ...IGNORED_FLAGS }), help: HELP }
   const spelt = spellOut(words, flags, (spelling, undashed) => {
     const hint = explainFlag(spelling, flags) ?? suggestClosest(undashed, Object.keys(flags), '--')
     if (!name) throw new InputError(`unknown flag ${spelling}`, hint ?? 'See "kubectl concur --help".')

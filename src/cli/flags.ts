@@ -33,9 +33,12 @@ export const CONNECTION_FLAGS = {
   user: connectionFlag('NAME', 'The kubeconfig user', { complete: 'users' }),
   server: connectionFlag('URL', "The API server's address", { short: 's' }),
   token: connectionFlag('TOKEN', 'A bearer token'),
+  username: connectionFlag('NAME', 'A user name for basic authentication'),
+  password: connectionFlag('PASSWORD', 'Its password'),
   as: connectionFlag('USER', 'The user to impersonate'),
   'as-group': listFlag({ value: 'GROUP', describe: 'A group to impersonate' }),
   'as-uid': connectionFlag('UID', 'The UID to impersonate'),
+  'as-user-extra': listFlag({ value: 'KEY=VALUE', describe: 'An extra field of the user to impersonate' }),
   // As in kubectl, a bare number is seconds.
   'request-timeout': parsedFlag(
     (text, name) => (/^\d+$/.test(text) ? Number(text) * 1000 : parseMilliseconds(text, name)),
@@ -47,6 +50,21 @@ export const CONNECTION_FLAGS = {
   'insecure-skip-tls-verify': switchFlag({ describe: "Do not check the server's certificate" }),
   'tls-server-name': connectionFlag('NAME', "The name to expect in the server's certificate"),
   v: integerFlag([0], { short: 'v', value: 'LEVEL', describe: 'From 6, log each request' }),
+  'disable-compression': switchFlag({ describe: 'Do not ask the server to compress its responses' }),
+  'warnings-as-errors': switchFlag({ describe: 'Exit 1 at the end if the server has sent a warning' }),
+}
+
+const NO_EFFECT = 'Has no effect on concur'
+
+/** These tune kubectl's own cache, logging and profiler. Scripts pass them to every command, so they are accepted. */
+export const IGNORED_FLAGS: FlagSet = {
+  ...Object.fromEntries(
+    ['cache-dir', 'kuberc', 'log-flush-frequency', 'profile', 'profile-output', 'vmodule'].map((name) => [
+      name,
+      connectionFlag('VALUE', NO_EFFECT),
+    ]),
+  ),
+  'match-server-version': switchFlag({ describe: NO_EFFECT }),
 }
 
 const OUTPUT_HELP = { short: 'o', value: 'FORMAT', describe: 'Print the result for a program' }

@@ -3,7 +3,7 @@ import type { GivenFlags } from '../text/flags.ts'
 import { shellWord } from '../text/shell.ts'
 import { CONNECTION } from './flags.ts'
 
-const NOT_REPEATED = ['token', 'v']
+const NOT_REPEATED = ['token', 'password', 'v']
 /** A whole command in quotes, other than those that ask no cluster. */
 const QUOTED_COMMAND = /"(kubectl (?![^"]*(?:--help|completion))[^"]+)"/g
 
@@ -16,10 +16,12 @@ export function connectionWords(given: GivenFlags): string[] {
   })
 }
 
-/** Those flags as text to put after a command. A variable stands for a token, so that the user does not silently change. */
+/** Those flags as text to put after a command. A variable stands for a credential, so that the user does not silently change. */
 export function connectionSuffix(given: GivenFlags): string {
-  const token = given.token?.at(-1) ? ['--token=$TOKEN'] : []
-  return [...connectionWords(given).map(shellWord), ...token].map((word) => ` ${word}`).join('')
+  const secrets = ['token', 'password'].flatMap((name) =>
+    given[name]?.at(-1) ? `--${name}=$${name.toUpperCase()}` : [],
+  )
+  return [...connectionWords(given).map(shellWord), ...secrets].map((word) => ` ${word}`).join('')
 }
 
 /** Adds those flags to each kubectl command that a hint quotes. */

@@ -38,10 +38,11 @@ export async function main(argv: string[], streams: Streams): Promise<number> {
         // CSV is not among the shared formats, so a command that prints it checks -o itself.
         const printsCsv = command.flags.output?.choices?.includes('csv')
         const flags = readFlags(COMMON_FLAGS, printsCsv ? { ...line.given, output: [] } : line.given)
-        invocation = { ...line, flags, streams, catchInterrupt, changed: false }
+        invocation = { ...line, flags, streams, catchInterrupt, changed: false, warnings: { received: new Set() } }
         refuseDetach(invocation)
         if (flags.report !== undefined) (await import('./report-file.ts')).checkReportFile(flags.report, flags)
-        return command.run(invocation)
+        const code = await command.run(invocation)
+        return code === EXIT.ok && flags['warnings-as-errors'] ? failOnWarnings(invocation) : code
       },
     })
   } catch (error) {
@@ -49,6 +50,15 @@ export async function main(argv: string[], streams: Streams): Promise<number> {
   } finally {
     await Promise.all([stdout, stderr].map((stream) => new Promise((resolve) => stream.write('', resolve))))
   }
+}
+
+/** As in kubectl, a warning stops nothing, and changes only the exit code. */
+function failOnWarnings({ warnings: { received, inBatch }, streams }: Invocation): number {
+  if (!received.size && !inBatch) return EXIT.ok
+  // A batch's warnings have been shown with its input's values hidden, which they are not here.
+  const lines = inBatch ? [] : [...received].map((warning) => `Warning: ${warning}`)
+  writeLines(streams.stderr, [...lines, 'error: the server sent a warning, and --warnings-as-errors is set'])
+  return EXIT.failed
 }
 
 /** A signal ends the process, unless the returned function has been called: then the first one only aborts its result. */

@@ -112,6 +112,7 @@ export async function runAdmitted(
         result,
         effects,
       )
+    invocation.warnings.inBatch = Boolean(result.batch.status.warnings?.length)
     return toExitCode(result)
   }
 

@@ -5,7 +5,7 @@ import { type Credential, type CredentialSource, Credentials } from './credentia
 import { ApiError, isTransient, ResponseTooLarge } from './errors.ts'
 import { isCollectionPath } from './paths.ts'
 import { followRedirects } from './redirects.ts'
-import { errorFromResponse, parseResponse, unexpectedResponse } from './status.ts'
+import { errorFromResponse, parseResponse, parseWarnings, unexpectedResponse } from './status.ts'
 import { type Endpoint, type RawResponse, Transport } from './transport.ts'
 import { backoffMs, pause } from './waiting.ts'
 
@@ -61,6 +61,7 @@ export interface Connection extends Endpoint {
   /** --request-timeout, which caps every request's own timeout. */
   requestTimeoutMs?: number
   log?: (line: string) => void
+  onWarning?: (warning: string) => void
 }
 
 const FIELD_MANAGER = 'concur'
@@ -114,6 +115,8 @@ export function createKube(connection: Connection): Kube {
       let response = await transport.roundTrip(raw)
       hasConnected = true
       if (response.headers.location) response = await followRedirects(transport, connection, raw, response)
+      if (response.headers.warning)
+        for (const one of parseWarnings(response.headers.warning)) connection.onWarning?.(one)
       outcome = String(response.status)
       return response
     } finally {

@@ -36,6 +36,7 @@ export async function connect(flags: ConnectionFlags, env: NodeJS.ProcessEnv = p
     headers: impersonationHeaders(user),
     compress: !cluster['disable-compression'] && !isLoopback(url),
     requestTimeoutMs: flags.requestTimeoutMs,
+    onWarning: flags.onWarning,
     log: (flags.verbosity ?? 0) >= REQUEST_LOG_VERBOSITY ? (line) => process.stderr.write(`${line}\n`) : undefined,
   })
 }

@@ -10,7 +10,11 @@ export interface ConnectionFlags {
   user?: string
   server?: string
   token?: string
+  username?: string
+  password?: string
   as?: string
+  /** Each is KEY=VALUE. */
+  asUserExtra?: string[]
   asGroup?: string[]
   asUid?: string
   requestTimeoutMs?: number
@@ -20,6 +24,8 @@ export interface ConnectionFlags {
   insecureSkipTlsVerify?: boolean
   tlsServerName?: string
   verbosity?: number
+  disableCompression?: boolean
+  onWarning?(warning: string): void
 }
 
 export interface KubeconfigContext {
@@ -76,13 +82,31 @@ function withOverrides(context: KubeconfigContext, flags: ConnectionFlags): Kube
     cluster['certificate-authority-data'] = undefined
     cluster['insecure-skip-tls-verify'] = flags.insecureSkipTlsVerify
   }
+  if (flags.disableCompression) cluster['disable-compression'] = true
   let user = { ...context.user }
   const { token, clientCertificate: certificate, clientKey: key } = flags
   if (token) user = { ...user, token, tokenFile: undefined }
   if (certificate) user = { ...user, 'client-certificate': certificate, 'client-certificate-data': undefined }
   if (key) user = { ...user, 'client-key': key, 'client-key-data': undefined }
+  if (flags.username) user.username = flags.username
+  if (flags.password) user.password = flags.password
+  // The token would win, and the request go out as another user than the one who was named.
+  if (flags.username && (user.token || user.tokenFile)) {
+    throw new ConfigError('--username cannot be used together with a token: drop one')
+  }
+  if (flags.asUserExtra) user['as-user-extra'] = parseUserExtra(flags.asUserExtra)
   if (flags.as) user.as = flags.as
   if (flags.asUid) user['as-uid'] = flags.asUid
   if (flags.asGroup?.length) user['as-groups'] = flags.asGroup
   return { ...context, cluster, user }
+}
+
+function parseUserExtra(pairs: string[]): Record<string, string[]> {
+  const extra = new Map<string, string[]>()
+  for (const pair of pairs) {
+    const [, key, value = ''] = /^([^=]+)=(.*)$/s.exec(pair) ?? []
+    if (!key) throw new ConfigError(`--as-user-extra takes KEY=VALUE, not ${JSON.stringify(pair)}`)
+    extra.set(key, [...(extra.get(key) ?? []), value])
+  }
+  return Object.fromEntries(extra)
 }

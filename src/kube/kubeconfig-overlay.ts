@@ -17,9 +17,10 @@ export function kubeconfigOverlay(flags: ConnectionFlags, env: NodeJS.ProcessEnv
   const chosen = chooseContext(flags, env)
   const stored = config.contexts.get(chosen.name)
   const { server, certificateAuthority, insecureSkipTlsVerify, tlsServerName } = flags
-  const { token, clientCertificate, clientKey, as, asUid, asGroup } = flags
+  const { token, username, clientCertificate, clientKey, as, asUid, asGroup, asUserExtra } = flags
   const overridesCluster = server || certificateAuthority || insecureSkipTlsVerify || tlsServerName
-  const overridesUser = token || clientCertificate || clientKey || as || asUid || asGroup?.length
+  const overridesUser =
+    token || username || clientCertificate || clientKey || as || asUid || asGroup?.length || asUserExtra
   const cluster = overridesCluster ? undefined : flags.cluster || stored?.cluster
   const user = overridesUser ? undefined : flags.user || stored?.user
   const name = chosen.name || OWN_ENTRY

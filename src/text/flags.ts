@@ -44,7 +44,7 @@ export function readFlags<Set extends FlagSet>(flags: Set, given: GivenFlags): F
 export function overrideWarnings(flags: FlagSet, given: GivenFlags): string[] {
   return Object.entries(flags).flatMap(([name, { value, repeatable, once }]) => {
     if (!value || repeatable || once || new Set(given[name]).size < 2) return []
-    const last = name === 'token' ? '' : `: ${quoted(given[name]?.at(-1) ?? '')}`
+    const last = name === 'token' || name === 'password' ? '' : `: ${quoted(given[name]?.at(-1) ?? '')}`
     return [`Warning: --${name} is given more than once, and only the last counts${last}`]
   })
 }

@@ -139,6 +139,8 @@ test('impersonation works as in kubectl', async () => {
   assert.equal(user, { username: 'zoë', uid: '7', groups: ['a,b', 'c', 'system:authenticated'] })
   const more = { as: 'x', 'as-groups': ['g'], 'as-user-extra': { 'example.com/why': ['test'] } }
   await sameAsKubectl({ kubeconfig: writeKubeconfig(cluster, { ...admin, ...more }), as: 'y' })
+  // kubectl has this flag only from 1.35.
+  assert.equal((await whoami(await open({ as: 'x', asUserExtra: ['k=a=1', 'k=b'] }))).extra, { k: ['a=1', 'b'] })
 })
 
 test('a certificate that kubectl refuses is refused, and not retried', async () => {

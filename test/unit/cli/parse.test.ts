@@ -2,6 +2,7 @@ import assert from 'node:assert/strict'
 import fc from 'fast-check'
 import { suite } from 'uvu'
 import { COMMANDS } from '../../../src/cli/catalog.ts'
+import { IGNORED_FLAGS } from '../../../src/cli/flags.ts'
 import { readBatchRequest } from '../../../src/client/request/flags.ts'
 import { read } from './command-line.ts'
 
@@ -112,7 +113,8 @@ test('every command takes --yes, has no short flag twice, and shows each flag in
     assert.ok(flags.yes, command.name)
     assert.equal(new Set(shorts).size, shorts.length, command.name)
     const { help } = await read([command.name, '--help'])
-    for (const name of Object.keys(flags)) assert.ok(help.includes(`-${name}`), `${command.name} --${name}`)
+    for (const name of Object.keys(flags).filter((one) => !IGNORED_FLAGS[one]))
+      assert.ok(help.includes(`-${name}`), `${command.name} --${name}`)
   }
 })
 
