@@ -51,45 +51,55 @@ export async function printLogs(invocation: Invocation, { follow, failed, output
   const pages = target === undefined ? undefined : await findTargetPages(session, batch, target)
   const filter = { target, failed, pages, signal: invocation.catchInterrupt() }
 
+  let isWhole = true
   // A pod's lines can be streamed, unless they must wait for the target's outcome.
   if (!keepsOutput && !output && !(follow && failed)) {
-    await printJobLogs(invocation, session, batch, filter, follow)
+    isWhole = await printJobLogs(invocation, session, batch, filter, follow)
   } else {
     const logs = (follow ? followTargetLogs : readTargetLogs)(session, batch, filter)
     const count = await (output ? printJson(streams.stdout, logs) : printText(streams.stdout, logs, batch))
     // If no command has ended, the workers' own log may say why.
     if (!count && !output && !failed && !pages && !follow && keepsOutput && session.traits.hasJobs)
-      await printJobLogs(invocation, session, batch, filter)
+      isWhole = await printJobLogs(invocation, session, batch, filter)
     else if (!count && !output)
       writeLines(streams.stderr, [
         `No ${failed ? 'failed ' : ''}command's output is kept${target ? ' for that target' : ''}.`,
       ])
     if (!keepsOutput && !follow) noteLostJobs(invocation, batch, filter, count)
   }
-  return filter.signal.aborted ? EXIT.interrupted : EXIT.ok
+  if (filter.signal.aborted) return EXIT.interrupted
+  return isWhole ? EXIT.ok : EXIT.failed
 }
 
 function labelled(label: string, line: string): string {
   return `[${label}] ${line.replaceAll('\t', '    ')}`
 }
 
+/** Resolves to false if a log was cut off for good. */
 async function printJobLogs(
   invocation: Invocation,
   session: Session,
   batch: Batch,
   filter: LogFilter,
   follow?: boolean,
-): Promise<void> {
+): Promise<boolean> {
   const { signal, failed, pages } = filter
+  let isWhole = true
   const options = {
+    onCut: (): void => {
+      isWhole = false
+    },
     signal,
     keepsTask: (task: string): boolean => (!failed && !pages) || keepsPage(batch, filter, pageNumber(task) ?? -1),
     onLine: (label: string, line: string): void => writeLines(invocation.streams.stdout, [labelled(label, line)]),
   }
-  if (!follow || isOver(batch))
-    return noteLostJobs(invocation, batch, filter, await readLogs(session.kube, batch, options))
-  const ended = awaitResult(session.store, batch, { signal, patient: true, onEvent() {} })
-  await followLogs(session.kube, batch, options, ended)
+  if (!follow || isOver(batch)) {
+    noteLostJobs(invocation, batch, filter, await readLogs(session.kube, batch, options))
+  } else {
+    const ended = awaitResult(session.store, batch, { signal, patient: true, onEvent() {} })
+    await followLogs(session.kube, batch, options, ended)
+  }
+  return isWhole
 }
 
 function noteLostJobs({ streams }: Invocation, batch: Batch, filter: LogFilter, shown: number): void {

@@ -1,5 +1,3 @@
-import { createInterface } from 'node:readline'
-import { Readable } from 'node:stream'
 import type { Batch } from '../../api/batch.ts'
 import { ANNOTATIONS, LABELS, taskId } from '../../api/names.ts'
 import { CONTAINER } from '../../api/pod.ts'
@@ -9,6 +7,7 @@ import type { Kube } from '../../kube/client.ts'
 import { ApiError } from '../../kube/errors.ts'
 import { listAll } from '../../kube/list.ts'
 import { resourcePath } from '../../kube/paths.ts'
+import { LogCut, readPodLog } from '../../kube/pod-log.ts'
 import { watchCollection } from '../../kube/watch.ts'
 
 export interface LogOptions {
@@ -20,6 +19,8 @@ export interface LogOptions {
   signal: AbortSignal
   /** `label` is the target of a `run` Job, and the task of any other. */
   onLine(label: string, line: string): void
+  /** The end of a log is lost, which a line says too. */
+  onCut?(): void
 }
 
 /** A pod's label names the task that it was created for, though it may have been handed others since. */
@@ -97,26 +98,27 @@ export async function followLogs(
 async function streamLog(
   kube: Kube,
   { metadata }: Pod,
-  { task, tailLines, signal, onLine }: LogOptions,
+  { task, tailLines, signal, onLine, onCut }: LogOptions,
   follow: boolean,
 ): Promise<number> {
   const subject = metadata.annotations?.[ANNOTATIONS.subject]
   let label = subject ?? metadata.labels?.[LABELS.task] ?? metadata.name
   let tasks = 1
-  const path = resourcePath(PODS, { namespace: metadata.namespace, name: metadata.name, subresource: 'log' })
+  const { namespace, name } = metadata
   try {
-    const stream = await kube.stream({ path, query: { container: CONTAINER, follow, tailLines }, signal })
-    const lines = createInterface({ input: Readable.from(stream), crlfDelay: Number.POSITIVE_INFINITY })
-    for await (const line of lines) {
+    for await (const line of readPodLog(kube, { namespace, name, container: CONTAINER, follow, tailLines, signal })) {
       const started = subject ? undefined : startedTask(line)
       if (started && started !== label) tasks++
       label = started ?? label
-      if (subject || !task || label === task) onLine(label, line)
+      // A progress bar ends its lines with a carriage return alone.
+      if (subject || !task || label === task)
+        for (const part of line.replace(/\r$/, '').split('\r')) onLine(label, part)
     }
   } catch (error) {
     if (signal.aborted) return tasks
-    if (!(error instanceof ApiError)) throw error
-    onLine(label, `(the log cannot be read: ${error.message})`)
+    if (error instanceof LogCut) onCut?.()
+    else if (!(error instanceof ApiError)) throw error
+    onLine(label, `(the ${error instanceof LogCut ? 'rest of the ' : ''}log cannot be read: ${error.message})`)
   }
   return tasks
 }
