@@ -52,6 +52,8 @@ export class Transport {
   readonly #prefix: string
   readonly #closing = new AbortController()
   readonly #inFlight = new Set<(error: unknown) => void>()
+  #hasConnected = false
+  #trustsSystem = false
   #pool?: { cert?: string; agent: http.Agent; options: https.RequestOptions }
 
   constructor(endpoint: Endpoint) {
@@ -61,7 +63,19 @@ export class Transport {
     this.#prefix = this.#url.pathname.replace(/\/+$/, '')
   }
 
-  roundTrip({
+  roundTrip(request: RawRequest): Promise<RawResponse> {
+    if (this.#hasConnected || this.#trustsSystem || this.#endpoint.ca) return this.#send(request)
+    // The system's authorities are slow to load, so that waits until Node's own have refused the server.
+    return this.#send(request).catch((error: unknown) => {
+      if (this.#hasConnected && !this.#trustsSystem) throw error
+      if (!(error instanceof ApiError && error.reason === 'Certificate')) throw error
+      if (!this.#trustsSystem) this.#pool = undefined
+      this.#trustsSystem = true
+      return this.#send(request)
+    })
+  }
+
+  #send({
     method,
     path,
     headers,
@@ -102,6 +116,7 @@ export class Transport {
       }
       const markConnected = (): void => {
         connected = true
+        this.#hasConnected = true
         clearTimeout(connecting)
       }
       this.#inFlight.add(stop)
@@ -136,14 +151,13 @@ export class Transport {
   optionsFor({ cert, key }: Credential): https.RequestOptions {
     if (this.#pool && this.#pool.cert === cert) return this.#pool.options
     const { ca, insecure, proxyAgent } = this.#endpoint
-    const verifies = this.#url.protocol === 'https:' && !insecure
     const agent =
       proxyAgent?.({ ...AGENT_OPTIONS, signal: this.#closing.signal }) ??
       new (this.#url.protocol === 'https:' ? https : http).Agent(AGENT_OPTIONS)
     const options: https.RequestOptions & tls.ConnectionOptions = {
       agent,
       protocol: this.#url.protocol,
-      secureContext: secureContext({ ...(verifies && trustOptions(ca)), cert, key }),
+      secureContext: secureContext({ ...((ca || this.#trustsSystem) && trustOptions(ca)), cert, key }),
       rejectUnauthorized: !insecure,
       ...this.#address(this.#url),
     }
