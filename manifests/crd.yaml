@@ -8,6 +8,8 @@ metadata:
 spec:
   group: concur.dev
   scope: Namespaced
+  conversion:
+    strategy: None
   names:
     kind: Batch
     listKind: BatchList
@@ -23,27 +25,21 @@ spec:
     - name: Phase
       type: string
       jsonPath: ".status.phase"
-      priority: 0
     - name: Total
       type: integer
       jsonPath: ".status.targets.total"
-      priority: 0
     - name: Changed
       type: integer
       jsonPath: ".status.targets.changed"
-      priority: 0
     - name: Failed
       type: integer
       jsonPath: ".status.targets.failed"
-      priority: 0
     - name: Pending
       type: integer
       jsonPath: ".status.targets.pending"
-      priority: 0
     - name: Running
       type: integer
       jsonPath: ".status.pages.running"
-      priority: 0
     - name: Cap
       type: integer
       jsonPath: ".spec.maxParallel"
@@ -55,7 +51,6 @@ spec:
     - name: Age
       type: date
       jsonPath: ".metadata.creationTimestamp"
-      priority: 0
     schema:
       openAPIV3Schema:
         type: object
@@ -105,7 +100,6 @@ spec:
                     description: Server-side apply. With targets.resources, the manifests are a template applied once for each object.
                   cordon:
                     type: object
-                    properties: {}
                     description: "Mark nodes as unschedulable; their pods stay."
                   create:
                     type: object
@@ -332,7 +326,6 @@ spec:
                     description: Restart Deployments, StatefulSets, DaemonSets, and custom types with a pod template.
                   rewrite:
                     type: object
-                    properties: {}
                     description: Store each object again, unchanged. This re-encrypts Secrets.
                   run:
                     type: object
@@ -454,7 +447,6 @@ spec:
                     description: Add taints to nodes, or remove them.
                   uncordon:
                     type: object
-                    properties: {}
                     description: Mark nodes as schedulable.
                   undo:
                     type: object

@@ -18,6 +18,10 @@ spec:
       operations:
       - CREATE
       - UPDATE
+      scope: "*"
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
   validations:
   - expression: "oldObject != null && object.spec == oldObject.spec || authorizer.group('batch').resource('jobs').namespace(request.namespace).check('create').allowed()"
     message: a Batch runs Jobs, so only those who may create Jobs in this namespace may create or change one
@@ -56,6 +60,7 @@ spec:
       - clusterroles
       operations:
       - DELETE
+      scope: "*"
     - apiGroups:
       - batch
       apiVersions:
@@ -66,6 +71,7 @@ spec:
       - CREATE
       - UPDATE
       - DELETE
+      scope: "*"
     - apiGroups:
       - ""
       apiVersions:
@@ -75,6 +81,10 @@ spec:
       operations:
       - CREATE
       - UPDATE
+      scope: "*"
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
   matchConditions:
   - name: is-the-coordinator
     expression: "request.userInfo.username == 'system:serviceaccount:concur-system:concur-coordinator'"

@@ -7,7 +7,7 @@ import type { OwnObject } from '../api/rbac.ts'
 
 type Schema = Record<string, unknown>
 
-function column(name: string, type: string, jsonPath: string, priority = 0): Schema {
+function column(name: string, type: string, jsonPath: string, priority?: number): Schema {
   return { name, type, jsonPath, priority }
 }
 
@@ -19,6 +19,7 @@ export function batchCrd(): OwnObject {
     spec: {
       group: BATCHES.group,
       scope: 'Namespaced',
+      conversion: { strategy: 'None' },
       names: { kind: BATCHES.kind, listKind: 'BatchList', plural: BATCHES.plural, singular: 'batch' },
       versions: [
         {
@@ -63,6 +64,8 @@ function makeStructural(schema: Schema): void {
   if (schema.maximum === Number.MAX_SAFE_INTEGER) delete schema.maximum
   if (schema.minimum === Number.MIN_SAFE_INTEGER) delete schema.minimum
   delete schema.propertyNames
+  // The server stores no empty map of properties, and a GitOps tool would take that for drift.
+  if (schema.properties && !Object.keys(schema.properties).length) delete schema.properties
   // Zod passes a schema that has a description twice, so this may already be done.
   if (!Array.isArray(schema.anyOf) || schema['x-kubernetes-int-or-string']) return
   const [, string] = schema.anyOf as Schema[]

@@ -11,6 +11,15 @@ const matching = (group: string, resources: string[], operations: string[]): obj
   apiVersions: ['*'],
   resources,
   operations,
+  scope: '*',
+})
+
+/** The server replaces this field whole, so its defaults are spelt out, or a GitOps tool would take them for drift. */
+const constraints = (...resourceRules: object[]): object => ({
+  resourceRules,
+  matchPolicy: 'Equivalent',
+  namespaceSelector: {},
+  objectSelector: {},
 })
 
 const isOurs = (object: string): string =>
@@ -40,7 +49,7 @@ function boundPolicy(name: string, spec: object): OwnObject[] {
 export function policyObjects(): OwnObject[] {
   return [
     ...boundPolicy('concur-batch-authors', {
-      matchConstraints: { resourceRules: [matching(BATCHES.group, [BATCHES.plural], ['CREATE', 'UPDATE'])] },
+      matchConstraints: constraints(matching(BATCHES.group, [BATCHES.plural], ['CREATE', 'UPDATE'])),
       validations: [
         validation(
           'a Batch runs Jobs, so only those who may create Jobs in this namespace may create or change one',
@@ -58,13 +67,11 @@ export function policyObjects(): OwnObject[] {
       ],
     }),
     ...boundPolicy('concur-coordinator-limits', {
-      matchConstraints: {
-        resourceRules: [
-          matching(ROLES.group, ['roles', 'clusterroles'], ['DELETE']),
-          matching('batch', ['jobs'], ['CREATE', 'UPDATE', 'DELETE']),
-          matching('', ['configmaps'], ['CREATE', 'UPDATE']),
-        ],
-      },
+      matchConstraints: constraints(
+        matching(ROLES.group, ['roles', 'clusterroles'], ['DELETE']),
+        matching('batch', ['jobs'], ['CREATE', 'UPDATE', 'DELETE']),
+        matching('', ['configmaps'], ['CREATE', 'UPDATE']),
+      ),
       matchConditions: [{ name: 'is-the-coordinator', expression: IS_COORDINATOR }],
       validations: [
         validation(

@@ -4,7 +4,7 @@ import { parseAllDocuments } from 'yaml'
 import manifest from '../../package.json' with { type: 'json' }
 import { api } from '../support/api.ts'
 import { startAudit } from '../support/audit.ts'
-import { apiServer, clusterDir, kubeconfigPath, root } from '../support/cluster.ts'
+import { apiServer, clusterDir, image, kubeconfigPath, root } from '../support/cluster.ts'
 import { tempDir, tempFile, uniqueName } from '../support/names.ts'
 import { createNamespace } from '../support/objects.ts'
 import { concur, kubectl } from '../support/plugin.ts'
@@ -163,6 +163,25 @@ test('install --export and manifests/ hold the same objects', async () => {
   for (const object of exported) {
     const same = built.some((one) => isDeepStrictEqual(one, object))
     assert.ok(same, `${object.kind} ${object.metadata.name} differs: run "npm run generate"`)
+  }
+})
+
+test('the server stores what install --export prints, so GitOps sees no drift', async () => {
+  const { stdout } = await concur(['install', '--export', '--image', image])
+  const exported = parseAllDocuments(stdout, { version: '1.1' }).map((document) => document.toJS())
+  const apply = ['apply', '--server-side', '--field-manager=concur', '--force-conflicts', '--dry-run=server']
+  const { items } = JSON.parse(await kubectl([...apply, '-o=json', '-f', '-'], { input: stdout }))
+  const within = (live, wanted) => {
+    if (Array.isArray(wanted)) return live?.map((item, index) => within(item, wanted[index]))
+    if (typeof wanted !== 'object' || !live) return live
+    return Object.fromEntries(Object.keys(wanted).map((key) => [key, within(live[key], wanted[key])]))
+  }
+
+  assert.is(items.length, exported.length)
+  for (const [index, wanted] of exported.entries()) {
+    assert.equal(within(items[index], wanted), wanted)
+    // Their lists have no merge key, so even a default that is added to an item is a difference.
+    if (/^(Custom|Validating)/.test(wanted.kind)) assert.equal(items[index].spec, wanted.spec)
   }
 })
 
