@@ -42,8 +42,6 @@ spec:
       serviceAccountName: concur-coordinator
       securityContext:
         runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
         seccompProfile:
           type: RuntimeDefault
       topologySpreadConstraints:

@@ -812,6 +812,13 @@ spec:
                           minLength: 1
                       required:
                       - name
+                  runAsUser:
+                    description: "The UID of a command of `run`, or `auto` to leave it to the cluster or the image. By default 65532."
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    x-kubernetes-int-or-string: true
+                    pattern: "^auto$"
                   labels:
                     description: More labels for the pod.
                     type: object

@@ -53,8 +53,6 @@ spec:
           restartPolicy: Never
           securityContext:
             runAsNonRoot: true
-            runAsUser: 65532
-            runAsGroup: 65532
             seccompProfile:
               type: RuntimeDefault
           containers:

@@ -15,7 +15,7 @@ const toleration = z.strictObject({
   tolerationSeconds: z.number().int().optional(),
 })
 
-/** Pod settings only place and size a pod: no field may give it a permission. */
+/** Pod settings only place and size a pod, and choose among users other than root: no field may give it a permission. */
 export const podSettingsSchema = z.strictObject({
   resources: z
     .strictObject({ requests: quantities.optional(), limits: quantities.optional() })
@@ -28,6 +28,20 @@ export const podSettingsSchema = z.strictObject({
     .array(z.strictObject({ name: text() }))
     .optional()
     .describe("Secrets to pull the image with, in the batch's namespace."),
+  runAsUser: z
+    .union(
+      [
+        z
+          .number()
+          .int()
+          .min(1)
+          .max(2 ** 31 - 1),
+        z.string().regex(/^auto$/),
+      ],
+      'takes a UID above 0, or "auto"',
+    )
+    .optional()
+    .describe('The UID of a command of `run`, or `auto` to leave it to the cluster or the image. By default 65532.'),
   labels: stringMap().optional().describe('More labels for the pod.'),
   annotations: stringMap().optional().describe('More annotations for the pod.'),
 })

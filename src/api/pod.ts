@@ -2,13 +2,15 @@ export const CONTAINER = 'main'
 export const NODE = '/nodejs/bin/node'
 export const PROBE_PORT = 8080
 
-const NOBODY = 65532
+/** The user of concur's image, and by default of a command. */
+export const NOBODY = 65532
 
-/** The pod's and the container's security contexts together meet the restricted Pod Security level. */
+/**
+ * The pod's and the container's security contexts together meet the restricted Pod Security level. They name no UID:
+ * concur's image has its own, and OpenShift allows only those of the namespace's range, which it fills in.
+ */
 export const POD_SECURITY = {
   runAsNonRoot: true,
-  runAsUser: NOBODY,
-  runAsGroup: NOBODY,
   seccompProfile: { type: 'RuntimeDefault' },
 }
 export const CONTAINER_SECURITY = { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } }

@@ -1,9 +1,11 @@
-import type { V1EnvVar } from '@kubernetes/client-node'
+import type { V1EnvVar, V1PodSecurityContext } from '@kubernetes/client-node'
 import type { ContainerExecutor } from '../actions/definition.ts'
 import { targetTimeout } from '../actions/policy.ts'
 import type { Batch } from '../api/batch.ts'
 import { ANNOTATIONS } from '../api/names.ts'
+import { NOBODY, POD_SECURITY } from '../api/pod.ts'
 import type { Settings } from '../api/settings.ts'
+import type { BatchSpec } from '../api/spec.ts'
 import {
   commandSubject,
   type DescribedTarget,
@@ -53,6 +55,7 @@ export function commandPod(
       volumeMounts: [{ name: 'targets', mountPath: FOLDER, readOnly: true }],
     },
     pod: {
+      securityContext: { ...POD_SECURITY, ...commandUser(spec, executor.image, settings) },
       activeDeadlineSeconds: timeoutMs && Math.min(MAX_DEADLINE_SECONDS, Math.ceil(timeoutMs / 1000)),
       volumes: [
         { name: 'targets', downwardAPI: { items: [{ path: FILE, fieldRef }] } },
@@ -62,6 +65,13 @@ export function commandPod(
     annotations: { [ANNOTATIONS.targets]: JSON.stringify(described) },
     subject: commandSubject(described),
   }
+}
+
+/** Most images would run as root, so a command gets a UID unless its image is concur's own. */
+function commandUser({ podSettings }: BatchSpec, image: string | undefined, settings: Settings): V1PodSecurityContext {
+  const given = podSettings?.runAsUser ?? settings.podSettings.runAsUser
+  const user = given ?? (image === settings.image ? 'auto' : NOBODY)
+  return typeof user === 'number' ? { runAsUser: user, runAsGroup: NOBODY } : {}
 }
 
 /**

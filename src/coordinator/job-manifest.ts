@@ -47,7 +47,7 @@ export function workerPod({ spec }: Batch, attempt: Attempt, settings: Settings)
 
 export function jobManifest(batch: Batch, attempt: Attempt, settings: Settings, parts: PodParts): V1Job {
   const podSettings = mergePodSettings(settings.podSettings, batch.spec.podSettings)
-  const { resources: givenResources, labels, annotations, ...placement } = podSettings
+  const { resources: givenResources, labels, annotations, runAsUser: _, ...placement } = podSettings
   const resources = (givenResources as V1Container['resources']) ?? RESOURCES
   const own = {
     ...batchLabels(batch.metadata),

@@ -5,7 +5,7 @@ import * as assert from 'uvu/assert'
 import { parse } from 'yaml'
 import { root } from '../../hack/lib/files.ts'
 import { krewManifest } from '../../hack/release/krew.ts'
-import { NODE, POD_SECURITY } from '../../src/api/pod.ts'
+import { NOBODY, NODE } from '../../src/api/pod.ts'
 import { RELEASE } from '../../src/api/release.ts'
 import { DEFAULT_SETTINGS, nextSettings } from '../../src/install/objects.ts'
 
@@ -31,7 +31,7 @@ test('the krew manifest invents no address or checksum', () => {
 
 test("the Dockerfile has the pods' user and entrypoint", () => {
   const lines = readFileSync(join(root, 'Dockerfile'), 'utf8').split('\n')
-  assert.ok(lines.includes(`USER ${POD_SECURITY.runAsUser}`))
+  assert.ok(lines.includes(`USER ${NOBODY}`))
   assert.ok(lines.includes(`ENTRYPOINT ["${NODE}"]`))
 })
 
