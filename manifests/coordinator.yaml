@@ -35,15 +35,17 @@ spec:
         app.kubernetes.io/managed-by: concur
         app.kubernetes.io/name: concur-coordinator
       annotations:
-        concur.dev/release: "0.1.0"
         prometheus.io/scrape: "true"
         prometheus.io/port: "8080"
+        concur.dev/release: "0.1.0"
     spec:
       serviceAccountName: concur-coordinator
       securityContext:
         runAsNonRoot: true
         seccompProfile:
           type: RuntimeDefault
+      nodeSelector:
+        kubernetes.io/os: linux
       topologySpreadConstraints:
       - maxSkew: 1
         topologyKey: kubernetes.io/hostname

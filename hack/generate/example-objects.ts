@@ -1,4 +1,4 @@
-import { CONTAINER_SECURITY, NODE, POD_SECURITY } from '../../src/api/pod.ts'
+import { CONTAINER_SECURITY, LINUX_NODES, NODE, POD_SECURITY } from '../../src/api/pod.ts'
 import { binding, type OwnObject, role, rule, serviceAccountSubject } from '../../src/api/rbac.ts'
 import { DEFAULT_IMAGE } from '../../src/api/release.ts'
 import { CONFIG_MAPS } from '../../src/api/resources.ts'
@@ -29,7 +29,7 @@ const nodeContainer = (...args: string[]): object => ({
 function deployment(name: string): OwnObject {
   const labels = { app: name }
   const containers = [nodeContainer('--eval', 'setInterval(() => {}, 60000)')]
-  const pod = { securityContext: POD_SECURITY, terminationGracePeriodSeconds: 1, containers }
+  const pod = { nodeSelector: LINUX_NODES, securityContext: POD_SECURITY, terminationGracePeriodSeconds: 1, containers }
   return {
     apiVersion: 'apps/v1',
     kind: 'Deployment',
@@ -87,6 +87,7 @@ export function cronJobObjects(): OwnObject[] {
   const pod = {
     serviceAccountName: metadata.name,
     restartPolicy: 'Never',
+    nodeSelector: LINUX_NODES,
     securityContext: POD_SECURITY,
     containers: [container],
     volumes: [{ name: 'state', emptyDir: {} }],

@@ -51,6 +51,8 @@ spec:
         spec:
           serviceAccountName: clean-scratch
           restartPolicy: Never
+          nodeSelector:
+            kubernetes.io/os: linux
           securityContext:
             runAsNonRoot: true
             seccompProfile:

@@ -14,3 +14,6 @@ export const POD_SECURITY = {
   seccompProfile: { type: 'RuntimeDefault' },
 }
 export const CONTAINER_SECURITY = { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } }
+
+/** The image and the security contexts are Linux's, and nothing else keeps a pod off a Windows node. */
+export const LINUX_NODES = { 'kubernetes.io/os': 'linux' }

@@ -14,6 +14,7 @@ const settingsSchema = z.object({
   image: text(),
   maxRunningJobs: between(1, MAX_RUNNING_JOBS),
   podSettings: podSettingsSchema.default({}),
+  coordinatorPodSettings: podSettingsSchema.optional(),
 })
 
 export type Settings = z.output<typeof settingsSchema>

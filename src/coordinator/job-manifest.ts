@@ -1,7 +1,7 @@
 import type { V1Container, V1Job, V1PodSpec } from '@kubernetes/client-node'
 import type { Batch } from '../api/batch.ts'
 import { ANNOTATIONS, type Attempt, batchLabels, jobName, LABELS, ownedBy } from '../api/names.ts'
-import { CONTAINER, CONTAINER_SECURITY, NODE, POD_SECURITY } from '../api/pod.ts'
+import { CONTAINER, CONTAINER_SECURITY, LINUX_NODES, NODE, POD_SECURITY } from '../api/pod.ts'
 import { mergePodSettings } from '../api/pod-settings.ts'
 import type { Settings } from '../api/settings.ts'
 
@@ -75,6 +75,7 @@ export function jobManifest(batch: Batch, attempt: Attempt, settings: Settings, 
         },
         spec: {
           ...placement,
+          nodeSelector: { ...LINUX_NODES, ...placement.nodeSelector },
           restartPolicy: 'Never',
           serviceAccountName: batch.spec.serviceAccountName,
           enableServiceLinks: false,

@@ -1,11 +1,17 @@
 import { ANNOTATIONS, COORDINATOR, MANAGED, SYSTEM_NAMESPACE } from '../api/names.ts'
-import { CONTAINER_SECURITY, NODE, POD_SECURITY, PROBE_PORT } from '../api/pod.ts'
+import { CONTAINER_SECURITY, LINUX_NODES, NODE, POD_SECURITY, PROBE_PORT } from '../api/pod.ts'
 import type { OwnObject } from '../api/rbac.ts'
 import type { Settings } from '../api/settings.ts'
 
+const RESOURCES = { requests: { cpu: '100m', memory: '128Mi' }, limits: { cpu: '1', memory: '512Mi' } }
 const SPREAD_OVER_NODES = { maxSkew: 1, topologyKey: 'kubernetes.io/hostname', whenUnsatisfiable: 'ScheduleAnyway' }
 
-export function coordinatorDeployment({ image, release, podSettings }: Settings): OwnObject {
+export function coordinatorDeployment({
+  image,
+  release,
+  podSettings,
+  coordinatorPodSettings: own = {},
+}: Settings): OwnObject {
   const selector = { matchLabels: { 'app.kubernetes.io/name': COORDINATOR } }
   const labels = { ...MANAGED, ...selector.matchLabels }
   const probe = (path: string): object => ({ httpGet: { path, port: 'metrics' }, timeoutSeconds: 5 })
@@ -19,7 +25,7 @@ export function coordinatorDeployment({ image, release, podSettings }: Settings)
     startupProbe: { ...probe('/healthz'), periodSeconds: 1, failureThreshold: 120 },
     readinessProbe: { ...probe('/readyz'), periodSeconds: 2 },
     livenessProbe: { ...probe('/healthz'), failureThreshold: 6 },
-    resources: { requests: { cpu: '100m', memory: '128Mi' }, limits: { cpu: '1', memory: '512Mi' } },
+    resources: own.resources ?? RESOURCES,
     securityContext: { ...CONTAINER_SECURITY, readOnlyRootFilesystem: true },
   }
   return {
@@ -31,18 +37,22 @@ export function coordinatorDeployment({ image, release, podSettings }: Settings)
       selector,
       template: {
         metadata: {
-          labels,
+          labels: { ...own.labels, ...labels },
           annotations: {
-            [ANNOTATIONS.release]: release,
             'prometheus.io/scrape': 'true',
             'prometheus.io/port': String(PROBE_PORT),
+            ...own.annotations,
+            [ANNOTATIONS.release]: release,
           },
         },
         spec: {
           serviceAccountName: COORDINATOR,
           securityContext: POD_SECURITY,
           // The coordinator runs the workers' image, so it needs whatever they need to pull that.
-          imagePullSecrets: podSettings.imagePullSecrets,
+          imagePullSecrets: own.imagePullSecrets ?? podSettings.imagePullSecrets,
+          nodeSelector: { ...LINUX_NODES, ...own.nodeSelector },
+          tolerations: own.tolerations,
+          priorityClassName: own.priorityClassName,
           topologySpreadConstraints: [{ ...SPREAD_OVER_NODES, labelSelector: selector }],
           containers: [container],
         },

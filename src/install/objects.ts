@@ -44,10 +44,12 @@ export function nextSettings(installed: Settings = DEFAULT_SETTINGS, given: Part
   const image = installed.image.endsWith(`:v${installed.release}`)
     ? installed.image.replace(/[^:]*$/, `v${RELEASE}`)
     : installed.image
+  const coordinatorPodSettings = given.coordinatorPodSettings ?? installed.coordinatorPodSettings
   return {
     ...DEFAULT_SETTINGS,
     image: given.image ?? image,
     maxRunningJobs: given.maxRunningJobs ?? installed.maxRunningJobs,
     podSettings: given.podSettings ?? installed.podSettings,
+    ...(coordinatorPodSettings && { coordinatorPodSettings }),
   }
 }

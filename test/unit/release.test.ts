@@ -36,7 +36,12 @@ test("the Dockerfile has the pods' user and entrypoint", () => {
 })
 
 test('an upgrade moves a release tag on, and keeps every other setting', () => {
-  const installed = { ...DEFAULT_SETTINGS, release: '0.0.1', maxRunningJobs: 7 }
+  const installed = {
+    ...DEFAULT_SETTINGS,
+    release: '0.0.1',
+    maxRunningJobs: 7,
+    coordinatorPodSettings: { priorityClassName: 'high' },
+  }
   const upgraded = (image) => nextSettings({ ...installed, image })
   assert.equal(upgraded('example.com:5000/concur:v0.0.1'), {
     ...installed,

@@ -3,6 +3,7 @@ import { MAX_RUNNING_JOBS } from '../../api/limits.ts'
 import { POD_SETTINGS_FLAG, readPodSettings } from '../../client/request/pod-settings.ts'
 import { plural } from '../../text/count.ts'
 import { integerFlag, millisecondsFlag, switchFlag, textFlag } from '../../text/flags.ts'
+import { InputError } from '../../text/input-error.ts'
 import { writeLines } from '../../ui/terminal.ts'
 import { defineCommand } from '../command.ts'
 import { confirm } from '../confirm.ts'
@@ -21,6 +22,7 @@ export const install = defineCommand({
       describe: 'The cap on Jobs of all batches together (default 50)',
     }),
     'pod-settings': { ...POD_SETTINGS_FLAG, describe: "Defaults for every batch's pods" },
+    'coordinator-pod-settings': { ...POD_SETTINGS_FLAG, describe: "The same fields, for the coordinator's pods" },
     export: switchFlag({ describe: 'Print the objects, and install nothing' }),
     timeout: TIMEOUT,
   },
@@ -31,7 +33,15 @@ export const install = defineCommand({
     expectWords(invocation, 0)
     const { stdout, stderr } = invocation.streams
     const podSettings = await readPodSettings(flags['pod-settings'])
-    const wanted = { image: flags.image, maxRunningJobs: flags['max-running-jobs'], podSettings }
+    const coordinatorPodSettings = await readPodSettings(flags['coordinator-pod-settings'])
+    if (coordinatorPodSettings?.runAsUser)
+      throw new InputError('--coordinator-pod-settings takes no runAsUser, which is for the commands of run')
+    const wanted = {
+      image: flags.image,
+      maxRunningJobs: flags['max-running-jobs'],
+      podSettings,
+      coordinatorPodSettings,
+    }
     if (flags.export) {
       stdout.write(await toYamlStream(installObjects(nextSettings(undefined, wanted))))
       return EXIT.ok

@@ -77,7 +77,7 @@ export async function awaitCoordinator(kube: Kube, timeoutMs: number): Promise<v
     if (!badImage && Date.now() < deadline) continue
     throw new StartError(
       `the coordinator ${badImage ? 'cannot start' : `is not ready after ${formatDuration(timeoutMs)}`}: ${problem ?? verdict.message}`,
-      'Its objects are installed. Mend the cause, such as with --image, and run install again.',
+      `Its objects are installed. Mend the cause, such as with ${badImage ? '--image' : '--coordinator-pod-settings'}, and run install again.`,
     )
   }
 }
