@@ -17,3 +17,8 @@ export const CONTAINER_SECURITY = { allowPrivilegeEscalation: false, capabilitie
 
 /** The image and the security contexts are Linux's, and nothing else keeps a pod off a Windows node. */
 export const LINUX_NODES = { 'kubernetes.io/os': 'linux' }
+
+/** Whether a pod waits for a node, which an autoscaler or a queue may take minutes to give it. */
+export function awaitsNode(problem: { reason: string } | undefined): boolean {
+  return problem?.reason === 'Unschedulable' || problem?.reason === 'SchedulingGated'
+}

@@ -1,12 +1,17 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import * as assert from 'uvu/assert'
 import { parseAllDocuments } from 'yaml'
 import { api } from '../support/api.ts'
 import { concurExits } from '../support/batches.ts'
+import { onCleanup } from '../support/cleanup.ts'
 import { image } from '../support/cluster.ts'
+import { coordinatorPods } from '../support/coordinator.ts'
 import { eventually } from '../support/eventually.ts'
 import { tempFile, uniqueName } from '../support/names.ts'
 import { createForTest, createNamespace } from '../support/objects.ts'
-import { batchName, concur } from '../support/plugin.ts'
+import { batchName, concur, startConcur } from '../support/plugin.ts'
+import { watchPods } from '../support/pods.ts'
+import { size } from '../support/size.ts'
 import { suite } from '../support/suite.ts'
 
 const test = suite('placement')
@@ -47,6 +52,22 @@ test('the coordinator and the workers go to tainted nodes when told, and never t
 
   assert.equal(await placed(), [`${pool}-linux`, `${pool}-linux`])
   await api.delete(pods, { gracePeriodSeconds: 0 })
+})
+
+test('a pod stays until its node comes, and check waits for it', async () => {
+  const [namespace, pods, key] = [await createNamespace('late'), await watchPods(), uniqueName('pool')]
+  const label = (value) => api.patch(`/api/v1/nodes/${spec.nodeName}`, { metadata: { labels: { [key]: value } } })
+  const [{ spec }] = await coordinatorPods()
+  onCleanup(() => label(null))
+  const settings = tempFile('pods.yaml', `nodeSelector: {${key}: new}`)
+  const check = startConcur(['check', '-n', namespace, '--pod-settings', settings])
+
+  await check.printed(/Waiting up to 5m for a node.*didn't match/)
+  await sleep(size(0, 180_000))
+  await label('new')
+
+  assert.is((await check.done).code, 0)
+  assert.is(pods.pods.filter(({ metadata }) => metadata.namespace === namespace).length, 1)
 })
 
 test.run()

@@ -49,12 +49,12 @@ test('check runs a real Job, and removes it', async () => {
 
 test('check names what keeps a Job from starting', async () => {
   const namespace = await createNamespace('check')
-  const settings = tempFile('pods.yaml', 'nodeSelector: {pool: absent}')
+  const settings = tempFile('pods.yaml', 'priorityClassName: absent')
 
   const run = await concur(['check', '-n', namespace, '--pod-settings', settings])
 
   assert.is(run.code, 3)
-  assert.match(run.stdout, /^failed +job +.*node affinity\/selector/m)
+  assert.match(run.stdout, /^failed +job +.*no PriorityClass with name absent/m)
   assert.equal(await batchesIn(namespace), [])
 })
 

@@ -1,6 +1,7 @@
 import { expectWords } from '../../actions/command.ts'
 import { POD_SETTINGS_FLAG, readPodSettings } from '../../client/request/pod-settings.ts'
 import type { Finding } from '../../client/setup/check.ts'
+import { formatDuration } from '../../text/duration.ts'
 import { millisecondsFlag } from '../../text/flags.ts'
 import { writeLines } from '../../ui/terminal.ts'
 import { defineCommand } from '../command.ts'
@@ -10,7 +11,7 @@ import { NAMESPACE_FLAGS, REPORT_OUTPUT } from '../flags.ts'
 import { withConnection } from '../hints.ts'
 import { printResult } from '../output.ts'
 
-const SMOKE_TEST_TIMEOUT_MS = 120_000
+const SMOKE_TEST_TIMEOUT_MS = 300_000
 
 export const check = defineCommand({
   name: 'check',
@@ -18,7 +19,7 @@ export const check = defineCommand({
   flags: {
     ...NAMESPACE_FLAGS,
     'pod-settings': POD_SETTINGS_FLAG,
-    timeout: millisecondsFlag({ describe: 'How long to wait for the trial Job (default 2m)' }),
+    timeout: millisecondsFlag({ describe: 'How long to wait for the trial Job (default 5m)' }),
     output: REPORT_OUTPUT,
   },
   async run(invocation, flags) {
@@ -31,8 +32,13 @@ export const check = defineCommand({
     const session = await connectSession(invocation)
     const signal = invocation.catchInterrupt()
 
+    const onAwaitingNode = ({ message }: { message: string }): void =>
+      writeLines(streams.stderr, [
+        `Waiting up to ${formatDuration(timeoutMs)} for a node for the trial Job: ${message}`,
+      ])
+
     const findings: Finding[] = []
-    for await (const finding of checkCluster(session, { namespace, podSettings, timeoutMs, signal })) {
+    for await (const finding of checkCluster(session, { namespace, podSettings, timeoutMs, signal, onAwaitingNode })) {
       if (signal.aborted) break
       findings.push(finding)
       const lines = findingLines(finding).map((line) => withConnection(line, given))

@@ -1,4 +1,4 @@
-import { NODE } from '../../api/pod.ts'
+import { awaitsNode, NODE } from '../../api/pod.ts'
 import type { PodSettings } from '../../api/pod-settings.ts'
 import { findCondition, headline, type Problem } from '../../api/status.ts'
 import { formatDuration } from '../../text/duration.ts'
@@ -14,6 +14,7 @@ export interface SmokeTest {
   podSettings?: PodSettings
   timeoutMs: number
   signal: AbortSignal
+  onAwaitingNode(problem: Problem): void
 }
 
 /** The coordinator removes the batch after this, if the plugin is killed before it does. */
@@ -37,10 +38,17 @@ export async function runSmokeTest(session: Session, options: SmokeTest): Promis
   const submitted = await submitBatch(session, await planBatch(session, admitted))
   try {
     const blocked = new AbortController()
+    let hasWaited = false
     const { ending, batch } = await awaitResult(session.store, submitted, {
       timeoutMs,
       signal: AbortSignal.any([signal, blocked.signal]),
-      onEvent: (event) => event.type === 'progress' && findCondition(event.batch.status, 'Blocked') && blocked.abort(),
+      onEvent(event) {
+        const problem = event.type === 'progress' ? findCondition(event.batch.status, 'Blocked') : undefined
+        if (!problem) return
+        if (!awaitsNode(problem)) return blocked.abort()
+        if (!hasWaited) options.onAwaitingNode(problem)
+        hasWaited = true
+      },
     })
     const { phase, failures } = batch.status
     if (phase === 'Succeeded') return undefined

@@ -5,7 +5,7 @@ const HANDED = 'Job that is handed another page'
 const LEAVES = 'worker that leaves during a hand-over'
 export const HAND_OVERS = [HANDED, LEAVES]
 const GRACE_MS = 5000
-const UNSCHEDULABLE = { reason: 'Unschedulable', message: 'no node fits' }
+const CANNOT_PULL = { reason: 'ErrImagePull', message: 'the registry is down' }
 
 const jobName = ({ batch, task, round, attempt }) => `${batch.name}/${task}/r${round}a${attempt}`
 
@@ -37,7 +37,7 @@ export function createJobs(world) {
   function schedule(job) {
     update(job, { state: 'starting', pulling: true })
     if (!network.strikes('pod that cannot start')) return clock.after(dice.between(10, 200), () => start(job))
-    update(job, { pulling: false, startProblem: UNSCHEDULABLE })
+    update(job, { pulling: false, startProblem: CANNOT_PULL })
     clock.after(dice.between(500, 12_000), () => start(job))
   }
 
