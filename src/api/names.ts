@@ -5,6 +5,8 @@ import type { Task } from './status.ts'
 export const SYSTEM_NAMESPACE = 'concur-system'
 export const DEFAULT_BATCH_NAMESPACE = 'concur'
 export const COORDINATOR = 'concur-coordinator'
+/** The Role, and its binding, by which everyone may read the settings and the Lease. */
+export const INFO_ROLE = 'concur-info'
 export const GRANT_PREFIX = 'concur-batch-'
 
 export const MANAGED_BY = 'app.kubernetes.io/managed-by'

@@ -1,10 +1,10 @@
-import { ANNOTATIONS, COORDINATOR, SYSTEM_NAMESPACE } from '../api/names.ts'
+import { ANNOTATIONS, COORDINATOR, INFO_ROLE, SYSTEM_NAMESPACE } from '../api/names.ts'
 import { RELEASE } from '../api/release.ts'
 import { ignoring } from '../api/requests.ts'
 import { CONFIG_MAPS, LEASES } from '../api/resources.ts'
 import { parseSettings, SETTINGS_NAME, type Settings } from '../api/settings.ts'
 import type { Kube } from '../kube/client.ts'
-import { isForbidden, isNotFound } from '../kube/errors.ts'
+import { ApiError, isForbidden, isNotFound } from '../kube/errors.ts'
 import type { KubeObject } from '../kube/objects.ts'
 import { resourcePath } from '../kube/paths.ts'
 
@@ -14,9 +14,13 @@ export interface Coordinator {
   alive: boolean
   /** The leader has renewed the Lease since acquiring it, which one that crashes at once never does. */
   steady?: boolean
+  /** The user may not read the Lease, so nothing is known. */
+  forbidden?: boolean
 }
 
 const MAX_LEASE_AGE_MS = 30_000
+
+export const GRANT_INFO = `An admin can allow a group that with "kubectl -n ${SYSTEM_NAMESPACE} create rolebinding NAME --role ${INFO_ROLE} --group GROUP".`
 
 function ifReadable<T>(request: Promise<T>): Promise<T | undefined> {
   return request.catch(ignoring(isNotFound, isForbidden))
@@ -34,10 +38,12 @@ export async function readSettings(kube: Kube): Promise<Settings | undefined> {
 }
 
 export async function readCoordinator(kube: Kube): Promise<Coordinator> {
-  const answer = await ifReadable(
-    kube.send({ path: resourcePath(LEASES, { namespace: SYSTEM_NAMESPACE, name: COORDINATOR }) }),
-  )
-  if (!answer) return { alive: false }
+  const path = resourcePath(LEASES, { namespace: SYSTEM_NAMESPACE, name: COORDINATOR })
+  const answer = await kube.send({ path }).catch((error: unknown) => {
+    if (isNotFound(error) || isForbidden(error)) return error as ApiError
+    throw error
+  })
+  if (answer instanceof ApiError) return { alive: false, forbidden: isForbidden(answer) }
   const { metadata, spec } = JSON.parse(answer.text) as KubeObject & {
     spec: { holderIdentity?: string; acquireTime?: string; renewTime?: string }
   }
@@ -62,7 +68,8 @@ export async function whoAmI(kube: Kube): Promise<string> {
 }
 
 export async function coordinatorWarning(kube: Kube): Promise<string | undefined> {
-  const { alive, release } = await readCoordinator(kube)
+  const { alive, release, forbidden } = await readCoordinator(kube)
+  if (forbidden) return undefined
   if (!alive) return 'no coordinator is running, so batches will wait for one: see "kubectl concur check"'
   if (release === RELEASE) return undefined
   return `the coordinator is version ${release} and this plugin is ${RELEASE}: "kubectl concur install" makes them match`

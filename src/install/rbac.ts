@@ -1,5 +1,5 @@
 import { BATCHES } from '../api/batch.ts'
-import { COORDINATOR, MANAGED, SYSTEM_NAMESPACE } from '../api/names.ts'
+import { COORDINATOR, INFO_ROLE, MANAGED, SYSTEM_NAMESPACE } from '../api/names.ts'
 import {
   binding,
   type Metadata,
@@ -44,7 +44,7 @@ export function rbacObjects(): OwnObject[] {
     ]),
     ...boundRole(namespaced, coordinator, [rule(LEASES, ['get', 'create', 'update'])]),
     // Lets any user's plugin show the cap, and notice a coordinator that is absent or of another version.
-    ...boundRole({ name: 'concur-info', namespace: SYSTEM_NAMESPACE, labels: MANAGED }, everyone, [
+    ...boundRole({ name: INFO_ROLE, namespace: SYSTEM_NAMESPACE, labels: MANAGED }, everyone, [
       rule(CONFIG_MAPS, ['get'], { names: [SETTINGS_NAME] }),
       rule(LEASES, ['get'], { names: [COORDINATOR] }),
     ]),

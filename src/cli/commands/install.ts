@@ -9,6 +9,7 @@ import { defineCommand } from '../command.ts'
 import { confirm } from '../confirm.ts'
 import { connectSession } from '../connection.ts'
 import { EXIT } from '../exit.ts'
+import { withConnection } from '../hints.ts'
 import { kindAndName, toYamlStream } from '../output.ts'
 
 const TIMEOUT = millisecondsFlag({ describe: 'How long to wait (default 5m)' })
@@ -48,7 +49,12 @@ export const install = defineCommand({
     }
     const { kube } = await connectSession(invocation)
     const settings = nextSettings(await readSettings(kube), wanted)
-    await install(kube, settings, (object, verb) => writeLines(stderr, [`${kindAndName(object)} ${verb}`]))
+    await install(
+      kube,
+      settings,
+      (object, verb) => writeLines(stderr, [`${kindAndName(object)} ${verb}`]),
+      (warning) => writeLines(stderr, [`Warning: ${withConnection(warning, invocation.given)}`]),
+    )
     await awaitCoordinator(kube, flags.timeout || SETUP_TIMEOUT_MS)
     writeLines(stdout, [
       `concur ${settings.release} is ready in ${kube.context}: image ${settings.image}, at most ${plural(settings.maxRunningJobs, 'Job')} at once.`,

@@ -9,6 +9,8 @@ import { REPORT_OUTPUT } from '../flags.ts'
 import { withConnection } from '../hints.ts'
 import { printResult } from '../output.ts'
 
+const UNKNOWN = 'unknown'
+
 type Versions = { plugin: string; coordinator?: string | null; kubernetes?: string }
 
 export const version = defineCommand({
@@ -25,7 +27,7 @@ export const version = defineCommand({
       const lines = Object.entries(versions).map(([part, version]) => `${part}: ${version ?? 'none is running'}`)
       await printResult(invocation, { document: versions, lines })
     }
-    if (versions.coordinator && versions.coordinator !== RELEASE) {
+    if (versions.coordinator && ![RELEASE, UNKNOWN].includes(versions.coordinator)) {
       const warning = 'Warning: the versions differ. "kubectl concur install" makes them match.'
       writeLines(invocation.streams.stderr, [withConnection(warning, invocation.given)])
     }
@@ -37,6 +39,6 @@ async function readClusterVersions(invocation: Invocation): Promise<Omit<Version
   const { readCoordinator } = await import('../../client/cluster-info.ts')
   const { readKubernetes } = await import('../../client/setup/versions.ts')
   const { kube } = await connectSession(invocation)
-  const [{ alive, release }, { version }] = await Promise.all([readCoordinator(kube), readKubernetes(kube)])
-  return { coordinator: alive ? (release ?? 'unknown') : null, kubernetes: version }
+  const [{ alive, release, forbidden }, { version }] = await Promise.all([readCoordinator(kube), readKubernetes(kube)])
+  return { coordinator: alive || forbidden ? (release ?? UNKNOWN) : null, kubernetes: version }
 }

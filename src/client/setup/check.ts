@@ -13,12 +13,13 @@ import {
   SECRETS,
   SERVICE_ACCOUNTS,
 } from '../../api/resources.ts'
+import { SETTINGS_NAME } from '../../api/settings.ts'
 import type { Kube } from '../../kube/client.ts'
 import { isForbidden } from '../../kube/errors.ts'
 import { plural } from '../../text/count.ts'
-import { readSettings, whoAmI } from '../cluster-info.ts'
+import { GRANT_INFO, readSettings, whoAmI } from '../cluster-info.ts'
 import { StartError } from '../errors.ts'
-import { missingRights } from '../rbac/access-review.ts'
+import { isAllowed, missingRights } from '../rbac/access-review.ts'
 import type { Session } from '../session.ts'
 import { awaitSteadyLeader, findCrashLoop, findStuckPod } from './coordinator-health.ts'
 import { runSmokeTest, type SmokeTest } from './smoke-test.ts'
@@ -76,12 +77,18 @@ async function checkKubernetes(kube: Kube): Promise<CheckResult> {
 async function checkInstallation(session: Session): Promise<CheckResult> {
   await session.requireInstalled()
   const settings = await readSettings(session.kube)
+  if (
+    !settings &&
+    !(await isAllowed(session.kube, rule(CONFIG_MAPS, ['get'], { names: [SETTINGS_NAME] }), SYSTEM_NAMESPACE))
+  )
+    return { result: 'warning', message: 'the CRD is there, and you may not read the settings', hint: GRANT_INFO }
   if (!settings) throw new StartError(`the settings in ${SYSTEM_NAMESPACE} are missing or cannot be read`, INSTALL)
   return ok(`image ${settings.image}, at most ${plural(settings.maxRunningJobs, 'Job')} at once`)
 }
 
 async function checkCoordinator(kube: Kube): Promise<CheckResult> {
-  const { alive, steady, release } = await awaitSteadyLeader(kube)
+  const { alive, steady, release, forbidden } = await awaitSteadyLeader(kube)
+  if (forbidden) return { result: 'warning', message: 'not known: you may not read its Lease' }
   // Most users may not read the coordinator's pods.
   const { crash, everyReplica } = (await findCrashLoop(kube).catch(ignoring(isForbidden))) ?? {}
   if (crash && (everyReplica || !alive || !steady)) throw new StartError(`it keeps crashing: ${crash}`, SEE_LOGS)
@@ -128,7 +135,8 @@ async function checkRights(kube: Kube, namespace: string): Promise<CheckResult> 
 }
 
 async function checkJob(session: Session, options: Omit<SmokeTest, 'image'>): Promise<CheckResult> {
-  const image = (await readSettings(session.kube))?.image ?? ''
+  const image = (await readSettings(session.kube))?.image
+  if (!image) return { result: 'warning', message: 'not tried: only the settings name the image' }
   const problem = await runSmokeTest(session, { ...options, image })
   if (!problem) return ok(`a trial Job ran in namespace ${options.namespace}`)
   if (problem.reason === 'ClusterCapReached') return { result: 'warning', message: `not tried: ${problem.message}` }

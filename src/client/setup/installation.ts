@@ -1,13 +1,20 @@
 import pMap from 'p-map'
 import { isOver } from '../../api/batch.ts'
-import { COORDINATOR, DEFAULT_BATCH_NAMESPACE, MANAGED, MANAGED_BY, SYSTEM_NAMESPACE } from '../../api/names.ts'
+import {
+  COORDINATOR,
+  DEFAULT_BATCH_NAMESPACE,
+  INFO_ROLE,
+  MANAGED,
+  MANAGED_BY,
+  SYSTEM_NAMESPACE,
+} from '../../api/names.ts'
 import { apiPaths, type OwnObject } from '../../api/rbac.ts'
 import { APPLY_PATCH, ignoring, unlessGone } from '../../api/requests.ts'
 import { DEPLOYMENTS, PODS } from '../../api/resources.ts'
 import type { Settings } from '../../api/settings.ts'
 import { DEFAULT_SETTINGS, installObjects } from '../../install/objects.ts'
 import type { Kube } from '../../kube/client.ts'
-import { isNotFound } from '../../kube/errors.ts'
+import { ApiError, isNotFound, isTransient } from '../../kube/errors.ts'
 import { listAll } from '../../kube/list.ts'
 import type { KubeObject } from '../../kube/objects.ts'
 import { resourcePath } from '../../kube/paths.ts'
@@ -19,7 +26,7 @@ import { InputError } from '../../text/input-error.ts'
 import type { JsonObject } from '../../text/json.ts'
 import { listBatches } from '../batches/find.ts'
 import { removeAllDependents } from '../batches/remove.ts'
-import { readCoordinator } from '../cluster-info.ts'
+import { GRANT_INFO, readCoordinator } from '../cluster-info.ts'
 import { StartError } from '../errors.ts'
 import type { Session } from '../session.ts'
 import { findStuckPod } from './coordinator-health.ts'
@@ -30,7 +37,12 @@ export type Progress = (object: OwnObject, verb: string) => void
 export const SETUP_TIMEOUT_MS = 300_000
 const POLL_MS = 250
 
-export async function install(kube: Kube, settings: Settings, onProgress: Progress): Promise<void> {
+export async function install(
+  kube: Kube,
+  settings: Settings,
+  onProgress: Progress,
+  onWarning: (warning: string) => void,
+): Promise<void> {
   const { version, supported } = await readKubernetes(kube)
   if (!supported) {
     throw new StartError(
@@ -48,7 +60,7 @@ export async function install(kube: Kube, settings: Settings, onProgress: Progre
       )
     // A namespace that was there before is not labelled as ours, so that uninstall leaves it.
     if (before && object.kind === 'Namespace' && !isManaged(before)) continue
-    const after = await kube.request<KubeObject>({
+    const applied = kube.request<KubeObject>({
       method: 'PATCH',
       path,
       query: { force: true },
@@ -56,11 +68,22 @@ export async function install(kube: Kube, settings: Settings, onProgress: Progre
       metadataOnly: true,
       body: object,
     })
+    const after = await applied.catch((error: unknown) => {
+      if (!isOptional(object) || !(error instanceof ApiError) || isTransient(error)) throw error
+      onProgress(object, `skipped: ${error.message}`)
+      onWarning(`batches will run, but only admins can read the settings and the coordinator's state. ${GRANT_INFO}`)
+    })
+    if (!after) continue
     const same =
       before?.metadata.resourceVersion === after.metadata.resourceVersion ||
       (after.metadata.generation ?? 0) === before?.metadata.generation
     onProgress(object, before ? (same ? 'unchanged' : 'configured') : 'created')
   }
+}
+
+/** Hardened GKE, and policies like it, refuse any binding to system:authenticated. */
+function isOptional({ kind, metadata }: OwnObject): boolean {
+  return kind === 'RoleBinding' && metadata.name === INFO_ROLE
 }
 
 function isManaged({ metadata }: KubeObject): boolean {
