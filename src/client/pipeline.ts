@@ -129,11 +129,13 @@ export async function planBatch(
   const runner = findRunner(session, dryRun)
   const scope = await resolveRequest(kube, store, { ...request, dryRun: dryRun !== 'none' && !admitted.willBeSaved })
   await runner?.requireBatchNamespace(batchNamespace)
-  const checkPermissions = (reach: Reach): Promise<void> =>
-    requireRights(kube, [
+  const checkPermissions = async (reach: Reach): Promise<void> => {
+    await requireRights(kube, [
       ...toNeeds(planningRights(scope), batchNamespace),
       ...(runner?.permissionsToStart(request, reach) ?? []),
     ])
+    await runner?.requireGrantable(request, reach)
+  }
   // Only the plan tells in which namespaces an action will create objects.
   if (!createsObjects(spec)) await checkPermissions(scope.reach)
   const plan = await makePlan(scope, progress)

@@ -32,6 +32,8 @@ export interface Session {
   requireBatchNamespace(namespace: string): Promise<void>
   /** What the user must be allowed, beyond planning, to start a batch with this reach. */
   permissionsToStart(request: DefaultedRequest, reach: Reach): Need[]
+  /** Refuses a batch whose rights the user holds, but could not pass on to its Jobs. */
+  requireGrantable(request: DefaultedRequest, reach: Reach): Promise<void>
   /** The cluster-wide cap on Jobs, where it applies and can be read. */
   clusterCap(): Promise<number | undefined>
   /** Why a batch might not run as it should, if it were submitted now. */

@@ -102,6 +102,7 @@ export async function restoreBatch(
   await runner?.requireBatchNamespace(request.batchNamespace)
   const plan = await restorePlan(session.kube, saved, request, progress)
   await requireRights(session.kube, runner?.permissionsToStart(request, reachOfPlan(request.spec, plan.header)) ?? [])
+  await runner?.requireGrantable(request, reachOfPlan(request.spec, plan.header))
   await recheckPlan(session, saved, request, plan)
   return presentPlan(session, admitted, plan)
 }

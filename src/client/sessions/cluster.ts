@@ -15,6 +15,7 @@ import { coordinatorWarning, readSettings, whoAmI } from '../cluster-info.ts'
 import { NotInstalledError } from '../errors.ts'
 import { requireRunnable } from '../programs/permit.ts'
 import { isAllowed, submissionNeeds } from '../rbac/access-review.ts'
+import { requireGrantable } from '../rbac/escalation.ts'
 import { grantAgain, grantRights, hasOwnAccount, mayActFor, revokeRights } from '../rbac/grant.ts'
 import { workerRights } from '../rbac/rights.ts'
 import { findSurvivors } from '../rbac/survivors.ts'
@@ -55,6 +56,9 @@ export function clusterSession(kube: Kube, store: Store = clusterStore(kube)): S
     requireBatchNamespace: async (namespace) => void (await readNamespaces(kube, [namespace], false)),
     permissionsToStart: ({ spec, name, batchNamespace, ownAccount }, reach) =>
       submissionNeeds(spec, batchNamespace, ownAccount ? workerRights(spec, name, reach) : undefined),
+    async requireGrantable({ spec, name, batchNamespace, ownAccount }, reach) {
+      if (ownAccount) await requireGrantable(kube, workerRights(spec, name, reach), batchNamespace)
+    },
     clusterCap: async () => (await readSettings(kube))?.maxRunningJobs,
     runnerWarning: () => coordinatorWarning(kube),
 

@@ -38,6 +38,7 @@ export function localSession(kube: Kube, blobs: BlobStore, permit?: ProgramPermi
     requireRunnable: (batch) => requireRunnable(batch, permit),
     requireBatchNamespace: nothing,
     permissionsToStart: ({ spec, batchNamespace }, reach) => toNeeds(actionRights(spec, reach), batchNamespace),
+    requireGrantable: nothing,
     clusterCap: nothing,
     runnerWarning: nothing,
 

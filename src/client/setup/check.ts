@@ -20,6 +20,7 @@ import { plural } from '../../text/count.ts'
 import { GRANT_INFO, readSettings, whoAmI } from '../cluster-info.ts'
 import { StartError } from '../errors.ts'
 import { isAllowed, missingRights } from '../rbac/access-review.ts'
+import { ESCALATION_HINT, findUngrantable } from '../rbac/escalation.ts'
 import type { Session } from '../session.ts'
 import { awaitSteadyLeader, findCrashLoop, findStuckPod } from './coordinator-health.ts'
 import { runSmokeTest, type SmokeTest } from './smoke-test.ts'
@@ -125,6 +126,11 @@ async function checkRights(kube: Kube, namespace: string): Promise<CheckResult> 
       `you may not: ${essential.join('; ')}`,
       'Ask for these rights, or check another namespace with -n, or use --in-process.',
     )
+  }
+  const forRecords = [rule(BATCHES, ['get', 'list', 'watch']), rule(CONFIG_MAPS, ['create'])]
+  if (!toGrant.length && (await findUngrantable(kube, forRecords, namespace)).length) {
+    const message = "your rights do not come from RBAC, so you cannot grant them to a batch's Jobs"
+    return { result: 'warning', message, hint: ESCALATION_HINT }
   }
   if (!toGrant.length && !toGrantElsewhere.length) return ok(`you may run batches in namespace ${namespace}`)
   return {
