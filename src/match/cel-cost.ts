@@ -1,5 +1,6 @@
 import type { ASTNode, ParseResult } from '@marcbachmann/cel-js'
 import { formatCount } from '../text/count.ts'
+import { OWN_SUFFIX } from './cel-library/functions.ts'
 import { EvaluationError } from './evaluation-error.ts'
 
 /** The limit for one expression on one object. Kubernetes has the same for a validation rule, in similar units. */
@@ -82,35 +83,37 @@ export class CostMeter {
       }
     }
     if (op === 'comprehension') before((range) => this.spend(range instanceof Map ? range.size / 10 : 0))
-    else if (op === 'call' || op === 'rcall') before((values) => this.#chargeCall(String(args[0]), values as unknown[]))
+    else if (op === 'call' || op === 'rcall')
+      before((values) => this.#chargeCall(String(args[0]).replace(OWN_SUFFIX, ''), values as unknown[]))
     else if (OPERATORS.includes(op)) before((left, right) => this.#chargeOperator(op, left, right))
   }
 
   #chargeOperator(op: string, left: unknown, right: unknown): void {
     if (op === '+' && Array.isArray(left) && Array.isArray(right)) this.spend(left.length + right.length)
-    else this.#chargeValues(op === 'in' && right instanceof Map ? [left] : [left, right])
+    else this.chargeValues(op === 'in' && right instanceof Map ? [left] : [left, right])
   }
 
   #chargeCall(name: string, values: unknown[]): void {
     const [receiver, argument] = values
     if (name === 'join' && Array.isArray(receiver)) {
-      this.#chargeValues(receiver)
+      this.chargeValues(receiver)
       this.spend((receiver.length * String(argument ?? '').length) / CHARACTERS_PER_UNIT)
     }
     if (receiver instanceof Date && argument !== undefined) this.spend(TIME_ZONE_COST)
-    if (name === 'lastIndexOf') this.spend((String(receiver).length * String(argument).length) / 1000)
-    // No other function looks inside a list or a map, and these two read only as far as their argument is long.
+    if (name === 'lastIndexOf' && typeof receiver === 'string' && typeof argument === 'string')
+      this.spend((receiver.length * argument.length) / 1000)
+    // Other functions that look inside a list charge for that themselves. These two read only as far as their argument is long.
     const read = name === 'startsWith' || name === 'endsWith' ? [argument] : values
-    this.#chargeValues(read.filter((value) => typeof value === 'string' || value instanceof Uint8Array))
+    this.chargeValues(read.filter((value) => typeof value === 'string' || value instanceof Uint8Array))
   }
 
   /** Charges while it walks the values: with `cel.bind`, a short expression can build a value of any size out of shared parts. */
-  #chargeValues(values: Iterable<unknown>, costOfEach = 0): void {
+  chargeValues(values: Iterable<unknown>, costOfEach = 0): void {
     for (const value of values) {
       this.spend(costOfEach)
       if (typeof value === 'string' || value instanceof Uint8Array) this.spend(value.length / CHARACTERS_PER_UNIT)
-      else if (Array.isArray(value) || value instanceof Map) this.#chargeValues(value.values(), 1)
-      else if (value?.constructor === Object) this.#chargeValues(Object.values(value), 1)
+      else if (Array.isArray(value) || value instanceof Map) this.chargeValues(value.values(), 1)
+      else if (value?.constructor === Object) this.chargeValues(Object.values(value), 1)
     }
   }
 }

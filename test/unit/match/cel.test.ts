@@ -2,6 +2,7 @@ import assert from 'node:assert/strict'
 import { suite } from 'uvu'
 import { celPredicate, readsOnlyMetadata } from '../../../src/match/cel.ts'
 import { EvaluationError } from '../../../src/match/evaluation-error.ts'
+import { CONFIG_MAP, FAILING, HOLDING, HOLDING_SINCE_1_34 } from '../../support/cel-cases.ts'
 import { refusal } from '../text/refusal.ts'
 
 const test = suite('CEL')
@@ -39,6 +40,40 @@ test('expressions over object, now and age', () => {
   }
 })
 
+test("Kubernetes' functions give what its API server gives, in any time zone", () => {
+  const { TZ } = process.env
+  const verdict = (expression) => {
+    const holds = celPredicate(expression)
+    try {
+      return holds(CONFIG_MAP, now)
+    } catch (error) {
+      return error instanceof EvaluationError ? 'error' : error
+    }
+  }
+  try {
+    for (const zone of ['UTC', 'America/New_York', 'Australia/Lord_Howe']) {
+      process.env.TZ = zone
+      assert.deepEqual(
+        [...HOLDING, ...HOLDING_SINCE_1_34].filter((expression) => verdict(expression) !== true),
+        [],
+      )
+      assert.deepEqual(
+        FAILING.filter((expression) => verdict(expression) !== 'error'),
+        [],
+      )
+    }
+  } finally {
+    if (TZ) process.env.TZ = TZ
+    else delete process.env.TZ
+  }
+})
+
+test('a quantity is an integer by its value, and has the method that Kubernetes documents', () => {
+  const expression =
+    'quantity("1.5Gi").asInteger() == 1610612736 && quantity("-1000m").isInteger() && quantity("-1").sign() == -1'
+  assert.equal(celPredicate(expression)(object, now), true)
+})
+
 test('only age needs a creation time', () => {
   assert.equal(celPredicate('has(object.a)')({}, now), false)
   assert.throws(() => celPredicate('age > duration("1s")')({}, now), { missingField: true })
@@ -52,6 +87,9 @@ test('a bad expression is refused before any object is seen', () => {
     'age > 5': /Duration > int/,
     'age > duration("30d")': /column 7: not a valid duration\n.*720h/,
     'now > timestamp("2025-01-01")': /not a valid timestamp/,
+    'quantity("1GB").isInteger()': /not a valid quantity/,
+    '"a".replace(1, 2) == ""': /'string.replace\(int, int\)'/,
+    'object.a.findAll("(") == []': /invalid regular expression/,
     'object.a.matches("(")': /invalid regular expression/,
     'size(object)': /gives int/,
     'has(object.a[0].b)': /"b" in a\[0\]/,
@@ -72,6 +110,8 @@ test('failing on an object is an error that holds none of its values', () => {
     'bool(object.spec.password)': false,
     'duration(object.spec.password) > age': false,
     '"a".matches(object.spec.password + "(")': false,
+    'quantity(object.spec.password).isInteger()': false,
+    'object.spec.password.format([]) == object.spec.password.substring(9)': false,
     'now.getHours(object.spec.password) == 1': false,
   }
   for (const [expression, missing] of Object.entries(missingField)) {
