@@ -67,7 +67,9 @@ export function hasEmptyDir(pod: LiveObject): boolean {
 
 /** The pod of a batch's Job, which may be the very worker that drains the node. */
 export function isBatchPod({ metadata }: LiveObject): boolean {
-  return LABELS.batch in (metadata.labels ?? {}) && Boolean(metadata.ownerReferences?.some(({ kind }) => kind === 'Job'))
+  return (
+    LABELS.batch in (metadata.labels ?? {}) && Boolean(metadata.ownerReferences?.some(({ kind }) => kind === 'Job'))
+  )
 }
 
 export function toleratesCordon(pod: LiveObject): boolean {
