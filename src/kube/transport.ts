@@ -188,8 +188,10 @@ function secureContext(options: tls.SecureContextOptions): tls.SecureContext {
 /** Until the listener is called, nothing of the request has been sent. */
 export function onConnected(request: http.ClientRequest, listener: () => void): void {
   request.once('socket', (socket) => {
-    if (!socket.connecting) listener()
-    else socket.once(socket instanceof tls.TLSSocket ? 'secureConnect' : 'connect', listener)
+    // Through a proxy's tunnel a socket is never `connecting`, though its handshake is still to come.
+    if (socket instanceof tls.TLSSocket && !socket.getFinished()) socket.once('secureConnect', listener)
+    else if (socket.connecting) socket.once('connect', listener)
+    else listener()
   })
 }
 

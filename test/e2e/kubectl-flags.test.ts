@@ -1,7 +1,7 @@
 import * as assert from 'uvu/assert'
 import { api } from '../support/api.ts'
 import { serverCaBundle } from '../support/cluster.ts'
-import { tempDir } from '../support/names.ts'
+import { tempDir, tempFile } from '../support/names.ts'
 import { createNamespace } from '../support/objects.ts'
 import { batchName, concur, kubectl, tryKubectl } from '../support/plugin.ts'
 import { startProxy } from '../support/proxy.ts'
@@ -12,9 +12,11 @@ const test = suite("kubectl's global flags")
 
 test('every flag of "kubectl options" is taken', async () => {
   const listed = [...(await kubectl(['options'])).matchAll(/^ +(?:-\w, )?--([\w-]+)=(.*):$/gm)]
+  // kubectl itself reads --kuberc before it starts a plugin.
+  const given = { kuberc: tempFile('kuberc', 'apiVersion: kubectl.config.k8s.io/v1beta1\nkind: Preference\n') }
   const flags = listed
     .filter(([, name]) => name !== 'namespace')
-    .map(([, name, value]) => `--${name}=${value === '[]' ? 'a=b' : value.replaceAll("'", '')}`)
+    .map(([, name, value]) => `--${name}=${given[name] ?? (value === '[]' ? 'a=b' : value.replaceAll("'", ''))}`)
   assert.ok(flags.length > 25)
 
   const { code, stderr } = await concur(['version', '--client', ...flags])
