@@ -20,10 +20,10 @@ test("concur's pods start there, and so does a command that leaves its UID to th
   const fillIn = { op: 'add', path: '/spec/securityContext/runAsUser', value: FIRST_UID }
   await admitIn(namespace, 'pods', ({ spec }) => (spec.securityContext.runAsUser ? undefined : [fillIn]))
   await requireIn(namespace, 'pods', [`object.spec.securityContext.runAsUser >= ${FIRST_UID}`])
-  const run = (name, uid, flags) => {
+  const run = (name, uid, flags, image = DEFAULT_IMAGE) => {
     const command = ['--', '-e', `process.exit(process.getuid() === ${uid} ? 0 : 1)`]
     const where = ['--name', name, '--batch-namespace', namespace, '--yes']
-    return concurExits(0, ['run', '--image', DEFAULT_IMAGE, ...where, ...flags, ...command])
+    return concurExits(0, ['run', '--image', image, ...where, ...flags, ...command])
   }
   const as = (user) => ['--pod-settings', tempFile('pod.yaml', `runAsUser: ${user}`)]
   const refused = batchName('default', namespace)
@@ -32,7 +32,7 @@ test("concur's pods start there, and so does a command that leaves its UID to th
     concurExits(0, tallies.markArgs(batchName('worker', namespace), '--batch-namespace', namespace)),
     run(batchName('auto', namespace), FIRST_UID, as('auto')),
     run(batchName('chosen', namespace), FIRST_UID + 1, as(FIRST_UID + 1)),
-    run(refused, 65532, ['--detach']).then(() => awaitBlocked(refused, /runAsUser/, namespace)),
+    run(refused, 65532, ['--detach'], 'localhost/another:1').then(() => awaitBlocked(refused, /runAsUser/, namespace)),
     concurExits(0, ['check', '-n', namespace]),
   ])
 
