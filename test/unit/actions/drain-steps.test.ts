@@ -47,6 +47,10 @@ function setUp(options, waiting = {}) {
       },
       recordIntent: async (next) => store(next),
       amendIntent: store,
+      withdrawIntent() {
+        intent = undefined
+      },
+      takeListed: async () => undefined,
       markInProgress() {},
       preview() {},
       async send(request) {
