@@ -8,7 +8,15 @@ import type { Target } from '../records/plan.ts'
 import { isObject, type JsonObject, sameJson, stringifyExact } from '../text/json.ts'
 import { type LiveObject, objectPath, type Success, type TargetContext, TargetFailure } from './context.ts'
 import { type EarlierWrite, findEarlierWrite } from './earlier-write.ts'
-import { hadNoEffect, type ReadOptions, readLive, stillSelected, unlessTargetGone, untilNoConflict } from './live.ts'
+import {
+  hadNoEffect,
+  isFailedTest,
+  type ReadOptions,
+  readLive,
+  stillSelected,
+  unlessTargetGone,
+  untilNoConflict,
+} from './live.ts'
 import { findUnapplied, notApplied } from './not-applied.ts'
 import { DELETED } from './status-checks.ts'
 
@@ -75,10 +83,14 @@ export async function applyEdit(target: Target, context: TargetContext, edit: Ed
       if (isConflict(error)) return undefined
       if (!(error instanceof ApiError) || isTransient(error) || mayHaveWritten) throw error
       // A refusal stands only if it was about the object as it is now.
-      const live = await readLive(target, context, { metadataOnly: true })
-      if (live?.metadata.resourceVersion === object.metadata.resourceVersion) throw error
+      if (await isCurrent(object)) throw error
       return undefined
     })
+  }
+
+  async function isCurrent({ metadata }: LiveObject): Promise<boolean> {
+    const live = await readLive(target, context, { metadataOnly: true })
+    return live?.metadata.resourceVersion === metadata.resourceVersion
   }
 
   async function readAndWrite(guarded: boolean): Promise<Success> {
@@ -95,7 +107,12 @@ export async function applyEdit(target: Target, context: TargetContext, edit: Ed
     }
     if (!earlier && !(await stillSelected(target, live, context, edit))) return 'skipped'
     const requested = earlier?.remaining ?? (await propose())
-    return requested.length ? write(object, requested, guarded, earlier) : 'unchanged'
+    if (!requested.length) return 'unchanged'
+    return write(object, requested, guarded, earlier).catch(async (error: unknown) => {
+      // The server applies a JSON patch before it compares the resourceVersion, so a path that has just gone is a 422.
+      if (guarded || !isFailedTest(error) || (await isCurrent(object))) throw error
+      throw new ApiError({ code: 409, reason: 'Conflict', message: (error as ApiError).message })
+    })
   }
 
   async function write(

@@ -76,7 +76,7 @@ export async function untilNoConflict<T>(readAndWrite: (guarded: boolean) => Pro
 }
 
 /** Validation answers 422 too, but names the fields. */
-function isFailedTest(error: unknown): boolean {
+export function isFailedTest(error: unknown): boolean {
   return error instanceof ApiError && error.code === 422 && !error.details?.causes?.some(({ field }) => field)
 }
 
