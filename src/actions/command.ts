@@ -18,14 +18,14 @@ export interface Command<Options = unknown, Flags extends FlagSet = FlagSet> {
   note?: string
   example: string
   flags: Flags
-  /** Without it, the dashboard does not offer the action. The form asks for the flags that have a `form`. */
+  /** What the dashboard's form cannot tell from the flags. */
   form?: ActionForm
   read(line: CommandLine<Flags>): ActionRequest<Options> | Promise<ActionRequest<Options>>
 }
 
-/** The dashboard asks for resource types first, and passes them as the command's first word. */
 export interface ActionForm {
-  suits(type: ApiResource): boolean
+  /** The resource types to offer, which become the command's first word. By default, all. */
+  suits?(type: ApiResource): boolean
   /** The words that follow the resource types, or with `isRest` those that follow `--`. */
   arguments?: { label: string; placeholder: string; help: string; isRest?: boolean }
   /**

@@ -15,13 +15,21 @@ import { canDraw, writeLines } from '../ui/terminal.ts'
 import type { Invocation } from './command.ts'
 import { suggestedCommands } from './connection.ts'
 import { toExitCode } from './exit.ts'
+import { connectionWords, withConnection } from './hints.ts'
 import { printBatch } from './output.ts'
 import { printLastLines } from './print-last-lines.ts'
 
-export async function choosePresenter({ flags, streams }: Invocation): Promise<Presenter> {
+export async function choosePresenter({ flags, given, streams }: Invocation, batch?: Batch): Promise<Presenter> {
+  // A live view of a batch that has ended would take the next command that the user types as its keys.
+  if (batch && isOver(batch)) return plainPresenter(streams.stderr)
   // The lines that -v logs would be lost under a live view.
   const plain = flags.plain || flags.output || flags.v || !canDraw(streams)
-  return plain ? plainPresenter(streams.stderr) : (await import('../ui/tui/presenter.ts')).livePresenter(streams)
+  if (plain) return plainPresenter(streams.stderr)
+  const { livePresenter } = await import('../ui/tui/presenter.tsx')
+  return livePresenter(streams, {
+    connectionWords: connectionWords(given),
+    withConnection: (text) => withConnection(text, given),
+  })
 }
 
 /** Shows a batch until it ends, --timeout passes, or the user interrupts. */
@@ -44,7 +52,9 @@ export async function steerAndAttach(
     invocation.changed ||= !invocation.flags.detach
     return steered
   }
-  const follower = invocation.flags.detach ? detach : showUntilResult(invocation, await choosePresenter(invocation))
+  const show: Follower = async (following) =>
+    showUntilResult(invocation, await choosePresenter(invocation, following.batch))(following)
+  const follower = invocation.flags.detach ? detach : show
   return reportResult(invocation, session, await steerAndFollow(session, batch, steerAndNote, follower))
 }
 

@@ -1,19 +1,14 @@
 // --report FILE: checked before anything is changed, and written whole or not at all.
-import { extname } from 'node:path'
 import type { TargetResult } from '../api/target-result.ts'
 import type { FollowResult } from '../client/batches/events.ts'
 import type { DryRunEffects } from '../client/report/dry-run-effects.ts'
-import { formatReport, type ReportFormat } from '../client/report/formats.ts'
 import { reportRows } from '../client/report/rows.ts'
+import { formatByExtension, saveReport } from '../client/report/save.ts'
 import type { Session } from '../client/session.ts'
-import { checkWritable, DraftFile } from '../text/draft-file.ts'
+import { checkWritable } from '../text/draft-file.ts'
 import { HintedError, InputError } from '../text/input-error.ts'
-import { quoted } from '../text/safe.ts'
 import { writeLines } from '../ui/terminal.ts'
 import type { Invocation } from './command.ts'
-
-/** A command's output, and the values of a patch, are not for every user of the machine. */
-const FILE_MODE = 0o600
 
 /** Throws InputError unless a report can be written there. Leaves no file behind. */
 export function checkReportFile(path: string, { detach }: Invocation['flags']): void {
@@ -44,23 +39,12 @@ export async function writeReport(
   rows: AsyncIterable<TargetResult>,
 ): Promise<void> {
   const path = flags.report ?? ''
-  let file: DraftFile | undefined
   try {
-    file = new DraftFile(path, FILE_MODE)
-    for await (const chunk of formatReport(rows, formatByExtension(path))) file.write(chunk)
-    file.publish()
+    await saveReport(path, rows)
   } catch (error) {
     // The batch may have run, so this is no InputError, which means that nothing was changed.
     const hint = changed ? 'The batch is not affected: "kubectl concur report NAME" prints the same report.' : undefined
     throw new HintedError(`no report was written: ${(error as Error).message}`, hint)
-  } finally {
-    file?.close()
   }
   writeLines(streams.stderr, [`The report is in ${path}.`])
-}
-
-function formatByExtension(path: string): ReportFormat {
-  const format = extname(path).slice(1).toLowerCase()
-  if (format === 'csv' || format === 'json') return format
-  throw new InputError(`--report takes a file that ends in .csv or .json, not ${quoted(path)}`)
 }

@@ -24,6 +24,7 @@ import { applyDefaults, type BatchRequest, checkBatchRequest, type DefaultedRequ
 import { type Effect, groupEffects } from './request/dry-run.ts'
 import { type Existing, findExisting } from './request/existing.ts'
 import { exportBatch } from './request/export.ts'
+import { withoutTargets } from './request/leave-out.ts'
 import { type PlanWarning, planWarnings } from './request/plan-warnings.ts'
 import { submitBatch } from './request/submit.ts'
 import type { Session, SessionTraits } from './session.ts'
@@ -42,6 +43,8 @@ export interface AdmittedRequest extends Existing {
   dryRun: DryRun
   /** The plan will run later, so planning may take none of a dry run's short cuts. */
   willBeSaved?: boolean
+  /** Selected targets that the plan is not to have, by `targetKey`. */
+  leftOut?: ReadonlySet<string>
 }
 
 /** What the user is asked to approve. */
@@ -138,7 +141,7 @@ export async function planBatch(
   }
   // Only the plan tells in which namespaces an action will create objects.
   if (!createsObjects(spec)) await checkPermissions(scope.reach)
-  const plan = await makePlan(scope, progress)
+  const plan = await makePlan(withoutTargets(scope, admitted.leftOut), progress)
   if (createsObjects(spec)) await checkPermissions(reachOfPlan(spec, plan.header))
   return presentPlan(session, admitted, plan)
 }

@@ -10,6 +10,7 @@ import { MARKS } from './checkpoint.ts'
 import { RecordError } from './codec.ts'
 import { readPageCheckpoint } from './continuity.ts'
 import { outputText } from './output.ts'
+import { openPage } from './page.ts'
 import { getPlanRecord, type PlanHeader, type Target, unpackPart } from './plan.ts'
 import { openOutputs } from './read-outputs.ts'
 import { adoptLaterIntents, openSegments } from './segments.ts'
@@ -21,6 +22,8 @@ export type PlannedResult = TargetResult & { target: Target; page?: number }
 export interface ResultOptions {
   /** Only the targets with these outcomes. */
   outcomes?: TargetResult['outcome'][]
+  /** Only this target, for which no other page is read. */
+  only?: { page: number; index: number }
   /** Told when changes or outputs cannot be read. It throws the error, or returns to go on without them. */
   onUnreadable?(error: unknown): void
 }
@@ -49,6 +52,13 @@ export function readResults(
   async function* parts(): AsyncGenerator<Buffer> {
     for (const { digest } of header.parts) yield await getPlanRecord(store, batch, digest, header.secretParts)
   }
+  async function* readOne({ page, index }: { page: number; index: number }): AsyncGenerator<PlannedResult> {
+    const { size, at } = await openPage(store, batch, header, page)
+    const results = work && (await openPageResults(store, batch, work, header, page, size, options))
+    const details = await (results ?? pendingPage(size, options)).at(index)
+    if (details) yield toResult(await at(index), details, results?.number)
+  }
+  if (options.only) return readOne(options.only)
   const pages = pMapIterable(
     pageSizes(header),
     async (size, page) =>

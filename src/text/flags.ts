@@ -17,7 +17,7 @@ export interface FlagHelp {
   /** Its value when it is given with none, as pflag's NoOptDefVal. */
   bareValue?: string
   complete?: Completion
-  /** How the dashboard's form asks for it, if it does. `help` stands in for a `describe` that is too long there. */
+  /** How the dashboard's form asks for it, if not by its name. `help` stands in for a `describe` that is too long there. */
   form?: { label: string; placeholder: string; help?: string }
 }
 

@@ -8,7 +8,7 @@ import { createNamespace, times } from '../support/objects.ts'
 import { awaitBatch, batchName, batchPath, concur } from '../support/plugin.ts'
 import { startProxy } from '../support/proxy.ts'
 import { suite } from '../support/suite.ts'
-import { concurOnTerminal, KEY, openTerminal } from '../support/terminal.ts'
+import { assertBordersInLine, concurOnTerminal, KEY, openTerminal, pasted } from '../support/terminal.ts'
 
 const test = suite('the TUI, on a terminal')
 
@@ -27,14 +27,6 @@ async function assertRestored(terminal) {
   assert.ok(terminal.emulator.modes.wraparoundMode)
 }
 
-/** By the emulator's own cells, in which a wide character takes two. */
-function assertBordersInLine({ emulator }) {
-  const rows = Array.from({ length: emulator.rows }, (_, row) => emulator.buffer.active.getLine(row))
-  const boxed = rows.filter((row) => row.getCell(0).getChars() === '│')
-  assert.ok(boxed.length > 3)
-  for (const row of boxed) assert.is(row.getCell(emulator.cols - 1).getChars(), '│', row.translateToString())
-}
-
 test.before(async () => {
   namespace = await createNamespace('tui')
   await times(COUNT, (index) =>
@@ -49,10 +41,10 @@ test.before(async () => {
 
 test('fits 0x0, 40x10 and 200x50 in turn, never clears the screen, and q says how to come back', async () => {
   const terminal = concurOnTerminal(['watch', slow], { columns: 0, rows: 0, env: { NO_COLOR: '1' } })
-  await terminal.sees(/Slots[\s\S]*page-0[\s\S]*q detach$/)
+  await terminal.sees(/In progress[\s\S]*\/map-\d[\s\S]*q detach$/)
 
   for (const [columns, rows, wanted] of [
-    [40, 10, /page-0[^│]*q detach$/],
+    [40, 10, /› \S+[^│]*q detach$/],
     [200, 50, /Pages[\s\S]*q detach$/],
   ]) {
     await terminal.resize(columns, rows)
@@ -118,7 +110,7 @@ test('prints plain lines in the background, where taking the keyboard would stop
 test('shows a lost connection, recovers, ignores a paste, and cancels only on yes', async () => {
   const proxy = await startProxy()
   const terminal = concurOnTerminal(['watch', slow], { env: proxy.env })
-  await terminal.sees(/Slots/)
+  await terminal.sees(/In progress/)
 
   proxy.intercept = ({ drop }) => drop()
   proxy.dropConnections()
@@ -127,7 +119,7 @@ test('shows a lost connection, recovers, ignores a paste, and cancels only on ye
   proxy.intercept = () => {}
   await terminal.sees(/^(?![\s\S]*Connection lost)[\s\S]*cap 7 /)
 
-  terminal.type('\x1b[200~cy\x1b[201~+')
+  terminal.type(`${pasted('cy')}+`)
   assert.is((await awaitBatch(slow, ({ spec }) => spec.maxParallel === 8)).spec.cancelled, false)
   terminal.type('c')
   await terminal.sees(/Cancel \S+ for good\?/)

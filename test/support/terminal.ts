@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict'
 import { spawn } from 'node:child_process'
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
@@ -7,7 +8,19 @@ import { eventually } from './eventually.ts'
 import { tempDir } from './names.ts'
 import { mustRun } from './process.ts'
 
-export const KEY = { enter: '\r', esc: '\x1b', tab: '\t', up: '\x1b[A', down: '\x1b[B', ctrlC: '\x03', ctrlZ: '\x1a' }
+export const KEY = {
+  enter: '\r',
+  esc: '\x1b',
+  tab: '\t',
+  up: '\x1b[A',
+  down: '\x1b[B',
+  pageDown: '\x1b[6~',
+  ctrlC: '\x03',
+  ctrlD: '\x04',
+  ctrlZ: '\x1a',
+}
+
+export const pasted = (text: string): string => `\x1b[200~${text}\x1b[201~`
 
 export interface TerminalOptions {
   columns?: number
@@ -36,6 +49,34 @@ export interface Terminal {
 
 const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`
 
+export function readScreen(emulator: Emulator): Pick<Terminal, 'rows' | 'sees'> {
+  function rows(): string[] {
+    const { active } = emulator.buffer
+    return Array.from({ length: emulator.rows }, (_, row) =>
+      (active.getLine(active.baseY + row)?.translateToString(true, 0, emulator.cols) ?? '').trimEnd(),
+    )
+  }
+  return {
+    rows,
+    sees(pattern, timeoutMs) {
+      const check = (): string => {
+        const screen = rows().join('\n')
+        if (pattern.test(screen)) return screen
+        throw new Error(`it shows\n${screen}`)
+      }
+      return eventually(`the terminal to show ${pattern}`, check, { timeoutMs, intervalMs: 50 })
+    },
+  }
+}
+
+/** By the emulator's own cells, in which a wide character takes two. */
+export function assertBordersInLine({ emulator }: Pick<Terminal, 'emulator'>): void {
+  const rows = Array.from({ length: emulator.rows }, (_, row) => emulator.buffer.active.getLine(row))
+  const boxed = rows.filter((row) => row?.getCell(0)?.getChars() === '│')
+  assert.ok(boxed.length > 3)
+  for (const row of boxed) assert.equal(row?.getCell(emulator.cols - 1)?.getChars(), '│', row?.translateToString())
+}
+
 /** Runs a program on a real pseudo-terminal, made by util-linux's `script`, with xterm.js as its screen. */
 export function openTerminal(command: string[], { columns = 80, rows = 24, env }: TerminalOptions = {}): Terminal {
   const emulator = new xterm.Terminal({ cols: columns || 80, rows: rows || 24, allowProposedApi: true })
@@ -54,20 +95,13 @@ export function openTerminal(command: string[], { columns = 80, rows = 24, env }
   })
   const fact = (index: number): string => readFileSync(facts, 'utf8').trim().split(' ')[index] ?? ''
 
-  function screenRows(): string[] {
-    const { active } = emulator.buffer
-    return Array.from({ length: emulator.rows }, (_, row) =>
-      (active.getLine(active.baseY + row)?.translateToString(true, 0, emulator.cols) ?? '').trimEnd(),
-    )
-  }
-
   return {
     emulator,
     pid: () => Number(fact(0)),
     get raw() {
       return raw
     },
-    rows: screenRows,
+    ...readScreen(emulator),
     scrollback() {
       const { normal } = emulator.buffer
       const lines = Array.from({ length: normal.length }, (_, row) => normal.getLine(row))
@@ -77,14 +111,6 @@ export function openTerminal(command: string[], { columns = 80, rows = 24, env }
         .trim()
     },
     type: (keys) => void child.stdin.write(keys),
-    sees(pattern, timeoutMs) {
-      const check = (): string => {
-        const screen = screenRows().join('\n')
-        if (pattern.test(screen)) return screen
-        throw new Error(`it shows\n${screen}`)
-      }
-      return eventually(`the terminal to show ${pattern}`, check, { timeoutMs, intervalMs: 50 })
-    },
     async resize(width, height) {
       emulator.resize(width, height)
       await mustRun('stty', ['-F', fact(1), 'cols', String(width), 'rows', String(height)])

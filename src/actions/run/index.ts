@@ -49,6 +49,7 @@ export const run = defineAction({
       retries: integerFlag([0, 100], { describe: 'How often to run again after a failure (default 0)' }),
       template: TEMPLATE_FLAG,
     },
+    form: { arguments: { label: 'Arguments', placeholder: 'none', help: 'Quotes keep words together', isRest: true } },
     read(line) {
       expectWords({ ...line, rest: [] }, 0)
       const { image, each, command, retries, template } = line.flags

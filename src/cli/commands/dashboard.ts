@@ -1,6 +1,6 @@
 import { expectWords } from '../../actions/command.ts'
 import { defineCommand } from '../command.ts'
-import { locateBatches, readBatchNamespace, suggestedCommands } from '../connection.ts'
+import { locateBatches, readBatchNamespace } from '../connection.ts'
 import { EXIT } from '../exit.ts'
 import { NAMESPACE_FLAGS } from '../flags.ts'
 import { connectionWords, withConnection } from '../hints.ts'
@@ -12,17 +12,15 @@ export const dashboard = defineCommand({
   flags: NAMESPACE_FLAGS,
   async run(invocation) {
     const { seesEveryBatch } = await import('../../client/request/choices.ts')
-    const { showDashboard } = await import('../../ui/tui/dashboard.ts')
+    const { showDashboard } = await import('../../ui/tui/dashboard.tsx')
     expectWords(invocation, 0)
     const { given, streams } = invocation
     const { session, namespace } = await locateBatches(invocation)
     const batchNamespace = readBatchNamespace(invocation)
-    const interrupted = await showDashboard({
-      streams,
+    const interrupted = await showDashboard(streams, {
       session,
       namespace: batchNamespace || !(await seesEveryBatch(session.kube)) ? namespace : undefined,
       signal: invocation.catchInterrupt(),
-      commands: suggestedCommands(invocation, session),
       batchNamespace,
       connectionWords: connectionWords(given),
       withConnection: (text) => withConnection(text, given),

@@ -6,12 +6,12 @@ import { REPORT_OUTCOMES, type TargetResult } from '../../api/target-result.ts'
 import { isForbidden } from '../../kube/errors.ts'
 import { type Change, holdsLastApplied, isLabelChange } from '../../match/changes.ts'
 import { readHeader } from '../../records/plan.ts'
-import { type ResultOptions, readResults } from '../../records/read-results.ts'
+import { type PlannedResult, type ResultOptions, readResults } from '../../records/read-results.ts'
 import type { Session } from '../session.ts'
 import type { DryRunEffects } from './dry-run-effects.ts'
 import { openCommandOutputs } from './outputs.ts'
 
-export interface ReportOptions extends Pick<ResultOptions, 'outcomes'> {
+export interface ReportOptions extends Pick<ResultOptions, 'outcomes' | 'only'> {
   /** For a server dry run, which stores no changes. */
   effects?: DryRunEffects
   onWarning(message: string): void
@@ -22,8 +22,8 @@ const HIDDEN = JSON.stringify('<hidden>')
 export async function* reportRows(
   session: Pick<Session, 'kube' | 'store'>,
   batch: Batch,
-  { outcomes, effects, onWarning }: ReportOptions,
-): AsyncGenerator<TargetResult> {
+  { outcomes, only, effects, onWarning }: ReportOptions,
+): AsyncGenerator<PlannedResult> {
   const { store } = session
   const { metadata, status } = batch
   const digest = status.work?.plan?.digest
@@ -43,7 +43,7 @@ export async function* reportRows(
   const outputOf = await openCommandOutputs(session, batch).catch((error: unknown) => void onUnreadable(error))
 
   const counts = new Map<TargetResult['outcome'], number>()
-  for await (const stored of readResults(store, batch, header, { outcomes, onUnreadable })) {
+  for await (const stored of readResults(store, batch, header, { outcomes, only, onUnreadable })) {
     const result = stored.outcome === 'failed' ? stored : { ...stored, ...effects?.get(stored) }
     const isSecret = (change: Change): boolean =>
       hideAll || holdsLastApplied(change) || (isType(stored.target.resource, SECRETS) && !isLabelChange(change))
@@ -51,7 +51,7 @@ export async function* reportRows(
     const changes = result.changes?.map((change) => (isSecret(change) ? hideValues(change) : change))
     yield { ...result, changes, output: outputOf && (await outputOf(stored)) }
   }
-  if (!isOver(batch)) return
+  if (!isOver(batch) || only) return
   const differing = (outcomes ?? REPORT_OUTCOMES).filter((one) => (counts.get(one) ?? 0) !== status.targets?.[one])
   for (const outcome of differing)
     onWarning(`the records show ${counts.get(outcome) ?? 0} ${outcome}, and the status ${status.targets?.[outcome]}`)

@@ -39,6 +39,7 @@ export const SELECTION_FLAGS = {
     value: 'CEL',
     once: true,
     describe: 'Only objects for which this holds, over object, now and age',
+    form: { label: 'Where', placeholder: 'CEL, such as object.spec.replicas > 1' },
   }),
   uses: listFlag({
     value: 'TYPE/NAME',

@@ -5,61 +5,76 @@ import type { ActionDefinition } from '../../actions/definition.ts'
 import { ACTIONS } from '../../actions/registry.ts'
 import { PACE_FLAGS, RUNNING_FLAGS, SAFETY_FLAGS, SELECTION_FLAGS } from '../../client/request/flags.ts'
 import { GATE_FLAGS } from '../../client/request/gate-flags.ts'
+import { ORDER_FLAGS } from '../../client/request/order-flags.ts'
 import { WAITING_FLAGS } from '../../client/request/waiting-flags.ts'
-import type { Flag, GivenFlags } from '../../text/flags.ts'
-import type { FormField } from './views/form.ts'
+import type { Flag, FlagSet, GivenFlags } from '../../text/flags.ts'
 
 export type OfferedAction = ActionDefinition & { name: string; form: ActionForm }
 
 /** A positional word, or a flag by its long name. A switch has no value. */
 export type Argument = string | { flag: string; value?: string }
 
-export interface ActionField extends FormField {
+export interface ActionField {
+  section: string
+  label: string
+  /** The text shown while the field is empty. */
+  placeholder: string
+  help: string
   read(answer: string): Argument[]
   /** Its words follow `--`. */
   isRest?: boolean
 }
 
 const SHARED_FLAGS = { ...PACE_FLAGS, ...SAFETY_FLAGS, ...RUNNING_FLAGS }
-const SHARED_FIELDS = ['max-parallel', 'qps', 'page-size', 'canary', 'max-failures', 'name'] as const
+const PACE_FIELDS = ['max-parallel', 'qps', 'page-size', 'canary', 'max-failures', 'name'] as const
+const OBJECT_FILTERS = ['selector', 'where', 'field-selector', 'uses'] as const
+const NAMESPACE_FILTERS = ['namespace-selector', 'namespace-regex', 'exclude-namespace'] as const
 const SHORT_FLAGS: Record<string, string> = { namespace: '-n', 'all-namespaces': '-A' }
 
 export function offeredActions(actions = ACTIONS): OfferedAction[] {
-  return Object.entries(actions).flatMap(([name, action]) =>
-    action.command.form ? [{ ...action, name, form: action.command.form }] : [],
-  )
+  return Object.entries(actions).map(([name, action]) => ({ ...action, name, form: action.command.form ?? {} }))
 }
 
+/** Every flag of the action's own, and the shared flags that apply to it. */
 export function formFields({ command, selection, waiting, form }: OfferedAction): ActionField[] {
   const read = form.arguments?.isRest ? splitCommand : splitWords
-  const words = form.arguments ? [{ ...form.arguments, text: '', read }] : []
-  const own = Object.entries(command.flags).flatMap(([name, flag]) => flagField(name, flag))
-  const noFilter = selection === 'filtered types' ? [{ flag: 'all' }] : []
-  const selector = flagField('selector', SELECTION_FLAGS.selector, noFilter)
-  const shared = SHARED_FIELDS.flatMap((name) => flagField(name, SHARED_FLAGS[name]))
-  const waits = waiting === 'none' ? [] : waitFields()
-  const gates = Object.entries(GATE_FLAGS).flatMap(([name, flag]) => flagField(name, flag))
-  return form.migratesCrds
-    ? [...words, ...shared, ...own, ...gates]
-    : [...words, ...own, ...selector, ...shared, ...waits, ...gates]
+  const words = form.arguments ? [{ section: 'Change', ...form.arguments, read }] : []
+  const own = [...words, ...section('Change', command.flags)]
+  const pace = section('Pace', SHARED_FLAGS, PACE_FIELDS)
+  const order = section('Order', ORDER_FLAGS, ['waves', 'ramp', 'between-waves', 'max-per'])
+  const waitFlags = Object.keys(WAITING_FLAGS).filter((name) => !command.flags[name])
+  const waits = waiting === 'none' ? [] : section('Waiting', WAITING_FLAGS, waitFlags)
+  const gates = section('Gates', GATE_FLAGS, ['window', 'gate', 'gate-promql', 'prometheus'])
+  if (form.migratesCrds) return [...pace, ...own, ...order, ...gates]
+  if (selection === 'batch') return [...own, ...pace, ...waits, ...gates]
+  const filters = section('Selection', SELECTION_FLAGS, [...OBJECT_FILTERS, ...NAMESPACE_FILTERS])
+  return [...own, ...filters, ...pace, ...order, ...waits, ...gates]
 }
 
-/** Some actions wait by default, so a "no" is spelt out. */
-function waitFields(): ActionField[] {
-  const wait = flagField('wait', WAITING_FLAGS.wait).map((field) => ({
-    ...field,
-    read: (answer: string) =>
-      /^(n|no|false)$/i.test(answer) ? [{ flag: 'wait', value: 'false' }] : field.read(answer),
-  }))
-  return [...wait, ...flagField('for', WAITING_FLAGS.for)]
+function section(title: string, flags: FlagSet, names: readonly string[] = Object.keys(flags)): ActionField[] {
+  return names.map((name) => ({ section: title, ...flagField(name, flags[name] as Flag) }))
 }
 
-function flagField(flag: string, { form, describe, value }: Flag, ifEmpty: Argument[] = []): ActionField[] {
+function flagField(flag: string, { form, describe, value }: Flag): Omit<ActionField, 'section'> {
   function read(answer: string): Argument[] {
-    if (!value) return /^(y|yes|true)$/i.test(answer) ? [{ flag }] : []
-    return answer ? [{ flag, value: answer }] : ifEmpty
+    if (!answer) return []
+    if (value) return [{ flag, value: answer }]
+    // Some switches are on by default, so a "no" is spelt out.
+    return /^(y|yes|true)$/i.test(answer) ? [{ flag }] : [{ flag, value: /^(n|no)$/i.test(answer) ? 'false' : answer }]
   }
-  return form ? [{ help: value ? describe : `${describe}: yes or no`, ...form, text: '', read }] : []
+  const label = flag.charAt(0).toUpperCase() + flag.slice(1).replaceAll('-', ' ')
+  return { label, placeholder: value ?? 'yes or no', help: describe, ...form, read }
+}
+
+/** The arguments that the answers stand for: those before `--`, and the words after it. */
+export function readAnswers(action: OfferedAction, answers: string[]): { args: Argument[]; rest: string[] } {
+  const read = formFields(action).map((field, index) => ({ ...field, given: field.read(answers[index]?.trim() ?? '') }))
+  const args = read.flatMap(({ isRest, given }) => (isRest ? [] : given))
+  const rest = read.flatMap(({ isRest, given }) => (isRest ? given.flatMap(spellArgument) : []))
+  const { given } = groupArguments(args)
+  const needsAll = action.selection === 'filtered types' && !OBJECT_FILTERS.some((flag) => given[flag])
+  const ownCount = read.flatMap((field) => (field.section === 'Change' && !field.isRest ? field.given : [])).length
+  return { args: needsAll ? args.toSpliced(ownCount, 0, { flag: 'all' }) : args, rest }
 }
 
 /** Splits at spaces outside double quotes, and unquotes the value of KEY="VALUE". */

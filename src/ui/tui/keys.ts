@@ -1,5 +1,21 @@
 import type { Key } from 'ink'
-import type { TextField } from './view.ts'
+
+export interface Binding {
+  /** Characters, or names such as "enter" and "ctrl-d". */
+  keys: string[]
+  /** The key's word in the bottom bar. Without it, the key is only in the help. */
+  label?: string
+  /** How the keys are shown. The default is the first of them. */
+  shown?: string
+  help: string
+  run(key: string): void
+}
+
+/** A text that is being typed. It receives the keys that have no binding. */
+export interface TextField {
+  text: string
+  onChange(text: string): void
+}
 
 const NAMED: [keyof Key, string][] = [
   ['upArrow', 'up'],
@@ -16,11 +32,10 @@ const NAMED: [keyof Key, string][] = [
   ['delete', 'backspace'],
 ]
 const CONTROLS: Record<string, string> = { '\r': 'enter', '\n': 'enter', '\t': 'tab', '\x7f': 'backspace' }
-const PASTE_MARKS: Record<string, string> = { '[200~': 'paste-start', '[201~': 'paste-end' }
 
 /** Turns one of Ink's inputs into key names. Keys that were typed quickly arrive as one input. */
 export function parseKeys(input: string, key: Key): string[] {
-  const name = PASTE_MARKS[input] ?? NAMED.find(([flag]) => key[flag])?.[1]
+  const name = NAMED.find(([flag]) => key[flag])?.[1]
   if (name) return [name]
   if (key.tab) return [key.shift ? 'shift-tab' : 'tab']
   if (key.ctrl) return [`ctrl-${input}`]
@@ -30,13 +45,24 @@ export function parseKeys(input: string, key: Key): string[] {
   )
 }
 
-export function isCharacter(key: string): boolean {
-  return [...key].length === 1
+export function editText(text: string, key: string): string {
+  if (key === 'backspace') return [...text].slice(0, -1).join('')
+  if (key === 'ctrl-w') return text.replace(/\S*\s*$/, '')
+  if (key === 'ctrl-u') return ''
+  return [...key].length === 1 ? text + key : text
 }
 
-export function edit(field: TextField, key: string): void {
-  if (isCharacter(key)) field.text += key
-  if (key === 'backspace') field.text = [...field.text].slice(0, -1).join('')
-  if (key === 'ctrl-w') field.text = field.text.replace(/\S*\s*$/, '')
-  if (key === 'ctrl-u') field.text = ''
+/** The keys that move a cursor or scroll a text. `page` gives the rows of a screen. */
+export function movementKeys(move: (by: number) => void, page: () => number): Binding[] {
+  const pair = (back: string[], on: string[], shown: string, help: string, step: () => number): Binding => ({
+    keys: [...back, ...on],
+    shown,
+    help,
+    run: (key) => move(back.includes(key) ? -step() : step()),
+  })
+  return [
+    pair(['k', 'up'], ['j', 'down'], 'j k ↓ ↑', 'Move down or up', () => 1),
+    pair(['pageup', 'ctrl-b'], ['pagedown', 'ctrl-f'], 'pgdn pgup', 'Move by a screen', page),
+    pair(['g', 'home'], ['G', 'end'], 'g G', 'Go to the first or the last', () => Number.MAX_SAFE_INTEGER),
+  ]
 }

@@ -1,46 +1,64 @@
-import { stripVTControlCharacters } from 'node:util'
-import { renderToString } from 'ink'
-import { createElement } from 'react'
-import { BatchCache } from '../../../src/ui/tui/batch-cache.ts'
-import { BatchKeys } from '../../../src/ui/tui/batch-keys.ts'
-import { Frame, fill } from '../../../src/ui/tui/frame.tsx'
-import { Shell } from '../../../src/ui/tui/shell.ts'
-import { batchesView } from '../../../src/ui/tui/views/batches.ts'
-import { liveView } from '../../../src/ui/tui/views/live.ts'
+import { PassThrough, Writable } from 'node:stream'
+import xterm from '@xterm/headless'
+import { suite } from 'uvu'
+import { showDashboard } from '../../../src/ui/tui/dashboard.tsx'
+import { livePresenter } from '../../../src/ui/tui/presenter.tsx'
+import { onCleanup, openScope } from '../../support/cleanup.ts'
+import { tempDir } from '../../support/names.ts'
+import { readScreen } from '../../support/terminal.ts'
 import { type Sample, sampleSession } from './samples.ts'
 
-/** The dashboard or the first batch's live view, with no terminal. */
-export async function openScreen(screen: 'live' | 'dashboard', samples: Sample[]) {
-  const { session, batches } = await sampleSession(samples)
-  const cache = new BatchCache()
-  for (const batch of batches) cache.update({ type: 'progress', batch })
-  cache.update({ type: 'synced' })
-  const shell = new Shell({
-    context: 'prod-eu',
-    quit: { label: 'detach', help: 'Leave' },
-    alert: () => cache.connectionAlert,
+const CONTEXT = { connectionWords: [], withConnection: String }
+
+/** A suite whose screens are closed after each test. */
+export function screenSuite(title: string) {
+  const test = suite(title)
+  let close: () => Promise<void>
+  test.before.each(() => {
+    close = openScope()
   })
-  const keys = new BatchKeys(shell, session)
-  const onOpen = (cached) => shell.open(liveView(cached, keys))
-  const cluster = { clusterCap: 50, unmigrated: [] }
-  if (screen === 'live') onOpen(cache.track(batches[0]))
-  else shell.open(batchesView({ cache, keys, cluster, onOpen, onNew() {}, onMigrate() {} }))
+  test.after.each(() => close())
+  return test
+}
+
+/** The dashboard or the first batch's live view, as the plugin shows it, on an emulator in this process. */
+export async function openScreen(
+  screen: 'live' | 'dashboard',
+  samples: Sample[],
+  { columns = 80, rows = 24, timeoutMs = undefined, lingerMs = 1e9, prepare = (_store) => {} } = {},
+) {
+  process.env.CONCUR_STATE_DIR = tempDir()
+  const { session, batches } = await sampleSession(samples)
+  prepare(session.store)
+  const emulator = new xterm.Terminal({ cols: columns, rows, convertEol: true, allowProposedApi: true })
+  const stdin = Object.assign(new PassThrough(), { isTTY: true, setRawMode() {}, ref() {}, unref() {} })
+  const stdout = Object.assign(new Writable({ write: (data, _, done) => emulator.write(data, done) }), {
+    isTTY: true,
+    columns,
+    rows,
+  })
+  const streams = { stdin, stdout, stderr: stdout, env: {} }
+  const closing = new AbortController()
+  const { signal } = closing
+  const result =
+    screen === 'live'
+      ? livePresenter(streams, CONTEXT, lingerMs).attach({ session, batch: batches[0], signal, timeoutMs })
+      : showDashboard(streams, { session, signal, ...CONTEXT })
+  onCleanup(() => {
+    closing.abort()
+    return result
+  })
   return {
+    ...readScreen(emulator),
+    emulator,
     session,
     batches,
-    cache,
-    shell,
-    async press(...pressed: string[]) {
-      for (const key of pressed) shell.press(key)
-      await shell.finish(new AbortController().signal)
-    },
+    result,
+    type: (keys: string) => void stdin.write(keys),
     spec: async (name = batches[0].metadata.name) => (await session.store.getBatch('concur', name)).spec,
-    /** As Ink draws it, with no colour. */
-    text(width = 80, height = 24) {
-      const layout = shell.draw({ width, height })
-      return stripVTControlCharacters(
-        fill(renderToString(createElement(Frame, { layout }), { columns: width }), layout),
-      )
+    resize(width: number, height: number) {
+      emulator.resize(width, height)
+      Object.assign(stdout, { columns: width, rows: height }).emit('resize')
     },
   }
 }

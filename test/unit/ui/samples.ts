@@ -1,10 +1,16 @@
 import { specSchema } from '../../../src/actions/batch-schema.ts'
 import type { Batch } from '../../../src/api/batch.ts'
 import { noCounts } from '../../../src/api/counts.ts'
+import { hasPage } from '../../../src/api/page-set.ts'
 import type { Phase, Task } from '../../../src/api/status.ts'
 import type { Session } from '../../../src/client/session.ts'
 import { clusterSession } from '../../../src/client/sessions/cluster.ts'
 import type { Kube } from '../../../src/kube/client.ts'
+import { Arranger } from '../../../src/plan/arrange.ts'
+import { sealPlan, uploadPlan } from '../../../src/plan/plan.ts'
+import { MARKS, PENDING, takeOver } from '../../../src/records/checkpoint.ts'
+import { pack } from '../../../src/records/codec.ts'
+import { appendSegments } from '../../../src/records/segments.ts'
 import { memoryBlobStore } from '../../../src/store/blob-store.ts'
 import { localStore } from '../../../src/store/local-store.ts'
 
@@ -19,9 +25,15 @@ export interface Sample {
   message?: string
   blocked?: string
   task?: Partial<Task>
+  /** Its plan and checkpoints are stored too, which takes time. */
+  hasRecords?: boolean
 }
 
 const PAGE_SIZE = 200
+const FAILURE = {
+  reason: 'Forbidden',
+  message: 'admission webhook "quota.example.com" denied the request: the queue is closed',
+}
 const REASONS = { Running: 'Progressing', Failed: 'TargetsFailed' }
 
 /** A made-up batch whose figures add up. */
@@ -52,7 +64,7 @@ export function sampleBatch(sample: Sample = {}): Batch {
     observedGeneration: 1,
   })
   const type = { Succeeded: 'Complete', Failed: 'Failed', Halted: 'Failed' }[phase] ?? 'Reconciling'
-  const message = sample.message ?? 'admission webhook "quota.example.com" denied the request: the queue is closed'
+  const message = sample.message ?? FAILURE.message
   return {
     apiVersion: 'concur.dev/v1alpha1',
     kind: 'Batch',
@@ -62,6 +74,7 @@ export function sampleBatch(sample: Sample = {}): Batch {
       targets: { resources: ['workloads.kueue.x-k8s.io'] },
       serviceAccountName: name,
       maxParallel: running || 4,
+      pageSize: PAGE_SIZE,
     }),
     status: {
       observedGeneration: 1,
@@ -72,7 +85,7 @@ export function sampleBatch(sample: Sample = {}): Batch {
       ],
       targets: { total, ...noCounts(), changed, failed, pending: total - changed - failed },
       pages: { total: pages, running, succeeded: done - failed, failed },
-      failures: failed ? [{ reason: 'Forbidden', message, count: failed, examples: ['team-a/job-17'] }] : undefined,
+      failures: failed ? [{ ...FAILURE, message, count: failed, examples: ['team-a/job-17'] }] : undefined,
       work: {
         version: 1,
         round: 1,
@@ -87,12 +100,44 @@ export function sampleBatch(sample: Sample = {}): Batch {
   } as Batch
 }
 
+/** Target N is team-a/job-N. The first target of a failed page has failed. */
+async function storeRecords(store, { metadata, spec, status: { work } }: Batch) {
+  const resource = {
+    group: 'kueue.x-k8s.io',
+    version: 'v1beta2',
+    plural: 'workloads',
+    kind: 'Workload',
+    namespaced: true,
+  }
+  const arranger = new Arranger(spec)
+  for (let index = 0; index < work.plan.targets; index++)
+    arranger.add({ resource, namespace: 'team-a', name: `job-${index}`, uid: `uid-${index}`, resourceVersion: '1' })
+  const plan = sealPlan({ spec, input: {}, selected: [resource], reach: {} }, arranger.finish(), {})
+  await uploadPlan(store, metadata, plan)
+  for (let page = 0; page < work.plan.pages && !hasPage(work.waiting, page); page++) {
+    const task = work.tasks.find((one) => one.page === page)
+    const failed = Number(hasPage(work.failed, page))
+    const counts = task?.counts ?? { ...noCounts(), failed, changed: PAGE_SIZE - failed }
+    const outcomes = (MARKS.failed.repeat(failed) + MARKS.changed.repeat(counts.changed)).padEnd(PAGE_SIZE, PENDING)
+    const start = takeOver(undefined, { round: 1, attempt: 1 }, 'writer')
+    const checkpoint = { ...start, state: task ? 'working' : 'done', outcomes, counts }
+    const failure = { ...FAILURE, resource: 'workloads', namespace: 'team-a', name: `job-${page * PAGE_SIZE}` }
+    const segments = { store, batch: metadata, task: `page-${page}`, secret: false }
+    await appendSegments(segments, checkpoint, 'failures', failed ? [[0, failure]] : [])
+    await store.putRecord(metadata, `page-${page}`, pack(checkpoint))
+  }
+  return plan.summary
+}
+
 /** These batches in a store in memory, and no cluster. */
 export async function sampleSession(samples: Sample[]): Promise<{ session: Session; batches: Batch[] }> {
   const store = localStore(memoryBlobStore())
   const batches = []
-  for (const { metadata, spec, status } of samples.map(sampleBatch)) {
-    batches.push(await store.writeStatus((await store.createBatch({ metadata, spec })).metadata, status))
+  for (const sample of samples) {
+    const { metadata, spec, status } = sampleBatch(sample)
+    const created = await store.createBatch({ metadata, spec })
+    if (sample.hasRecords) status.work.plan = await storeRecords(store, { ...created, status })
+    batches.push(await store.writeStatus(created.metadata, status))
   }
   const refuse = () => Promise.reject(new Error('there is no cluster'))
   const kube = { context: 'prod-eu', namespace: 'default', request: refuse, send: refuse, stream: refuse }

@@ -1,146 +1,159 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { stripVTControlCharacters } from 'node:util'
 import fc from 'fast-check'
-import stringWidth from 'string-width'
-import { test } from 'uvu'
+import { renderToString } from 'ink'
+import { createElement } from 'react'
 import * as assert from 'uvu/assert'
 import { formatPercent } from '../../../src/ui/phrases.ts'
-import { paintBlock } from '../../../src/ui/tui/block.ts'
-import { barChart, progressBar } from '../../../src/ui/tui/charts.ts'
-import { paint, plainText, wrap } from '../../../src/ui/tui/line.ts'
-import { pageMap } from '../../../src/ui/tui/page-map.ts'
-import { formView } from '../../../src/ui/tui/views/form.ts'
-import { openPicker } from '../../../src/ui/tui/views/picker.ts'
-import { openScreen } from './harness.ts'
+import { Bar } from '../../../src/ui/tui/components/bar.tsx'
+import { mapPages } from '../../../src/ui/tui/components/page-map.tsx'
+import { chartRows } from '../../../src/ui/tui/components/rate-chart.tsx'
+import { Text } from '../../../src/ui/tui/components/text.tsx'
+import { tempDir } from '../../support/names.ts'
+import { assertBordersInLine, KEY } from '../../support/terminal.ts'
+import { openScreen, screenSuite } from './harness.ts'
 import { sampleBatch } from './samples.ts'
 
+const test = screenSuite('the screens')
 const SEED = { seed: 6, numRuns: 200 }
 const UNRULY = 'a\x1b[2J\r\n漢字 \u202e'.repeat(30)
-const texts = fc.string({ unit: fc.constantFrom('a', ' ', '漢', '😀', '\x1b', '\n', '\x9b', 'é'), maxLength: 40 })
 
-test('any text is painted at exactly its width, with nothing that a terminal would obey', () => {
-  const property = fc.property(fc.array(texts, { maxLength: 3 }), fc.nat(50), (line, width) => {
-    const painted = paint(line, width)
-    assert.is(stringWidth(painted), width)
-    assert.not.match(painted, /\p{Cc}/u)
-  })
-  fc.assert(property, SEED)
-})
+const drawMap = (work, width, height) =>
+  mapPages(work, width, height).rows.map((runs) => runs.map(({ text }) => text).join(''))
 
-test('wrapping loses nothing but spaces', () => {
-  const words = fc.string({ unit: fc.constantFrom('a', 'b', ' ', '漢'), maxLength: 80 })
-  const property = fc.property(words, fc.integer({ min: 2, max: 30 }), (text, width) => {
-    const lines = wrap(text, width)
-    assert.is(lines.join('').replaceAll(' ', ''), text.replaceAll(' ', ''))
-    for (const line of lines) assert.ok(stringWidth(line) <= width)
+test('no text has anything in it that a terminal would obey', () => {
+  const unit = fc.constantFrom('a', ' ', '漢', '\x1b[31m', '\x1b]8;;x\x07', '\n', '\x9b', '\u202e')
+  const property = fc.property(fc.string({ unit, maxLength: 20 }), (text) => {
+    assert.not.match(renderToString(createElement(Text, {}, text), { columns: 400 }), /[\p{Cc}\u202e]/u)
   })
-  fc.assert(property, SEED)
+  fc.assert(property, { ...SEED, numRuns: 50 })
 })
 
 test('progress is never rounded up to done, nor a failure down to none', () => {
+  const drawBar = (progress) => stripVTControlCharacters(renderToString(createElement(Bar, { progress, width: 5 })))
   assert.is(formatPercent({ total: 1_000_000, pending: 1 }), '99%')
-  assert.is(plainText(progressBar({ total: 1_000_000, pending: 1, failed: 0 }, 5)), '████░')
-  assert.is(plainText(progressBar({ total: 1_000_000, pending: 0, failed: 1 }, 5)), '████✗')
+  assert.is(drawBar({ total: 1_000_000, pending: 1, failed: 0 }), '━━━━─')
+  assert.is(drawBar({ total: 1_000_000, pending: 0, failed: 1 }), '━━━━✗')
 })
 
 test('a chart shows the latest values, scaled from zero', () => {
-  assert.equal(barChart([99, 2, 4, 8], { width: 3, height: 1 }, 'accent').map(plainText), ['▂▄█'])
-  assert.equal(barChart([2, 8], { width: 3, height: 2 }, 'accent').map(plainText), ['  █', '▁▄█'])
+  assert.equal(chartRows([99, 2, 4, 8], 3, 1), ['▂▄█'])
+  assert.equal(chartRows([2, 8], 3, 2), ['  █', '▁▄█'])
 })
 
 test('the map has a cell for each page while they fit', () => {
   const { work } = sampleBatch({ pages: 6, done: 3, running: 1, failedPages: [1] }).status
-  assert.equal(pageMap(work, { width: 20, height: 2 }).lines.map(plainText), ['■ ✗ ■ ◆ □ □ '])
+  assert.equal(drawMap(work, 20, 2), ['■ ✗ ■ ◆ □ □ '])
 })
 
 test('the map fits any count, and never hides a failed page', () => {
   const counts = [fc.integer({ min: 1, max: 50_000 }), fc.nat(), fc.integer({ min: 1, max: 90 })] as const
   const property = fc.property(...counts, (pages, failed, width) => {
-    const { work } = sampleBatch({ phase: 'Failed', pages, failedPages: [failed % pages] }).status
-    const rows = pageMap(work, { width, height: 5 }).lines.map(plainText)
+    const rows = drawMap(sampleBatch({ phase: 'Failed', pages, failedPages: [failed % pages] }).status.work, width, 5)
     assert.ok(rows.length <= 5 && rows.every((row) => row.length <= width))
     assert.is(rows.join('').split('✗').length, 2)
   })
   fc.assert(property, SEED)
 })
 
-test('every screen fills any terminal exactly', async () => {
+test('every screen keeps its header and its keys on any terminal, whatever the texts', async () => {
   const troubled = { pages: 5000, running: 30, failedPages: [1], message: UNRULY, blocked: UNRULY }
-  const samples = [
-    { ...troubled, task: { subject: UNRULY } },
-    { name: 'over', phase: 'Failed', failedPages: [2] },
-  ]
+  const samples = [{ ...troubled, task: { subject: UNRULY } }]
   const screens = [
-    await openScreen('dashboard', samples),
-    await openScreen('dashboard', []),
-    await openScreen('live', [samples[1]]),
+    ['dashboard', '', /q quit$/],
+    ['dashboard', 'n', /esc back$/],
+    ['live', '', /q detach$/],
+    ['live', 'c', /y yes {2}n no$/],
+    ['live', 'f', /q detach$/],
+    ['live', 't', /q detach$/],
   ]
-  const overlays = [
-    () => {},
-    (shell) => shell.press('?'),
-    (shell) => shell.press('c'),
-    (shell) => shell.press('f'),
-    (shell) => openPicker(shell, { title: 't', question: 'q', choices: [{ name: UNRULY }] }),
-    (shell) => shell.open(formView({ fields: [{ label: 'l', text: UNRULY }], command: () => UNRULY })),
-  ]
-  for (const overlay of overlays) {
-    screens.push(await openScreen('live', samples))
-    overlay(screens.at(-1).shell)
-  }
-  const sizes = [fc.integer({ min: 12, max: 220 }), fc.integer({ min: 6, max: 60 })] as const
-  const property = fc.property(fc.nat(screens.length - 1), ...sizes, (index, width, height) => {
-    const painted = screens[index].shell
-      .draw({ width, height })
-      .map((blocks) => blocks.filter((one) => one.height).map(paintBlock))
-    const rows = painted.flatMap((panes) => (panes[0] ?? []).map((_, row) => panes.map((pane) => pane[row]).join('')))
-    assert.is(rows.length, height)
-    for (const row of rows) assert.is(stringWidth(stripVTControlCharacters(row)), width)
-  })
-  try {
-    fc.assert(property, { ...SEED, numRuns: 120 })
-  } finally {
-    for (const { shell } of screens) shell.back(0)
+  const sizes = fc.sample(fc.tuple(fc.integer({ min: 40, max: 220 }), fc.integer({ min: 10, max: 60 })), SEED)
+  for (const [name, keys, bar] of screens) {
+    for (const [columns, rows] of [[40, 10], ...sizes.splice(0, 2)]) {
+      const screen = await openScreen(name, samples, { columns, rows })
+      await screen.sees(/\? help/)
+      screen.type(keys)
+      await screen.sees(new RegExp(`^.*prod-eu(.*\\n){${rows - 1}}.*${bar.source}`))
+      if (rows >= 24) assertBordersInLine(screen)
+      screen.type(KEY.ctrlC)
+    }
   }
 })
 
-test('the live view tells everything in words and shapes at 80x24', async () => {
+test('the live view leads with the objects, and tells everything in words and shapes at 80x24', async () => {
   const blocked = '0/3 nodes are available'
-  const { text } = await openScreen('live', [{ failedPages: [2], blocked, task: { throttled: true } }])
-  const screen = text()
+  const { sees } = await openScreen('live', [
+    { failedPages: [2], blocked, task: { throttled: true }, hasRecords: true },
+  ])
+  const screen = await sees(/› team-a\/job-3170 +▼ Slowed +170\/200/)
   for (const part of [
     'prod-eu › kueue-v1beta2',
+    'migrate workloads',
     '! Blocked',
     `! Unschedulable: ${blocked}`,
     '67%  3,380/5,000',
     '▼ throttled',
-    '› page-15  ▼ Slowed  170/200',
-    '■ ■ ✗ ■',
     '✗ 1 Forbidden: admission webhook',
     'p pause  +/- cap  c cancel',
   ])
     assert.match(screen, part)
-  assert.is(screen.split('\n').length, 24)
 })
 
 test('at 40x10 it still has the context, the progress, the failures and the way out', async () => {
-  const { text } = await openScreen('live', [{ failedPages: [2] }])
-  assert.match(text(40, 10), /prod-eu[\s\S]*67%[\s\S]*Forbidden[\s\S]*page-15[\s\S]*\? help {2}q detach$/)
+  const { sees } = await openScreen('live', [{ failedPages: [2], hasRecords: true }], { columns: 40, rows: 10 })
+  await sees(/prod-eu[\s\S]*67%[\s\S]*job-3170[\s\S]*Forbidden[\s\S]*\? help {2}q detach$/)
+})
+
+test('the list of targets is filtered by outcome and by text', async () => {
+  const { type, sees } = await openScreen('live', [{ failedPages: [2, 7], hasRecords: true }])
+  await sees(/\? help/)
+  type('t')
+  await sees(/Targets 5,000[\s\S]*job-0 +✓ changed/)
+  type('o')
+  await sees(/Targets 2 [\s\S]*job-400 +✗ failed.*\n.*job-1400 +✗ failed/)
+  type('o/job-499')
+  await sees(/Targets 10 [\s\S]*job-4990 +○ pending/)
+})
+
+test('s saves the report, and replaces no file', async () => {
+  const path = join(tempDir(), 'report.csv')
+  const { type, sees } = await openScreen('live', [{ pages: 2, done: 1, running: 0, hasRecords: true }], {
+    columns: 200,
+  })
+  await sees(/\? help/)
+  type(`s\x15${path}${KEY.enter}`)
+  await sees(/Saved the report/)
+  const text = readFileSync(path, 'utf8')
+  assert.equal([text.match(/,changed,/g).length, text.match(/,pending,/g).length], [200, 200])
+  type(`s\x15${path}${KEY.enter}`)
+  await sees(/report.csv exists/)
 })
 
 test('the dashboard puts unfinished batches first, and counts the slots of all', async () => {
-  const { text } = await openScreen('dashboard', [
+  const { sees } = await openScreen('dashboard', [
     { name: 'one' },
     { name: 'two', running: 3 },
     { name: 'zed', phase: 'Succeeded' },
   ])
-  assert.match(text(), /7\/50[\s\S]*● Running 2[\s\S]*› two[\s\S]*one[\s\S]*zed +✓ Succeeded/)
+  await sees(/slots 7\n[\s\S]*● Running 2[\s\S]*› two[\s\S]*one[\s\S]*zed +migrate.* ✓ Succeeded/)
 })
 
 test('a lost connection is shown until it is back', async () => {
-  const { text, cache } = await openScreen('live', [{}])
-  cache.update({ type: 'connection', lost: new Error('connection refused') })
-  assert.match(text(), /Connection lost[\s\S]*refused/)
-  cache.update({ type: 'connection', lost: undefined })
-  assert.not.match(text(), 'Connection lost')
+  let watcher: { onTrouble(error?: Error): void }
+  function prepare(store) {
+    const { watchBatches } = store
+    store.watchBatches = (given) => {
+      watcher = given
+      return watchBatches(given)
+    }
+  }
+  const { sees } = await openScreen('live', [{}], { prepare })
+  await sees(/\? help/)
+  watcher.onTrouble(new Error('connection refused'))
+  await sees(/Connection lost[\s\S]*refused/)
+  watcher.onTrouble(undefined)
+  await sees(/^(?![\s\S]*Connection lost)/)
 })
 
 test.run()

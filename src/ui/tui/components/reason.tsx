@@ -1,0 +1,58 @@
+import { Box } from 'ink'
+import type { ReactElement } from 'react'
+import { isCurrent, isOver } from '../../../api/batch.ts'
+import { GATE_CLOSED } from '../../../api/gates.ts'
+import { headline } from '../../../api/status.ts'
+import { findNextOpening, OUTSIDE_WINDOW } from '../../../api/windows.ts'
+import { soakEnd } from '../../order-text.ts'
+import type { CachedBatch } from '../hooks/use-batch-cache.ts'
+import type { Label } from '../theme.ts'
+import { Countdown } from './countdown.tsx'
+import { Paragraph } from './paragraph.tsx'
+import { Text } from './text.tsx'
+
+/** Reasons that the phase, the progress bar or the countdown already show. */
+const OBVIOUS_REASONS = ['Progressing', 'Succeeded', 'Soaking']
+
+/** Why the batch is blocked or stopped. Undefined while it makes progress. */
+export function describeReason({ batch, removed }: CachedBatch): Label | undefined {
+  if (removed) return { text: '✗ This batch has been deleted.', tone: 'bad' }
+  if (!isCurrent(batch)) return { text: 'Waiting for the coordinator…', tone: 'faint' }
+  const { type, reason, message } = headline(batch.status) ?? {}
+  if (!reason || !message || OBVIOUS_REASONS.includes(reason)) return undefined
+  if (type === 'Blocked') return { text: `! ${reason}: ${message}`, tone: 'warn' }
+  const sentence = message.charAt(0).toUpperCase() + message.slice(1)
+  if (isOver(batch)) return { text: `✗ ${sentence}`, tone: 'bad' }
+  return batch.status.phase === 'Paused'
+    ? { text: `║ ${sentence}. Press p to go on.`, tone: 'warn' }
+    : { text: sentence }
+}
+
+/** What the batch waits for that comes at a known time. */
+export function findWait({ batch }: CachedBatch): { what: string; until: number } | undefined {
+  const { spec, status } = batch
+  const soaksUntil = soakEnd(batch)
+  if (soaksUntil && status.phase === 'Running')
+    return { what: `Soaking after ${status.wave?.name}: the next wave starts`, until: Date.parse(soaksUntil) }
+  const { reason } = headline(status) ?? {}
+  if (reason === GATE_CLOSED && status.work?.closedGate)
+    return { what: 'The gate is read again', until: Date.parse(status.work.closedGate.notBefore) }
+  if (reason === OUTSIDE_WINDOW && spec.windows?.length)
+    return { what: 'The next window opens', until: findNextOpening(spec.windows, Date.now()).time }
+  return undefined
+}
+
+export function Reason({ of: cached, maxLines }: { of: CachedBatch; maxLines: number }): ReactElement {
+  const reason = describeReason(cached)
+  const wait = findWait(cached)
+  return (
+    <Box flexDirection="column" flexShrink={0}>
+      {reason && <Paragraph {...reason} maxLines={maxLines} />}
+      {wait && (
+        <Text tone="accent">
+          ◔ {wait.what} in <Countdown until={wait.until} />
+        </Text>
+      )}
+    </Box>
+  )
+}

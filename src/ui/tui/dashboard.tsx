@@ -1,0 +1,52 @@
+import { useApp } from 'ink'
+import { type ReactElement, useEffect, useEffectEvent } from 'react'
+import { followBatches } from '../../client/batches/events.ts'
+import type { Session } from '../../client/session.ts'
+import { type Streams, writeLines } from '../terminal.ts'
+import { App } from './components/app.tsx'
+import { useBatchCacheState } from './hooks/use-batch-cache.ts'
+import { useShellState } from './hooks/use-shell.ts'
+import { type CommandContext, type StartedBatch, useWorkspaceState } from './hooks/use-workspace.ts'
+import { showFullScreen, startedLines } from './mount.tsx'
+import { BatchesScreen } from './screens/batches.tsx'
+
+export interface DashboardOptions extends CommandContext {
+  session: Session
+  /** The namespace whose batches are listed. Without it, all are. */
+  namespace?: string
+  signal: AbortSignal
+}
+
+type Ending = { interrupted: boolean; started: StartedBatch[] }
+
+const QUIT = { label: 'quit', help: 'Leave; every batch goes on in the cluster' }
+
+/** Shows the dashboard until the user leaves. Resolves to true after an interrupt, and to false after `q`. */
+export async function showDashboard(streams: Streams, options: DashboardOptions): Promise<boolean> {
+  const ending: Ending = { interrupted: true, started: [] }
+  await showFullScreen(streams, <Dashboard options={options} onEnd={(end) => Object.assign(ending, end)} />)
+  writeLines(streams.stdout, startedLines(ending.started, options.connectionWords))
+  return ending.interrupted
+}
+
+function Dashboard({ options, onEnd }: { options: DashboardOptions; onEnd(ending: Ending): void }): ReactElement {
+  const { session, namespace, signal } = options
+  const { exit } = useApp()
+  const shell = useShellState(QUIT, signal)
+  const cache = useBatchCacheState()
+  const workspace = useWorkspaceState(options, shell, cache)
+
+  const watchUntilLeft = useEffectEvent(async () => {
+    const onEvent = cache.onEvent.bind(undefined, session)
+    await followBatches(session.store, { namespace, signal: shell.leaving, onEvent })
+    await shell.finish()
+    onEnd({ interrupted: shell.interrupted.aborted, started: workspace.started() })
+  })
+  useEffect(() => void watchUntilLeft().then(() => exit(), exit), [exit])
+
+  return (
+    <App title="batches" shell={shell} cache={cache} workspace={workspace}>
+      <BatchesScreen namespace={namespace} />
+    </App>
+  )
+}

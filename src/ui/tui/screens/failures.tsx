@@ -1,0 +1,69 @@
+import { type ReactElement, useRef } from 'react'
+import { qualifiedName } from '../../../api/causes.ts'
+import { type FailureRow, listFailures, MAX_FAILURE_ROWS } from '../../../client/targets/outcomes.ts'
+import { formatCount } from '../../../text/count.ts'
+import { PhaseBadge } from '../components/batch-summary.tsx'
+import { Detail } from '../components/detail.tsx'
+import { Screen } from '../components/screen.tsx'
+import { type Column, Table } from '../components/table.tsx'
+import { type CachedBatch, useBatch } from '../hooks/use-batch-cache.ts'
+import { useList } from '../hooks/use-list.ts'
+import { useLoad } from '../hooks/use-load.ts'
+import { useShell } from '../hooks/use-shell.ts'
+import { useSteering } from '../hooks/use-steering.ts'
+import { TargetScreen } from './target.tsx'
+
+const POLL_MS = 2000
+const NO_ROWS: FailureRow[] = []
+
+const COLUMNS: Column<FailureRow>[] = [
+  { title: 'TARGET', minWidth: 24, cell: qualifiedName },
+  { title: 'REASON', minWidth: 12, cell: ({ reason }) => ({ text: reason, tone: 'bad' }) },
+  { title: 'MESSAGE', from: 60, cell: ({ message }) => message },
+]
+const LIST = {
+  id: ({ place }: FailureRow) => `${place.page}/${place.index}`,
+  text: (row: FailureRow) => `${row.resource} ${qualifiedName(row)} ${row.reason} ${row.message}`,
+}
+
+export function FailuresScreen({ of }: { of: CachedBatch }): ReactElement {
+  const shell = useShell()
+  const cached = useBatch(of)
+  const { session, batch } = cached
+  const { work, targets, phase } = batch.status
+  const { retry } = useSteering(cached)
+  const last = useRef<{ progress: string; rows: FailureRow[] }>(undefined)
+
+  async function read(): Promise<FailureRow[]> {
+    const progress = [work?.round, targets?.failed, phase].join()
+    if (last.current?.progress !== progress) last.current = { progress, rows: await listFailures(session, batch) }
+    return last.current.rows
+  }
+
+  const { value: rows, error } = useLoad(read, { everyMs: POLL_MS })
+  const list = useList(rows ?? NO_ROWS, LIST)
+  const { chosen } = list
+  const open = {
+    keys: ['enter'],
+    label: 'open',
+    help: "Show the target's change, Events and logs",
+    run: () => chosen && shell.open(chosen.name, <TargetScreen of={cached} place={chosen.place} />),
+  }
+  const failed = targets?.failed ?? 0
+  const capped = failed > MAX_FAILURE_ROWS ? `; the first ${formatCount(MAX_FAILURE_ROWS)} are here` : ''
+  const unread = error ? `The failures cannot be read: ${error}` : 'Reading the failures…'
+  return (
+    <Screen keys={list.withKeys([open, ...retry])} list={list} badge={<PhaseBadge batch={batch} />}>
+      <Table
+        title="Failures"
+        note={formatCount(failed) + capped}
+        list={list}
+        columns={COLUMNS}
+        empty={rows && !error ? 'No target has failed in this round.' : unread}
+      />
+      {chosen && (
+        <Detail title={`${qualifiedName(chosen)} (${chosen.resource})`} text={`${chosen.reason}: ${chosen.message}`} />
+      )}
+    </Screen>
+  )
+}
