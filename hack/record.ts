@@ -1,4 +1,4 @@
-// Makes docs/demo.svg from a real migration on the test cluster: hack/run hack/record.ts
+// Makes docs/demo.svg from a real rollout in waves on the test cluster: hack/run hack/record.ts
 import { borrowCluster, clusterScript, run } from './lib/cluster.ts'
 import { deploy } from './lib/deploy.ts'
 import { withCluster } from './lib/lock.ts'

@@ -4,15 +4,17 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { api } from '../../test/support/api.ts'
 import { cleanUpOnSignal, onCleanup, openScope } from '../../test/support/cleanup.ts'
-import { createNamespaces } from '../../test/support/objects.ts'
+import { eventually } from '../../test/support/eventually.ts'
+import { createForTest } from '../../test/support/objects.ts'
 import { batchPath } from '../../test/support/plugin.ts'
 import { KEY, openTerminal, type Terminal } from '../../test/support/terminal.ts'
-import { createWidgets } from '../../test/support/widgets.ts'
+import { createWorkload, IDLE, restartedAt } from '../../test/support/workloads.ts'
 import { root } from './files.ts'
 import { DARK, type Shot, shoot, toSvg } from './terminal-svg.ts'
 
-const COUNT = 2000
-const NAME = 'shop'
+const NAME = 'restart-shop'
+const WAVES = { dev: ['cart', 'web'], staging: ['cart', 'web'], prod: ['api', 'cart', 'search', 'web'] }
+const READY_AFTER_2S = `${IDLE}; setTimeout(() => require('net').createServer().listen(8080), 2000)`
 const SIZE = { columns: 106, rows: 26 }
 const SHOT_MS = 120
 /** A wait in which nothing moves is cut to this. */
@@ -48,26 +50,30 @@ async function typeSlowly(terminal: Terminal, keys: string, gapMs: number): Prom
 }
 
 async function record(): Promise<void> {
-  const namespaces = await createNamespaces(3, 'team')
-  const widgets = await createWidgets({ group: 'shop.example.com' })
-  await widgets.create(COUNT, (index) => namespaces[index % namespaces.length] as string)
-  await widgets.store('v1beta2')
+  const paths: string[] = []
+  for (const [stage, names] of Object.entries(WAVES)) {
+    await createForTest('/api/v1/namespaces', { metadata: { name: `shop-${stage}`, labels: { team: 'shop' } } })
+    for (const name of names)
+      paths.push(await createWorkload(`shop-${stage}`, 'deployments', name, { script: READY_AFTER_2S }))
+  }
+  for (const path of paths) await eventually(`${path} to start`, async () => (await api.get(path)).status.readyReplicas)
   onCleanup(() => api.delete(batchPath(NAME)))
 
   const terminal = openTerminal(['sh', '-i'], { ...SIZE, env: { PS1: '$ ' } })
   await terminal.sees(/^\$/)
   const finish = film(terminal)
-  const flags = `--max-parallel 2 --page-size 200 --settle 0s --name ${NAME}`
-  await typeSlowly(terminal, `kubectl concur migrate --group ${widgets.group} ${flags}${KEY.enter}`, 25)
-  await terminal.sees(/\[y\/N\]/)
+  const waves = Object.keys(WAVES).map((stage) => `shop-${stage}`)
+  const flags = `--waves namespace=${waves} --between-waves 5s --max-parallel 2 --name ${NAME}`
+  await typeSlowly(terminal, `kubectl concur restart deploy --namespace-selector team=shop ${flags}${KEY.enter}`, 25)
+  await terminal.sees(/\[y\/N/)
   await sleep(MAX_STILL_MS)
   await typeSlowly(terminal, `y${KEY.enter}`, 300)
-  await terminal.sees(/Pages [1-9]\d* of/)
-  await typeSlowly(terminal, '++', 700)
+  await terminal.sees(/Waves 3 of 3/, 300_000)
+  await typeSlowly(terminal, '+', 700)
   await terminal.sees(/succeeded in[\s\S]*\n\$/, 300_000)
   await sleep(2 * SHOT_MS)
 
-  if ((await widgets.inEtcd()).v1beta2 !== COUNT) throw new Error('the migration left objects in the old version')
+  for (const path of paths) if (!(await restartedAt(path))) throw new Error(`${path} was not restarted`)
   writeFileSync(join(root, 'docs/demo.svg'), finish())
   console.log('Wrote docs/demo.svg')
 }

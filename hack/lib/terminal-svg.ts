@@ -1,4 +1,4 @@
-import type { IBufferCell, Terminal } from '@xterm/headless'
+import type { Terminal } from '@xterm/headless'
 
 export interface Theme {
   background: string
@@ -12,6 +12,7 @@ export interface Shot {
 }
 
 export const DARK: Theme = { background: '#16181d', foreground: '#d8dee9' }
+export const LIGHT: Theme = { background: '#ffffff', foreground: '#1f2328' }
 
 const CELL = { width: 8.43, height: 17 }
 const MARGIN = 12
@@ -22,9 +23,8 @@ const px = (cells: number): number => Number((cells * CELL.width).toFixed(1))
 const escaped = (text: string): string => text.replace(/[&<>]/g, (char) => `&#${char.charCodeAt(0)};`)
 
 /** The screens use only the colour cube and the greys of the 256 colours. */
-function colourOf(cell: IBufferCell): string | undefined {
-  const index = cell.getFgColor()
-  if (!cell.isFgPalette() || index < 16) return undefined
+function colourOf(index: number, isInPalette: boolean): string | undefined {
+  if (!isInPalette || index < 16) return undefined
   const level = (unit: number): number | undefined =>
     index > 231 ? 8 + (index - 232) * 10 : CUBE[Math.floor((index - 16) / unit) % 6]
   return `rgb(${[36, 6, 1].map(level)})`
@@ -33,27 +33,31 @@ function colourOf(cell: IBufferCell): string | undefined {
 export function shoot(terminal: Terminal, theme: Theme): string[] {
   const { active } = terminal.buffer
   return Array.from({ length: terminal.rows }, (_, row) => {
-    const runs: { at: number; cells: number; text: string; style: string; inverse: boolean }[] = []
+    const runs: { at: number; cells: number; text: string; style: string; ground?: string }[] = []
     for (let at = 0; at < terminal.cols; at++) {
       const cell = active.getLine(active.baseY + row)?.getCell(at)
       if (!cell?.getWidth()) continue
-      const inverse = Boolean(cell.isInverse())
-      const fill = inverse ? theme.background : colourOf(cell)
+      const [fore, back] = [
+        colourOf(cell.getFgColor(), cell.isFgPalette()),
+        colourOf(cell.getBgColor(), cell.isBgPalette()),
+      ]
+      const [fill, ground] = cell.isInverse() ? [back ?? theme.background, fore ?? theme.foreground] : [fore, back]
       const style = (fill ? ` fill="${fill}"` : '') + (cell.isBold() ? ' font-weight="bold"' : '')
-      if (runs.at(-1)?.style !== style) runs.push({ at, cells: 0, text: '', style, inverse })
+      if (runs.at(-1)?.style !== style || runs.at(-1)?.ground !== ground)
+        runs.push({ at, cells: 0, text: '', style, ground })
       const run = runs.at(-1) as (typeof runs)[number]
       run.text += cell.getChars() || ' '
       run.cells += cell.getWidth()
     }
     return runs
-      .map(({ at, cells, text, style, inverse }) => {
-        const ground = inverse ? `<rect x="${px(at)}" width="${px(cells)}" height="${CELL.height}"/>` : ''
+      .map(({ at, cells, text, style, ground }) => {
+        const rect = ground ? `<rect x="${px(at)}" width="${px(cells)}" height="${CELL.height}" fill="${ground}"/>` : ''
         const shown = text.trim()
         const before = text.length - text.trimStart().length
         const length = px(cells - (text.length - shown.length))
         // textLength keeps the columns in line whichever font the reader has.
         const place = `x="${px(at + before)}" y="13" textLength="${length}" lengthAdjust="spacingAndGlyphs"`
-        return ground + (shown && `<text ${place}${style}>${escaped(shown).replaceAll(' ', '\u00a0')}</text>`)
+        return rect + (shown && `<text ${place}${style}>${escaped(shown).replaceAll(' ', '\u00a0')}</text>`)
       })
       .join('')
   })
