@@ -39,7 +39,7 @@ export async function answerMs(terminal, key) {
       .rows()
       .find((row) => row.includes('│ › '))
       ?.match(/(batch|page|job)-\d+/g)
-      .at(-1)
+      ?.at(-1)
   const before = chosen()
   const started = performance.now()
   terminal.type(key)
