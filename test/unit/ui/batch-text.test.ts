@@ -4,7 +4,6 @@ import { commandsFor } from '../../../src/ui/commands.ts'
 import { eventPrinter } from '../../../src/ui/plain.ts'
 import { dryRunLines, resultLines } from '../../../src/ui/result-text.ts'
 import { listRows, statusLines } from '../../../src/ui/status-text.ts'
-import { openScreen } from './harness.ts'
 import { sampleBatch, sampleSession } from './samples.ts'
 
 const test = suite("a batch's text")
@@ -45,13 +44,6 @@ test('undo is offered where a wait failed, though no target counts as changed', 
 
   assert.match(text({ wait: true }), /To undo it/)
   assert.doesNotMatch(text(undefined), /To undo it/)
-})
-
-test("the live view shows the server's warnings beside the failures", async () => {
-  const { batches, text } = await openScreen('live', [{ failedPages: [1] }])
-  batches[0].status.warnings = [{ reason: 'Warning', message: 'v1 is deprecated', count: 3, examples: ['a/b'] }]
-
-  assert.match(text(100, 40), /Failures and warnings[\s\S]*✗[\s\S]*! +3 v1 is deprecated/)
 })
 
 test('plain lines name each stalled object once', () => {

@@ -2,7 +2,6 @@ import assert from 'node:assert/strict'
 import { suite } from 'uvu'
 import { createMetrics } from '../../../src/coordinator/metrics.ts'
 import { orderFields } from '../../../src/ui/order-text.ts'
-import { openScreen } from './harness.ts'
 import { sampleBatch } from './samples.ts'
 
 const test = suite('what is shown of waves')
@@ -14,13 +13,6 @@ test('a long list of waves keeps its first and its last, and still adds up', () 
 
   assert.equal(lines.length, 20)
   assert.deepEqual(lines.slice(-3), ['    2  w17', '1,962  in 981 other waves', '    2  w999'])
-})
-
-test("the live view names the wave, and escapes a cell's control characters", async () => {
-  const { batches, text } = await openScreen('live', [{}])
-  batches[0].status.wave = { ...wave, name: 'a\u001b[2Jb' }
-
-  assert.match(text(120, 40), /wave 1 of 3: a\\x1b\[2Jb/)
 })
 
 test('the metrics give the wave and the end of the soak until the batch ends, and no name', async () => {

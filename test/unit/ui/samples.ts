@@ -25,6 +25,7 @@ export interface Sample {
   message?: string
   blocked?: string
   task?: Partial<Task>
+  status?: Partial<Batch['status']>
   /** Its plan and checkpoints are stored too, which takes time. */
   hasRecords?: boolean
 }
@@ -96,6 +97,7 @@ export function sampleBatch(sample: Sample = {}): Batch {
         settled,
         causes: [],
       },
+      ...sample.status,
     },
   } as Batch
 }

@@ -100,6 +100,16 @@ test('the live view leads with the objects, and tells everything in words and sh
     assert.match(screen, part)
 })
 
+test("the live view names the wave as text, and shows the server's warnings beside the failures", async () => {
+  const wave = { number: 1, total: 3, name: 'a\x1b[2Jb' }
+  const warnings = [{ reason: 'Warning', message: 'v1 is deprecated', count: 3, examples: ['a/b'] }]
+  const { sees } = await openScreen('live', [{ failedPages: [1], status: { wave, warnings } }], {
+    columns: 120,
+    rows: 40,
+  })
+  await sees(/wave 1 of 3: a\\x1b\[2Jb[\s\S]*Failures and warnings[\s\S]*✗[\s\S]*! +3 v1 is deprecated/)
+})
+
 test('at 40x10 it still has the context, the progress, the failures and the way out', async () => {
   const { sees } = await openScreen('live', [{ failedPages: [2], hasRecords: true }], { columns: 40, rows: 10 })
   await sees(/prod-eu[\s\S]*67%[\s\S]*job-3170[\s\S]*Forbidden[\s\S]*\? help {2}q detach$/)
