@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { atMost, rounds } from './support/figures.ts'
+import { atMost, figure, median, rounds } from './support/figures.ts'
 import { cpuSeconds } from './support/processes.ts'
 import { answerMs, bundleProgram, openStage } from './support/tui.ts'
 
@@ -49,7 +49,7 @@ async function measure(program, scene, size, smoke) {
   const idle = ((cpuMs(terminal.pid()) - before) * 100) / idleMs
   terminal.type('q')
   await terminal.exited
-  return { slowest: Math.max(...times), idle }
+  return { usual: median(times), slowest: Math.max(...times), idle }
 }
 
 export default async function ({ smoke }) {
@@ -60,8 +60,9 @@ export default async function ({ smoke }) {
       const runs = []
       for (let round = 0; round < rounds(smoke); round++) runs.push(await measure(program, scene, size, smoke))
       const title = `TUI, ${scene.name}, at ${size.columns}x${size.rows}`
-      const [slowest, idle] = ['slowest', 'idle'].map((key) => runs.map((run) => run[key]))
+      const [usual, slowest, idle] = ['usual', 'slowest', 'idle'].map((key) => runs.map((run) => run[key]))
       results.push(
+        figure(`${title}: the median key`, usual, ' ms'),
         atMost(`${title}: the slowest key`, slowest, limitMs, ' ms'),
         atMost(`${title}: idle, with its clocks ticking`, idle, 2, '% of a core'),
       )

@@ -25,6 +25,8 @@ export async function showFullScreen(streams: Streams, app: ReactElement): Promi
     interactive: true,
     alternateScreen: true,
     incrementalRendering: true,
+    // At Ink's default of 30, a key that is held down would wait for its frame. The cluster's changes are throttled anyway.
+    maxFps: 60,
     exitOnCtrlC: false,
     patchConsole: false,
   })
