@@ -48,7 +48,13 @@ export function summarizePlan(planned: PlannedBatch, { unattended }: Audience = 
     ['Action', [describeRequest(spec), ...describeDetail(spec)].join(' ')],
     ['Options', ...optionLines(spec)],
     ['Change', ...changeLines(planned, unattended)],
-    ['Selection', ...selectionLines(spec)],
+    [
+      'Selection',
+      ...selectionLines(
+        spec,
+        plan.header.resources.some(({ namespaced }) => namespaced),
+      ),
+    ],
     ['Targets', formatCount(targets) + found, ...firstTargetLines(plan)],
     ['Types', ...breakdown(plan.byResource, 'type')],
     ['Namespaces', ...breakdown(plan.byNamespace, 'namespace')],

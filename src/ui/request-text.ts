@@ -23,15 +23,15 @@ export function describeDetail(spec: BatchSpec): string[] {
   return [findAction(spec).detail, manager].filter((part): part is string => Boolean(part))
 }
 
-/** The selection, as its flags. */
-export function selectionLines(spec: BatchSpec): string[] {
+/** The selection, as its flags. Types that are not namespaced ignore the context's namespace, which the spec has all the same. */
+export function selectionLines(spec: BatchSpec, isNamespaced = true): string[] {
   if (!selectsObjects(spec)) return []
   const { targets } = spec
   const flag = (name: string, value?: string): string | undefined => value && `${name} ${shellWord(value)}`
   const words = [
     targets.names && firstFew(targets.names, MAX_NAMES),
     targets.list && 'the rows of --targets-from',
-    targets.allNamespaces ? '-A' : flag('-n', targets.namespaces?.join()),
+    targets.allNamespaces ? '-A' : isNamespaced && flag('-n', targets.namespaces?.join()),
     flag('--namespace-selector', targets.namespaceSelector),
     flag('--namespace-regex', targets.namespaceRegex),
     flag('--exclude-namespace', targets.excludeNamespaces?.join()),
