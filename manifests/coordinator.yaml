@@ -24,6 +24,8 @@ metadata:
   labels:
     app.kubernetes.io/managed-by: concur
     app.kubernetes.io/name: concur-coordinator
+  annotations:
+    concur.dev/image: localhost/concur:dev
 spec:
   replicas: 2
   selector:

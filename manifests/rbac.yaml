@@ -8,6 +8,57 @@ metadata:
   namespace: concur-system
 ---
 apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: concur-coordinator
+  labels:
+    app.kubernetes.io/managed-by: concur
+  namespace: concur-system
+rules:
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - get
+  - create
+  - update
+- apiGroups:
+  - ""
+  resources:
+  - configmaps
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+- apiGroups:
+  - apps
+  resources:
+  - deployments
+  resourceNames:
+  - concur-coordinator
+  verbs:
+  - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: concur-coordinator
+  labels:
+    app.kubernetes.io/managed-by: concur
+  namespace: concur-system
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: concur-coordinator
+subjects:
+- kind: ServiceAccount
+  namespace: concur-system
+  name: concur-coordinator
+---
+apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: concur-coordinator
@@ -100,39 +151,6 @@ subjects:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
-  name: concur-coordinator
-  labels:
-    app.kubernetes.io/managed-by: concur
-  namespace: concur-system
-rules:
-- apiGroups:
-  - coordination.k8s.io
-  resources:
-  - leases
-  verbs:
-  - get
-  - create
-  - update
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: concur-coordinator
-  labels:
-    app.kubernetes.io/managed-by: concur
-  namespace: concur-system
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: Role
-  name: concur-coordinator
-subjects:
-- kind: ServiceAccount
-  namespace: concur-system
-  name: concur-coordinator
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
   name: concur-info
   namespace: concur-system
   labels:
@@ -150,6 +168,14 @@ rules:
   - coordination.k8s.io
   resources:
   - leases
+  resourceNames:
+  - concur-coordinator
+  verbs:
+  - get
+- apiGroups:
+  - apps
+  resources:
+  - deployments
   resourceNames:
   - concur-coordinator
   verbs:

@@ -33,6 +33,10 @@ export const ANNOTATIONS = {
   cluster: 'concur.dev/cluster',
   /** On the Lease: the leader's version. */
   release: 'concur.dev/release',
+  /** On the coordinator's Deployment: its image as concur wrote it, to tell when another tool has replaced that. */
+  image: 'concur.dev/image',
+  /** On what the Helm chart keeps at "helm uninstall": concur's own `uninstall` may then remove it. */
+  chart: 'concur.dev/kept-by-chart',
   releasedAt: 'concur.dev/released-at',
   subject: 'concur.dev/subject',
   targets: 'concur.dev/targets',

@@ -1,3 +1,4 @@
+import { readImageReplacement } from '../api/deployed-image.ts'
 import { ANNOTATIONS, COORDINATOR, INFO_ROLE, SYSTEM_NAMESPACE } from '../api/names.ts'
 import { RELEASE } from '../api/release.ts'
 import { ignoring } from '../api/requests.ts'
@@ -7,6 +8,7 @@ import type { Kube } from '../kube/client.ts'
 import { ApiError, isForbidden, isNotFound } from '../kube/errors.ts'
 import type { KubeObject } from '../kube/objects.ts'
 import { resourcePath } from '../kube/paths.ts'
+import { firstFew, plural } from '../text/count.ts'
 
 export interface Coordinator {
   release?: string
@@ -28,13 +30,21 @@ function ifReadable<T>(request: Promise<T>): Promise<T | undefined> {
 
 export async function readSettings(kube: Kube): Promise<Settings | undefined> {
   const path = resourcePath(CONFIG_MAPS, { namespace: SYSTEM_NAMESPACE, name: SETTINGS_NAME })
-  const configMap = await ifReadable(kube.request<{ data?: Record<string, string> }>({ path }))
+  const [configMap, replaceImage] = await Promise.all([
+    ifReadable(kube.request<{ data?: Record<string, string> }>({ path })),
+    readImageReplacement(kube),
+  ])
   try {
-    return configMap && parseSettings(configMap)
+    return configMap && replaceImage(parseSettings(configMap))
   } catch {
     // Install must still be able to replace settings that are invalid.
     return undefined
   }
+}
+
+export function describeSettings({ image, maxRunningJobs, namespaces }: Settings): string {
+  const where = namespaces ? `, for batches in ${firstFew(namespaces, 10)}` : ''
+  return `image ${image}, at most ${plural(maxRunningJobs, 'Job')} at once${where}`
 }
 
 export async function readCoordinator(kube: Kube): Promise<Coordinator> {

@@ -21,7 +21,7 @@ import { JOB_UID_LABEL, type Pod, podState } from './pod-state.ts'
 /** No request is retried: the engine tries again by itself, from a fresh snapshot. */
 export const ONE_TRY = { retries: 0, timeoutMs: 35_000 }
 
-export function jobLauncher(kube: Kube, store: Store, settings: () => Settings): Launcher {
+export function jobLauncher(kube: Kube, store: Store, settings: () => Settings, namespaces?: string[]): Launcher {
   const send = (method: string, path: string, body?: object, contentType?: string): Promise<KubeObject> =>
     kube.request({ ...ONE_TRY, method, path, body, contentType, metadataOnly: true })
   const jobPath = (attempt: Attempt): string =>
@@ -49,7 +49,7 @@ export function jobLauncher(kube: Kube, store: Store, settings: () => Settings):
         return () => unsynced.delete(watch) && !unsynced.size && watcher.onSynced?.()
       }
       await Promise.all([
-        watchJobs(kube, watcher, awaitSync),
+        watchJobs(kube, namespaces, watcher, awaitSync),
         ...[CLUSTER_ROLES, ROLES].map((type) => watchGrants(kube, type, { ...watcher, onSynced: awaitSync() })),
       ])
     },

@@ -4,9 +4,9 @@ import type { Problem } from '../api/status.ts'
 import type { Job, LaunchWatcher } from '../engine/launcher.ts'
 import type { Kube } from '../kube/client.ts'
 import type { KubeObject } from '../kube/objects.ts'
-import { type Resource, resourcePath } from '../kube/paths.ts'
+import { resourcePath } from '../kube/paths.ts'
 import { pause } from '../kube/waiting.ts'
-import { watchCollection } from '../kube/watch.ts'
+import { watchNamespaces } from '../kube/watch.ts'
 import { JOB_UID_LABEL, mayHideEviction, type Pod, type PodState, podState } from './pod-state.ts'
 
 export interface KubeJob extends KubeObject {
@@ -34,7 +34,12 @@ export function hasFinalCondition({ status }: KubeJob): boolean {
 }
 
 /** Joins the watches of Jobs and of their pods into the engine's view of each Job, and keeps nothing else of them. */
-export async function watchJobs(kube: Kube, watcher: LaunchWatcher, awaitSync: () => () => void): Promise<void> {
+export async function watchJobs(
+  kube: Kube,
+  namespaces: string[] | undefined,
+  watcher: LaunchWatcher,
+  awaitSync: () => () => void,
+): Promise<void> {
   const { signal, onTrouble } = watcher
   const jobs = new Map<string, WatchedJob>()
   /** By `podsKey`, then by the pod's UID. */
@@ -152,10 +157,20 @@ export async function watchJobs(kube: Kube, watcher: LaunchWatcher, awaitSync: (
   const timer = setInterval(() => {
     for (const job of jobs.values()) checkEvents(job).catch((error: Error) => onTrouble?.(error))
   }, EVENT_CHECK_MS)
-  const options = (type: Resource) => ({ path: resourcePath(type), labelSelector: LABELS.task, signal, onTrouble })
+  const options = { labelSelector: LABELS.task, signal, onTrouble }
   await Promise.all([
-    watchCollection(kube, { ...options(JOBS), onSynced: awaitSync(), onObject: setJob, onDelete: deleteJob }),
-    watchCollection(kube, { ...options(PODS), onSynced: awaitSync(), onObject: setPod, onDelete: deletePod }),
+    watchNamespaces(kube, JOBS, namespaces, {
+      ...options,
+      onSynced: awaitSync(),
+      onObject: setJob,
+      onDelete: deleteJob,
+    }),
+    watchNamespaces(kube, PODS, namespaces, {
+      ...options,
+      onSynced: awaitSync(),
+      onObject: setPod,
+      onDelete: deletePod,
+    }),
   ]).finally(() => clearInterval(timer))
 }
 

@@ -1,10 +1,11 @@
 import { hostname } from 'node:os'
 import { pino } from 'pino'
+import { readImageReplacement } from '../api/deployed-image.ts'
 import { SYSTEM_NAMESPACE } from '../api/names.ts'
 import { PROBE_PORT } from '../api/pod.ts'
 import { RELEASE } from '../api/release.ts'
 import { CONFIG_MAPS } from '../api/resources.ts'
-import { parseSettings, SETTINGS_NAME, type Settings } from '../api/settings.ts'
+import { NAMESPACES_VARIABLE, parseSettings, SETTINGS_NAME, type Settings } from '../api/settings.ts'
 import type { Cache } from '../engine/cache.ts'
 import { runEngine } from '../engine/loop.ts'
 import { DEFAULT_DEADLINES } from '../engine/snapshot.ts'
@@ -32,6 +33,7 @@ export async function main(env: NodeJS.ProcessEnv): Promise<number> {
     startMs: Number(env.CONCUR_START_DEADLINE_MS) || DEFAULT_DEADLINES.startMs,
     submitMs: Number(env.CONCUR_SUBMIT_DEADLINE_MS) || DEFAULT_DEADLINES.submitMs,
   }
+  const namespaces = env[NAMESPACES_VARIABLE]?.split(',')
   let settings: (() => Settings) | undefined
   let leaderCache: Cache | undefined
   const metrics = createMetrics(
@@ -47,10 +49,10 @@ export async function main(env: NodeJS.ProcessEnv): Promise<number> {
 
   async function lead(kube: Kube, latest: () => Settings, signal: AbortSignal): Promise<void> {
     log.info('leading')
-    const store = clusterStore(kube, ONE_TRY)
+    const store = clusterStore(kube, ONE_TRY, namespaces)
     await runEngine({
       store,
-      launcher: jobLauncher(kube, store, latest),
+      launcher: jobLauncher(kube, store, latest, namespaces),
       limits: () => ({ ...deadlines, maxRunningJobs: latest().maxRunningJobs }),
       signal,
       onError,
@@ -87,11 +89,12 @@ export async function main(env: NodeJS.ProcessEnv): Promise<number> {
 }
 
 /** Resolves once there are valid settings. A later edit that is not valid leaves the last good ones in force. */
-function watchSettings(
+async function watchSettings(
   kube: Kube,
   signal: AbortSignal,
   onError: (error: Error) => void,
 ): Promise<(() => Settings) | undefined> {
+  const replaceImage = await readImageReplacement(kube)
   let latest: Settings
   return new Promise((resolve, reject) => {
     watchCollection<{ data?: Record<string, string> }>(kube, {
@@ -100,7 +103,7 @@ function watchSettings(
       signal,
       onObject(configMap) {
         try {
-          latest = parseSettings(configMap)
+          latest = replaceImage(parseSettings(configMap))
           resolve(() => latest)
         } catch (error) {
           onError(error as Error)

@@ -1,7 +1,7 @@
 import { ANNOTATIONS, COORDINATOR, MANAGED, SYSTEM_NAMESPACE } from '../api/names.ts'
 import { CONTAINER_SECURITY, LINUX_NODES, NODE, POD_SECURITY, PROBE_PORT } from '../api/pod.ts'
 import type { OwnObject } from '../api/rbac.ts'
-import type { Settings } from '../api/settings.ts'
+import { NAMESPACES_VARIABLE, type Settings } from '../api/settings.ts'
 
 const RESOURCES = { requests: { cpu: '100m', memory: '128Mi' }, limits: { cpu: '1', memory: '512Mi' } }
 const SPREAD_OVER_NODES = { maxSkew: 1, topologyKey: 'kubernetes.io/hostname', whenUnsatisfiable: 'ScheduleAnyway' }
@@ -10,6 +10,7 @@ export function coordinatorDeployment({
   image,
   release,
   podSettings,
+  namespaces,
   coordinatorPodSettings: own = {},
 }: Settings): OwnObject {
   const selector = { matchLabels: { 'app.kubernetes.io/name': COORDINATOR } }
@@ -20,6 +21,7 @@ export function coordinatorDeployment({
     image,
     imagePullPolicy: 'IfNotPresent',
     command: [NODE, '--max-semi-space-size=4', '/app/coordinator.mjs'],
+    env: namespaces && [{ name: NAMESPACES_VARIABLE, value: namespaces.join(',') }],
     ports: [{ name: 'metrics', containerPort: PROBE_PORT }],
     // The startup probe avoids /readyz, since a restart cannot fix settings that are missing or damaged.
     startupProbe: { ...probe('/healthz'), periodSeconds: 1, failureThreshold: 120 },
@@ -31,7 +33,7 @@ export function coordinatorDeployment({
   return {
     apiVersion: 'apps/v1',
     kind: 'Deployment',
-    metadata: { name: COORDINATOR, namespace: SYSTEM_NAMESPACE, labels },
+    metadata: { name: COORDINATOR, namespace: SYSTEM_NAMESPACE, labels, annotations: { [ANNOTATIONS.image]: image } },
     spec: {
       replicas: 2,
       selector,

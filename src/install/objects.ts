@@ -25,9 +25,9 @@ export function installObjects(settings: Settings): OwnObject[] {
   return [
     namespace(SYSTEM_NAMESPACE, { 'pod-security.kubernetes.io/enforce': 'restricted' }),
     namespace(DEFAULT_BATCH_NAMESPACE),
-    ...policyObjects(),
+    ...policyObjects(settings.namespaces),
     batchCrd(),
-    ...rbacObjects(),
+    ...rbacObjects(settings.namespaces),
     {
       apiVersion: 'v1',
       kind: 'ConfigMap',
@@ -38,18 +38,20 @@ export function installObjects(settings: Settings): OwnObject[] {
   ]
 }
 
-/** What is not given stays as it was installed, so that a repeated install changes nothing. */
+/** What is not given stays as it was installed, so that a repeated install changes nothing. No namespaces mean all. */
 export function nextSettings(installed: Settings = DEFAULT_SETTINGS, given: Partial<Settings> = {}): Settings {
   // An image that is tagged with its release moves on with the release.
   const image = installed.image.endsWith(`:v${installed.release}`)
     ? installed.image.replace(/[^:]*$/, `v${RELEASE}`)
     : installed.image
   const coordinatorPodSettings = given.coordinatorPodSettings ?? installed.coordinatorPodSettings
+  const namespaces = given.namespaces ?? installed.namespaces
   return {
     ...DEFAULT_SETTINGS,
     image: given.image ?? image,
     maxRunningJobs: given.maxRunningJobs ?? installed.maxRunningJobs,
     podSettings: given.podSettings ?? installed.podSettings,
     ...(coordinatorPodSettings && { coordinatorPodSettings }),
+    ...(namespaces?.length && { namespaces }),
   }
 }

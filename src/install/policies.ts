@@ -4,6 +4,7 @@ import type { OwnObject } from '../api/rbac.ts'
 import { ROLES } from '../api/resources.ts'
 import { LEDGER_NAME } from '../records/ledger.ts'
 
+export const AUTHORS_POLICY = 'concur-batch-authors'
 const API_VERSION = 'admissionregistration.k8s.io/v1'
 
 const matching = (group: string, resources: string[], operations: string[]): object => ({
@@ -28,6 +29,9 @@ const isOurs = (object: string): string =>
 const IS_COORDINATOR = `request.userInfo.username == 'system:serviceaccount:${SYSTEM_NAMESPACE}:${COORDINATOR}'`
 const IS_LEDGER = `request.resource.resource == 'configmaps' && request.namespace == '${SYSTEM_NAMESPACE}' && request.name == '${LEDGER_NAME}'`
 
+/** The garbage collector edits finalizers, and may not create Jobs. */
+const SAME_SPEC = 'oldObject != null && object.spec == oldObject.spec'
+
 const submitter = (object: string): string =>
   `${object}.metadata.?annotations[?'${ANNOTATIONS.submittedBy}'].orValue('')`
 
@@ -46,15 +50,22 @@ function boundPolicy(name: string, spec: object): OwnObject[] {
   ]
 }
 
-export function policyObjects(): OwnObject[] {
+/** Elsewhere a Batch would wait for ever, with no coordinator to say why. */
+const confinedTo = (list: string): object =>
+  validation(
+    `concur runs batches only in these namespaces: ${list}`,
+    SAME_SPEC,
+    `request.namespace in '${list}'.split(',')`,
+  )
+
+export function policyObjects(namespaces?: string[]): OwnObject[] {
   return [
-    ...boundPolicy('concur-batch-authors', {
+    ...boundPolicy(AUTHORS_POLICY, {
       matchConstraints: constraints(matching(BATCHES.group, [BATCHES.plural], ['CREATE', 'UPDATE'])),
       validations: [
         validation(
           'a Batch runs Jobs, so only those who may create Jobs in this namespace may create or change one',
-          // The garbage collector edits finalizers, and may not create Jobs.
-          'oldObject != null && object.spec == oldObject.spec',
+          SAME_SPEC,
           "authorizer.group('batch').resource('jobs').namespace(request.namespace).check('create').allowed()",
         ),
         // The plugin trusts this name when it grants a batch's rights again. A restore from backup must keep it.
@@ -64,6 +75,7 @@ export function policyObjects(): OwnObject[] {
           `oldObject != null && ${submitter('object')} == ${submitter('oldObject')}`,
           "authorizer.group('').resource('users').check('impersonate').allowed()",
         ),
+        ...(namespaces ? [confinedTo(namespaces.join(','))] : []),
       ],
     }),
     ...boundPolicy('concur-coordinator-limits', {

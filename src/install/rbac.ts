@@ -10,10 +10,36 @@ import {
   type Subject,
   serviceAccountSubject,
 } from '../api/rbac.ts'
-import { CLUSTER_ROLES, CONFIG_MAPS, EVENTS, JOBS, LEASES, PODS, ROLES, SECRETS } from '../api/resources.ts'
+import {
+  CLUSTER_ROLES,
+  CONFIG_MAPS,
+  DEPLOYMENTS,
+  EVENTS,
+  JOBS,
+  LEASES,
+  PODS,
+  ROLES,
+  SECRETS,
+} from '../api/resources.ts'
 import { SETTINGS_NAME } from '../api/settings.ts'
 
 const READ = ['get', 'list', 'watch']
+
+/** The name of the Role and RoleBinding that a confined coordinator has in each of its namespaces. */
+export const CONFINED_ROLE = `${COORDINATOR}-batches`
+
+const RECORD_RULE = rule(CONFIG_MAPS, [...READ, 'create', 'update'])
+const BATCH_RULES = [
+  rule(BATCHES, [...READ, 'patch', 'delete']),
+  rule(BATCHES, ['patch'], { subresource: 'status' }),
+  rule(JOBS, [...READ, 'create', 'patch', 'delete']),
+  rule(PODS, ['list', 'watch']),
+  RECORD_RULE,
+  rule(EVENTS, ['list', 'create']),
+]
+/** A batch's rights are revoked wherever its targets are, so even a confined coordinator has these everywhere. */
+const REVOKING_RULES = [ROLES, CLUSTER_ROLES].map((type) => rule(type, ['list', 'watch', 'delete']))
+const IMAGE_RULE = rule(DEPLOYMENTS, ['get'], { names: [COORDINATOR] })
 
 const aggregatedTo = (...roles: string[]): Record<string, string> => ({
   ...MANAGED,
@@ -25,28 +51,23 @@ function boundRole(metadata: Metadata, subject: Subject, rules: Rule[]): OwnObje
   return [created, binding(metadata, created, subject)]
 }
 
-export function rbacObjects(): OwnObject[] {
+export function rbacObjects(namespaces?: string[]): OwnObject[] {
   const coordinator = serviceAccountSubject(SYSTEM_NAMESPACE, COORDINATOR)
   const everyone = { apiGroup: ROLES.group, kind: 'Group', name: 'system:authenticated' }
   const clusterWide = { name: COORDINATOR, labels: MANAGED }
   const namespaced = { ...clusterWide, namespace: SYSTEM_NAMESPACE }
   return [
     { apiVersion: 'v1', kind: 'ServiceAccount', metadata: namespaced },
-    ...boundRole(clusterWide, coordinator, [
-      rule(BATCHES, [...READ, 'patch', 'delete']),
-      rule(BATCHES, ['patch'], { subresource: 'status' }),
-      rule(JOBS, [...READ, 'create', 'patch', 'delete']),
-      rule(PODS, ['list', 'watch']),
-      rule(CONFIG_MAPS, [...READ, 'create', 'update']),
-      rule(EVENTS, ['list', 'create']),
-      rule(ROLES, ['list', 'watch', 'delete']),
-      rule(CLUSTER_ROLES, ['list', 'watch', 'delete']),
-    ]),
-    ...boundRole(namespaced, coordinator, [rule(LEASES, ['get', 'create', 'update'])]),
+    ...(namespaces ?? []).flatMap((namespace) =>
+      boundRole({ name: CONFINED_ROLE, namespace, labels: MANAGED }, coordinator, BATCH_RULES),
+    ),
+    ...boundRole(namespaced, coordinator, [rule(LEASES, ['get', 'create', 'update']), RECORD_RULE, IMAGE_RULE]),
+    ...boundRole(clusterWide, coordinator, [...(namespaces ? [] : BATCH_RULES), ...REVOKING_RULES]),
     // Lets any user's plugin show the cap, and notice a coordinator that is absent or of another version.
     ...boundRole({ name: INFO_ROLE, namespace: SYSTEM_NAMESPACE, labels: MANAGED }, everyone, [
       rule(CONFIG_MAPS, ['get'], { names: [SETTINGS_NAME] }),
       rule(LEASES, ['get'], { names: [COORDINATOR] }),
+      IMAGE_RULE,
     ]),
     role({ name: 'concur-view', labels: aggregatedTo('view', 'edit', 'admin') }, [rule(BATCHES, READ)]),
     role({ name: 'concur-edit', labels: aggregatedTo('edit', 'admin') }, [

@@ -3,6 +3,7 @@ import { ApiError, ConfigError } from './errors.ts'
 import { wholeLines } from './lines.ts'
 import { type ListOptions, listChunks } from './list.ts'
 import type { KubeObject } from './objects.ts'
+import { type Resource, resourcePath } from './paths.ts'
 import { errorFromStatus, parseResponse, type Status, unexpectedResponse } from './status.ts'
 import { backoffMs, onAbort, pause } from './waiting.ts'
 
@@ -29,6 +30,26 @@ const MAX_BACKOFF_MS = 3000
 /** Resolves when the signal aborts or the client is closed, and rejects only when a callback throws. */
 export function watchCollection<T>(kube: Kube, options: WatchOptions<T>): Promise<void> {
   return new Watch(kube, options).run()
+}
+
+/** One watch in each of the namespaces or, without them, one of the whole cluster. It is synced when all are. */
+export async function watchNamespaces<T>(
+  kube: Kube,
+  type: Resource,
+  namespaces: (string | undefined)[] = [undefined],
+  { onSynced, ...options }: Omit<WatchOptions<T>, 'path'>,
+): Promise<void> {
+  const unsynced = new Set(namespaces)
+  const watch = (namespace: string | undefined): Promise<void> =>
+    watchCollection(kube, {
+      ...options,
+      path: resourcePath(type, { namespace }),
+      onSynced() {
+        unsynced.delete(namespace)
+        if (!unsynced.size) onSynced?.()
+      },
+    })
+  await Promise.all(namespaces.map(watch))
 }
 
 class Watch<T> {

@@ -9,7 +9,7 @@ import { ApiError } from '../kube/errors.ts'
 import { listAll } from '../kube/list.ts'
 import type { KubeObject } from '../kube/objects.ts'
 import { type Resource, resourcePath } from '../kube/paths.ts'
-import { watchCollection } from '../kube/watch.ts'
+import { watchCollection, watchNamespaces } from '../kube/watch.ts'
 import { RecordError } from '../records/codec.ts'
 import { decodeInput, encodeInput, UID_KEY } from '../records/input.ts'
 import { LEDGER_NAME, parseLedger } from '../records/ledger.ts'
@@ -31,8 +31,12 @@ function recordName({ namespace, name, uid }: BatchRef, id: string): { namespace
   return { namespace, name: `${name}-${uid.slice(0, 8)}-${id}` }
 }
 
-/** Batches as Batch resources, and records as ConfigMaps and Secrets that they own. */
-export function clusterStore(kube: Kube, options: Pick<Request, 'retries' | 'timeoutMs'> = {}): Store {
+/** Batches as Batch resources, and records as ConfigMaps and Secrets that they own. `namespaces` narrows the watches. */
+export function clusterStore(
+  kube: Kube,
+  options: Pick<Request, 'retries' | 'timeoutMs'> = {},
+  namespaces?: string[],
+): Store {
   const request = <T = KubeObject>(details: Request): Promise<T> => kube.request<T>({ ...options, ...details })
 
   async function put(type: Resource, metadata: V1ObjectMeta, content: object): Promise<string> {
@@ -70,9 +74,8 @@ export function clusterStore(kube: Kube, options: Pick<Request, 'retries' | 'tim
     },
 
     watchBatches({ namespace, name, onBatch, ...watcher }) {
-      return watchCollection<KubeObject>(kube, {
+      return watchNamespaces<KubeObject>(kube, BATCHES, namespace ? [namespace] : namespaces, {
         ...watcher,
-        path: batchPath({ namespace }),
         fieldSelector: name && `metadata.name=${name}`,
         onObject: (object) => onBatch(parseBatch(object)),
       })
@@ -121,9 +124,8 @@ export function clusterStore(kube: Kube, options: Pick<Request, 'retries' | 'tim
     },
 
     watchLiveRecords({ onRecord, ...watcher }) {
-      return watchCollection<ConfigMapOrSecret>(kube, {
+      return watchNamespaces<ConfigMapOrSecret>(kube, CONFIG_MAPS, namespaces, {
         ...watcher,
-        path: resourcePath(CONFIG_MAPS),
         labelSelector: LABELS.live,
         onObject({ metadata, binaryData }) {
           const batch = labelledBatch(metadata)

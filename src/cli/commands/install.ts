@@ -1,9 +1,12 @@
 import { expectWords } from '../../actions/command.ts'
+import { dnsLabel } from '../../api/fields.ts'
 import { MAX_RUNNING_JOBS } from '../../api/limits.ts'
+import { MAX_NAMESPACES } from '../../api/settings.ts'
 import { POD_SETTINGS_FLAG, readPodSettings } from '../../client/request/pod-settings.ts'
 import { plural } from '../../text/count.ts'
-import { integerFlag, millisecondsFlag, switchFlag, textFlag } from '../../text/flags.ts'
+import { integerFlag, millisecondsFlag, parsedFlag, switchFlag, textFlag } from '../../text/flags.ts'
 import { InputError } from '../../text/input-error.ts'
+import { quoted } from '../../text/safe.ts'
 import { writeLines } from '../../ui/terminal.ts'
 import { defineCommand } from '../command.ts'
 import { confirm } from '../confirm.ts'
@@ -13,6 +16,14 @@ import { withConnection } from '../hints.ts'
 import { kindAndName, toYamlStream } from '../output.ts'
 
 const TIMEOUT = millisecondsFlag({ describe: 'How long to wait (default 5m)' })
+
+function parseNamespaces(text: string): string[] {
+  const names = text === '*' ? [] : [...new Set(text.split(',').map((name) => name.trim()))]
+  const invalid = names.find((name) => !dnsLabel().safeParse(name).success)
+  if (invalid !== undefined) throw new InputError(`--namespaces: ${quoted(invalid)} cannot be a namespace's name`)
+  if (names.length > MAX_NAMESPACES) throw new InputError(`--namespaces takes at most ${MAX_NAMESPACES} names`)
+  return names
+}
 
 export const install = defineCommand({
   name: 'install',
@@ -24,11 +35,15 @@ export const install = defineCommand({
     }),
     'pod-settings': { ...POD_SETTINGS_FLAG, describe: "Defaults for every batch's pods" },
     'coordinator-pod-settings': { ...POD_SETTINGS_FLAG, describe: "The same fields, for the coordinator's pods" },
+    namespaces: parsedFlag(parseNamespaces, {
+      value: 'A,B',
+      describe: "Run only these namespaces' batches, with no right to create Jobs elsewhere; '*' for all again",
+    }),
     export: switchFlag({ describe: 'Print the objects, and install nothing' }),
     timeout: TIMEOUT,
   },
   async run(invocation, flags) {
-    const { readSettings } = await import('../../client/cluster-info.ts')
+    const { describeSettings, readSettings } = await import('../../client/cluster-info.ts')
     const { awaitCoordinator, install, SETUP_TIMEOUT_MS } = await import('../../client/setup/installation.ts')
     const { installObjects, nextSettings } = await import('../../install/objects.ts')
     expectWords(invocation, 0)
@@ -42,6 +57,7 @@ export const install = defineCommand({
       maxRunningJobs: flags['max-running-jobs'],
       podSettings,
       coordinatorPodSettings,
+      namespaces: flags.namespaces,
     }
     if (flags.export) {
       stdout.write(await toYamlStream(installObjects(nextSettings(undefined, wanted))))
@@ -56,9 +72,7 @@ export const install = defineCommand({
       (warning) => writeLines(stderr, [`Warning: ${withConnection(warning, invocation.given)}`]),
     )
     await awaitCoordinator(kube, flags.timeout || SETUP_TIMEOUT_MS)
-    writeLines(stdout, [
-      `concur ${settings.release} is ready in ${kube.context}: image ${settings.image}, at most ${plural(settings.maxRunningJobs, 'Job')} at once.`,
-    ])
+    writeLines(stdout, [`concur ${settings.release} is ready in ${kube.context}: ${describeSettings(settings)}.`])
     return EXIT.ok
   },
 })

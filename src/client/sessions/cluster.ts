@@ -10,6 +10,8 @@ import { readHeader } from '../../records/plan.ts'
 import type { Store } from '../../records/store.ts'
 import { putSurvivors } from '../../records/survivors.ts'
 import { clusterStore } from '../../store/cluster-store.ts'
+import { firstFew } from '../../text/count.ts'
+import { InputError } from '../../text/input-error.ts'
 import { removeDependents } from '../batches/remove.ts'
 import { coordinatorWarning, readSettings, whoAmI } from '../cluster-info.ts'
 import { NotInstalledError } from '../errors.ts'
@@ -53,7 +55,14 @@ export function clusterSession(kube: Kube, store: Store = clusterStore(kube)): S
     findClusterMismatch: async () => undefined,
 
     requireRunnable: (batch) => requireRunnable(batch),
-    requireBatchNamespace: async (namespace) => void (await readNamespaces(kube, [namespace], false)),
+    async requireBatchNamespace(namespace) {
+      const [settings] = await Promise.all([readSettings(kube), readNamespaces(kube, [namespace], false)])
+      if (!settings?.namespaces || settings.namespaces.includes(namespace)) return
+      throw new InputError(
+        `concur runs batches only in ${firstFew(settings.namespaces, 10)}, and not in ${namespace}`,
+        'Choose one with --batch-namespace. The targets may be anywhere.',
+      )
+    },
     permissionsToStart: ({ spec, name, batchNamespace, ownAccount }, reach) =>
       submissionNeeds(spec, batchNamespace, ownAccount ? workerRights(spec, name, reach) : undefined),
     async requireGrantable({ spec, name, batchNamespace, ownAccount }, reach) {

@@ -16,8 +16,7 @@ import {
 import { SETTINGS_NAME } from '../../api/settings.ts'
 import type { Kube } from '../../kube/client.ts'
 import { isForbidden } from '../../kube/errors.ts'
-import { plural } from '../../text/count.ts'
-import { GRANT_INFO, readSettings, whoAmI } from '../cluster-info.ts'
+import { describeSettings, GRANT_INFO, readSettings, whoAmI } from '../cluster-info.ts'
 import { StartError } from '../errors.ts'
 import { isAllowed, missingRights } from '../rbac/access-review.ts'
 import { ESCALATION_HINT, findUngrantable } from '../rbac/escalation.ts'
@@ -84,7 +83,7 @@ async function checkInstallation(session: Session): Promise<CheckResult> {
   )
     return { result: 'warning', message: 'the CRD is there, and you may not read the settings', hint: GRANT_INFO }
   if (!settings) throw new StartError(`the settings in ${SYSTEM_NAMESPACE} are missing or cannot be read`, INSTALL)
-  return ok(`image ${settings.image}, at most ${plural(settings.maxRunningJobs, 'Job')} at once`)
+  return ok(describeSettings(settings))
 }
 
 async function checkCoordinator(kube: Kube): Promise<CheckResult> {

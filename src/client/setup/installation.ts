@@ -1,6 +1,7 @@
 import pMap from 'p-map'
 import { isOver } from '../../api/batch.ts'
 import {
+  ANNOTATIONS,
   COORDINATOR,
   DEFAULT_BATCH_NAMESPACE,
   INFO_ROLE,
@@ -29,6 +30,7 @@ import { removeAllDependents } from '../batches/remove.ts'
 import { GRANT_INFO, readCoordinator } from '../cluster-info.ts'
 import { StartError } from '../errors.ts'
 import type { Session } from '../session.ts'
+import { listConfinedRoles, requireConfinable } from './confinement.ts'
 import { findStuckPod } from './coordinator-health.ts'
 import { OLDEST_MINOR, readKubernetes } from './versions.ts'
 
@@ -50,6 +52,8 @@ export async function install(
       'Batches can still run with --in-process.',
     )
   }
+  await refuseHelmRelease(kube, 'upgrade')
+  if (settings.namespaces) await requireConfinable(kube, settings.namespaces)
   for (const object of installObjects(settings)) {
     const { object: path } = apiPaths(object)
     const before = await unlessGone(kube.request<KubeObject>({ path, metadataOnly: true }))
@@ -79,6 +83,18 @@ export async function install(
       (after.metadata.generation ?? 0) === before?.metadata.generation
     onProgress(object, before ? (same ? 'unchanged' : 'configured') : 'created')
   }
+  for (const object of await listConfinedRoles(kube, settings.namespaces)) {
+    await unlessGone(kube.request({ method: 'DELETE', path: apiPaths(object).object }))
+    onProgress(object, `deleted from ${object.metadata.namespace}`)
+  }
+}
+
+/** Helm's next upgrade would undo an install, and it would still list a release whose objects were deleted. */
+async function refuseHelmRelease(kube: Kube, verb: string): Promise<void> {
+  const path = resourcePath(DEPLOYMENTS, { namespace: SYSTEM_NAMESPACE, name: COORDINATOR })
+  const { metadata } = (await unlessGone(kube.request<KubeObject>({ path, metadataOnly: true }))) ?? {}
+  const release = metadata?.annotations?.['meta.helm.sh/release-name']
+  if (release) throw new InputError(`concur was installed as the Helm release ${release}`, `Use "helm ${verb}".`)
 }
 
 /** Hardened GKE, and policies like it, refuse any binding to system:authenticated. */
@@ -86,8 +102,11 @@ function isOptional({ kind, metadata }: OwnObject): boolean {
   return kind === 'RoleBinding' && metadata.name === INFO_ROLE
 }
 
+/** Helm replaces the label, and leaves its own on what "helm uninstall" keeps. */
 function isManaged({ metadata }: KubeObject): boolean {
-  return metadata.labels?.[MANAGED_BY] === MANAGED[MANAGED_BY]
+  return (
+    metadata.labels?.[MANAGED_BY] === MANAGED[MANAGED_BY] || metadata.annotations?.[ANNOTATIONS.chart] !== undefined
+  )
 }
 
 export async function awaitCoordinator(kube: Kube, timeoutMs: number): Promise<void> {
@@ -107,6 +126,7 @@ export async function awaitCoordinator(kube: Kube, timeoutMs: number): Promise<v
 
 /** Resolves to the number of finished batches that uninstalling would delete. Refuses while any is unfinished. */
 export async function countRemovable(session: Session): Promise<number> {
+  await refuseHelmRelease(session.kube, 'uninstall')
   const batches = (await listBatches(session, undefined).catch(ignoring(isNotFound))) ?? []
   const unfinished = batches
     .filter((batch) => !isOver(batch))
@@ -135,7 +155,7 @@ export async function uninstall(session: Session, timeoutMs: number, onProgress:
   }
 
   const deleted: string[] = []
-  for (const object of installObjects(DEFAULT_SETTINGS).reverse()) {
+  for (const object of [...(await listConfinedRoles(kube)), ...installObjects(DEFAULT_SETTINGS).reverse()]) {
     const { object: path } = apiPaths(object)
     const present = await unlessGone(kube.request<KubeObject>({ path, metadataOnly: true }))
     if (!present) continue
