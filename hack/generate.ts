@@ -1,4 +1,4 @@
-// npm run generate: writes manifests/ and the references in docs/ from the source.
+// npm run generate: writes manifests/, the Helm chart and the references in docs/ from the source.
 import { readdirSync, rmSync } from 'node:fs'
 import { join, relative } from 'node:path'
 import { generatedFiles } from './generate/files.ts'

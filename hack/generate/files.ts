@@ -3,6 +3,7 @@ import type { OwnObject } from '../../src/api/rbac.ts'
 import { DEFAULT_SETTINGS, installObjects } from '../../src/install/objects.ts'
 import { toYaml } from '../../src/text/documents.ts'
 import { batchReference } from './batch-reference.ts'
+import { CHART, chartMetadata, chartTemplates, chartValues, valuesSchema } from './chart.ts'
 import { commandReference } from './command-reference.ts'
 import { cronJobObjects, sampleObjects } from './example-objects.ts'
 import { exampleObjects } from './examples.ts'
@@ -16,6 +17,8 @@ const FILE_OF_KIND: [RegExp, string][] = [
   [/Role|ServiceAccount/, 'rbac.yaml'],
 ]
 
+const fileOf = (kind: string): string => FILE_OF_KIND.find(([kinds]) => kinds.test(kind))?.[1] ?? 'coordinator.yaml'
+
 function yamlFile(objects: object[], about?: string): string {
   return `${about ? `# ${about}\n` : ''}# ${NOTICE}\n${objects.map(toYaml).join('---\n')}`
 }
@@ -23,7 +26,7 @@ function yamlFile(objects: object[], about?: string): string {
 function installFiles(): Record<string, string> {
   const groups = new Map<string, OwnObject[]>()
   for (const object of installObjects(DEFAULT_SETTINGS)) {
-    const file = FILE_OF_KIND.find(([kinds]) => kinds.test(object.kind))?.[1] ?? 'coordinator.yaml'
+    const file = fileOf(object.kind)
     groups.set(file, [...(groups.get(file) ?? []), object])
   }
   const kustomization = {
@@ -38,6 +41,22 @@ function installFiles(): Record<string, string> {
   }
 }
 
+function chartFiles(): Record<string, string> {
+  const files: Record<string, string> = {
+    [`${CHART}/Chart.yaml`]: yamlFile([chartMetadata()]),
+    [`${CHART}/values.yaml`]: yamlFile(
+      [chartValues()],
+      'Each value is a flag of "kubectl concur install": see docs/installing.md.',
+    ),
+    [`${CHART}/values.schema.json`]: `${JSON.stringify(valuesSchema(), null, 2)}\n`,
+  }
+  for (const [kind, template] of chartTemplates()) {
+    const path = `${CHART}/templates/${fileOf(kind)}`
+    files[path] = (files[path] ?? `# ${NOTICE}\n`) + template
+  }
+  return files
+}
+
 /** The text of every generated file, by its path. */
 export function generatedFiles(): Record<string, string> {
   const examples = Object.entries(ACTIONS).map(([action, { sample }]) => [
@@ -46,6 +65,7 @@ export function generatedFiles(): Record<string, string> {
   ])
   return {
     ...installFiles(),
+    ...chartFiles(),
     'manifests/examples/samples.yaml': yamlFile(sampleObjects(), 'The objects that the examples act on.'),
     ...Object.fromEntries(examples),
     'manifests/examples/cronjob.yaml': yamlFile(

@@ -1,0 +1,1560 @@
+# Written by "npm run generate". Do not edit.
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: batches.concur.dev
+  labels:
+    app.kubernetes.io/managed-by: concur
+  annotations:
+    helm.sh/resource-policy: keep
+    concur.dev/kept-by-chart: "true"
+spec:
+  group: concur.dev
+  scope: Namespaced
+  conversion:
+    strategy: None
+  names:
+    kind: Batch
+    listKind: BatchList
+    plural: batches
+    singular: batch
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Phase
+      type: string
+      jsonPath: ".status.phase"
+    - name: Total
+      type: integer
+      jsonPath: ".status.targets.total"
+    - name: Changed
+      type: integer
+      jsonPath: ".status.targets.changed"
+    - name: Failed
+      type: integer
+      jsonPath: ".status.targets.failed"
+    - name: Pending
+      type: integer
+      jsonPath: ".status.targets.pending"
+    - name: Running
+      type: integer
+      jsonPath: ".status.pages.running"
+    - name: Cap
+      type: integer
+      jsonPath: ".spec.maxParallel"
+      priority: 1
+    - name: Blocked
+      type: string
+      jsonPath: ".status.conditions[?(@.type==\"Blocked\")].message"
+      priority: 1
+    - name: Age
+      type: date
+      jsonPath: ".metadata.creationTimestamp"
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          spec:
+            type: object
+            properties:
+              action:
+                type: object
+                properties:
+                  annotate:
+                    type: object
+                    properties:
+                      set:
+                        description: The annotations to set.
+                        type: object
+                        additionalProperties:
+                          type: string
+                      remove:
+                        description: The keys of the annotations to remove.
+                        type: array
+                        items:
+                          type: string
+                          minLength: 1
+                      overwrite:
+                        default: false
+                        description: Replace any annotation that has another value. If false, that target fails.
+                        type: boolean
+                      template:
+                        description: "Fill placeholders of every key, such as {{ "{{" }}labels.team}} or {{ "{{" }}row.team}}, for each target."
+                        type: boolean
+                    description: Set and remove annotations.
+                  apply:
+                    type: object
+                    properties:
+                      manifests:
+                        description: "YAML documents. If absent, the key \"manifests\" of inputSecret."
+                        type: string
+                        minLength: 1
+                      template:
+                        description: "Fill placeholders of every key, such as {{ "{{" }}labels.team}} or {{ "{{" }}row.team}}, for each target."
+                        type: boolean
+                      forceConflicts:
+                        default: false
+                        description: Take over the fields that other managers own.
+                        type: boolean
+                    description: Server-side apply. With targets.resources, the manifests are a template applied once for each object.
+                  cordon:
+                    type: object
+                    description: "Mark nodes as unschedulable; their pods stay."
+                  create:
+                    type: object
+                    properties:
+                      manifests:
+                        description: "YAML documents. If absent, the key \"manifests\" of inputSecret."
+                        type: string
+                        minLength: 1
+                      template:
+                        description: "Fill placeholders of every key, such as {{ "{{" }}labels.team}} or {{ "{{" }}row.team}}, for each target."
+                        type: boolean
+                      for:
+                        description: "Wait for this condition: what kubectl wait --for takes, or cel=EXPRESSION."
+                        type: string
+                        minLength: 1
+                      failOn:
+                        description: Fail the target when this condition holds.
+                        type: string
+                        minLength: 1
+                      ifExists:
+                        default: fail
+                        description: "What to do with an object that exists and is not this batch's."
+                        type: string
+                        enum:
+                        - fail
+                        - skip
+                        - apply
+                      cleanup:
+                        default: false
+                        description: Delete each object that the batch made, once its success is recorded.
+                        type: boolean
+                    description: Create objects. With targets.resources, the manifests are a template made once for each object.
+                  delete:
+                    type: object
+                    properties:
+                      cascade:
+                        default: background
+                        description: What becomes of dependents.
+                        type: string
+                        enum:
+                        - background
+                        - foreground
+                        - orphan
+                      gracePeriod:
+                        description: "Seconds to terminate in. If absent, the object's own."
+                        type: integer
+                        minimum: 0
+                        maximum: 2147483647
+                      wait:
+                        default: true
+                        description: Wait until each object is gone.
+                        type: boolean
+                      backup:
+                        description: Store each object first, so that undo can make it again.
+                        type: boolean
+                    description: Delete each object.
+                  drain:
+                    type: object
+                    properties:
+                      force:
+                        default: false
+                        description: Also evict pods that have no controller, or whose DaemonSet is gone.
+                        type: boolean
+                      ignoreDaemonSets:
+                        default: false
+                        description: "Leave DaemonSets' pods. Without it, they fail the node."
+                        type: boolean
+                      deleteEmptyDirData:
+                        default: false
+                        description: Also evict pods with an emptyDir, whose data is lost.
+                        type: boolean
+                      podSelector:
+                        description: Evict only the pods that this label selector matches.
+                        type: string
+                        minLength: 1
+                      gracePeriod:
+                        description: Seconds for each pod to stop in. If absent, its own.
+                        type: integer
+                        minimum: 0
+                        maximum: 2147483647
+                      disableEviction:
+                        default: false
+                        description: Delete pods, which ignores disruption budgets.
+                        type: boolean
+                      thenCreate:
+                        description: One object to make for each empty node. waiting.for is then judged on it, and not on the node.
+                        type: object
+                        properties:
+                          manifests:
+                            description: "YAML documents. If absent, the key \"manifests\" of inputSecret."
+                            type: string
+                            minLength: 1
+                          template:
+                            description: "Fill placeholders of every key, such as {{ "{{" }}labels.team}} or {{ "{{" }}row.team}}, for each target."
+                            type: boolean
+                      waitForReboot:
+                        default: false
+                        description: Wait until the node has a new bootID.
+                        type: boolean
+                      uncordon:
+                        default: false
+                        description: At the end, wait until the node is Ready, and uncordon it if this batch cordoned it.
+                        type: boolean
+                    description: Cordon each node, evict its pods, and wait for their replacements unless waiting.wait is false.
+                  edit:
+                    type: object
+                    properties:
+                      jq:
+                        description: "The jq filter. If absent, the key \"jq\" of inputSecret."
+                        type: string
+                        minLength: 1
+                      args:
+                        description: "Strings that the filter reads as $NAME. Each key \"arg.NAME\" of inputSecret is one too."
+                        type: object
+                        additionalProperties:
+                          type: string
+                      subresource:
+                        description: Edit this subresource, such as status or scale.
+                        type: string
+                        pattern: "^[a-z]+$"
+                    description: Give each object to a jq filter, and write the difference, once.
+                  evict:
+                    type: object
+                    properties:
+                      gracePeriod:
+                        description: "Seconds to terminate in. If absent, the pod's own."
+                        type: integer
+                        minimum: 1
+                        maximum: 2147483647
+                      wait:
+                        default: true
+                        description: "Wait until each pod's replacement is ready. If false, only until the pod is gone."
+                        type: boolean
+                    description: Evict each pod, within its disruption budget.
+                  exec:
+                    type: object
+                    properties:
+                      command:
+                        minItems: 1
+                        type: array
+                        items:
+                          type: string
+                        description: The program and its arguments. No shell is involved.
+                      container:
+                        description: "If absent, the pod's default container, as for kubectl exec."
+                        type: string
+                        maxLength: 63
+                        pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
+                    required:
+                    - command
+                    description: Run a command in each pod.
+                  label:
+                    type: object
+                    properties:
+                      set:
+                        description: The labels to set.
+                        type: object
+                        additionalProperties:
+                          type: string
+                      remove:
+                        description: The keys of the labels to remove.
+                        type: array
+                        items:
+                          type: string
+                          minLength: 1
+                      overwrite:
+                        default: false
+                        description: Replace any label that has another value. If false, that target fails.
+                        type: boolean
+                      template:
+                        description: "Fill placeholders of every key, such as {{ "{{" }}labels.team}} or {{ "{{" }}row.team}}, for each target."
+                        type: boolean
+                    description: Set and remove labels.
+                  migrate:
+                    type: object
+                    properties:
+                      to:
+                        description: The storage version expected. Planning fails if the CRD has another.
+                        type: string
+                        minLength: 1
+                      settle:
+                        default: 60s
+                        description: How old the change of storage version must be before planning lists.
+                        type: string
+                        pattern: "^\\+?(0|(([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|µs|μs|ms|s|m|h|d))+)$"
+                      keepManagedFields:
+                        default: false
+                        description: Leave managedFields entries that name an old version.
+                        type: boolean
+                    description: "Store each object in its CRD's storage version, then trim the CRD's storedVersions."
+                  patch:
+                    type: object
+                    properties:
+                      type:
+                        default: strategic
+                        description: The kind of patch.
+                        type: string
+                        enum:
+                        - strategic
+                        - merge
+                        - json
+                      subresource:
+                        description: Patch this subresource, such as status or scale.
+                        type: string
+                        pattern: "^[a-z]+$"
+                      patch:
+                        description: "The patch, as JSON or YAML text. If absent, the key \"patch\" of inputSecret."
+                        type: string
+                        minLength: 1
+                      template:
+                        description: "Fill placeholders of every key, such as {{ "{{" }}labels.team}} or {{ "{{" }}row.team}}, for each target."
+                        type: boolean
+                    description: Apply one patch to each object, once.
+                  restart:
+                    type: object
+                    properties:
+                      wait:
+                        default: true
+                        description: Wait until each rollout ends.
+                        type: boolean
+                      failFast:
+                        description: "While waiting, fail a target at a failed image pull or a container's third restart."
+                        type: boolean
+                    description: Restart Deployments, StatefulSets, DaemonSets, and custom types with a pod template.
+                  rewrite:
+                    type: object
+                    description: Store each object again, unchanged. This re-encrypts Secrets.
+                  run:
+                    type: object
+                    properties:
+                      image:
+                        description: The container image.
+                        type: string
+                        minLength: 1
+                      command:
+                        description: "Replaces the image's entrypoint. Placeholders are filled."
+                        type: array
+                        items:
+                          type: string
+                      args:
+                        description: Arguments for the entrypoint. Placeholders are filled.
+                        type: array
+                        items:
+                          type: string
+                      env:
+                        description: "Environment variables. Placeholders are filled, and {{ "{{" }}input.KEY}} is the key KEY of inputSecret."
+                        type: object
+                        additionalProperties:
+                          type: string
+                      retries:
+                        default: 0
+                        description: How often to run a page again after its command fails.
+                        type: integer
+                        minimum: 0
+                        maximum: 100
+                      template:
+                        description: "Fill placeholders of every key, such as {{ "{{" }}labels.team}} or {{ "{{" }}row.team}}, for each target."
+                        type: boolean
+                    description: Run a container once for each target, or for each page.
+                    required:
+                    - image
+                  scale:
+                    type: object
+                    properties:
+                      replicas:
+                        type: integer
+                        minimum: 0
+                        maximum: 2147483647
+                        description: The number of replicas.
+                      wait:
+                        default: true
+                        description: Wait until each workload has that many ready.
+                        type: boolean
+                      failFast:
+                        description: "While waiting, fail a target at a failed image pull or a container's third restart."
+                        type: boolean
+                    required:
+                    - replicas
+                    description: Set the number of replicas.
+                  set-image:
+                    type: object
+                    properties:
+                      images:
+                        description: "The image for each container, by its name. \"*\" stands for all others."
+                        type: object
+                        additionalProperties:
+                          type: string
+                      replace:
+                        description: "In place of images: the new prefix for each old one, in whole parts of the path."
+                        type: object
+                        additionalProperties:
+                          type: string
+                    description: Change the images of containers and init containers.
+                  taint:
+                    type: object
+                    properties:
+                      add:
+                        default: []
+                        description: The taints to add.
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            key:
+                              type: string
+                              minLength: 1
+                              description: "The taint's key."
+                            value:
+                              description: "The taint's value."
+                              type: string
+                            effect:
+                              type: string
+                              enum:
+                              - NoSchedule
+                              - PreferNoSchedule
+                              - NoExecute
+                              description: What it does to pods that do not tolerate it.
+                          required:
+                          - key
+                          - effect
+                      remove:
+                        default: []
+                        description: The taints to remove.
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            key:
+                              type: string
+                              minLength: 1
+                              description: "The taint's key."
+                            effect:
+                              description: If absent, every effect.
+                              type: string
+                              enum:
+                              - NoSchedule
+                              - PreferNoSchedule
+                              - NoExecute
+                          required:
+                          - key
+                      overwrite:
+                        default: false
+                        description: Replace a taint that has the same key and effect, and another value. If false, that node fails.
+                        type: boolean
+                    description: Add taints to nodes, or remove them.
+                  uncordon:
+                    type: object
+                    description: Mark nodes as schedulable.
+                  undo:
+                    type: object
+                    properties:
+                      batch:
+                        type: string
+                        maxLength: 253
+                        pattern: "^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"
+                        description: The batch to undo, in the same namespace.
+                      of:
+                        type: string
+                        enum:
+                        - annotate
+                        - apply
+                        - cordon
+                        - delete
+                        - drain
+                        - edit
+                        - label
+                        - patch
+                        - scale
+                        - set-image
+                        - taint
+                        - uncordon
+                        description: "That batch's action."
+                      subresource:
+                        description: The subresource that it patched.
+                        type: string
+                        pattern: "^[a-z]+$"
+                      wait:
+                        default: true
+                        description: Wait until each workload is back to size, when undoing scale.
+                        type: boolean
+                      failFast:
+                        description: "While waiting, fail a target at a failed image pull or a container's third restart."
+                        type: boolean
+                      names:
+                        description: "Only these objects: each NAME, TYPE/NAME, NAMESPACE/NAME or TYPE/NAMESPACE/NAME."
+                        minItems: 1
+                        type: array
+                        items:
+                          type: string
+                      list:
+                        description: "Only the objects in the key \"names\" of inputSecret, one such name a line."
+                        type: boolean
+                      ignoreNotFound:
+                        description: Pass over a name that the batch did not change.
+                        type: boolean
+                    required:
+                    - batch
+                    - of
+                    description: Put back the values that another batch changed.
+                description: "What to do to each target: exactly one key, named as the command."
+                x-kubernetes-validations:
+                - rule: "[has(self.annotate), has(self.apply), has(self.cordon), has(self.create), has(self.delete), has(self.drain), has(self.edit), has(self.evict), has(self.exec), has(self.label), has(self.migrate), has(self.patch), has(self.restart), has(self.rewrite), has(self.run), has(self.scale), has(self.set__dash__image), has(self.taint), has(self.uncordon), has(self.undo)].exists_one(given, given)"
+                  message: needs exactly one of annotate, apply, cordon, create, delete, drain, edit, evict, exec, label, migrate, patch, restart, rewrite, run, scale, set-image, taint, uncordon, undo
+              targets:
+                default: {}
+                description: The objects to act on.
+                type: object
+                properties:
+                  resources:
+                    description: Resource types, as kubectl get takes them.
+                    type: array
+                    items:
+                      type: string
+                      minLength: 1
+                  group:
+                    description: Every resource type of this API group.
+                    type: string
+                    minLength: 1
+                  names:
+                    description: "Only these objects, in this order: each NAME, or TYPE/NAME."
+                    minItems: 1
+                    maxItems: 5000
+                    type: array
+                    items:
+                      type: string
+                      minLength: 1
+                  list:
+                    description: Only the objects of a --targets-from list, in its order. The plugin exports the rows in inputSecret.
+                    type: object
+                    properties:
+                      digest:
+                        type: string
+                        minLength: 1
+                        description: SHA-256 of its names.
+                      defaultNamespace:
+                        description: "The namespace of a row that has none. If absent, the batch's own."
+                        type: string
+                        maxLength: 63
+                        pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
+                    required:
+                    - digest
+                  ignoreNotFound:
+                    description: A named object that does not exist counts as gone.
+                    type: boolean
+                  namespaces:
+                    description: "Only these namespaces. With no namespace field: all for migrate, else the batch's own."
+                    type: array
+                    items:
+                      type: string
+                      maxLength: 63
+                      pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
+                  allNamespaces:
+                    description: Every namespace.
+                    type: boolean
+                  namespaceSelector:
+                    description: Only namespaces whose labels match.
+                    type: string
+                    minLength: 1
+                  namespaceRegex:
+                    description: Only namespaces whose whole name matches (RE2).
+                    type: string
+                    minLength: 1
+                  excludeNamespaces:
+                    description: Leave out these namespaces.
+                    type: array
+                    items:
+                      type: string
+                      maxLength: 63
+                      pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
+                  all:
+                    description: Confirms that no filter on objects is meant.
+                    type: boolean
+                  selector:
+                    description: Only objects whose labels match.
+                    type: string
+                    minLength: 1
+                  fieldSelector:
+                    description: Only objects whose fields match.
+                    type: string
+                    minLength: 1
+                  where:
+                    description: Only objects for which this CEL expression over object, now and age is true.
+                    type: string
+                    minLength: 1
+                  uses:
+                    description: "Only objects whose pod spec refers to one of these: secret/NAME, configmap/NAME, pvc/NAME or serviceaccount/NAME."
+                    minItems: 1
+                    type: array
+                    items:
+                      type: string
+                      minLength: 1
+              split:
+                default: page
+                description: With namespace, no page spans namespaces.
+                type: string
+                enum:
+                - page
+                - namespace
+              pageSize:
+                description: The most targets for one Job. If absent, chosen from the total.
+                type: integer
+                minimum: 1
+                maximum: 25000
+              chunkSize:
+                default: 500
+                description: The most objects for one list request.
+                type: integer
+                minimum: 1
+                maximum: 10000
+              concurrency:
+                default: 8
+                description: Requests at once in a Job.
+                type: integer
+                minimum: 1
+                maximum: 256
+              canary:
+                description: Do this many targets first, then pause. A failure among them halts.
+                type: integer
+                minimum: 0
+                maximum: 2147483647
+              waves:
+                description: "One value at a time: those named, then the rest by name, and last the targets with none."
+                type: object
+                properties:
+                  key:
+                    type: string
+                    minLength: 1
+                    description: The key whose values are the waves, such as namespaceLabels.stage.
+                  order:
+                    description: The values that go first, in this order.
+                    maxItems: 1000
+                    type: array
+                    items:
+                      type: string
+                required:
+                - key
+              ramp:
+                description: Waves of these sizes, each a number or a share, and then the rest. With waves, inside the first.
+                minItems: 1
+                maxItems: 20
+                type: array
+                items:
+                  type: string
+                  pattern: "^([1-9]\\d{0,6}|(100|\\d{1,2}(\\.\\d{1,4})?)%)$"
+              gates:
+                type: object
+                properties:
+                  wait:
+                    description: Arguments with which kubectl wait would succeed.
+                    minItems: 1
+                    maxItems: 8
+                    type: array
+                    items:
+                      type: string
+                      minLength: 1
+                      maxLength: 2048
+                  defaultNamespace:
+                    description: "For arguments with no -n or -A. If absent, the batch's own."
+                    type: string
+                    maxLength: 63
+                    pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
+                  promql:
+                    description: Queries that return no sample.
+                    minItems: 1
+                    maxItems: 8
+                    type: array
+                    items:
+                      type: string
+                      minLength: 1
+                      maxLength: 2048
+                  prometheus:
+                    description: The URL of the server to ask. Its credentials are in inputSecret.
+                    type: string
+                    maxLength: 2048
+                    pattern: "^https?:\\/\\/[^@?#\\s]+$"
+                description: "New work starts only while all of these hold. The batch's Jobs read them."
+              minTargets:
+                description: Refuse a plan with fewer targets.
+                type: integer
+                minimum: 0
+                maximum: 2147483647
+              maxTargets:
+                description: Refuse a plan with more targets.
+                type: integer
+                minimum: 0
+                maximum: 2147483647
+              targetTimeout:
+                description: "How long to wait for one target; 0 for ever. If absent: 10m, and for ever for create and run."
+                type: string
+                pattern: "^\\+?(0|(([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|µs|μs|ms|s|m|h|d))+)$"
+              waiting:
+                description: When a target is done. While a batch waits, maxParallel counts objects in progress.
+                type: object
+                properties:
+                  wait:
+                    description: "Wait until the rollout has ended, or kstatus says Current. If absent, the action's default."
+                    type: boolean
+                  for:
+                    description: "Wait until all of these hold: what kubectl wait --for takes, or cel=EXPRESSION."
+                    maxItems: 16
+                    type: array
+                    items:
+                      type: string
+                      minLength: 1
+                  failOn:
+                    description: Fail the target when any of these holds.
+                    maxItems: 16
+                    type: array
+                    items:
+                      type: string
+                      minLength: 1
+                  stableFor:
+                    description: How long the target must then stay so, with no container restart.
+                    type: string
+                    pattern: "^\\+?(0|(([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|µs|μs|ms|s|m|h|d))+)$"
+                  failFast:
+                    description: "Fail the target at a failed image pull or a container's third restart."
+                    type: boolean
+                  trustStatus:
+                    description: Ignore observedGeneration, and believe a status once it has changed since the write, or always.
+                    type: string
+                    enum:
+                    - changed
+                    - always
+              fieldManager:
+                description: The manager that managedFields names for each write. If absent, concur.
+                type: string
+                minLength: 1
+                maxLength: 128
+              serviceAccountName:
+                type: string
+                maxLength: 253
+                pattern: "^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"
+                description: "The ServiceAccount that the Jobs run as, in the batch's namespace."
+              planServiceAccountName:
+                description: Another ServiceAccount for the planning Job alone.
+                type: string
+                maxLength: 253
+                pattern: "^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"
+              inputSecret:
+                description: A Secret that holds the patch, manifests, environment values, list, or credentials for Prometheus.
+                type: string
+                maxLength: 253
+                pattern: "^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"
+              podSettings:
+                description: Size and placement of the pods, over the defaults from install.
+                type: object
+                properties:
+                  resources:
+                    description: "The container's requests and limits."
+                    type: object
+                    properties:
+                      requests:
+                        type: object
+                        additionalProperties:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          x-kubernetes-int-or-string: true
+                          pattern: "^(\\d+(\\.\\d*)?|\\.\\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\\d+)?$"
+                      limits:
+                        type: object
+                        additionalProperties:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          x-kubernetes-int-or-string: true
+                          pattern: "^(\\d+(\\.\\d*)?|\\.\\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\\d+)?$"
+                  nodeSelector:
+                    description: Labels that the node must have.
+                    type: object
+                    additionalProperties:
+                      type: string
+                  tolerations:
+                    description: Taints that the pod tolerates.
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        key:
+                          type: string
+                        operator:
+                          type: string
+                          enum:
+                          - Exists
+                          - Equal
+                        value:
+                          type: string
+                        effect:
+                          type: string
+                          enum:
+                          - NoSchedule
+                          - PreferNoSchedule
+                          - NoExecute
+                        tolerationSeconds:
+                          type: integer
+                  priorityClassName:
+                    description: "The pod's PriorityClass."
+                    type: string
+                    maxLength: 253
+                    pattern: "^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"
+                  imagePullSecrets:
+                    description: "Secrets to pull the image with, in the batch's namespace."
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                          minLength: 1
+                      required:
+                      - name
+                  runAsUser:
+                    description: "The UID of a command of `run`, or `auto` to leave it to the cluster or the image. By default 65532."
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    x-kubernetes-int-or-string: true
+                    pattern: "^auto$"
+                  labels:
+                    description: More labels for the pod.
+                    type: object
+                    additionalProperties:
+                      type: string
+                  annotations:
+                    description: More annotations for the pod.
+                    type: object
+                    additionalProperties:
+                      type: string
+              plan:
+                description: The plan that the plugin made and the user approved. If absent, a Job makes one.
+                type: object
+                properties:
+                  digest:
+                    type: string
+                    minLength: 1
+                    description: SHA-256 of the plan.
+                  parts:
+                    type: integer
+                    minimum: 0
+                    maximum: 2147483647
+                    description: The records that hold it.
+                required:
+                - digest
+                - parts
+              maxParallel:
+                default: 4
+                description: Jobs at once. For actions that wait, objects in progress.
+                type: integer
+                minimum: 1
+                maximum: 500
+              maxParallelShare:
+                description: Lowers maxParallel to this percentage of the targets, rounded down, and at least 1.
+                type: number
+                minimum: 0
+                exclusiveMinimum: true
+                maximum: 100
+              maxPer:
+                description: For each key, the most targets in progress with one value of it. The keys cannot change.
+                maxProperties: 4
+                type: object
+                additionalProperties:
+                  type: integer
+                  minimum: 1
+                  maximum: 500
+              betweenWaves:
+                description: How long to soak after each wave but the last, or pause to wait for resume.
+                type: string
+                pattern: "^pause$|^\\+?(0|(([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|µs|μs|ms|s|m|h|d))+)$"
+              windows:
+                description: New work starts only inside one of these, each such as Mon-Thu 22:00-05:00 Europe/Berlin.
+                maxItems: 16
+                type: array
+                items:
+                  type: string
+                  minLength: 1
+                  maxLength: 128
+              qps:
+                default: 200
+                description: "Requests a second for the whole batch; 0 for no ceiling."
+                type: number
+                minimum: 0
+              maxFailures:
+                description: "Halt when more targets than this fail: a number, or a share such as 1%."
+                x-kubernetes-validations:
+                - rule: "type(self) == string || (self >= 0 && self <= 2147483647)"
+                  message: is out of range
+                anyOf:
+                - type: integer
+                - type: string
+                x-kubernetes-int-or-string: true
+                pattern: "^(100|\\d{1,2}(\\.\\d{1,4})?)%$"
+              paused:
+                default: false
+                description: Start no new work.
+                type: boolean
+              cancelled:
+                default: false
+                description: Stop for good.
+                x-kubernetes-validations:
+                - rule: "self || !oldSelf"
+                  message: a cancelled batch stays cancelled
+                type: boolean
+              round:
+                default: 1
+                description: Raise it to try again what failed or is pending.
+                x-kubernetes-validations:
+                - rule: "self >= oldSelf"
+                  message: round can only rise
+                type: integer
+                minimum: 1
+                maximum: 9999
+              ttlSecondsAfterFinished:
+                description: Delete the batch and its records this long after it ends.
+                type: integer
+                minimum: 0
+                maximum: 2147483647
+            required:
+            - action
+            - serviceAccountName
+            description: One action on one selection.
+            x-kubernetes-validations:
+            - rule: "has(self.action) ? has(oldSelf.action) && self.action == oldSelf.action : !has(oldSelf.action)"
+              message: action cannot change once the batch is created
+            - rule: "has(self.targets) ? has(oldSelf.targets) && self.targets == oldSelf.targets : !has(oldSelf.targets)"
+              message: targets cannot change once the batch is created
+            - rule: "has(self.split) ? has(oldSelf.split) && self.split == oldSelf.split : !has(oldSelf.split)"
+              message: split cannot change once the batch is created
+            - rule: "has(self.pageSize) ? has(oldSelf.pageSize) && self.pageSize == oldSelf.pageSize : !has(oldSelf.pageSize)"
+              message: pageSize cannot change once the batch is created
+            - rule: "has(self.chunkSize) ? has(oldSelf.chunkSize) && self.chunkSize == oldSelf.chunkSize : !has(oldSelf.chunkSize)"
+              message: chunkSize cannot change once the batch is created
+            - rule: "has(self.concurrency) ? has(oldSelf.concurrency) && self.concurrency == oldSelf.concurrency : !has(oldSelf.concurrency)"
+              message: concurrency cannot change once the batch is created
+            - rule: "has(self.canary) ? has(oldSelf.canary) && self.canary == oldSelf.canary : !has(oldSelf.canary)"
+              message: canary cannot change once the batch is created
+            - rule: "has(self.waves) ? has(oldSelf.waves) && self.waves == oldSelf.waves : !has(oldSelf.waves)"
+              message: waves cannot change once the batch is created
+            - rule: "has(self.ramp) ? has(oldSelf.ramp) && self.ramp == oldSelf.ramp : !has(oldSelf.ramp)"
+              message: ramp cannot change once the batch is created
+            - rule: "has(self.gates) ? has(oldSelf.gates) && self.gates == oldSelf.gates : !has(oldSelf.gates)"
+              message: gates cannot change once the batch is created
+            - rule: "has(self.minTargets) ? has(oldSelf.minTargets) && self.minTargets == oldSelf.minTargets : !has(oldSelf.minTargets)"
+              message: minTargets cannot change once the batch is created
+            - rule: "has(self.maxTargets) ? has(oldSelf.maxTargets) && self.maxTargets == oldSelf.maxTargets : !has(oldSelf.maxTargets)"
+              message: maxTargets cannot change once the batch is created
+            - rule: "has(self.targetTimeout) ? has(oldSelf.targetTimeout) && self.targetTimeout == oldSelf.targetTimeout : !has(oldSelf.targetTimeout)"
+              message: targetTimeout cannot change once the batch is created
+            - rule: "has(self.waiting) ? has(oldSelf.waiting) && self.waiting == oldSelf.waiting : !has(oldSelf.waiting)"
+              message: waiting cannot change once the batch is created
+            - rule: "has(self.fieldManager) ? has(oldSelf.fieldManager) && self.fieldManager == oldSelf.fieldManager : !has(oldSelf.fieldManager)"
+              message: fieldManager cannot change once the batch is created
+            - rule: "has(self.serviceAccountName) ? has(oldSelf.serviceAccountName) && self.serviceAccountName == oldSelf.serviceAccountName : !has(oldSelf.serviceAccountName)"
+              message: serviceAccountName cannot change once the batch is created
+            - rule: "has(self.planServiceAccountName) ? has(oldSelf.planServiceAccountName) && self.planServiceAccountName == oldSelf.planServiceAccountName : !has(oldSelf.planServiceAccountName)"
+              message: planServiceAccountName cannot change once the batch is created
+            - rule: "has(self.inputSecret) ? has(oldSelf.inputSecret) && self.inputSecret == oldSelf.inputSecret : !has(oldSelf.inputSecret)"
+              message: inputSecret cannot change once the batch is created
+            - rule: "has(self.podSettings) ? has(oldSelf.podSettings) && self.podSettings == oldSelf.podSettings : !has(oldSelf.podSettings)"
+              message: podSettings cannot change once the batch is created
+            - rule: "has(self.plan) ? has(oldSelf.plan) && self.plan == oldSelf.plan : !has(oldSelf.plan)"
+              message: plan cannot change once the batch is created
+            - rule: "has(self.maxPer) ? has(oldSelf.maxPer) && size(self.maxPer) == size(oldSelf.maxPer) && self.maxPer.all(key, key in oldSelf.maxPer) : !has(oldSelf.maxPer)"
+              message: the keys of maxPer cannot change once the batch is created
+          status:
+            default:
+              observedGeneration: -1
+            type: object
+            properties:
+              observedGeneration:
+                default: -1
+                description: The generation of the spec that this status answers.
+                type: integer
+              phase:
+                description: "Halted: the failure budget is spent, or timed-out targets hold every slot."
+                type: string
+                enum:
+                - Pending
+                - Planning
+                - Running
+                - Paused
+                - Halted
+                - Succeeded
+                - Failed
+                - Cancelled
+              conditions:
+                description: Those that are true at present.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    type:
+                      type: string
+                      enum:
+                      - Complete
+                      - Failed
+                      - Reconciling
+                      - Blocked
+                      - Stalled
+                    status:
+                      type: string
+                      enum:
+                      - "True"
+                      - "False"
+                    reason:
+                      type: string
+                    message:
+                      type: string
+                    lastTransitionTime:
+                      type: string
+                      format: date-time
+                    observedGeneration:
+                      type: integer
+                      minimum: 0
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - message
+                  - lastTransitionTime
+                  - observedGeneration
+              startTime:
+                description: When this round got its first slot for a page.
+                type: string
+                format: date-time
+              completionTime:
+                description: When this round ended.
+                type: string
+                format: date-time
+              targets:
+                description: The total is always the sum of the others.
+                type: object
+                properties:
+                  total:
+                    type: integer
+                    minimum: 0
+                    description: In the plan.
+                  changed:
+                    type: integer
+                    minimum: 0
+                    description: Written, created, deleted or run.
+                  unchanged:
+                    type: integer
+                    minimum: 0
+                    description: Needed no change.
+                  skipped:
+                    type: integer
+                    minimum: 0
+                    description: No longer matched the selection, or existed already.
+                  gone:
+                    type: integer
+                    minimum: 0
+                    description: Deleted by someone else since planning.
+                  failed:
+                    type: integer
+                    minimum: 0
+                    description: Failed in this round.
+                  pending:
+                    type: integer
+                    minimum: 0
+                    description: Still to do.
+                required:
+                - total
+                - changed
+                - unchanged
+                - skipped
+                - gone
+                - failed
+                - pending
+              pages:
+                description: Each page is handled by one Job at a time.
+                type: object
+                properties:
+                  total:
+                    type: integer
+                    minimum: 0
+                  running:
+                    type: integer
+                    minimum: 0
+                  succeeded:
+                    type: integer
+                    minimum: 0
+                  failed:
+                    type: integer
+                    minimum: 0
+                required:
+                - total
+                - running
+                - succeeded
+                - failed
+              wave:
+                description: The wave that runs, or that has ended and soaks.
+                type: object
+                properties:
+                  name:
+                    type: string
+                  number:
+                    type: integer
+                    minimum: 0
+                    description: Counted from 1.
+                  total:
+                    type: integer
+                    minimum: 0
+                    description: Waves in the plan.
+                  soakUntil:
+                    description: The wave has ended, and the next starts at this time.
+                    type: string
+                    format: date-time
+                required:
+                - name
+                - number
+                - total
+              failures:
+                description: The commonest causes of failure.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    reason:
+                      type: string
+                      description: One word for the cause.
+                    message:
+                      type: string
+                      description: "The message, with each target's own name taken out."
+                    count:
+                      type: integer
+                      minimum: 0
+                      description: Targets that failed this way.
+                    examples:
+                      type: array
+                      items:
+                        type: string
+                      description: A few of them.
+                  required:
+                  - reason
+                  - message
+                  - count
+                  - examples
+              warnings:
+                description: The commonest warnings that the server gave for writes.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    reason:
+                      type: string
+                      description: One word for the cause.
+                    message:
+                      type: string
+                      description: "The message, with each target's own name taken out."
+                    count:
+                      type: integer
+                      minimum: 0
+                      description: Targets that failed this way.
+                    examples:
+                      type: array
+                      items:
+                        type: string
+                      description: A few of them.
+                  required:
+                  - reason
+                  - message
+                  - count
+                  - examples
+              migrations:
+                description: For migrate, what became of each CRD.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    crd:
+                      type: string
+                      description: "The CRD's name."
+                    storageVersion:
+                      type: string
+                      description: The version that objects are moved to.
+                    trimmed:
+                      type: boolean
+                      description: "Whether the CRD's storedVersions now names that version alone."
+                    reason:
+                      description: Why not, or that there was nothing to trim.
+                      type: string
+                    oldVersionWriters:
+                      description: Field managers that still write another version.
+                      type: array
+                      items:
+                        type: string
+                  required:
+                  - crd
+                  - storageVersion
+                  - trimmed
+              work:
+                description: "The engine's own place in the plan. Scripts should not depend on it."
+                type: object
+                properties:
+                  version:
+                    type: number
+                    enum:
+                    - 1
+                  round:
+                    type: integer
+                    minimum: 0
+                  plan:
+                    type: object
+                    properties:
+                      digest:
+                        type: string
+                      targets:
+                        type: integer
+                        minimum: 0
+                      pages:
+                        type: integer
+                        minimum: 0
+                      canaryPages:
+                        type: integer
+                        minimum: 0
+                      barriers:
+                        description: Pages that start only when every earlier page has ended.
+                        type: string
+                        pattern: "^(bits:[A-Za-z0-9+/=]*|[-,0-9]*)$"
+                      schedule:
+                        description: SHA-256 of the record that holds the waves and groups.
+                        type: string
+                      missing:
+                        description: Named targets that did not exist. They are in no page, and count as gone.
+                        type: integer
+                        minimum: 0
+                    required:
+                    - digest
+                    - targets
+                    - pages
+                    - canaryPages
+                  waiting:
+                    type: string
+                    pattern: "^(bits:[A-Za-z0-9+/=]*|[-,0-9]*)$"
+                    description: Pages not yet started in this round.
+                  failed:
+                    type: string
+                    pattern: "^(bits:[A-Za-z0-9+/=]*|[-,0-9]*)$"
+                    description: Pages that ended with a failure in this round.
+                  retriedBelow:
+                    description: Waiting pages below this number ended with a failure in an earlier round.
+                    type: integer
+                    minimum: 0
+                  retried:
+                    description: "In place of retriedBelow, where groups let pages start out of order: those that have ever failed."
+                    type: string
+                    pattern: "^(bits:[A-Za-z0-9+/=]*|[-,0-9]*)$"
+                  previous:
+                    description: Earlier rounds whose failed pages have not all ended again, the latest first.
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        round:
+                          type: integer
+                          minimum: 0
+                        failed:
+                          type: string
+                          pattern: "^(bits:[A-Za-z0-9+/=]*|[-,0-9]*)$"
+                      required:
+                      - round
+                      - failed
+                  tasks:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        kind:
+                          type: string
+                          enum:
+                          - plan
+                          - page
+                          - finish
+                        page:
+                          type: integer
+                          minimum: 0
+                          description: Counted from 0, and 0 for the other kinds.
+                        attempt:
+                          type: integer
+                          minimum: 0
+                          description: Each attempt is one Job.
+                        state:
+                          type: string
+                          enum:
+                          - Waiting
+                          - Starting
+                          - Working
+                          - Ending
+                          - Held
+                          description: "Ending: a command has exited 0 and given up its slot. Held: a target timed out and may still be running, so it keeps the slot."
+                        job:
+                          description: The UID of the Job, once it is at work.
+                          type: string
+                        origin:
+                          description: What the Job was created for, if it was handed this page after another.
+                          type: object
+                          properties:
+                            task:
+                              type: string
+                            attempt:
+                              type: integer
+                              minimum: 0
+                          required:
+                          - task
+                          - attempt
+                        dismissed:
+                          description: The page is done, and its Job gets no other.
+                          type: boolean
+                        since:
+                          description: When its first Job was admitted.
+                          type: string
+                          format: date-time
+                        counts:
+                          type: object
+                          properties:
+                            changed:
+                              type: integer
+                              minimum: 0
+                              description: Written, created, deleted or run.
+                            unchanged:
+                              type: integer
+                              minimum: 0
+                              description: Needed no change.
+                            skipped:
+                              type: integer
+                              minimum: 0
+                              description: No longer matched the selection, or existed already.
+                            gone:
+                              type: integer
+                              minimum: 0
+                              description: Deleted by someone else since planning.
+                            failed:
+                              type: integer
+                              minimum: 0
+                              description: Failed in this round.
+                          required:
+                          - changed
+                          - unchanged
+                          - skipped
+                          - gone
+                          - failed
+                        size:
+                          description: Targets in the page.
+                          type: integer
+                          minimum: 0
+                        subject:
+                          description: "The target in progress, or the page's namespace."
+                          type: string
+                        awaiting:
+                          description: The subject is an object that another controller is working on.
+                          type: boolean
+                        inProgress:
+                          description: The wait for it has begun, and goes on outside windows and gates.
+                          type: boolean
+                        throttled:
+                          description: The worker has slowed down for the server.
+                          type: boolean
+                        blocked:
+                          type: object
+                          properties:
+                            reason:
+                              type: string
+                            message:
+                              type: string
+                          required:
+                          - reason
+                          - message
+                        setbacks:
+                          description: Attempts in a row that ended early with no progress.
+                          type: integer
+                          minimum: 0
+                        retries:
+                          description: Retries that run has spent.
+                          type: integer
+                          minimum: 0
+                        retried:
+                          description: The page ended with a failure in an earlier round.
+                          type: boolean
+                        revision:
+                          description: "The latest revision of the page's checkpoint that the engine has seen."
+                          type: integer
+                          minimum: 0
+                        notBefore:
+                          type: string
+                          format: date-time
+                      required:
+                      - kind
+                      - page
+                      - attempt
+                      - state
+                    description: "What holds, or is about to hold, one of the batch's slots."
+                  settled:
+                    type: object
+                    properties:
+                      changed:
+                        type: integer
+                        minimum: 0
+                        description: Written, created, deleted or run.
+                      unchanged:
+                        type: integer
+                        minimum: 0
+                        description: Needed no change.
+                      skipped:
+                        type: integer
+                        minimum: 0
+                        description: No longer matched the selection, or existed already.
+                      gone:
+                        type: integer
+                        minimum: 0
+                        description: Deleted by someone else since planning.
+                      failed:
+                        type: integer
+                        minimum: 0
+                        description: Failed in this round.
+                    required:
+                    - changed
+                    - unchanged
+                    - skipped
+                    - gone
+                    - failed
+                    description: Outcomes apart from those that tasks count.
+                  causes:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        reason:
+                          type: string
+                          description: One word for the cause.
+                        message:
+                          type: string
+                          description: "The message, with each target's own name taken out."
+                        count:
+                          type: integer
+                          minimum: 0
+                          description: Targets that failed this way.
+                        examples:
+                          type: array
+                          items:
+                            type: string
+                          description: A few of them.
+                      required:
+                      - reason
+                      - message
+                      - count
+                      - examples
+                    description: Causes from Jobs that have ended.
+                  warnings:
+                    description: "The server's warnings to Jobs that have ended."
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        reason:
+                          type: string
+                          description: One word for the cause.
+                        message:
+                          type: string
+                          description: "The message, with each target's own name taken out."
+                        count:
+                          type: integer
+                          minimum: 0
+                          description: Targets that failed this way.
+                        examples:
+                          type: array
+                          items:
+                            type: string
+                          description: A few of them.
+                      required:
+                      - reason
+                      - message
+                      - count
+                      - examples
+                  canaryPassed:
+                    type: boolean
+                  wave:
+                    description: The wave whose pages may start.
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                      index:
+                        type: integer
+                        minimum: 0
+                      total:
+                        type: integer
+                        minimum: 0
+                      end:
+                        type: integer
+                        minimum: 0
+                        description: "The next wave's first page."
+                      endedAt:
+                        description: When its last page ended, if a soak follows.
+                        type: string
+                        format: date-time
+                      pausedAfter:
+                        description: The wave that ended before the pause, until the batch is resumed.
+                        type: string
+                    required:
+                    - name
+                    - index
+                    - total
+                    - end
+                  groupsHeld:
+                    description: All that is left is in groups that timed-out targets fill.
+                    type: boolean
+                  closedGate:
+                    description: A Job found a gate closed, and none has passed it since.
+                    type: object
+                    properties:
+                      message:
+                        type: string
+                      checks:
+                        type: integer
+                        minimum: 0
+                        description: How often in a row it was found closed.
+                      notBefore:
+                        type: string
+                        format: date-time
+                        description: When one task may try again.
+                    required:
+                    - message
+                    - checks
+                    - notBefore
+                  finished:
+                    description: The finish Job has done its work.
+                    type: boolean
+                  error:
+                    description: What stops the whole batch.
+                    type: object
+                    properties:
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                    required:
+                    - reason
+                    - message
+                required:
+                - version
+                - round
+                - waiting
+                - failed
+                - tasks
+                - settled
+                - causes
+            description: How far the batch is. Only the coordinator writes it.
+        required:
+        - spec
+        description: A Batch does one action to many objects, in Jobs whose number is capped.
+        x-kubernetes-validations:
+        - rule: "size(self.metadata.name) <= 63"
+          message: "a batch's name has at most 63 characters"
