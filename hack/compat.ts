@@ -1,4 +1,4 @@
-// npm run compat -- COMMIT: records a release's interface and stored batches. See docs/testing.md.
+// npm run compat -- COMMIT: records a release's interface and stored batches. See test/README.md.
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'

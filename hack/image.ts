@@ -1,4 +1,4 @@
-// npm run image [-- NAME]: builds dist/image.tar, with no Docker on Linux.
+// npm run image [-- NAME]: builds dist/image.tar, to load into a local cluster.
 import { bundle } from './lib/bundle.ts'
 import { buildImage, imageName } from './lib/image.ts'
 

@@ -1,4 +1,5 @@
-// npm test [-- FILE|FOLDER...]: see docs/testing.md.
+// npm test [-- FILE|FOLDER...]: see test/README.md.
+import { execFileSync } from 'node:child_process'
 import { existsSync, readdirSync, statSync } from 'node:fs'
 import { availableParallelism } from 'node:os'
 import { join, relative, resolve } from 'node:path'
@@ -32,7 +33,9 @@ async function test(file: string, options: FileOptions): Promise<void> {
   if (failed > 0) failures.push(file)
   if (failed > 0 && !options.live) console.log(output)
   const counts = `${passed} of ${passed + failed}${problem ? `; ${problem}` : ''}`
-  console.log(`${failed > 0 ? 'FAIL' : 'ok  '} ${seconds.toFixed(1).padStart(6)} s  ${file} (${counts})`)
+  console.log(
+    `${failed > 0 ? 'FAIL' : 'ok  '} ${seconds.toFixed(1).padStart(6)} s  ${file}${options.node ? " on the image's Node" : ''} (${counts})`,
+  )
 }
 
 async function testAlone(files: string[], options: FileOptions): Promise<void> {
@@ -79,6 +82,15 @@ async function step(name: string, work: () => Promise<unknown>): Promise<void> {
   }
 }
 
+/** The unit tests also run on the published image's Node. The simulation, which plays that image's code, runs only there. */
+function addImageNode(runs: { file: string; node?: string }[]): void {
+  const node = execFileSync(clusterScript, ['node'], { encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] }).trim()
+  for (const run of [...runs]) {
+    if (run.file.includes('/simulation/')) run.node = node
+    else runs.push({ ...run, node })
+  }
+}
+
 async function testAll(): Promise<void> {
   const paths =
     chosen.length > 0 ? chosen.map((path) => resolve(process.env.INIT_CWD ?? '', path)) : [join(root, 'test')]
@@ -88,8 +100,10 @@ async function testAll(): Promise<void> {
   const live = files.length === 1
 
   if (chosen.length === 0) await step('lint', () => run('npm', ['run', '--silent', 'lint']))
+  const runs: { file: string; node?: string }[] = unit.map((file) => ({ file }))
+  if (chosen.length === 0) await step("the image's Node", async () => addImageNode(runs))
   const testUnits = (concurrency: number): Promise<unknown> =>
-    pMap(unit.splice(0), (file) => test(file, { timeoutMs: 10 * minute, live }), { concurrency })
+    pMap(runs.splice(0), ({ file, node }) => test(file, { timeoutMs: 10 * minute, live, node }), { concurrency })
   if (endToEnd.length > 0) await step('the cluster', () => testEndToEnd(endToEnd, live, () => testUnits(1)))
   // Unit tests are left only if there was no cluster.
   await testUnits(availableParallelism())

@@ -11,8 +11,35 @@ jobs:
   test:
     uses: ./.github/workflows/test.yaml
 
-  release:
+  archive:
     needs: test
+    strategy:
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15-intel, macos-15, windows-2025]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 15
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: "24"
+      - run: npm ci --ignore-scripts
+      - run: node --import tsx hack/release/platform.ts
+      - name: Start the unpacked executable, and its jq
+        run: |
+          mkdir unpacked && tar -xzf dist/release/*.tar.gz -C unpacked
+          unpacked/kubectl-concur install --export | grep -c CustomResourceDefinition
+          (unpacked/kubectl-concur edit cm --all --jq 'nonsense(1)' 2>&1 || true) | grep 'nonsense/1 is not defined'
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.runner }}
+          path: dist/release/*.tar.gz
+
+  release:
+    needs: archive
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     permissions:
@@ -33,19 +60,25 @@ jobs:
             fail "config.repository is not this repository"
           [[ $image != localhost/* ]] || fail "config.image is in no registry"
           printf 'IMAGE=%s\nREGISTRY=%s\n' "$image" "${image%%/*}" >>"$GITHUB_ENV"
-      - run: npm run release
-      - uses: docker/setup-buildx-action@v3
-      - uses: docker/login-action@v3
+      - uses: actions/download-artifact@v4
         with:
-          registry: ${{ env.REGISTRY }}
-          username: ${{ secrets.REGISTRY_USER || github.actor }}
-          password: ${{ secrets.REGISTRY_PASSWORD || github.token }}
-      - name: Push the image
-        run: docker buildx build --platform linux/amd64,linux/arm64 --tag "$IMAGE:$GITHUB_REF_NAME" --push .
+          path: release
+          merge-multiple: true
+      - run: npm run release -- release
+      - uses: mamba-org/setup-micromamba@v2
+      - name: Push the image, and pack the chart
+        env:
+          REGISTRY_USER: ${{ secrets.REGISTRY_USER || github.actor }}
+          REGISTRY_PASSWORD: ${{ secrets.REGISTRY_PASSWORD || github.token }}
+        run: |
+          PATH=$(hack/cluster tools):$PATH
+          crane auth login "$REGISTRY" --username "$REGISTRY_USER" --password-stdin <<<"$REGISTRY_PASSWORD"
+          npm run push -- "$IMAGE"
+          helm package charts/concur --destination release
       - name: Publish the release
         env:
           GH_TOKEN: ${{ github.token }}
-        run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes dist/release/*
+        run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes release/*
       - name: Publish the npm package
         if: vars.PUBLISH_NPM == 'true'
         run: |

@@ -25,16 +25,3 @@ jobs:
           "$RUNNER_TEMP/actionlint/bin/actionlint"
       - name: Lint and test, on the embedded cluster
         run: sudo env "PATH=$PATH" .ci/run
-
-  image:
-    runs-on: ubuntu-24.04
-    timeout-minutes: 15
-    steps:
-      - uses: actions/checkout@v4
-      - uses: docker/setup-buildx-action@v3
-      - name: Build for both platforms
-        run: docker buildx build --platform linux/amd64,linux/arm64 .
-      - name: Start it
-        run: |
-          docker buildx build --load --tag concur .
-          docker run --rm --read-only concur /app/kubectl-concur.mjs version --client

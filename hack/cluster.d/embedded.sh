@@ -34,7 +34,7 @@ embedded_missing() {
 embedded_fetch() {
   fetch_from_debian
   # A test cannot fetch it, since it runs where there is no route out.
-  prometheus_program >/dev/null
+  fetch_test_programs >/dev/null
   fetch_from_conda "$(kubernetes_programs)" "kubernetes-server=$VERSION" "kubernetes-client=$VERSION"
 }
 

@@ -49,21 +49,43 @@ fetch_from_debian() {
   touch "$DEBIAN/complete"
 }
 
-# Prints the path of a Prometheus for the tests of gates. The package's dependencies serve only its web pages.
-prometheus_program() {
-  have apt-get || { command -v prometheus || die "install Prometheus, for the tests of gates"; return; }
-  local DEBIAN=$CACHE/prometheus
+# Prints the path of a server for tests. Each is one static program, and needs none of its package's dependencies.
+debian_program() { # debian_program NAME
+  have apt-get || { command -v "$1" || die "install $1, which some tests run"; return; }
+  local DEBIAN=$CACHE/$1
   if [[ ! -f $DEBIAN/complete ]]; then
-    echo "cluster: unpacking prometheus into $DEBIAN" >&2
+    echo "cluster: unpacking $1 into $DEBIAN" >&2
     rm -rf "$DEBIAN"
     mkdir -p "$DEBIAN"/{apt/lists/partial,apt/archives/partial,root}
     private_apt update >&2 || die "apt-get cannot read its package lists"
-    (cd "$DEBIAN/apt" && private_apt download prometheus >&2) || die "apt-get cannot download prometheus"
-    dpkg -x "$DEBIAN"/apt/prometheus_*.deb "$DEBIAN/root"
+    (cd "$DEBIAN/apt" && private_apt download "$1" >&2) || die "apt-get cannot download $1"
+    dpkg -x "$DEBIAN/apt/$1"_*.deb "$DEBIAN/root"
     rm -rf "$DEBIAN/apt"
     touch "$DEBIAN/complete"
   fi
-  echo "$DEBIAN/root/usr/bin/prometheus"
+  echo "$DEBIAN/root/usr/bin/$1"
+}
+
+# Prints the folder of Helm and crane.
+shipping_tools() {
+  fetch_from_conda "$CACHE/tools" kubernetes-helm crane
+  echo "$CACHE/tools/bin"
+}
+
+# Prints the path of a Node of the version that the published image has.
+image_node() {
+  local version
+  version=$(sed -n 's/.*distroless\/nodejs\([0-9]*\).*/\1/p' "$(dirname "$SELF")/../package.json")
+  fetch_from_conda "$CACHE/node-$version" "nodejs=$version"
+  echo "$CACHE/node-$version/bin/node"
+}
+
+# Tests run where there is no route to a mirror.
+fetch_test_programs() {
+  debian_program prometheus
+  debian_program docker-registry
+  shipping_tools
+  image_node
 }
 
 unpacked() { find "$DEBIAN/root" -type f -name "$1" -perm -u+x -not -path "$DEBIAN/root/etc/*" -not -path '*/share/doc/*' | grep -m1 . || die "no $1 in $DEBIAN"; }

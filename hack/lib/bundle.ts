@@ -1,8 +1,9 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import { type BuildOptions, build, type Plugin } from 'esbuild'
+import { type BuildOptions, build } from 'esbuild'
 import { COMPLETION_SCRIPT } from '../../src/cli/completion/script.ts'
 import { dist, root, sha256, writeIfChanged } from './files.ts'
+import { jqAssetsAsFiles } from './jq-assets.ts'
 import { licensesOf } from './licenses.ts'
 
 export type Program = 'plugin' | 'coordinator' | 'worker'
@@ -31,15 +32,6 @@ export const esbuildOptions = {
   },
 } satisfies BuildOptions
 
-/** Copies jq's WebAssembly to the chunks, and points the code that reads it at the copy. */
-const jqWasm: Plugin = {
-  name: 'jq-wasm',
-  setup: ({ onLoad }) =>
-    onLoad({ filter: /edit[\\/]wasm-url\.ts$/ }, () => ({
-      contents: "import path from 'jq-wasm/jq.wasm'; export const WASM_URL = new URL(path, import.meta.url)",
-    })),
-}
-
 /** With splitting, what the source imports on demand, such as Ink, CEL or jq, is read only when it is used. */
 export function chunkedOptions(directory: string): BuildOptions {
   return {
@@ -48,7 +40,7 @@ export function chunkedOptions(directory: string): BuildOptions {
     chunkNames: `${directory}/[name]-[hash]`,
     assetNames: `${directory}/[name]-[hash]`,
     loader: { '.wasm': 'file' },
-    plugins: [jqWasm],
+    plugins: [jqAssetsAsFiles],
     outExtension: { '.js': '.mjs' },
   }
 }

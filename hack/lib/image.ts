@@ -3,49 +3,33 @@ import { createWriteStream, existsSync, readFileSync, statSync, writeFileSync } 
 import { join, posix } from 'node:path'
 import { buffer } from 'node:stream/consumers'
 import { pipeline } from 'node:stream/promises'
-import { type Pack, pack } from 'tar-stream'
+import { NOBODY, NODE } from '../../src/api/pod.ts'
 import { DEFAULT_IMAGE } from '../../src/api/release.ts'
 import { licensesPath, programFiles } from './bundle.ts'
+import { ARCH, saveOnBase } from './crane.ts'
 import { dist, replaceFile, root, sha256 } from './files.ts'
+import { archive, type Files } from './tar.ts'
 
 export const imageName = 'localhost/concur:dev'
 export const imagePath = join(dist, 'image.tar')
 
-type Files = Record<string, Buffer>
-
-/** The same files always give the same bytes, so a runtime recognises a layer that it has. */
-function archive(files: Files, mode: number): Pack {
-  const tar = pack()
-  const mtime = new Date(0)
-  const folders = new Set<string>()
-  const addFolder = (name: string): void => {
-    if (name === '.' || folders.has(name)) return
-    addFolder(posix.dirname(name))
-    folders.add(name)
-    tar.entry({ name, type: 'directory', mode: 0o755, mtime })
-  }
-  for (const [name, content] of Object.entries(files)) {
-    addFolder(posix.dirname(name))
-    tar.entry({ name, mode, mtime }, content)
-  }
-  tar.finalize()
-  return tar
-}
-
-/** This machine's Node, with the shared libraries that it loads. */
-async function nodeLayer(): Promise<Buffer> {
-  const libraries = execFileSync('ldd', [process.execPath], { encoding: 'utf8' }).match(/(?<=\s)\/\S+/g) ?? []
-  const sources = [process.execPath, ...libraries]
+/** A Node of this machine's, with the shared libraries that it loads. */
+async function nodeLayer(node: string): Promise<Buffer> {
+  const libraries = execFileSync('ldd', [node], { encoding: 'utf8' }).match(/(?<=\s)\/\S+/g) ?? []
+  const sources = [node, ...libraries]
   const key = sha256(sources.map((path) => `${path} ${statSync(path).mtimeMs}`).join())
   const cached = join(root, 'node_modules/.cache/concur', `node-${key.slice(0, 16)}.tar`)
   if (existsSync(cached)) return readFileSync(cached)
 
+  // A Node that is not self-contained finds its libraries relative to itself.
+  const placeOf = (path: string): string =>
+    posix.normalize(path.replace(`${posix.dirname(node)}/`, '/nodejs/bin/')).slice(1)
   const files: Files = {
-    'nodejs/bin/node': readFileSync(process.execPath),
+    'nodejs/bin/node': readFileSync(node),
     'etc/passwd': Buffer.from('nonroot:x:65532:65532:nonroot:/home/nonroot:/sbin/nologin\n'),
-    ...Object.fromEntries(libraries.map((path) => [posix.normalize(path).slice(1), readFileSync(path)])),
+    ...Object.fromEntries(libraries.map((path) => [placeOf(path), readFileSync(path)])),
   }
-  const layer = await buffer(archive(files, 0o755))
+  const layer = await buffer(archive(files, () => 0o755))
   await replaceFile(cached, (temporary) => writeFileSync(temporary, layer))
   return layer
 }
@@ -62,21 +46,21 @@ export function appFiles(): Files {
   return Object.fromEntries(Object.entries(files).map(([name, content]) => [`app/${name}`, content]))
 }
 
-function buildWithDocker(name: string, path: string): void {
-  execFileSync('docker', ['build', '--tag', name, root], { stdio: 'inherit' })
-  execFileSync('docker', ['save', '--output', path, name], { stdio: 'inherit' })
-}
-
-/** Writes dist/image.tar from the bundles, in the format of `docker save` and the layout of distroless Node. */
-export async function buildImage({ name = imageName, path = imagePath, files = appFiles() } = {}): Promise<void> {
+/** The test cluster's image, which needs no registry: dist/image.tar, in the format of `docker save` and the layout of distroless Node. */
+export async function buildImage({
+  name = imageName,
+  path = imagePath,
+  files = appFiles(),
+  node = process.execPath,
+} = {}): Promise<void> {
   // Only a Linux machine has a Node that can run in a container.
-  if (process.platform !== 'linux') return buildWithDocker(name, path)
+  if (process.platform !== 'linux') return saveOnBase(name, path, files)
 
-  const layers = { 'node.tar': await nodeLayer(), 'app.tar': await buffer(archive(files, 0o644)) }
+  const layers = { 'node.tar': await nodeLayer(node), 'app.tar': await buffer(archive(files)) }
   const config = {
     os: 'linux',
-    architecture: process.arch === 'x64' ? 'amd64' : process.arch,
-    config: { User: '65532', Entrypoint: ['/nodejs/bin/node'], Env: ['PATH=/usr/local/bin:/usr/bin:/bin'] },
+    architecture: ARCH,
+    config: { User: `${NOBODY}`, Entrypoint: [NODE], Env: ['PATH=/usr/local/bin:/usr/bin:/bin'] },
     rootfs: { type: 'layers', diff_ids: Object.values(layers).map((layer) => `sha256:${sha256(layer)}`) },
   }
   // The manifests name the release's image, and the test cluster cannot pull it.
@@ -87,5 +71,5 @@ export async function buildImage({ name = imageName, path = imagePath, files = a
     'config.json': Buffer.from(JSON.stringify(config)),
     ...layers,
   }
-  await replaceFile(path, (temporary) => pipeline(archive(entries, 0o644), createWriteStream(temporary)))
+  await replaceFile(path, (temporary) => pipeline(archive(entries), createWriteStream(temporary)))
 }

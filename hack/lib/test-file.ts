@@ -19,6 +19,8 @@ export interface FileOptions {
   timeoutMs: number
   /** A command that the file runs under. */
   wrapper?: string[]
+  /** The Node to run it on, if not this one. */
+  node?: string
   env?: Record<string, string>
   /** Shows the output as it comes. */
   live?: boolean
@@ -63,7 +65,7 @@ function judge(output: string, exitedWell: boolean, mayBeEmpty?: boolean): Tally
 /** Runs one uvu file in a process of its own. */
 export async function runTestFile(file: string, options: FileOptions): Promise<FileResult> {
   const { timeoutMs, wrapper = [], env, live } = options
-  const [program = '', ...args] = [...wrapper, process.execPath, '--import', 'tsx', file]
+  const [program = '', ...args] = [...wrapper, options.node ?? process.execPath, '--import', 'tsx', file]
   const started = performance.now()
   const child = spawn(program, args, {
     cwd: root,

@@ -1,29 +1,34 @@
-import { readFileSync } from 'node:fs'
+import { execFileSync } from 'node:child_process'
+import { createWriteStream, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { buffer } from 'node:stream/consumers'
-import { gzipSync } from 'node:zlib'
-import { pack } from 'tar-stream'
-import { completerPath, licensesPath, programFiles } from '../lib/bundle.ts'
-import { root } from '../lib/files.ts'
+import { pipeline } from 'node:stream/promises'
+import { createGzip } from 'node:zlib'
+import manifest from '../../package.json' with { type: 'json' }
+import { completerPath, licensesPath } from '../lib/bundle.ts'
+import { ARCH } from '../lib/crane.ts'
+import { dist, root } from '../lib/files.ts'
+import { archive } from '../lib/tar.ts'
+import { buildExecutable, EXECUTABLE_NAME, readNodeLicense } from './executable.ts'
 
-export const SYSTEMS = ['linux', 'darwin', 'windows']
+/** In Go's names, which are krew's. */
+const PLATFORM = { os: process.platform === 'win32' ? 'windows' : process.platform, arch: ARCH }
 
-/** The plugin is JavaScript, so one archive serves every processor. The same files always give the same bytes. */
-export async function archiveFor(system: string): Promise<Buffer> {
-  const tar = pack()
-  const add = (name: string, content: Buffer | string, mode = 0o644): unknown =>
-    tar.entry({ name, mode, mtime: new Date(0) }, content)
-  const launcher = (extension: string): string => readFileSync(join(root, `hack/release/launcher.${extension}`), 'utf8')
+const STEM = `${manifest.name}-v${manifest.version}`
+export const ARCHIVE_PATTERN: RegExp = new RegExp(`^${STEM}-(\\w+)-(\\w+)\\.tar\\.gz$`)
 
-  if (system === 'windows') {
-    add('kubectl-concur.cmd', launcher('cmd').replace(/\r?\n/g, '\r\n'))
-  } else {
-    add('kubectl-concur', launcher('sh'), 0o755)
-    add('kubectl_complete-concur', readFileSync(completerPath), 0o755)
+/** Builds this machine's executable, sees that it starts, and packs it. The bundles must have been built. */
+export async function writeArchive(folder: string): Promise<void> {
+  const executable = await buildExecutable(join(dist, 'executable'))
+  execFileSync(executable, ['version', '--client'], { stdio: 'inherit' })
+  const programs = {
+    [EXECUTABLE_NAME]: readFileSync(executable),
+    ...(PLATFORM.os !== 'windows' && { 'kubectl_complete-concur': readFileSync(completerPath) }),
   }
-  for (const [name, content] of Object.entries(programFiles('plugin', 'concur.mjs'))) add(`lib/${name}`, content)
-  add('LICENSE', readFileSync(join(root, 'LICENSE')))
-  add('THIRD_PARTY_LICENSES', readFileSync(licensesPath))
-  tar.finalize()
-  return gzipSync(await buffer(tar), { level: 9 })
+  const licenses = {
+    LICENSE: readFileSync(join(root, 'LICENSE')),
+    THIRD_PARTY_LICENSES: readFileSync(licensesPath),
+    NODE_LICENSE: readNodeLicense(),
+  }
+  const tar = archive({ ...programs, ...licenses }, (name) => (name in programs ? 0o755 : 0o644))
+  await pipeline(tar, createGzip(), createWriteStream(join(folder, `${STEM}-${PLATFORM.os}-${PLATFORM.arch}.tar.gz`)))
 }

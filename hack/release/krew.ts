@@ -9,23 +9,18 @@ export interface Release {
   /** A GitHub repository's URL, or empty while there is none. */
   repository: string
   folder: string
-  archives: { system: string; name: string; sha256: string }[]
+  archives: { os: string; arch: string; name: string; sha256: string }[]
 }
-
-type Platform = { selector: { matchLabels: { os: string } } }
 
 /** With no repository, each address is that of the file on this machine. */
 export function krewManifest({ version, repository, folder, archives }: Release): string {
   const { spec, ...head } = parse(readFileSync(join(root, 'krew-manifest.yaml'), 'utf8'))
-  const platforms = (spec.platforms as Platform[]).map((platform) => {
-    const { os } = platform.selector.matchLabels
-    const archive = archives.find(({ system }) => system === os)
-    if (!archive) throw new Error(`krew-manifest.yaml names ${os}, which has no archive`)
-    const uri = repository
-      ? `${repository}/releases/download/v${version}/${archive.name}`
-      : pathToFileURL(join(folder, archive.name)).href
-    return { ...platform, uri, sha256: archive.sha256 }
-  })
+  const platforms = archives.map(({ os, arch, name, sha256 }) => ({
+    selector: { matchLabels: { os, arch } },
+    bin: os === 'windows' ? 'kubectl-concur.exe' : 'kubectl-concur',
+    uri: repository ? `${repository}/releases/download/v${version}/${name}` : pathToFileURL(join(folder, name)).href,
+    sha256,
+  }))
   const filled = { version: `v${version}`, homepage: repository || undefined, ...spec, platforms }
   return stringify({ ...head, spec: filled }, { lineWidth: 0 })
 }

@@ -5,13 +5,15 @@ import { fileURLToPath } from 'node:url'
 import * as assert from 'uvu/assert'
 import { parse } from 'yaml'
 import manifest from '../../package.json' with { type: 'json' }
-import { root } from '../support/cluster.ts'
+import { adminTls, apiServer, root, serverCaBundle } from '../support/cluster.ts'
 import { createConfigMaps } from '../support/large-objects.ts'
 import { migrateArgs, oldWidgets } from '../support/migration.ts'
-import { tempDir } from '../support/names.ts'
+import { tempDir, tempFile } from '../support/names.ts'
 import { concur, kubectl } from '../support/plugin.ts'
-import { mustRun, start } from '../support/process.ts'
+import { mustRun } from '../support/process.ts'
 import { suite } from '../support/suite.ts'
+import { concurOnTerminal } from '../support/terminal.ts'
+import { writeKubeconfig } from '../support/users.ts'
 
 const test = suite('release')
 let release = ''
@@ -31,8 +33,8 @@ function npmInstall(...args) {
   return mustRun('npm', ['install', '--global', '--no-audit', '--no-fund', ...args], { cwd: tempDir(), env })
 }
 
-async function assertMigrates(bin, flags = []) {
-  const options = { cwd: tempDir(), env: { PATH: pathWith(bin), CONCUR_STATE_DIR: tempDir() } }
+async function assertMigrates(bin, flags = [], PATH = pathWith(bin)) {
+  const options = { cwd: tempDir(), env: { PATH, CONCUR_STATE_DIR: tempDir() } }
   assert.is(
     (await kubectl(['plugin', 'list'], options)).match(/\S*\/kubectl-concur$/m)?.[0],
     join(bin, 'kubectl-concur'),
@@ -71,37 +73,40 @@ test.before(async () => {
   await mustRun('npm', ['run', 'release', '--', release], { cwd: root })
 })
 
-test('the checksums are true, and each archive holds plain files', async () => {
+test('the checksums are true, and the archive holds plain files', async () => {
   const lines = readFileSync(join(release, 'checksums.txt'), 'utf8').trim().split('\n')
   const sums = lines.map((line) => line.split('  '))
   for (const [sum, name] of sums) assert.is(sha256(join(release, name)), sum)
-  for (const system of ['linux', 'darwin', 'windows']) {
-    const [, name] = sums.find(([, file]) => file.endsWith(`-${system}.tar.gz`))
-    const listing = await mustRun('tar', ['-tvzf', join(release, name)])
-    assert.not.match(listing, /^[^-\n]/m)
-    assert.match(listing, system === 'windows' ? / kubectl-concur\.cmd$/m : /^-rwx.* kubectl-concur$/m)
-    assert.match(listing, / THIRD_PARTY_LICENSES$/m)
-  }
+  const listing = await mustRun('tar', ['-tvzf', join(release, sums[0][1])])
+  assert.not.match(listing, /^[^-\n]/m)
+  assert.match(listing, /^-rwx.* kubectl-concur$/m)
+  assert.match(listing, / THIRD_PARTY_LICENSES\n.* NODE_LICENSE$/m)
 })
 
-test('installed as krew installs it, the plugin migrates, runs jq and completes', async () => {
+test('installed as krew installs it, with no Node on the PATH, it runs a migration, jq, a login plugin and the TUI', async () => {
   const bin = await krewInstall()
-  const options = await assertMigrates(bin)
+  for (const program of ['kubectl', 'cat', 'script', 'stty', 'tty'])
+    symlinkSync(await which(program), join(bin, program))
+  const options = await assertMigrates(bin, [], bin)
   await assertRunsJq(options)
+
+  const status = { clientCertificateData: String(adminTls.cert), clientKeyData: String(adminTls.key) }
+  const apiVersion = 'client.authentication.k8s.io/v1'
+  const credential = tempFile('credential', JSON.stringify({ apiVersion, kind: 'ExecCredential', status }))
+  const exec = { apiVersion, command: 'cat', args: [credential], interactiveMode: 'Never' }
+  const kubeconfig = writeKubeconfig(
+    { server: apiServer.origin, 'certificate-authority-data': serverCaBundle },
+    { exec },
+  )
+  assert.is((await concur(['list', '--kubeconfig', kubeconfig], options)).code, 0)
+
+  const dashboard = concurOnTerminal([], { env: options.env })
+  await dashboard.sees(/Batches in all namespaces[\s\S]*│ › /)
+  dashboard.type('q')
+  assert.is(await dashboard.exited, 0)
 
   writeFileSync(join(bin, 'kubectl_complete-concur'), (await concur(['completion'], options)).stdout, { mode: 0o755 })
   assert.match(await kubectl(['__complete', 'concur', 'migr'], options), /^migrate\t/)
-})
-
-test('with no Node, or an old one, the plugin says what to install', async () => {
-  const bin = await krewInstall()
-  symlinkSync(await which('kubectl'), join(bin, 'kubectl'))
-  for (const version of [undefined, 'v8.17.0', 'v18.20.4', 'v20.9.0', 'v20.18.3']) {
-    if (version) writeFileSync(join(bin, 'node'), `#!/bin/sh\necho ${version}\n`, { mode: 0o755 })
-    const { code, stderr } = await start(join(bin, 'kubectl'), ['concur', '--help'], { env: { PATH: bin } }).done
-    assert.is(code, 3, version)
-    assert.match(stderr, /needs Node\.js 20\.19 or later.*\n.*nodejs\.org/)
-  }
 })
 
 test('the npm package, installed globally, migrates, runs jq and completes', async () => {

@@ -1,14 +1,11 @@
 // Runs jq in a thread, so that a filter that never ends can be stopped, and holds up no checkpoint or signal.
-import { readFile } from 'node:fs/promises'
 import { Worker } from 'node:worker_threads'
+import { THREAD_URL, WASM_BYTES } from './assets.ts'
 import { MAX_SECONDS } from './limits.ts'
 import type { Program } from './program.ts'
 import type { ThreadData, ThreadMessage } from './thread.ts'
-import { WASM_URL } from './wasm-url.ts'
 
-// A module that is imported on demand is a file of its own in a bundle, which a thread needs.
-const { THREAD_URL } = await import('./thread.ts')
-const wasm = await WebAssembly.compile(await readFile(WASM_URL))
+const wasm = await WebAssembly.compile(WASM_BYTES)
 
 const MAX_START_MS = 60_000
 const MAX_IDLE_MS = 10_000
