@@ -1,4 +1,4 @@
-// The state machine of a task, which docs/architecture.md draws.
+// The state machine of a task, which README.md draws.
 
 import { pickActionStatus } from '../actions/definition.ts'
 import { mergeCauses } from '../api/causes.ts'

@@ -1,4 +1,4 @@
-// SIMULATION_SEED=N replays one schedule, and SIMULATION_SEEDS=FIRST-LAST plays others: see docs/simulation.md.
+// SIMULATION_SEED=N replays one schedule, and SIMULATION_SEEDS=FIRST-LAST plays others: see README.md.
 import assert from 'node:assert/strict'
 import { suite } from 'uvu'
 import { loadSimulation } from './bundle.ts'
