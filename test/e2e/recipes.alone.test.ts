@@ -44,6 +44,7 @@ test(
         (await others()).every(({ metadata }) => metadata.namespace === 'kube-system'),
       )
     }
+    await eventually("an earlier run's namespace to go", async () => !(await api.find('/api/v1/namespaces/shop')))
     await createForTest('/api/v1/namespaces', { metadata: { name: 'shop', labels: { stage: 'prod', tier: 'tenant' } } })
     const staging = await createNamespace('staging', { stage: 'staging' })
     for (const namespace of ['shop', staging]) {
@@ -54,6 +55,7 @@ test(
     await createWorkload('shop', 'deployments', 'api')
     await api.create(core('secrets'), { metadata: { name: 'ca-bundle' } })
     await api.create(core('configmaps'), { metadata: { name: 'held', finalizers: ['example.com/cleanup'] } })
+    onCleanup(() => api.patch(core('configmaps/held'), { metadata: { finalizers: null } }))
     await api.create(INGRESSES, { metadata: { name: 'web' }, spec: { rules: [{ host: 'shop.old' }] } })
     await createOldJob()
     const {
