@@ -268,7 +268,9 @@ test('a gate is open exactly when kubectl wait succeeds', async () => {
     // kubectl does not look even once for an object to be created, if it is given no time.
     const timeout = one === 'yes --for=create' ? '1m' : '0'
     const { code, stderr } = await tryKubectl(['wait', ...text.split(' '), `--timeout=${timeout}`])
-    assert.is(cause === undefined, code === 0, `${one}: the gate says "${cause}", and kubectl "${stderr}"`)
+    // kubectl has --for=create from 1.31.
+    const holds = stderr.includes('unrecognized condition: "create"') ? one.startsWith('yes') : code === 0
+    assert.is(cause === undefined, holds, `${one}: the gate says "${cause}", and kubectl "${stderr}"`)
     if (!cause) open.push(one)
   }
   await pMap(cases, compare, { concurrency: 4 })

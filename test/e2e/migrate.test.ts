@@ -37,8 +37,10 @@ test('migrates many namespaces, one with half of the objects, within the cap', a
 
   // The server fills its cache for the new version during the default --settle. A write that comes before that
   // costs one more conversion, so the short run waits for the cache in its place.
-  const filled = () => assert.ok(widgets.webhook.calls >= count, `${widgets.webhook.calls} calls so far`) ?? true
-  if (size(true, false)) await eventually('the cache to fill', filled, { timeoutMs: 150_000 })
+  const cached = () => api.get(`${widgets.path()}?resourceVersion=0&labelSelector=none`)
+  if (size(true, false)) await eventually('the cache to fill', cached, { timeoutMs: 150_000 })
+  // Some servers fill it twice for one upgrade. That is not the migration's cost, so the short run counts one filling.
+  const uncounted = size(true, false) ? (await callsOnceQuiet(widgets.webhook)) - count : 0
   const settle = size(['--settle', '0s'], [])
 
   const run = await concur(['migrate', '--group', widgets.group, ...settle, '--name', name, '--yes', '-ojson'])
@@ -48,7 +50,7 @@ test('migrates many namespaces, one with half of the objects, within the cap', a
   assert.equal(run.json.status.targets, targetCounts({ changed: count }))
   assert.equal(await widgets.storedVersions(), ['v1beta2'])
   assert.ok(pods.most > 1 && pods.most <= 4, `${pods.most} pods were at work at once`)
-  const calls = (await callsOnceQuiet(widgets.webhook)) / count
+  const calls = ((await callsOnceQuiet(widgets.webhook)) - uncounted) / count
   console.log(`${calls.toFixed(2)} webhook calls for each object; at most ${pods.most} pods at once`)
   assert.ok(calls <= 2.5, `the webhook was called ${calls} times for each object`)
 })

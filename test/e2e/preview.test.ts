@@ -65,9 +65,9 @@ test('a server dry run groups diffs and refusals, keeps the pace, and leaves no 
   const writes = sent.filter(({ verb }) => verb === 'patch')
   assert.equal([writes.length, new Set(writes.map((entry) => entry.name)).size], [20, 20])
   assert.ok(writes.every(({ uri }) => uri.includes('dryRun=All')))
-  // 40 requests at 20 a second, less the first burst. A slow machine only lengthens it.
+  // At 20 requests a second, less the first burst. A slow machine only lengthens it.
   const times = sent.map(({ time }) => time)
-  assert.ok(Math.max(...times) - Math.min(...times) > 1500)
+  assert.ok(Math.max(...times) - Math.min(...times) > (sent.length - 10) * 50)
 })
 
 test('a dry run of delete starts no deletion, whatever holds or depends on the object', async () => {
