@@ -1,6 +1,6 @@
 import * as assert from 'uvu/assert'
 import { api, request } from '../support/api.ts'
-import { CONFIG_MAP, FAILING, HOLDING, HOLDING_SINCE_1_34 } from '../support/cel-cases.ts'
+import { CONFIG_MAP, FAILING, HOLDING, HOLDING_SINCE_1_34, SEARCHES_AT_THE_END } from '../support/cel-cases.ts'
 import { createNamespace, times } from '../support/objects.ts'
 import { requireIn } from '../support/policy.ts'
 import { suite } from '../support/suite.ts'
@@ -10,7 +10,10 @@ const test = suite("the API server's CEL")
 test('gives the results that the unit tests expect of ours', async () => {
   const [namespace, { minor }] = await Promise.all([createNamespace('cel'), api.get('/version')])
   // A policy may use a new library only in the release after the one that added it.
-  const holding = [...HOLDING, ...(Number.parseInt(minor, 10) > 34 ? HOLDING_SINCE_1_34 : [])]
+  const release = Number.parseInt(minor, 10)
+  const holding = [...HOLDING, ...(release > 34 ? HOLDING_SINCE_1_34 : [])].filter(
+    (one) => release >= 34 || !SEARCHES_AT_THE_END.includes(one),
+  )
   const expressions = [...holding, ...FAILING, '1 == 2']
   const rules = expressions.map((expression, index) => `request.name != 'case-${index}' || (${expression})`)
   await requireIn(namespace, 'configmaps', rules)

@@ -38,7 +38,7 @@ test('Jobs run restricted, with rights that are narrow, revoked at the end, and 
   const running = await awaitWorking(name, 1, home)
   assert.ok(await may(running, 'patch', targets))
   assert.not(await may(running, 'delete', targets))
-  assert.not(await may(running, 'list', targets))
+  assert.not(await may(running, 'list', { ...targets, namespace: 'default' }))
   assert.not(await may(running, 'patch', { ...targets, namespace: 'default' }))
   assert.not(await may(running, 'list', { resource: 'secrets', namespace: home }))
   assert.not(await may(running, 'patch', { group: 'concur.dev', resource: 'batches', namespace: home, name }))

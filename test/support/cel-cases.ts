@@ -12,13 +12,18 @@ export const CONFIG_MAP = {
 
 const lines = (text: string): string[] => text.trim().split(/\n\s*/)
 
-export const HOLDING = lines(String.raw`
-  object.data.text.charAt(1) == "😀" && "ab".charAt(2) == ""
-  object.data.text.indexOf("b") == 2 && object.data.text.indexOf("😀", 2) == 3 && "a".indexOf("z") == -1
-  object.data.text.lastIndexOf("😀") == 3 && object.data.text.lastIndexOf("😀", 2) == 1
+/** On Kubernetes 1.30, a search that starts at the end of the text is an error. */
+export const SEARCHES_AT_THE_END = lines(`
   "abc".indexOf("") == 0 && "abc".lastIndexOf("") == 3 && "abc".indexOf("", 2) == 2 && "".indexOf("a") == -1
   "abc".indexOf("a", 3) == -1 && "abc".indexOf("a", 9) == -1
   "abc".lastIndexOf("a", 3) == -1 && "abc".lastIndexOf("a", 9) == -1
+`)
+
+export const HOLDING = lines(String.raw`
+  ${SEARCHES_AT_THE_END.join('\n')}
+  object.data.text.charAt(1) == "😀" && "ab".charAt(2) == ""
+  object.data.text.indexOf("b") == 2 && object.data.text.indexOf("😀", 2) == 3 && "a".indexOf("z") == -1
+  object.data.text.lastIndexOf("😀") == 3 && object.data.text.lastIndexOf("😀", 2) == 1
   object.data.text.substring(2) == "b😀c" && object.data.text.substring(1, 4) == "😀b😀" && "a".substring(1) == ""
   "ÀBc".lowerAscii() == "Àbc" && "àbC".upperAscii() == "àBC"
   "a.b.c".replace(".", "$&") == "a$&b$&c" && "aaa".replace("a", "b", 2) == "bba" && "aaa".replace("a", "b", 0) == "aaa"
