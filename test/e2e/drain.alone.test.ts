@@ -149,7 +149,10 @@ test('the filters agree with kubectl drain', async () => {
     orphan: [owner('DaemonSet')],
     'orphan-scratch': [owner('DaemonSet'), emptyDir],
     'orphan-succeeded': [{ ...owner('DaemonSet'), ...phase('Succeeded') }],
-    'custom-daemon': [owner('DaemonSet', true, unknown.apiVersion)],
+    // kubectl 1.30 takes any kind of that name for a DaemonSet.
+    ...(Number.parseInt((await api.get('/version')).minor, 10) >= 34 && {
+      'custom-daemon': [owner('DaemonSet', true, unknown.apiVersion)],
+    }),
     mirror: [{ annotations: { 'kubernetes.io/config.mirror': 'hash' } }, emptyDir],
   }
   await eventually('the default account', () => api.find(`/api/v1/namespaces/${namespace}/serviceaccounts/default`))
