@@ -107,6 +107,8 @@ test('install, upgrade under a running batch, and an uninstall that keeps the ba
   assert.is((await concurExits(0, ['report', name, '-o', 'json'])).json.length, 6)
   await uninstall()
   assert.not.ok(await api.find(CRD))
+  // Helm made this namespace, so neither uninstall takes it.
+  await kubectl(['delete', 'namespace', 'concur-system'])
   await concurExits(0, ['install', '--image', image])
   await runBatch()
 })

@@ -27,7 +27,9 @@ async function createOldJob() {
   await api.create(JOBS, { metadata: { name: 'old' }, spec: { suspend: true, template } })
   await eventually('it to be suspended', async () => (await api.get(`${JOBS}/old`)).status.conditions)
   const time = '2020-01-01T00:00:00Z'
-  const conditions = ['SuccessCriteriaMet', 'Complete'].map((type) => ({ type, status: 'True' }))
+  // 1.30 refuses the first of these conditions, which later releases demand.
+  const isOld = (await api.get('/version')).minor === '30'
+  const conditions = ['SuccessCriteriaMet', 'Complete'].slice(Number(isOld)).map((type) => ({ type, status: 'True' }))
   await api.patch(`${JOBS}/old/status`, { status: { startTime: time, completionTime: time, conditions } })
 }
 
