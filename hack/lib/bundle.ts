@@ -32,6 +32,13 @@ export const esbuildOptions = {
   },
 } satisfies BuildOptions
 
+/** In one file, the import of Ink's debugger is not left until it is needed. */
+export const oneFileOptions = {
+  ...esbuildOptions,
+  external: [],
+  alias: { 'react-devtools-core': 'react' },
+} satisfies BuildOptions
+
 /** With splitting, what the source imports on demand, such as Ink, CEL or jq, is read only when it is used. */
 export function chunkedOptions(directory: string): BuildOptions {
   return {

@@ -12,7 +12,6 @@ export interface Shot {
 }
 
 export const DARK: Theme = { background: '#16181d', foreground: '#d8dee9' }
-export const LIGHT: Theme = { background: '#ffffff', foreground: '#1f2328' }
 
 const CELL = { width: 8.43, height: 17 }
 const MARGIN = 12

@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process'
 import { chmodSync, copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { type BuildOptions, build, transform } from 'esbuild'
-import { esbuildOptions } from '../lib/bundle.ts'
+import { oneFileOptions } from '../lib/bundle.ts'
 import { root } from '../lib/files.ts'
 import { jqAssetsInline } from '../lib/jq-assets.ts'
 
@@ -13,15 +13,12 @@ const FUSE = 'NODE_SEA_FUSE_fce680ab2cc467b6e072b8b5df1996b2'
 
 async function bundleWhole(entry: string, options: BuildOptions = {}): Promise<string> {
   const { outputFiles } = await build({
-    ...esbuildOptions,
+    ...oneFileOptions,
     entryPoints: [entry],
     write: false,
-    // In one file, the import of Ink's debugger is not left until it is needed.
-    external: [],
-    alias: { 'react-devtools-core': 'react' },
     loader: { '.wasm': 'binary' },
     // The code has no file of its own, so the executable stands in for one.
-    define: { ...esbuildOptions.define, 'import.meta.url': 'executableUrl' },
+    define: { ...oneFileOptions.define, 'import.meta.url': 'executableUrl' },
     banner: {
       js: `import { createRequire as makeRequire } from 'node:module'; import { pathToFileURL as toUrl } from 'node:url';
            const executableUrl = toUrl(process.execPath).href; const require = makeRequire(executableUrl);`,

@@ -28,18 +28,22 @@ function ifReadable<T>(request: Promise<T>): Promise<T | undefined> {
   return request.catch(ignoring(isNotFound, isForbidden))
 }
 
-export async function readSettings(kube: Kube): Promise<Settings | undefined> {
+/** Enough for the cap and the namespaces. For the image, use `readSettings`. */
+export async function readStoredSettings(kube: Kube): Promise<Settings | undefined> {
   const path = resourcePath(CONFIG_MAPS, { namespace: SYSTEM_NAMESPACE, name: SETTINGS_NAME })
-  const [configMap, replaceImage] = await Promise.all([
-    ifReadable(kube.request<{ data?: Record<string, string> }>({ path })),
-    readImageReplacement(kube),
-  ])
+  const configMap = await ifReadable(kube.request<{ data?: Record<string, string> }>({ path }))
   try {
-    return configMap && replaceImage(parseSettings(configMap))
+    return configMap && parseSettings(configMap)
   } catch {
     // Install must still be able to replace settings that are invalid.
     return undefined
   }
+}
+
+/** The settings as the coordinator applies them, with the image that it was deployed with. */
+export async function readSettings(kube: Kube): Promise<Settings | undefined> {
+  const [stored, replaceImage] = await Promise.all([readStoredSettings(kube), readImageReplacement(kube)])
+  return stored && replaceImage(stored)
 }
 
 export function describeSettings({ image, maxRunningJobs, namespaces }: Settings): string {

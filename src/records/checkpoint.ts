@@ -1,7 +1,7 @@
 import * as z from 'zod'
 import type { BatchRef } from '../api/batch.ts'
 import { causeSchema } from '../api/causes.ts'
-import { countsSchema, noCounts, type Outcome } from '../api/counts.ts'
+import { countsSchema, noCounts, OUTCOMES, type Outcome } from '../api/counts.ts'
 import { count } from '../api/fields.ts'
 import type { Attempt } from '../api/names.ts'
 import { migrationSchema, planSummarySchema, problemSchema } from '../api/status.ts'
@@ -97,4 +97,10 @@ export function takeOver(
 
 export function isEarlier(a: Pick<Attempt, 'round' | 'attempt'>, b: Pick<Attempt, 'round' | 'attempt'>): boolean {
   return a.round < b.round || (a.round === b.round && a.attempt < b.attempt)
+}
+
+const OUTCOME_BY_MARK = new Map(OUTCOMES.map((outcome) => [MARKS[outcome], outcome]))
+
+export function outcomeOfMark(mark = PENDING): Outcome | 'pending' {
+  return OUTCOME_BY_MARK.get(mark) ?? 'pending'
 }

@@ -179,3 +179,20 @@ function toIdentity(
   if (!resource) throw new RecordError('the plan names a resource type that it does not define')
   return { resource, namespace, name, uid, resourceVersion }
 }
+
+export function listPageSizes({ pages }: PlanHeader): number[] {
+  return pages.flatMap(([size, repeats]) => Array<number>(repeats).fill(size))
+}
+
+/** The plan's packed parts, each fetched when it is asked for. */
+export async function* readParts(
+  store: Store,
+  batch: BatchRef,
+  header: PlanHeader,
+  signal?: AbortSignal,
+): AsyncGenerator<Buffer> {
+  for (const { digest } of header.parts) {
+    signal?.throwIfAborted()
+    yield await getPlanRecord(store, batch, digest, header.secretParts)
+  }
+}

@@ -1,17 +1,16 @@
 // What became of every target of a batch, joined from its plan, checkpoints, failures, intents and outputs.
 import { pMapIterable } from 'p-map'
 import type { Batch, BatchRef } from '../api/batch.ts'
-import { OUTCOMES } from '../api/counts.ts'
 import { taskId } from '../api/names.ts'
 import type { Work } from '../api/status.ts'
 import type { TargetResult } from '../api/target-result.ts'
 import { resourceName } from '../kube/paths.ts'
-import { MARKS } from './checkpoint.ts'
+import { outcomeOfMark } from './checkpoint.ts'
 import { RecordError } from './codec.ts'
 import { readPageCheckpoint } from './continuity.ts'
 import { outputText } from './output.ts'
 import { openPage } from './page.ts'
-import { getPlanRecord, type PlanHeader, type Target, unpackPart } from './plan.ts'
+import { listPageSizes, type PlanHeader, readParts, type Target, unpackPart } from './plan.ts'
 import { openOutputs } from './read-outputs.ts'
 import { adoptLaterIntents, openSegments } from './segments.ts'
 import type { Store } from './store.ts'
@@ -38,7 +37,6 @@ interface PageResults {
   at(index: number): Promise<Details | undefined>
 }
 
-const OUTCOME_BY_MARK = new Map(OUTCOMES.map((outcome) => [MARKS[outcome], outcome]))
 const NOT_FOUND: Details = { outcome: 'gone', reason: 'NotFound', message: 'it did not exist when the plan was made' }
 const UNDER_WAY = { reason: 'InProgress', message: 'its write may have been sent, and its outcome is not known yet' }
 
@@ -49,9 +47,6 @@ export function readResults(
   header: PlanHeader,
   options: ResultOptions = {},
 ): AsyncGenerator<PlannedResult> {
-  async function* parts(): AsyncGenerator<Buffer> {
-    for (const { digest } of header.parts) yield await getPlanRecord(store, batch, digest, header.secretParts)
-  }
   async function* readOne({ page, index }: { page: number; index: number }): AsyncGenerator<PlannedResult> {
     const { size, at } = await openPage(store, batch, header, page)
     const results = work && (await openPageResults(store, batch, work, header, page, size, options))
@@ -60,12 +55,12 @@ export function readResults(
   }
   if (options.only) return readOne(options.only)
   const pages = pMapIterable(
-    pageSizes(header),
+    listPageSizes(header),
     async (size, page) =>
       (work && (await openPageResults(store, batch, work, header, page, size, options))) ?? pendingPage(size, options),
     { concurrency: 3 },
   )
-  return joinWithPlan(header, parts(), pages, options)
+  return joinWithPlan(header, readParts(store, batch, header), pages, options)
 }
 
 /** The results of a plan that has not been run. */
@@ -106,10 +101,6 @@ function toResult(target: Target, { createdUid, ...details }: Details, page?: nu
   return { target, page, resource: resourceName(resource), namespace, name, uid: createdUid ?? uid, ...details }
 }
 
-function* pageSizes({ pages }: PlanHeader): Generator<number> {
-  for (const [size, repeats] of pages) for (let count = 0; count < repeats; count++) yield size
-}
-
 function isWanted(outcome: TargetResult['outcome'], { outcomes }: ResultOptions): boolean {
   return outcomes?.includes(outcome) ?? true
 }
@@ -130,7 +121,7 @@ async function openPageResults(
   const { checkpoint } = (await readPageCheckpoint(store, batch, work, page)) ?? {}
   if (!checkpoint) return undefined
   const outcomes = Array.from({ length: size }, (_, index) => {
-    const outcome = OUTCOME_BY_MARK.get(checkpoint.outcomes[index] ?? '') ?? 'pending'
+    const outcome = outcomeOfMark(checkpoint.outcomes[index])
     // As in the status, what failed before a retry is pending again.
     return outcome === 'failed' && checkpoint.round < work.round ? 'pending' : outcome
   })

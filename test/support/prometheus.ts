@@ -9,6 +9,7 @@ import { onCleanup } from './cleanup.ts'
 import { cluster, hostAddress, listenAddress, serverCaBundle, serverTls } from './cluster.ts'
 import { eventually } from './eventually.ts'
 import { tempDir } from './names.ts'
+import { PASSWORD, PASSWORD_HASH } from './password.ts'
 import { type Json, start } from './process.ts'
 
 export interface Prometheus {
@@ -18,9 +19,6 @@ export interface Prometheus {
   setFiring(firing: boolean): Promise<void>
 }
 
-const PASSWORD = 'correct-horse-battery'
-/** bcrypt, at its lowest cost. */
-const PASSWORD_HASH = '$2b$04$Zcy6iKBZRoIriP3PcXpXFergSqI3DcSD/9ALkmiHxHm1gBpzDb02i'
 const RULES = {
   groups: [{ name: 'test', rules: [{ alert: 'Outage', expr: 'outage == 1', labels: { severity: 'critical' } }] }],
 }

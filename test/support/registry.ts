@@ -5,11 +5,8 @@ import { onCleanup } from './cleanup.ts'
 import { cluster } from './cluster.ts'
 import { eventually } from './eventually.ts'
 import { tempDir, tempFile } from './names.ts'
+import { PASSWORD, PASSWORD_HASH } from './password.ts'
 import { start } from './process.ts'
-
-const PASSWORD = 'correct-horse-battery'
-/** bcrypt, at its lowest cost. */
-const PASSWORD_HASH = '$2b$04$Zcy6iKBZRoIriP3PcXpXFergSqI3DcSD/9ALkmiHxHm1gBpzDb02i'
 
 /** Runs a real registry until cleanup. It demands a login, which `dockerConfig` holds and `env` gives to crane. */
 export async function startRegistry() {

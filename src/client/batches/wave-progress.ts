@@ -3,10 +3,9 @@ import type { Batch } from '../../api/batch.ts'
 import { sumCounts } from '../../api/counts.ts'
 import { pagesIn } from '../../api/page-set.ts'
 import type { Work } from '../../api/status.ts'
-import { readHeader } from '../../records/plan.ts'
+import { listPageSizes, readHeader } from '../../records/plan.ts'
 import { readSchedule, type Wave } from '../../records/schedule.ts'
 import type { Store } from '../../records/store.ts'
-import { listPageSizes } from '../targets/outcomes.ts'
 
 export interface WavePlan {
   waves: Wave[]

@@ -13,7 +13,7 @@ import { clusterStore } from '../../store/cluster-store.ts'
 import { firstFew } from '../../text/count.ts'
 import { InputError } from '../../text/input-error.ts'
 import { removeDependents } from '../batches/remove.ts'
-import { coordinatorWarning, readSettings, whoAmI } from '../cluster-info.ts'
+import { coordinatorWarning, readStoredSettings, whoAmI } from '../cluster-info.ts'
 import { NotInstalledError } from '../errors.ts'
 import { requireRunnable } from '../programs/permit.ts'
 import { isAllowed, submissionNeeds } from '../rbac/access-review.ts'
@@ -56,7 +56,7 @@ export function clusterSession(kube: Kube, store: Store = clusterStore(kube)): S
 
     requireRunnable: (batch) => requireRunnable(batch),
     async requireBatchNamespace(namespace) {
-      const [settings] = await Promise.all([readSettings(kube), readNamespaces(kube, [namespace], false)])
+      const [settings] = await Promise.all([readStoredSettings(kube), readNamespaces(kube, [namespace], false)])
       if (!settings?.namespaces || settings.namespaces.includes(namespace)) return
       throw new InputError(
         `concur runs batches only in ${firstFew(settings.namespaces, 10)}, and not in ${namespace}`,
@@ -68,7 +68,7 @@ export function clusterSession(kube: Kube, store: Store = clusterStore(kube)): S
     async requireGrantable({ spec, name, batchNamespace, ownAccount }, reach) {
       if (ownAccount) await requireGrantable(kube, workerRights(spec, name, reach), batchNamespace)
     },
-    clusterCap: async () => (await readSettings(kube))?.maxRunningJobs,
+    clusterCap: async () => (await readStoredSettings(kube))?.maxRunningJobs,
     runnerWarning: () => coordinatorWarning(kube),
 
     batchFields: async ({ spec, ownAccount }) => ({

@@ -1,34 +1,24 @@
 // `install --namespaces`: what must hold before the coordinator is confined, and what is left when its namespaces change.
-import { isOver } from '../../api/batch.ts'
+
 import { DEFAULT_BATCH_NAMESPACE, SYSTEM_NAMESPACE } from '../../api/names.ts'
 import { readNamespaces } from '../../api/namespaces.ts'
 import type { OwnObject } from '../../api/rbac.ts'
-import { ignoring } from '../../api/requests.ts'
 import { ROLE_BINDINGS, ROLES } from '../../api/resources.ts'
 import { CONFINED_ROLE } from '../../install/rbac.ts'
 import type { Kube } from '../../kube/client.ts'
-import { isNotFound } from '../../kube/errors.ts'
 import { listAll } from '../../kube/list.ts'
 import type { KubeObject } from '../../kube/objects.ts'
 import { resourcePath } from '../../kube/paths.ts'
-import { firstFew } from '../../text/count.ts'
-import { InputError } from '../../text/input-error.ts'
-import { listBatches } from '../batches/find.ts'
 import { clusterSession } from '../sessions/cluster.ts'
+import { listEveryBatch, refuseUnfinished } from './unfinished.ts'
 
 /** A batch that the coordinator could no longer see would stop half-way, and its Jobs would keep their slots. */
 export async function requireConfinable(kube: Kube, namespaces: string[]): Promise<void> {
   const notOurs = namespaces.filter((name) => name !== DEFAULT_BATCH_NAMESPACE && name !== SYSTEM_NAMESPACE)
   await readNamespaces(kube, notOurs, false)
-  const batches = (await listBatches(clusterSession(kube), undefined).catch(ignoring(isNotFound))) ?? []
-  const stranded = batches
-    .filter((batch) => !isOver(batch) && !namespaces.includes(batch.metadata.namespace))
-    .map(({ metadata }) => `${metadata.namespace}/${metadata.name}`)
-  if (!stranded.length) return
-  throw new InputError(
-    `batches in other namespaces are still running or paused: ${firstFew(stranded, 10)}`,
-    'Wait for them, or cancel or remove them first.',
-  )
+  const batches = await listEveryBatch(clusterSession(kube))
+  const elsewhere = batches.filter(({ metadata }) => !namespaces.includes(metadata.namespace))
+  refuseUnfinished(elsewhere, 'batches in other namespaces')
 }
 
 /** The coordinator's Roles and RoleBindings in any namespace but those to `keep`. */

@@ -1,7 +1,8 @@
 import type { V1ContainerStatus, V1Deployment } from '@kubernetes/client-node'
+import { COORDINATOR_PATH } from '../../api/deployed-image.ts'
 import { COORDINATOR, SYSTEM_NAMESPACE } from '../../api/names.ts'
 import { unlessGone } from '../../api/requests.ts'
-import { DEPLOYMENTS, PODS } from '../../api/resources.ts'
+import { PODS } from '../../api/resources.ts'
 import type { Pod } from '../../coordinator/pod-state.ts'
 import type { Kube } from '../../kube/client.ts'
 import { listAll } from '../../kube/list.ts'
@@ -46,9 +47,7 @@ function describeCrashLoop({ state, lastState, restartCount }: V1ContainerStatus
 
 /** Why a pod of the coordinator's newest ReplicaSet does not run. */
 export async function findStuckPod(kube: Kube): Promise<string | undefined> {
-  const deployment = await unlessGone(
-    kube.request<V1Deployment>({ path: resourcePath(DEPLOYMENTS, { namespace: SYSTEM_NAMESPACE, name: COORDINATOR }) }),
-  )
+  const deployment = await unlessGone(kube.request<V1Deployment>({ path: COORDINATOR_PATH }))
   const image = deployment?.spec?.template.spec?.containers[0]?.image
   const pods = await listAll<Pod>(kube, { paths: [resourcePath(PODS, { namespace: SYSTEM_NAMESPACE })] })
   for (const { metadata, spec, status } of pods) {

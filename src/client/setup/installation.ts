@@ -1,14 +1,6 @@
 import pMap from 'p-map'
-import { isOver } from '../../api/batch.ts'
-import {
-  ANNOTATIONS,
-  COORDINATOR,
-  DEFAULT_BATCH_NAMESPACE,
-  INFO_ROLE,
-  MANAGED,
-  MANAGED_BY,
-  SYSTEM_NAMESPACE,
-} from '../../api/names.ts'
+import { COORDINATOR_PATH } from '../../api/deployed-image.ts'
+import { ANNOTATIONS, DEFAULT_BATCH_NAMESPACE, INFO_ROLE, MANAGED, MANAGED_BY } from '../../api/names.ts'
 import { apiPaths, type OwnObject } from '../../api/rbac.ts'
 import { APPLY_PATCH, ignoring, unlessGone } from '../../api/requests.ts'
 import { DEPLOYMENTS, PODS } from '../../api/resources.ts'
@@ -21,17 +13,16 @@ import type { KubeObject } from '../../kube/objects.ts'
 import { resourcePath } from '../../kube/paths.ts'
 import { pause } from '../../kube/waiting.ts'
 import { rolloutVerdict } from '../../match/rollout.ts'
-import { firstFew } from '../../text/count.ts'
 import { formatDuration } from '../../text/duration.ts'
 import { InputError } from '../../text/input-error.ts'
 import type { JsonObject } from '../../text/json.ts'
-import { listBatches } from '../batches/find.ts'
 import { removeAllDependents } from '../batches/remove.ts'
 import { GRANT_INFO, readCoordinator } from '../cluster-info.ts'
 import { StartError } from '../errors.ts'
 import type { Session } from '../session.ts'
 import { listConfinedRoles, requireConfinable } from './confinement.ts'
 import { findStuckPod } from './coordinator-health.ts'
+import { listEveryBatch, refuseUnfinished } from './unfinished.ts'
 import { OLDEST_MINOR, readKubernetes } from './versions.ts'
 
 export type Progress = (object: OwnObject, verb: string) => void
@@ -91,8 +82,8 @@ export async function install(
 
 /** Helm's next upgrade would undo an install, and it would still list a release whose objects were deleted. */
 async function refuseHelmRelease(kube: Kube, verb: string): Promise<void> {
-  const path = resourcePath(DEPLOYMENTS, { namespace: SYSTEM_NAMESPACE, name: COORDINATOR })
-  const { metadata } = (await unlessGone(kube.request<KubeObject>({ path, metadataOnly: true }))) ?? {}
+  const { metadata } =
+    (await unlessGone(kube.request<KubeObject>({ path: COORDINATOR_PATH, metadataOnly: true }))) ?? {}
   const release = metadata?.annotations?.['meta.helm.sh/release-name']
   if (release) throw new InputError(`concur was installed as the Helm release ${release}`, `Use "helm ${verb}".`)
 }
@@ -110,9 +101,8 @@ function isManaged({ metadata }: KubeObject): boolean {
 }
 
 export async function awaitCoordinator(kube: Kube, timeoutMs: number): Promise<void> {
-  const path = resourcePath(DEPLOYMENTS, { namespace: SYSTEM_NAMESPACE, name: COORDINATOR })
   for (const deadline = Date.now() + timeoutMs; ; await pause(POLL_MS)) {
-    const verdict = rolloutVerdict(DEPLOYMENTS.kind, await kube.request<JsonObject>({ path }))
+    const verdict = rolloutVerdict(DEPLOYMENTS.kind, await kube.request<JsonObject>({ path: COORDINATOR_PATH }))
     if (verdict.state === 'done' && (await readCoordinator(kube)).alive) return
     const problem = await findStuckPod(kube)
     const badImage = problem && /ImagePullBackOff|InvalidImageName|ErrImageNeverPull/.test(problem)
@@ -127,16 +117,8 @@ export async function awaitCoordinator(kube: Kube, timeoutMs: number): Promise<v
 /** Resolves to the number of finished batches that uninstalling would delete. Refuses while any is unfinished. */
 export async function countRemovable(session: Session): Promise<number> {
   await refuseHelmRelease(session.kube, 'uninstall')
-  const batches = (await listBatches(session, undefined).catch(ignoring(isNotFound))) ?? []
-  const unfinished = batches
-    .filter((batch) => !isOver(batch))
-    .map(({ metadata }) => `${metadata.namespace}/${metadata.name}`)
-  if (unfinished.length) {
-    throw new InputError(
-      `batches are still running or paused: ${firstFew(unfinished, 10)}`,
-      'Wait for them, or cancel or remove them first.',
-    )
-  }
+  const batches = await listEveryBatch(session)
+  refuseUnfinished(batches, 'batches')
   return batches.length
 }
 

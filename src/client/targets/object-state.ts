@@ -6,7 +6,7 @@ import type { Kube } from '../../kube/client.ts'
 import { isNotFound } from '../../kube/errors.ts'
 import { listAll } from '../../kube/list.ts'
 import { resourcePath } from '../../kube/paths.ts'
-import { isReady } from '../../match/pods.ts'
+import { isPod, isReady } from '../../match/pods.ts'
 import { desiredReplicas, type GroupKind, isBuiltInWorkload, isObserved } from '../../match/rollout.ts'
 import { numberAt, objectsAt, textAt } from '../../match/status.ts'
 import { statusMessage } from '../../match/status-message.ts'
@@ -46,7 +46,7 @@ export function describeObject(type: GroupKind, object: LiveObject): string {
   }
   if (isBuiltInWorkload(type)) return describeWorkload(type.kind, object)
   if (type.group === '' && type.kind === 'Node') return isReady(object) ? 'Ready' : 'NotReady'
-  if (type.group === '' && type.kind === 'Pod') return describePod(object)
+  if (isPod(type)) return describePod(object)
   return statusMessage(object) ?? 'no status'
 }
 

@@ -1,17 +1,16 @@
 // Every target of a plan with its outcome, small enough for a list of them all to stay in memory.
 import pMap from 'p-map'
 import type { Batch } from '../../api/batch.ts'
-import { OUTCOMES } from '../../api/counts.ts'
 import { pageNumber } from '../../api/names.ts'
 import { pagesIn } from '../../api/page-set.ts'
 import type { Work } from '../../api/status.ts'
 import type { TargetResult } from '../../api/target-result.ts'
 import { resourceName } from '../../kube/paths.ts'
 import type { Plan } from '../../plan/plan.ts'
-import { MARKS } from '../../records/checkpoint.ts'
+import { MARKS, outcomeOfMark } from '../../records/checkpoint.ts'
 import { readPageCheckpoint } from '../../records/continuity.ts'
 import { locateFailures } from '../../records/failures.ts'
-import { getPlanRecord, type PlanHeader, readHeader, unpackPart } from '../../records/plan.ts'
+import { listPageSizes, type PlanHeader, readHeader, readParts, unpackPart } from '../../records/plan.ts'
 import type { Store } from '../../records/store.ts'
 import { failureExplainer } from '../batches/last-lines.ts'
 import type { Session } from '../session.ts'
@@ -35,11 +34,6 @@ export interface FailureRow extends Required<Pick<TargetRow, 'resource' | 'names
 
 export const MAX_TARGET_ROWS = 250_000
 export const MAX_FAILURE_ROWS = 5000
-const OUTCOME_BY_MARK = new Map(OUTCOMES.map((outcome) => [MARKS[outcome], outcome]))
-
-export function listPageSizes({ pages }: PlanHeader): number[] {
-  return pages.flatMap(([size, repeats]) => Array<number>(repeats).fill(size))
-}
 
 /** The targets of a plan that has not been submitted. */
 export function listPlannedTargets({ header, parts }: Plan): Promise<TargetRow[]> {
@@ -79,13 +73,7 @@ export function targetRowsReader(store: Store): (batch: Batch, signal: AbortSign
     if (!work?.plan) return []
     if (!rows) {
       const header = await readHeader(store, metadata, work.plan.digest)
-      async function* readParts(): AsyncGenerator<Buffer> {
-        for (const { digest } of header.parts) {
-          signal.throwIfAborted()
-          yield await getPlanRecord(store, metadata, digest, header.secretParts)
-        }
-      }
-      rows = await toRows(header, readParts())
+      rows = await toRows(header, readParts(store, metadata, header, signal))
       pageStarts = new Map(rows.flatMap(({ place, position }) => (place?.index === 0 ? [[place.page, position]] : [])))
     }
     const describeProgress = pageProgress(work)
@@ -98,7 +86,7 @@ export function targetRowsReader(store: Store): (batch: Batch, signal: AbortSign
       for (const [index, mark] of [...(checkpoint?.outcomes ?? '')].entries()) {
         // As in the status, what failed before a retry is pending again.
         const isRetried = mark === MARKS.failed && checkpoint?.round !== work?.round
-        const outcome = (!isRetried && OUTCOME_BY_MARK.get(mark)) || 'pending'
+        const outcome = isRetried ? 'pending' : outcomeOfMark(mark)
         const row = next[start + index]
         if (row && row.outcome !== outcome) next[start + index] = { ...row, outcome, reason: undefined }
       }

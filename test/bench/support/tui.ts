@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
 import { build } from 'esbuild'
-import { esbuildOptions } from '../../../hack/lib/bundle.ts'
+import { oneFileOptions } from '../../../hack/lib/bundle.ts'
 import { tempDir } from '../../support/names.ts'
 import { openTerminal } from '../../support/terminal.ts'
 
@@ -10,12 +10,9 @@ import { openTerminal } from '../../support/terminal.ts'
 export async function bundleProgram(): Promise<string> {
   const outfile = join(tempDir(), 'stage.mjs')
   await build({
-    ...esbuildOptions,
+    ...oneFileOptions,
     entryPoints: [fileURLToPath(new URL('tui-stage.ts', import.meta.url))],
     outfile,
-    // In one file, the import of Ink's debugger is not left until it is needed.
-    external: [],
-    alias: { 'react-devtools-core': 'react' },
   })
   return outfile
 }
