@@ -16,7 +16,7 @@ import { LEDGER_NAME, parseLedger } from '../records/ledger.ts'
 import type { Store } from '../records/store.ts'
 import { InputError } from '../text/input-error.ts'
 
-const LEDGER_KEY = 'ledger.json'
+export const LEDGER_KEY = 'ledger.json'
 const RECORD_KEY = 'record'
 
 interface ConfigMapOrSecret extends KubeObject {

@@ -3,14 +3,22 @@
 import { DEFAULT_BATCH_NAMESPACE, SYSTEM_NAMESPACE } from '../../api/names.ts'
 import { readNamespaces } from '../../api/namespaces.ts'
 import type { OwnObject } from '../../api/rbac.ts'
-import { ROLE_BINDINGS, ROLES } from '../../api/resources.ts'
+import { unlessGone } from '../../api/requests.ts'
+import { CONFIG_MAPS, ROLE_BINDINGS, ROLES } from '../../api/resources.ts'
 import { CONFINED_ROLE } from '../../install/rbac.ts'
 import type { Kube } from '../../kube/client.ts'
 import { listAll } from '../../kube/list.ts'
 import type { KubeObject } from '../../kube/objects.ts'
 import { resourcePath } from '../../kube/paths.ts'
+import { pause } from '../../kube/waiting.ts'
+import { LEDGER_NAME, parseLedger } from '../../records/ledger.ts'
+import { LEDGER_KEY } from '../../store/cluster-store.ts'
+import { StartError } from '../errors.ts'
 import { clusterSession } from '../sessions/cluster.ts'
 import { listEveryBatch, refuseUnfinished } from './unfinished.ts'
+
+const SLOTS_TIMEOUT_MS = 60_000
+const POLL_MS = 250
 
 /** A batch that the coordinator could no longer see would stop half-way, and its Jobs would keep their slots. */
 export async function requireConfinable(kube: Kube, namespaces: string[]): Promise<void> {
@@ -19,6 +27,23 @@ export async function requireConfinable(kube: Kube, namespaces: string[]): Promi
   const batches = await listEveryBatch(clusterSession(kube))
   const elsewhere = batches.filter(({ metadata }) => !namespaces.includes(metadata.namespace))
   refuseUnfinished(elsewhere, 'batches in other namespaces')
+  await awaitSlotsFreed(kube, namespaces)
+}
+
+/** A slot outlasts its batch by a moment. Freeing it takes a read of its Job, which a confined coordinator may not make. */
+async function awaitSlotsFreed(kube: Kube, namespaces: string[]): Promise<void> {
+  const path = resourcePath(CONFIG_MAPS, { namespace: SYSTEM_NAMESPACE, name: LEDGER_NAME })
+  for (const deadline = Date.now() + SLOTS_TIMEOUT_MS; ; await pause(POLL_MS)) {
+    const ledger = await unlessGone(kube.request<KubeObject & { data?: Record<string, string> }>({ path }))
+    const slots = ledger ? parseLedger(ledger.data?.[LEDGER_KEY], ledger.metadata.resourceVersion).slots : []
+    const held = slots.find(({ batch }) => !namespaces.includes(batch.namespace))
+    if (!held) return
+    if (Date.now() < deadline) continue
+    throw new StartError(
+      `a Job of batch ${held.batch.namespace}/${held.batch.name} still holds a slot`,
+      'See that the coordinator runs, with "kubectl concur check", and try again.',
+    )
+  }
 }
 
 /** The coordinator's Roles and RoleBindings in any namespace but those to `keep`. */
