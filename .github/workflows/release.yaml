@@ -26,13 +26,17 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: "24"
-      - run: npm ci --ignore-scripts
+      # package.json refuses Windows, where only the executable is safe to use: see docs/installing.md.
+      - run: npm ci --ignore-scripts ${{ runner.os == 'Windows' && '--force' || '' }}
       - run: node --import tsx hack/release/platform.ts
       - name: Start the unpacked executable, and its jq
         run: |
           mkdir unpacked && tar -xzf dist/release/*.tar.gz -C unpacked
           unpacked/kubectl-concur install --export | grep -c CustomResourceDefinition
           (unpacked/kubectl-concur edit cm --all --jq 'nonsense(1)' 2>&1 || true) | grep 'nonsense/1 is not defined'
+      - name: Pass a selector's > through kubectl
+        if: runner.os == 'Windows'
+        run: (PATH="$PWD/unpacked:$PATH" kubectl concur 'tier>1' 2>&1 || true) | grep 'unknown command "tier>1"'
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.runner }}
