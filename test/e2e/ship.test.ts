@@ -117,7 +117,7 @@ test('the npm package, installed globally, migrates, runs jq and completes', asy
   assert.match(await kubectl(['__complete', 'concur', 'migr'], options), /^migrate\t/)
 })
 
-test('the npm package excludes Windows, where npm's .cmd would read a selector's > as a redirect', async () => {
+test("the npm package excludes Windows, where npm's .cmd would read a selector's > as a redirect", async () => {
   const packed = join(release, `${manifest.name}-${manifest.version}.tgz`)
   const packedManifest = await mustRun('tar', ['-xzOf', packed, 'package/package.json'])
   assert.equal(JSON.parse(packedManifest).os, ['!win32'])
