@@ -176,6 +176,8 @@ export interface Undo {
   secretValues: boolean
   /** The undo waits even if its batch did not. */
   waitsByDefault?: boolean
+  /** What the undo does not take back, for the plan. */
+  caveat?: string
   /** The flag without which the action cannot be undone. */
   needsFlag?: string
   /** Its workers read the other batch's backup. */

@@ -159,8 +159,9 @@ function describeBudget(spec: BatchSpec, { summary, schedule }: PlannedBatch['pl
 
 function describeUndoSupport({ request: { spec }, traits, warnings }: PlannedBatch): string {
   const { name, undoOptions, keepsBackup } = findAction(spec)
-  const needsFlag = ACTIONS[name]?.undo?.needsFlag
+  const { needsFlag, caveat } = ACTIONS[name]?.undo ?? {}
   if (!undoOptions) return `${name} cannot be undone${needsFlag ? ` without ${needsFlag}` : ''}`
+  if (caveat) return `only in part: ${caveat}`
   const losesData = warnings.some(({ dataLoss }) => dataLoss)
   if (keepsBackup) return `${losesData ? 'only in part' : 'possible'}: ${describeBackupPlace(spec, traits.hasJobs)}`
   return losesData

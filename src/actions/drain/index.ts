@@ -73,7 +73,10 @@ export const drain = defineAction({
     },
   },
 
-  undo: undoByRestoring({ metadataOnly: false, secretValues: false }),
+  undo: {
+    ...undoByRestoring({ metadataOnly: false, secretValues: false }),
+    caveat: 'the nodes are uncordoned, but no pod comes back',
+  },
 
   configure: (options, waiting = {}) => ({
     policy: {

@@ -23,6 +23,10 @@ test('a share of failures counts the targets that were found, as the engine does
   assert.match(describe({ action: { delete: {} }, maxFailures: '20%' }), /Failures: +halts after more than 2$/m)
 })
 
+test('the plan of a drain does not promise its pods back', () => {
+  assert.match(describe({ action: { drain: {} } }), /Undo: +only in part: .* no pod comes back$/m)
+})
+
 test('the plan of a delete names the flag for a backup, or where the backup is kept', () => {
   const action = { delete: { backup: true } }
   assert.match(describe({ action: { delete: {} } }), /Undo: +delete cannot be undone without --backup/)
