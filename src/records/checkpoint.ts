@@ -101,6 +101,8 @@ export function isEarlier(a: Pick<Attempt, 'round' | 'attempt'>, b: Pick<Attempt
 
 const OUTCOME_BY_MARK = new Map(OUTCOMES.map((outcome) => [MARKS[outcome], outcome]))
 
-export function outcomeOfMark(mark = PENDING): Outcome | 'pending' {
-  return OUTCOME_BY_MARK.get(mark) ?? 'pending'
+/** A target's outcome while the batch is in `round`. As in the status, what failed before a retry is pending again. */
+export function outcomeAt(checkpoint: Checkpoint, index: number, round: number): Outcome | 'pending' {
+  const outcome = OUTCOME_BY_MARK.get(checkpoint.outcomes[index] ?? PENDING) ?? 'pending'
+  return outcome === 'failed' && checkpoint.round < round ? 'pending' : outcome
 }

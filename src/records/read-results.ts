@@ -5,7 +5,7 @@ import { taskId } from '../api/names.ts'
 import type { Work } from '../api/status.ts'
 import type { TargetResult } from '../api/target-result.ts'
 import { resourceName } from '../kube/paths.ts'
-import { outcomeOfMark } from './checkpoint.ts'
+import { outcomeAt } from './checkpoint.ts'
 import { RecordError } from './codec.ts'
 import { readPageCheckpoint } from './continuity.ts'
 import { outputText } from './output.ts'
@@ -120,11 +120,7 @@ async function openPageResults(
 ): Promise<PageResults | undefined> {
   const { checkpoint } = (await readPageCheckpoint(store, batch, work, page)) ?? {}
   if (!checkpoint) return undefined
-  const outcomes = Array.from({ length: size }, (_, index) => {
-    const outcome = outcomeOfMark(checkpoint.outcomes[index])
-    // As in the status, what failed before a retry is pending again.
-    return outcome === 'failed' && checkpoint.round < work.round ? 'pending' : outcome
-  })
+  const outcomes = Array.from({ length: size }, (_, index) => outcomeAt(checkpoint, index, work.round))
   if (!outcomes.some((outcome) => isWanted(outcome, options))) return { size, at: async () => undefined }
 
   function unlessUnreadable<T>(reading: Promise<T>): Promise<T | undefined> {

@@ -7,7 +7,7 @@ import type { Work } from '../../api/status.ts'
 import type { TargetResult } from '../../api/target-result.ts'
 import { resourceName } from '../../kube/paths.ts'
 import type { Plan } from '../../plan/plan.ts'
-import { MARKS, outcomeOfMark } from '../../records/checkpoint.ts'
+import { outcomeAt } from '../../records/checkpoint.ts'
 import { readPageCheckpoint } from '../../records/continuity.ts'
 import { locateFailures } from '../../records/failures.ts'
 import { listPageSizes, type PlanHeader, readHeader, readParts, unpackPart } from '../../records/plan.ts'
@@ -83,10 +83,8 @@ export function targetRowsReader(store: Store): (batch: Batch, signal: AbortSign
     const next = [...rows]
     async function readPage([page, start]: [number, number]): Promise<void> {
       const { checkpoint } = (await readPageCheckpoint(store, metadata, work as Work, page)) ?? {}
-      for (const [index, mark] of [...(checkpoint?.outcomes ?? '')].entries()) {
-        // As in the status, what failed before a retry is pending again.
-        const isRetried = mark === MARKS.failed && checkpoint?.round !== work?.round
-        const outcome = isRetried ? 'pending' : outcomeOfMark(mark)
+      for (let index = 0; checkpoint && index < checkpoint.outcomes.length; index++) {
+        const outcome = outcomeAt(checkpoint, index, (work as Work).round)
         const row = next[start + index]
         if (row && row.outcome !== outcome) next[start + index] = { ...row, outcome, reason: undefined }
       }
