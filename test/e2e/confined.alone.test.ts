@@ -8,6 +8,7 @@ import { eventually } from '../support/eventually.ts'
 import { runBatch } from '../support/installation.ts'
 import { createNamespace } from '../support/objects.ts'
 import { batchName, batchPath, concur, tryKubectl } from '../support/plugin.ts'
+import { startProxy } from '../support/proxy.ts'
 import { suite } from '../support/suite.ts'
 import { createTallies } from '../support/tallies.ts'
 
@@ -66,6 +67,24 @@ test('the coordinator runs batches in those namespaces, has no rights in others,
   await concurExits(0, ['install', '--namespaces', '*'])
   await coordinatorReady()
   await runBatch(other)
+})
+
+test('is refused, with nothing written, while a Job elsewhere still holds a slot', async () => {
+  const batch = { namespace: 'elsewhere', name: 'ended', uid: 'uid' }
+  const slots = [{ job: 'job', batch, task: 'page-0', round: 1, attempt: 1, admittedAt: 1 }]
+  const ledger = { metadata: { resourceVersion: '1' }, data: { 'ledger.json': JSON.stringify({ version: 1, slots }) } }
+  const writes = []
+  const { env } = await startProxy(({ method, path, reply, drop }) => {
+    if (path.endsWith('/configmaps/concur-ledger')) reply(200, ledger)
+    if (method !== 'PATCH' && method !== 'DELETE') return
+    writes.push(path)
+    drop()
+  })
+
+  const { code, stderr } = await concur(['install', '--namespaces', 'concur', '--timeout', '1s'], { env })
+
+  assert.equal([code, writes], [3, []])
+  assert.match(stderr, 'batch elsewhere/ended still holds a slot')
 })
 
 test.run()

@@ -108,6 +108,8 @@ test('install, upgrade under a running batch, and an uninstall that keeps the ba
   await uninstall()
   assert.not.ok(await api.find(CRD))
   // Helm made this namespace, so neither uninstall takes it.
+  const own = ['-n', 'concur-system', '-l', 'app.kubernetes.io/managed-by=concur']
+  assert.is(await kubectl(['get', 'configmaps,leases', ...own, '-o', 'name']), '')
   await kubectl(['delete', 'namespace', 'concur-system'])
   await concurExits(0, ['install', '--image', image])
   await runBatch()

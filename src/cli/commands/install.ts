@@ -65,13 +65,15 @@ export const install = defineCommand({
     }
     const { kube } = await connectSession(invocation)
     const settings = nextSettings(await readSettings(kube), wanted)
+    const timeoutMs = flags.timeout || SETUP_TIMEOUT_MS
     await install(
       kube,
       settings,
+      timeoutMs,
       (object, verb) => writeLines(stderr, [`${kindAndName(object)} ${verb}`]),
       (warning) => writeLines(stderr, [`Warning: ${withConnection(warning, invocation.given)}`]),
     )
-    await awaitCoordinator(kube, flags.timeout || SETUP_TIMEOUT_MS)
+    await awaitCoordinator(kube, timeoutMs)
     writeLines(stdout, [`concur ${settings.release} is ready in ${kube.context}: ${describeSettings(settings)}.`])
     return EXIT.ok
   },

@@ -17,23 +17,23 @@ import { StartError } from '../errors.ts'
 import { clusterSession } from '../sessions/cluster.ts'
 import { listEveryBatch, refuseUnfinished } from './unfinished.ts'
 
-const SLOTS_TIMEOUT_MS = 60_000
+const MAX_SLOT_WAIT_MS = 60_000
 const POLL_MS = 250
 
 /** A batch that the coordinator could no longer see would stop half-way, and its Jobs would keep their slots. */
-export async function requireConfinable(kube: Kube, namespaces: string[]): Promise<void> {
+export async function requireConfinable(kube: Kube, namespaces: string[], timeoutMs: number): Promise<void> {
   const notOurs = namespaces.filter((name) => name !== DEFAULT_BATCH_NAMESPACE && name !== SYSTEM_NAMESPACE)
   await readNamespaces(kube, notOurs, false)
   const batches = await listEveryBatch(clusterSession(kube))
   const elsewhere = batches.filter(({ metadata }) => !namespaces.includes(metadata.namespace))
   refuseUnfinished(elsewhere, 'batches in other namespaces')
-  await awaitSlotsFreed(kube, namespaces)
+  await awaitSlotsFreed(kube, namespaces, Math.min(timeoutMs, MAX_SLOT_WAIT_MS))
 }
 
 /** A slot outlasts its batch by a moment. Freeing it takes a read of its Job, which a confined coordinator may not make. */
-async function awaitSlotsFreed(kube: Kube, namespaces: string[]): Promise<void> {
+async function awaitSlotsFreed(kube: Kube, namespaces: string[], timeoutMs: number): Promise<void> {
   const path = resourcePath(CONFIG_MAPS, { namespace: SYSTEM_NAMESPACE, name: LEDGER_NAME })
-  for (const deadline = Date.now() + SLOTS_TIMEOUT_MS; ; await pause(POLL_MS)) {
+  for (const deadline = Date.now() + timeoutMs; ; await pause(POLL_MS)) {
     const ledger = await unlessGone(kube.request<KubeObject & { data?: Record<string, string> }>({ path }))
     const slots = ledger ? parseLedger(ledger.data?.[LEDGER_KEY], ledger.metadata.resourceVersion).slots : []
     const held = slots.find(({ batch }) => !namespaces.includes(batch.namespace))

@@ -1,6 +1,14 @@
 import pMap from 'p-map'
 import { COORDINATOR_PATH } from '../../api/deployed-image.ts'
-import { ANNOTATIONS, DEFAULT_BATCH_NAMESPACE, INFO_ROLE, MANAGED, MANAGED_BY } from '../../api/names.ts'
+import {
+  ANNOTATIONS,
+  COORDINATOR,
+  DEFAULT_BATCH_NAMESPACE,
+  INFO_ROLE,
+  MANAGED,
+  MANAGED_BY,
+  SYSTEM_NAMESPACE,
+} from '../../api/names.ts'
 import { apiPaths, type OwnObject } from '../../api/rbac.ts'
 import { APPLY_PATCH, ignoring, unlessGone } from '../../api/requests.ts'
 import { DEPLOYMENTS, PODS } from '../../api/resources.ts'
@@ -13,6 +21,7 @@ import type { KubeObject } from '../../kube/objects.ts'
 import { resourcePath } from '../../kube/paths.ts'
 import { pause } from '../../kube/waiting.ts'
 import { rolloutVerdict } from '../../match/rollout.ts'
+import { LEDGER_NAME } from '../../records/ledger.ts'
 import { formatDuration } from '../../text/duration.ts'
 import { InputError } from '../../text/input-error.ts'
 import type { JsonObject } from '../../text/json.ts'
@@ -29,10 +38,16 @@ export type Progress = (object: OwnObject, verb: string) => void
 
 export const SETUP_TIMEOUT_MS = 300_000
 const POLL_MS = 250
+/** What the coordinator makes for itself. These go after its roles, so that it cannot make them again. */
+const COORDINATOR_STATE: OwnObject[] = [
+  { apiVersion: 'v1', kind: 'ConfigMap', metadata: { namespace: SYSTEM_NAMESPACE, name: LEDGER_NAME } },
+  { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', metadata: { namespace: SYSTEM_NAMESPACE, name: COORDINATOR } },
+]
 
 export async function install(
   kube: Kube,
   settings: Settings,
+  timeoutMs: number,
   onProgress: Progress,
   onWarning: (warning: string) => void,
 ): Promise<void> {
@@ -44,7 +59,7 @@ export async function install(
     )
   }
   await refuseHelmRelease(kube, 'upgrade')
-  if (settings.namespaces) await requireConfinable(kube, settings.namespaces)
+  if (settings.namespaces) await requireConfinable(kube, settings.namespaces, timeoutMs)
   for (const object of installObjects(settings)) {
     const { object: path } = apiPaths(object)
     const before = await unlessGone(kube.request<KubeObject>({ path, metadataOnly: true }))
@@ -137,7 +152,8 @@ export async function uninstall(session: Session, timeoutMs: number, onProgress:
   }
 
   const deleted: string[] = []
-  for (const object of [...(await listConfinedRoles(kube)), ...installObjects(DEFAULT_SETTINGS).reverse()]) {
+  const installed = [...(await listConfinedRoles(kube)), ...installObjects(DEFAULT_SETTINGS).reverse()]
+  for (const object of [...installed, ...COORDINATOR_STATE]) {
     const { object: path } = apiPaths(object)
     const present = await unlessGone(kube.request<KubeObject>({ path, metadataOnly: true }))
     if (!present) continue
