@@ -1,5 +1,6 @@
 import { ApiError, isTransient } from './errors.ts'
 import { LatencyTrend } from './latency-trend.ts'
+import { QueueLimit } from './queue-limit.ts'
 import { TokenBucket } from './token-bucket.ts'
 import { backoffMs, cappedRetryAfter, onAbort } from './waiting.ts'
 
@@ -24,6 +25,9 @@ export interface RunOptions {
   isOverload?(error: unknown): boolean
 }
 
+/** Starts a request, which must call `onEnd` when it is over. */
+type Waiter = (onEnd: () => void) => void
+
 const systemClock: Clock = {
   now: () => performance.now(),
   after(ms, call) {
@@ -42,8 +46,9 @@ export class Pacer {
   readonly #concurrency: number
   readonly #clock: Clock
   readonly #bucket = new TokenBucket()
-  readonly #urgent = new Set<() => void>()
-  readonly #waiting = new Set<() => void>()
+  readonly #queueLimit = new QueueLimit()
+  readonly #urgent = new Set<Waiter>()
+  readonly #waiting = new Set<Waiter>()
   #latency?: LatencyTrend
   #qps: number
   #window: number
@@ -75,7 +80,7 @@ export class Pacer {
     signal?: AbortSignal,
     { urgent, isOverload = isTransient }: RunOptions = {},
   ): Promise<T> {
-    await this.#waitForTurn(urgent ? this.#urgent : this.#waiting, signal)
+    const onEnd = await this.#waitForTurn(urgent ? this.#urgent : this.#waiting, signal)
     const epoch = this.#epoch
     const started = this.#clock.now()
     try {
@@ -87,6 +92,7 @@ export class Pacer {
       else if (error instanceof ApiError && error.code > 0) this.#onResponse(started)
       throw error
     } finally {
+      onEnd()
       this.#inFlight--
       this.#admit()
     }
@@ -107,12 +113,12 @@ export class Pacer {
     this.#bucket.borrow(this.#clock.now())
   }
 
-  #waitForTurn(queue: Set<() => void>, signal?: AbortSignal): Promise<void> {
+  #waitForTurn(queue: Set<Waiter>, signal?: AbortSignal): Promise<() => void> {
     return new Promise((resolve, reject) => {
       signal?.throwIfAborted()
-      const start = (): void => {
+      const start: Waiter = (onEnd) => {
         stopListening()
-        resolve()
+        resolve(onEnd)
       }
       const stopListening = onAbort(signal, () => {
         queue.delete(start)
@@ -133,7 +139,7 @@ export class Pacer {
       const [start] = queue
       if (!start || this.#inFlight >= this.#window) return
       const now = this.#clock.now()
-      const waitMs = Math.max(this.#heldUntil - now, this.#bucket.msUntilToken(now))
+      const waitMs = Math.max(this.#heldUntil - now, this.#bucket.msUntilToken(now), this.#msUntilRoom(now))
       if (waitMs > 0) {
         this.#cancelTimer = this.#clock.after(Math.min(Math.ceil(waitMs), MAX_TIMER_MS), () => this.#admit())
         return
@@ -141,8 +147,12 @@ export class Pacer {
       this.#bucket.take(now)
       this.#inFlight++
       queue.delete(start)
-      start()
+      start(this.#queueLimit.add(now))
     }
+  }
+
+  #msUntilRoom(now: number): number {
+    return this.#qps && this.#latency ? this.#queueLimit.msUntilRoom(now, this.#qps, this.#latency.calmMs) : 0
   }
 
   #onResponse(started: number): void {

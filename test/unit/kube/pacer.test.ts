@@ -157,6 +157,35 @@ test('rising latency narrows the window until it eases, unless told not to', asy
   assert.is(fixed.widest(12_000, 20_000), 8)
 })
 
+test('at a set rate, a hiccup of the server builds no queue in it', async () => {
+  const server = ({ at }) => ({ ms: at > 3000 && at < 4500 ? 200 : 10 })
+  const { clock, between, widest } = load({ qps: 50 }, server)
+  await clock.runUntil(6000)
+  assert.equal([widest(0, 6000), between(5000, 6000).length], [2, 50])
+})
+
+test('a distant or uneven server still gets the whole rate, also once it has become slower', async () => {
+  let count = 0
+  const servers = {
+    distant: () => ({ ms: 120 }),
+    uneven: () => ({ ms: ++count % 5 < 2 ? 200 : 5 }),
+    slower: ({ at }) => ({ ms: at < 3000 ? 5 : 120 }),
+  }
+  for (const [name, server] of Object.entries(servers)) {
+    const { clock, between } = load({ qps: 50 }, server)
+    await clock.runUntil(26_000)
+    const sent = between(16_000, 26_000).length
+    assert.ok(sent >= 495, `${name}: ${sent}`)
+  }
+})
+
+test('requests that hang do not hold up the others', async () => {
+  let count = 0
+  const { clock, between } = load({ qps: 50 }, () => ({ ms: ++count <= 6 ? 60_000 : 10 }))
+  await clock.runUntil(3000)
+  assert.is(between(2000, 3000).length, 50)
+})
+
 test('latency that is not of our making is accepted in the end', async () => {
   const { clock, widest } = load({}, ({ at }) => ({ ms: at < 2000 ? 20 : 600 }))
   await clock.runUntil(40_000)
