@@ -24,7 +24,8 @@ export const report = defineCommand({
     const { session, batch } = await findNamedBatch(invocation)
     const { stdout, stderr } = invocation.streams
     const onWarning = (message: string): void => writeLines(stderr, [`Warning: ${message}.`])
-    keepHeapSmall()
+    // A report takes no CPU from the API server, so it can afford to collect often.
+    keepHeapSmall(20)
     for await (const chunk of formatReport(reportRows(session, batch, { outcomes, onWarning }), output)) {
       if (stdout.errored) break
       await writePaced(stdout, chunk)
