@@ -3,13 +3,11 @@ const MIN_SAMPLES = 3
 /** A period is slow if its median passes the baseline by this factor, and by a margin that jitter does not reach. */
 const SLOW_FACTOR = 3
 const SLOW_MARGIN_MS = 250
-const RECENT_PERIODS = 20
 
 /** Tells a lasting rise in latency from jitter, by the median of each period. */
 export class LatencyTrend {
   #samples: number[] = []
   #periodStart?: number
-  #recentMeansMs: number[] = []
   #baselineMs = Infinity
   #medianMs = 0
   #slowPeriods = 0
@@ -18,19 +16,12 @@ export class LatencyTrend {
     return this.#slowPeriods > 1
   }
 
-  /** The mean latency of the calmest recent period, or 0 before the first has ended. */
-  get calmMs(): number {
-    return this.#recentMeansMs.length ? Math.min(...this.#recentMeansMs) : 0
-  }
-
   /** Whether this sample ends a period. */
   add(latencyMs: number, now: number): boolean {
     this.#periodStart ??= now
     this.#samples.push(latencyMs)
     if (this.#samples.length < MIN_SAMPLES || now - this.#periodStart < MIN_PERIOD_MS) return false
     this.#medianMs = this.#samples.sort((a, b) => a - b)[this.#samples.length >> 1] as number
-    const meanMs = this.#samples.reduce((sum, sample) => sum + sample) / this.#samples.length
-    this.#recentMeansMs = [...this.#recentMeansMs, meanMs].slice(-RECENT_PERIODS)
     this.#samples = []
     this.#periodStart = now
     this.#baselineMs = Math.min(this.#baselineMs, this.#medianMs)

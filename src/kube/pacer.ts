@@ -21,6 +21,8 @@ export interface PacerOptions {
 export interface RunOptions {
   /** An urgent request is sent before all that are not. */
   urgent?: boolean
+  /** Requests of one kind are expected to take about as long as each other. */
+  kind?: string
   /** Whether an error shows that the server is overloaded. By default, any transient one does. */
   isOverload?(error: unknown): boolean
 }
@@ -78,13 +80,14 @@ export class Pacer {
   async run<T>(
     send: () => Promise<T>,
     signal?: AbortSignal,
-    { urgent, isOverload = isTransient }: RunOptions = {},
+    { urgent, kind = '', isOverload = isTransient }: RunOptions = {},
   ): Promise<T> {
     const onEnd = await this.#waitForTurn(urgent ? this.#urgent : this.#waiting, signal)
     const epoch = this.#epoch
     const started = this.#clock.now()
     try {
       const result = await send()
+      this.#queueLimit.noteSuccess(kind, started, this.#clock.now())
       this.#onResponse(started)
       return result
     } catch (error) {
@@ -152,7 +155,7 @@ export class Pacer {
   }
 
   #msUntilRoom(now: number): number {
-    return this.#qps && this.#latency ? this.#queueLimit.msUntilRoom(now, this.#qps, this.#latency.calmMs) : 0
+    return this.#qps && this.#latency ? this.#queueLimit.msUntilRoom(now, this.#qps) : 0
   }
 
   #onResponse(started: number): void {

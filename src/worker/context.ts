@@ -82,9 +82,10 @@ export function createTargetContext(
           : request
       return kube.send({ ...(preview ? asDryRun(named) : named), retries: 0 })
     }
+    const kind = `${request.method} ${target.resource.plural}`
     // After a conflict the target goes first: waiting between its read and its write would invite another conflict.
     const { text, headers } = await pacer
-      .run(sendOnce, isExempt ? stopping : budget.closed, { urgent: isConflict(lastError), isOverload })
+      .run(sendOnce, isExempt ? stopping : budget.closed, { urgent: isConflict(lastError), kind, isOverload })
       .catch((error: unknown) => {
         lastError = error
         if (listedCopy === 'taken' && isConflict(error)) worker.readAhead.noteConflict()

@@ -31,7 +31,7 @@ function fakeClock(grainMs = 1) {
 const failure = (code, retryAfterMs) => new ApiError({ code, reason: '', message: '', retryAfterMs })
 
 /** Keeps the pacer busy. `server` gives each request's latency and error. */
-function load({ grainMs, ...options }, server = () => ({ ms: 0 })) {
+function load({ grainMs, kindAt = () => '', ...options }, server = () => ({ ms: 0 })) {
   const clock = fakeClock(grainMs)
   const settings = { concurrency: 8, qps: 0, adaptToLatency: true, clock, ...options }
   const pacer = new Pacer(settings)
@@ -45,7 +45,7 @@ function load({ grainMs, ...options }, server = () => ({ ms: 0 })) {
     inFlight--
     if (error) throw error
   }
-  const loop = () => void pacer.run(send).then(loop, loop)
+  const loop = () => void pacer.run(send, undefined, { kind: kindAt(clock.now()) }).then(loop, loop)
   for (let count = 0; count < settings.concurrency * 2; count++) loop()
   const between = (from, to) => sent.filter(({ at }) => at >= from && at < to)
   const widest = (from, to) => Math.max(...between(from, to).map((request) => request.inFlight))
@@ -164,11 +164,25 @@ test('at a set rate, a hiccup of the server builds no queue in it', async () => 
   assert.equal([widest(0, 6000), between(5000, 6000).length], [2, 50])
 })
 
+test('a server that cannot keep up with the rate gets no longer a queue as time passes', async () => {
+  const { clock, between, widest } = load({ qps: 50 }, ({ inFlight }) => ({ ms: 26 * inFlight }))
+  await clock.runUntil(120_000)
+  assert.is(widest(0, 120_000), 2)
+  assert.ok(between(110_000, 120_000).length >= 380)
+})
+
+test('quick reads do not narrow the room for slower writes', async () => {
+  const kindAt = (at) => (at < 3000 ? 'GET' : 'PATCH')
+  const { clock, between } = load({ qps: 100, kindAt }, ({ at }) => ({ ms: at < 3000 ? 2 : 70 }))
+  await clock.runUntil(8000)
+  assert.ok(between(6000, 8000).length >= 198)
+})
+
 test('a distant or uneven server still gets the whole rate, also once it has become slower', async () => {
   let count = 0
   const servers = {
     distant: () => ({ ms: 120 }),
-    uneven: () => ({ ms: ++count % 5 < 2 ? 200 : 5 }),
+    uneven: () => ({ ms: ++count % 5 < 2 ? 240 : 5 }),
     slower: ({ at }) => ({ ms: at < 3000 ? 5 : 120 }),
   }
   for (const [name, server] of Object.entries(servers)) {
