@@ -4,7 +4,7 @@ import { COMMANDS, SECTIONS } from './catalog.ts'
 import type { Command, ParsedLine } from './command.ts'
 import { CONNECTION_FLAGS, HELP, IGNORED_FLAGS } from './flags.ts'
 import { findFlag, spellOut } from './kubectl-flags.ts'
-import { explainFlag, suggestClosest } from './suggestions.ts'
+import { explainFlag, suggestClosest, suggestCommand } from './suggestions.ts'
 
 const TAGLINE =
   'Do one thing to very many Kubernetes objects, at a pace the cluster can bear, and know that it is done.'
@@ -51,8 +51,7 @@ function findCommandIndex(argv: string[]): number {
 function findCommand(name: string): Command {
   const command = COMMANDS.find((one) => one.name === name)
   if (command) return command
-  const names = COMMANDS.map((one) => one.name)
-  throw new InputError(`unknown command ${quoted(name)}`, suggestClosest(name, names) ?? 'See "kubectl concur --help".')
+  throw new InputError(`unknown command ${quoted(name)}`, suggestCommand(name) ?? 'See "kubectl concur --help".')
 }
 
 function renderOverview(): string {

@@ -27,6 +27,8 @@ export function assignWaves(
   inherited?: InheritedWave[],
 ): { sorted: Uint32Array; waves: WaveSize[] } {
   const { total, waves: column } = placements
+  if (!total && order.waves?.order?.length && !inherited)
+    throw new InputError('the selection matches nothing, so the waves that --waves names would be empty')
   const values = inherited ?? orderValues([...column.numbers.keys()], order.waves)
   if (!total) return { sorted: new Uint32Array(), waves: [] }
   const all = new Uint32Array(total).map((_, index) => index)

@@ -8,7 +8,7 @@ import { inCluster, inProcess } from '../support/modes.ts'
 import { uniqueName } from '../support/names.ts'
 import { createNamespace } from '../support/objects.ts'
 import { batchName, batchPath, belongingsOf } from '../support/plugin.ts'
-import { labelled, stock } from '../support/stock.ts'
+import { idleDeployments, labelled, stock } from '../support/stock.ts'
 import { suite } from '../support/suite.ts'
 
 const test = suite('the preview')
@@ -139,6 +139,14 @@ test("a Secret's values are in no diff, failure, log or record outside a Secret"
   const outputs = [dry, misfit, stripped, real, failures, undone].map(({ output }) => output)
   const everything = [...outputs, await tracesOf(name), await tracesOf(undoName)].join('\n')
   for (const value of [earlier, later, btoa(earlier), btoa(later)]) assert.not.ok(everything.includes(value), value)
+})
+
+test('the dry run of a restart shows one change for all, whichever slot took them', async () => {
+  const { namespace } = await idleDeployments(many(6, () => 0))
+
+  const { output } = await inCluster().run(['restart', 'deploy', '-n', namespace, '--dry-run=server'])
+
+  assert.match(output, /^6 objects: \+ .*restartedAt/m)
 })
 
 test.run()

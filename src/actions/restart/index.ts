@@ -63,7 +63,9 @@ async function restartWorkload(target: Target, context: TargetContext): Promise<
   const { kind } = target.resource
   // A write that timed out may land late, so every try of one round writes the same time.
   const { intent, round } = context
-  const now = (intent?.round === round && intent.changes?.[0]?.after) || JSON.stringify(new Date().toISOString())
+  // A dry run groups equal changes, so it gives every target the same time.
+  const time = new Date(context.dryRun ? performance.timeOrigin : Date.now())
+  const now = (intent?.round === round && intent.changes?.[0]?.after) || JSON.stringify(time.toISOString())
   const outcome = await applyEdit(target, context, {
     propose(live) {
       if (!fieldAt(live, 'spec', 'template', 'spec', 'containers'))

@@ -21,8 +21,8 @@ export const list = defineCommand({
     const { namespace, batches } = await selectBatches(invocation)
     const items = batches.map(({ batch }) => batch)
     const none = `No ${phase || submitter ? 'such ' : ''}batches${namespace ? ` in namespace ${namespace}` : ''}`
-    if (!items.length)
-      writeLines(invocation.streams.stderr, [`${none}${namespace && everywhere ? ', or on this machine' : ''}.`])
+    const elsewhere = namespace ? `${everywhere ? ', or on this machine' : ''}. -A lists those of every namespace` : ''
+    if (!items.length) writeLines(invocation.streams.stderr, [`${none}${elsewhere}.`])
 
     const origin = ({ session: { kube, traits }, batch }: LocatedBatch): string[] => [
       traits.hasJobs ? 'in-cluster' : 'in-process',

@@ -35,7 +35,10 @@ export const set = defineCommand({
       maxFailures: flags['max-failures'],
     }
     if (Object.values(pace).every((value) => value === undefined))
-      throw new InputError('set needs --max-parallel, --max-per, --between-waves, --window, --qps or --max-failures')
+      throw new InputError(
+        'set needs --max-parallel, --max-per, --between-waves, --window, --qps or --max-failures',
+        invocation.words[0] === 'image' ? 'Did you mean set-image?' : undefined,
+      )
     const { session, batch } = await findNamedBatch(invocation)
     const { name } = batch.metadata
     const changed = await session.withLock(name, () => setPace(session, batch, pace))

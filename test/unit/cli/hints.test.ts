@@ -12,7 +12,8 @@ const test = suite('hints')
 
 test('an unknown flag is explained, and no unrelated one is suggested', async () => {
   const cases = {
-    'delete -f old.yaml': /^Only create reads objects from files/,
+    'delete -f old.yaml': /^Only apply and create take manifests.*--targets-from/,
+    '--version': /concur version/,
     'patch cm --filename p.yaml': /--patch-file/,
     'patch deploy --replicas 2': /^It is a flag of scale/,
     'watch n -f': /^It is a flag of apply, create, logs/,
@@ -20,6 +21,16 @@ test('an unknown flag is explained, and no unrelated one is suggested', async ()
     'rewrite cm --x': /--help/,
   }
   for (const [line, hint] of Object.entries(cases)) await assert.rejects(read(line), { hint })
+})
+
+test("kubectl's commands lead to their counterparts", async () => {
+  const cases = {
+    'get batches': 'list',
+    'describe tidy': 'status',
+    'rollout restart deploy': 'restart',
+    lable: 'label',
+  }
+  for (const [line, name] of Object.entries(cases)) await assert.rejects(read(line), { hint: `Did you mean ${name}?` })
 })
 
 test('a flag that overrides itself is warned of, without showing a token', async () => {

@@ -52,6 +52,7 @@ test('a named wave with no target is refused, with the values that there are', (
   const order = { waves: { ...WAVES, order: ['stagign', 'prod'] } }
   const message = /"stagign", which no target has as its labels.stage\nThe targets have "prod", "staging"/
   assert.throws(() => arrange(inWaves('prod', 'staging'), order), refusal(message))
+  assert.throws(() => arrange([], order), refusal(/^the selection matches nothing/))
 })
 
 test('a key that no target has is warned of', () => {
