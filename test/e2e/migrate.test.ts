@@ -35,15 +35,14 @@ test('migrates many namespaces, one with half of the objects, within the cap', a
   const name = batchName('many')
   const pods = await watchPods(name)
 
-  // The server fills its cache for the new version during the default --settle. A write that comes before that
-  // costs one more conversion, so the short run waits for the cache in its place.
+  // A write costs one more conversion until the server has filled its cache for the new version. On a busy machine
+  // that outlasts the default --settle, so the test waits for the cache itself.
   const cached = () => api.get(`${widgets.path()}?resourceVersion=0&labelSelector=none`)
-  if (size(true, false)) await eventually('the cache to fill', cached, { timeoutMs: 150_000 })
-  // Some servers fill it twice for one upgrade. That is not the migration's cost, so the short run counts one filling.
-  const uncounted = size(true, false) ? (await callsOnceQuiet(widgets.webhook)) - count : 0
-  const settle = size(['--settle', '0s'], [])
+  await eventually('the cache to fill', cached, { timeoutMs: size(150_000, 600_000) })
+  // Some servers fill it twice for one upgrade. That is not the migration's cost, so one filling is counted.
+  const uncounted = (await callsOnceQuiet(widgets.webhook)) - count
 
-  const run = await concur(['migrate', '--group', widgets.group, ...settle, '--name', name, '--yes', '-ojson'])
+  const run = await concur(['migrate', '--group', widgets.group, '--settle', '0s', '--name', name, '--yes', '-ojson'])
 
   assert.is(run.code, 0)
   assert.equal(await widgets.inEtcd(), { v1beta2: count })
