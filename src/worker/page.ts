@@ -68,7 +68,7 @@ export async function runPage(
   checkpoint.pacer = pacer
   const budget = new BudgetGuard(watcher, checkpoint)
   const flusher = new CheckpointFlusher(watcher, checkpoint, pacer, secondsPerSave(header))
-  const retrier = new Retrier(checkpoint, budget.closed)
+  const retrier = new Retrier(checkpoint, job.watch, budget.closed)
   // The look ahead has a cursor of its own, or the two would keep unpacking each other's part.
   const ahead = await openPage(options.store, metadata, header, page, job.planParts)
   const findPending = async (index: number): Promise<Target | undefined> =>

@@ -1,5 +1,6 @@
 import { ApiError } from '../kube/errors.ts'
 import { backoffMs, pause } from '../kube/waiting.ts'
+import type { BatchWatch } from './batch-watch.ts'
 import type { CheckpointWriter } from './checkpoint-writer.ts'
 import { type Evidence, retryPolicy, Strikes, WARM_UP_MS } from './retry-policy.ts'
 
@@ -18,6 +19,7 @@ interface Operation<T> {
 export class Retrier {
   readonly #signal: AbortSignal
   readonly #checkpoint: CheckpointWriter
+  readonly #watch: BatchWatch
   /** The targets whose last try met what may be an outage. */
   readonly #failing = new Set<Strikes>()
   #writes = 0
@@ -25,7 +27,8 @@ export class Retrier {
   #failingSince?: number
   #lastOutageAt = Number.NEGATIVE_INFINITY
 
-  constructor(checkpoint: CheckpointWriter, signal: AbortSignal) {
+  constructor(checkpoint: CheckpointWriter, watch: BatchWatch, signal: AbortSignal) {
+    this.#watch = watch
     this.#signal = signal
     this.#checkpoint = checkpoint
   }
@@ -44,7 +47,7 @@ export class Retrier {
         } catch (error) {
           const retry = retryPolicy(error)
           if (retry.kind === 'never') throw error
-          if (retry.kind === 'whileWarmingUp' && Date.now() - this.#lastOutageAt >= WARM_UP_MS) throw error
+          if (retry.kind === 'whileWarmingUp' && !this.#mayBeWarmingUp()) throw error
           if (retry.kind === 'untilIsolated') this.#noteOutage(strikes, error, operation.describe(error as Error))
           await pause(backoffMs(failures), this.#signal)
           if (retry.kind !== 'untilIsolated' || failures === 1) continue
@@ -62,6 +65,10 @@ export class Retrier {
     if (this.#failingSince === undefined) return
     this.#failingSince = undefined
     this.#checkpoint.note({ blocked: undefined })
+  }
+
+  #mayBeWarmingUp(): boolean {
+    return Date.now() - Math.max(this.#lastOutageAt, this.#watch.lastOutageAt) < WARM_UP_MS
   }
 
   /** In an outage every target in progress fails, and their checks must not multiply the requests. */

@@ -59,8 +59,10 @@ test('a running batch outlasts a refused uninstall and an upgrade', async () => 
   assert.equal(await widgets.inEtcd(), { v1beta2: 600 })
   assert.equal(await widgets.storedVersions(), ['v1beta2'])
   assert.is(witness.most, 1)
+  // After another file has restarted the API server, the first pod may be replaced before the kubelet starts it.
+  const ran = witness.pods.filter(({ status }) => status.containerStatuses?.some(({ containerID }) => containerID))
   assert.equal(
-    witness.pods.map(({ spec }) => spec.containers[0].image.split(':').at(-1)),
+    ran.map(({ spec }) => spec.containers[0].image.split(':').at(-1)),
     ['dev', 'next', 'next'],
   )
 })
