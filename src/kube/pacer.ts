@@ -56,7 +56,6 @@ export class Pacer {
   #window: number
   /** The part of `qps` in use. */
   #qpsShare = 1
-  #inFlight = 0
   /** Rises with each overload, so that requests already in flight do not report the same overload again. */
   #epoch = 0
   #overloadsInARow = 0
@@ -96,7 +95,6 @@ export class Pacer {
       throw error
     } finally {
       onEnd()
-      this.#inFlight--
       this.#admit()
     }
   }
@@ -140,7 +138,7 @@ export class Pacer {
     while (true) {
       const queue = this.#urgent.size ? this.#urgent : this.#waiting
       const [start] = queue
-      if (!start || this.#inFlight >= this.#window) return
+      if (!start || this.#queueLimit.inFlight >= this.#window) return
       const now = this.#clock.now()
       const waitMs = Math.max(this.#heldUntil - now, this.#bucket.msUntilToken(now), this.#msUntilRoom(now))
       if (waitMs > 0) {
@@ -148,7 +146,6 @@ export class Pacer {
         return
       }
       this.#bucket.take(now)
-      this.#inFlight++
       queue.delete(start)
       start(this.#queueLimit.add(now))
     }

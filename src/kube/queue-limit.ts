@@ -43,6 +43,10 @@ export class QueueLimit {
   readonly #sent = new Set<{ at: number }>()
   readonly #latencyByKind = new Map<string, UnloadedLatency>()
 
+  get inFlight(): number {
+    return this.#sent.size
+  }
+
   /** Returns the function to call when the request has ended. */
   add(now: number): () => void {
     const request = { at: now }

@@ -27,9 +27,7 @@ export function assignWaves(
   inherited?: InheritedWave[],
 ): { sorted: Uint32Array; waves: WaveSize[] } {
   const { total, waves: column } = placements
-  if (!total && order.waves?.order?.length && !inherited)
-    throw new InputError('the selection matches nothing, so the waves that --waves names would be empty')
-  const values = inherited ?? orderValues([...column.numbers.keys()], order.waves)
+  const values = inherited ?? orderValues([...column.numbers.keys()], order.waves, total)
   if (!total) return { sorted: new Uint32Array(), waves: [] }
   const all = new Uint32Array(total).map((_, index) => index)
   const ranks = new Map(values.map(({ value }, rank) => [column.numbers.get(value), rank]))
@@ -103,12 +101,13 @@ function findMainStage(stages: number[]): number {
 }
 
 /** Those named go first, then the rest by name, and last the targets with no value. */
-function orderValues(found: string[], waves: Order['waves']): InheritedWave[] {
+function orderValues(found: string[], waves: Order['waves'], total: number): InheritedWave[] {
   if (!waves) return [{ value: '', name: '' }]
   const named = (waves.order ?? []).map(shorten)
   const others = found.filter((value) => value && !named.includes(value)).sort()
   const empty = named.filter((value) => !found.includes(value))
   if (empty.length) {
+    if (!total) throw new InputError('the selection matches nothing, so the waves that --waves names would be empty')
     const present = found.filter(Boolean).sort().map(quoted)
     throw new InputError(
       `--waves names ${firstFew(empty.map(quoted), MAX_LISTED_VALUES)}, which no target has as its ${waves.key}`,

@@ -10,7 +10,7 @@ import { pause } from '../kube/waiting.ts'
 import type { Change } from '../match/changes.ts'
 import { storeContent } from '../records/backup.ts'
 import { RecordError } from '../records/codec.ts'
-import { getPlanRecord, type Identity, type Target, unpackPart } from '../records/plan.ts'
+import { type Identity, readParts, type Target, unpackPart } from '../records/plan.ts'
 import { fitsInSegment } from '../records/segments.ts'
 import {
   collectionPath,
@@ -213,8 +213,7 @@ export function createTargetContext(
     },
     async *listPlanned() {
       const { store, attempt, header } = worker
-      for (const { digest } of header.parts)
-        yield* unpackPart(header, await getPlanRecord(store, attempt.batch, digest, header.secretParts))
+      for await (const part of readParts(store, attempt.batch, header)) yield* unpackPart(header, part)
     },
     async sleepUntil(time) {
       while (!preview && Date.now() < time) await pause(Math.min(time - Date.now(), MAX_TIMER_MS), stopping)
