@@ -26,6 +26,10 @@ export function approve(invocation: Invocation, session: Session, planned: Plann
   ])
 }
 
-export async function printTargets(stream: NodeJS.WriteStream, { plan }: PlannedBatch): Promise<void> {
-  for (const names of targetNames(plan)) await writePaced(stream, names.map((name) => `${safeLine(name)}\n`).join(''))
+export async function printTargets(
+  stream: NodeJS.WriteStream,
+  { plan }: PlannedBatch,
+  spell = targetNames,
+): Promise<void> {
+  for (const names of spell(plan)) await writePaced(stream, names.map((name) => `${safeLine(name)}\n`).join(''))
 }

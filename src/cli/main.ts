@@ -40,6 +40,8 @@ export async function main(argv: string[], streams: Streams): Promise<number> {
         const flags = readFlags(COMMON_FLAGS, printsCsv ? { ...line.given, output: [] } : line.given)
         invocation = { ...line, flags, streams, catchInterrupt, changed: false, warnings: { received: new Set() } }
         refuseDetach(invocation)
+        if (flags.report || line.given['save-plan'])
+          (await import('./overwrites.ts')).refuseOverwrites(command, invocation)
         if (flags.report !== undefined) (await import('./report-file.ts')).checkReportFile(flags.report, flags)
         const code = await command.run(invocation)
         return code === EXIT.ok && flags['warnings-as-errors'] ? failOnWarnings(invocation) : code

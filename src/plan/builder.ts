@@ -1,3 +1,4 @@
+import { TakenReadsBuilder } from '../actions/backup/rights.ts'
 import { holdsSlot } from '../actions/policy.ts'
 import { qualifiedName } from '../api/causes.ts'
 import { MAX_TARGETS } from '../api/limits.ts'
@@ -28,6 +29,7 @@ export class PlanBuilder {
   readonly sourceNamespaces = new Set<string>()
   readonly written = new Set<number>()
   readonly sources = new Set<number>()
+  readonly takenReads = new TakenReadsBuilder()
   created?: Created
   /** The targets in pages. */
   total = 0
@@ -71,6 +73,7 @@ export class PlanBuilder {
       resourceVersion: _version,
       source,
       placement: _placement,
+      keepsWave: _keepsWave,
       ...rest
     } = target
     const detail = { ...rest, source: source && this.#identity(source) }
@@ -98,6 +101,7 @@ export class PlanBuilder {
     countIn(this.byResource, resourceName(resource))
     if (namespace) countIn(this.byNamespace, namespace)
     this.written.add(this.indexOf(resource))
+    this.takenReads.add(target)
     if (target.creates) this.created = { resource: target.creates.resource, namespace: target.creates.namespace }
     if (source) this.sources.add(this.indexOf(source.resource))
     if (source?.namespace) this.sourceNamespaces.add(source.namespace)

@@ -4,7 +4,7 @@ import type { Scope } from '../actions/planner.ts'
 import { checkPlaceholders, PlanError } from '../actions/planner.ts'
 import { userContainer } from '../actions/policy.ts'
 import { unlessGone } from '../api/requests.ts'
-import { isType, NAMESPACES, PODS, SECRETS } from '../api/resources.ts'
+import { isType, NAMESPACES, PODS } from '../api/resources.ts'
 import type { Kube } from '../kube/client.ts'
 import { ApiError } from '../kube/errors.ts'
 import { listChunks } from '../kube/list.ts'
@@ -12,6 +12,7 @@ import type { KubeObject, ObjectMeta } from '../kube/objects.ts'
 import { type Resource, resourcePath } from '../kube/paths.ts'
 import type { Target } from '../records/plan.ts'
 import type { LiveObject } from '../target/context.ts'
+import { isSecretKey } from '../target/secrets.ts'
 import { InputError } from '../text/input-error.ts'
 import { fieldAt } from '../text/json.ts'
 import { type Key, type KeyValues, parseKey } from '../text/keys.ts'
@@ -28,8 +29,7 @@ export function parseKeys(texts: string[], { spec, selected }: Scope): Key[] {
 
 /** Whether the values may be secret, and must be stored as such. */
 export function mayBeSecret(keys: Key[], selected: Resource[]): boolean {
-  const ofSecrets = selected.some((type) => isType(type, SECRETS))
-  return keys.some(({ source }) => source === 'row' || (source === 'annotations' && ofSecrets))
+  return keys.some(({ text }) => isSecretKey(text, selected))
 }
 
 /** Whether metadata alone lacks a value. */

@@ -1,10 +1,7 @@
 import { setImmediate } from 'node:timers/promises'
 import { pMapIterable } from 'p-map'
 import { PlanError } from '../actions/planner.ts'
-import { findAction } from '../actions/registry.ts'
-import { BATCHES } from '../api/batch.ts'
 import { qualifiedName } from '../api/causes.ts'
-import { MANAGED, MANAGED_BY } from '../api/names.ts'
 import { unlessGone } from '../api/requests.ts'
 import { isType, NAMESPACES } from '../api/resources.ts'
 import type { BatchSpec } from '../api/spec.ts'
@@ -22,7 +19,9 @@ import type { Where } from '../target/filter.ts'
 import { compileUses, compileWhere } from '../target/filter.ts'
 import { InputError } from '../text/input-error.ts'
 import { parseExact } from '../text/json.ts'
+import { type LeftOut, whyLeftOut } from './left-out.ts'
 import { checkNarrowable, namespaceFilter } from './namespaces.ts'
+import type { UsedObjects } from './used-objects.ts'
 
 export interface Listing {
   kube: Kube
@@ -37,6 +36,8 @@ export interface Listing {
   only?(metadata: ObjectMeta): boolean
   /** Called before each chunk's objects are yielded. */
   onChunk?(chunk: ListedAt): void
+  leftOut?: LeftOut
+  used?: UsedObjects
   signal?: AbortSignal
   onNote?(message: string): void
 }
@@ -44,22 +45,12 @@ export interface Listing {
 export class ListForbidden extends PlanError {}
 
 /** The selected objects of one type, a chunk at a time. */
-export async function* listSelected({
-  kube,
-  spec,
-  type,
-  versions,
-  namespaces,
-  wholeObjects,
-  only,
-  onChunk,
-  signal,
-  onNote,
-}: Listing): AsyncGenerator<LiveObject[]> {
+export async function* listSelected(listing: Listing): AsyncGenerator<LiveObject[]> {
+  const { kube, spec, type, versions, namespaces, wholeObjects, onChunk, signal, onNote } = listing
   checkNarrowable(type, spec)
   const { selector, fieldSelector } = spec.targets
   const where = await compileWhere(spec.targets.where)
-  const wanted = objectFilter({ spec, type, only }, where)
+  const wanted = objectFilter(listing, where)
   const needsObject = Boolean(where?.needsObject || spec.targets.uses || wholeObjects)
   // A filter on fields needs one fixed version, since only metadata is the same in all.
   const usable = fieldSelector || needsObject ? [type.version] : versions
@@ -131,27 +122,30 @@ async function filterInterruptibly(
 }
 
 function objectFilter(
-  { spec, type, only }: Pick<Listing, 'spec' | 'type' | 'only'>,
+  { spec, type, only, leftOut, used }: Listing,
   where: Where | undefined,
 ): (object: LiveObject) => boolean {
   const { targets } = spec
-  const { policy } = findAction(spec)
   const now = new Date()
   const passes = isType(type, NAMESPACES) ? namespaceFilter(targets) : undefined
   const labelsMatch = targets.selector === undefined ? undefined : labelMatcher(targets.selector)
   const uses = compileUses(targets)
   return (object) => {
     const { metadata } = object
+    used?.see(type, object)
     if (only?.(metadata) === false || labelsMatch?.(metadata.labels) === false || uses?.(type, object) === false)
       return false
-    const isOurs = type.group === BATCHES.group || metadata.labels?.[MANAGED_BY] === MANAGED[MANAGED_BY]
-    if (isOurs && !policy.skipsNothing) return false
     if (passes?.(metadata) === false || targets.excludeNamespaces?.includes(metadata.namespace ?? '')) return false
+    const reason = whyLeftOut(spec, type, metadata)
     try {
       // Items of a list of built-in objects lack their type.
-      return where?.holds({ ...object, apiVersion: formatApiVersion(type), kind: type.kind } as LiveObject, now) ?? true
+      if (where?.holds({ ...object, apiVersion: formatApiVersion(type), kind: type.kind } as LiveObject, now) === false)
+        return false
+      if (reason) leftOut?.add(reason)
+      return !reason
     } catch (error) {
       if (!(error instanceof EvaluationError)) throw error
+      if (reason) return false
       const hint = error.missingField ? 'Guard a field that may be absent with has().' : undefined
       throw new InputError(`--where fails on ${resourceName(type)} ${qualifiedName(metadata)}: ${error.message}`, hint)
     }

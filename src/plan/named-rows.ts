@@ -52,6 +52,9 @@ export async function resolveRows(
   const types = new TypeResolver(discovery, spec, given)
   await types.resolvePrefixes(kube, list?.rows ?? [])
   const faults: InputError[] = []
+  // A stored list keeps the meaning that it was exported with. Under one -n, no row can be in any other namespace.
+  const withNamespace =
+    spec.targets.namespaces?.length === 1 ? undefined : read?.rows.find((row) => types.hasNamespace(row))
 
   function add(row: ListRow): void {
     const { name, line, cells } = row
@@ -64,6 +67,12 @@ export async function resolveRows(
       if (!type.namespaced && row.prefix && located.namespace)
         throw new InputError(
           `${quoted(row.prefix)} is not among the types given, and ${resourceName(type)} are in no namespace`,
+        )
+      // A spreadsheet saves a merged cell in its first row alone.
+      if (type.namespaced && !located.namespace && withNamespace)
+        throw new InputError(
+          `the row has no namespace, though line ${withNamespace.line} has one`,
+          'Give every row its namespace. In a spreadsheet, unmerge the cells and fill them down.',
         )
       const { namespaces = [] } = spec.targets
       if (row.prefix && located.namespace && namespaces.length && !namespaces.includes(located.namespace)) {

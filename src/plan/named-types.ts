@@ -39,6 +39,11 @@ export class TypeResolver {
     }
   }
 
+  /** Whether the row gives a namespace, in a column or as the A of `A/B`. */
+  hasNamespace({ namespace, prefix }: ListRow): boolean {
+    return Boolean(namespace || (prefix && this.#given.length && !this.#prefixes.has(prefix)))
+  }
+
   locate({ type, apiVersion, prefix, namespace }: ListRow): { types: ApiResource[]; namespace?: string } {
     const given = this.#given
     if (type) return { types: [this.#resolve(type, apiVersion)], namespace }

@@ -60,7 +60,13 @@ export class NamedObjects {
     yield* listAround(unseen(), { ...listing, only })
     if (!targets.selector && !targets.fieldSelector) return
     // The server does not say what its selectors left out, and such an object is not missing.
-    const unfiltered = { ...listing, spec: { ...listing.spec, targets: {} }, wholeObjects: false, only }
+    const unfiltered = {
+      ...listing,
+      spec: { ...listing.spec, targets: {} },
+      wholeObjects: false,
+      only,
+      leftOut: undefined,
+    }
     for await (const _ of listAround(unseen(), unfiltered)) yield []
   }
 

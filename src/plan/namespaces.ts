@@ -1,9 +1,9 @@
-import { PlanError } from '../actions/planner.ts'
+import { PlanError, type Scope } from '../actions/planner.ts'
 import { findAction } from '../actions/registry.ts'
 import { readNamespaces } from '../api/namespaces.ts'
 import { isType, NAMESPACES } from '../api/resources.ts'
 import type { BatchSpec, Targets } from '../api/spec.ts'
-import { filtersNamespaces } from '../api/spec.ts'
+import { filtersNamespaces, filtersObjects } from '../api/spec.ts'
 import type { Kube } from '../kube/client.ts'
 import { ApiError } from '../kube/errors.ts'
 import { listChunks } from '../kube/list.ts'
@@ -33,6 +33,21 @@ export function checkNarrowable(type: Resource, spec: BatchSpec): void {
     `${resourceName(type)} are in no namespace, so ${flag} cannot narrow them`,
     'Give that type a batch of its own, with -l or --where.',
   )
+}
+
+/** "delete pvc,pv --all -n dev" must not take every volume either. `typed` are the targets as the user gave them. */
+export function refuseIgnoredNamespace(typed: Targets, { spec, selected }: Pick<Scope, 'spec' | 'selected'>): void {
+  if (!typed.all || filtersObjects(typed) || !findAction(spec).deletesSelection) return
+  for (const type of selected.filter(({ namespaced }) => !namespaced)) {
+    const selectsNamespaces = isType(type, NAMESPACES)
+    if (selectsNamespaces && (typed.namespaceSelector || typed.namespaceRegex)) continue
+    const flag = typed.namespaces ? '-n' : typed.excludeNamespaces && !selectsNamespaces && '--exclude-namespace'
+    if (!flag) continue
+    throw new InputError(
+      `${resourceName(type)} are in no namespace, so ${flag} cannot narrow them, and --all would delete every one`,
+      `Name them, or choose them with -l or --where. To delete all, leave out ${flag}.`,
+    )
+  }
 }
 
 /** A warning for the flags that `checkNarrowable` lets through, as kubectl does. `targets` are as the user gave them. */

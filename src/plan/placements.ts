@@ -47,6 +47,7 @@ export class Placements {
   total = 0
   readonly stages = new Int8Array(MAX_TARGETS)
   readonly upToDate = new Uint8Array(MAX_TARGETS)
+  readonly keepsWave = new Uint8Array(MAX_TARGETS)
   readonly bytes = new Uint32Array(MAX_TARGETS)
   /** A number for the namespace that the target is in, or that it is. */
   readonly namespaces = new Uint32Array(MAX_TARGETS)
@@ -67,6 +68,9 @@ export class Placements {
     const index = this.total++
     this.stages[index] = target.stage ?? 0
     this.upToDate[index] = target.upToDate ? 1 : 0
+    // With no value it would go last, after the targets that need it.
+    const isNeededFirst = this.#waveKey && (target.stage ?? 0) < 0 && !placement?.values[this.#waveKey]
+    this.keepsWave[index] = target.keepsWave && !isNeededFirst ? 1 : 0
     this.bytes[index] = JSON.stringify(target).length
     this.isNamespace[index] = isType(resource, NAMESPACES) ? 1 : 0
     const namespace = this.isNamespace[index] ? target.name : target.namespace

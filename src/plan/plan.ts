@@ -14,7 +14,7 @@ import { computeDigest, newSalt, pack } from '../records/codec.ts'
 import { digestInput, SALT_KEY, UID_KEY } from '../records/input.ts'
 import { fewestWorthListing, type ListedAt } from '../records/listed-at.ts'
 import type { PlanHeader, Target } from '../records/plan.ts'
-import { ORDERED_VERSION, putPlanRecord } from '../records/plan.ts'
+import { HEADER_VERSION, putPlanRecord } from '../records/plan.ts'
 import type { Schedule } from '../records/schedule.ts'
 import type { Spool } from '../records/spool.ts'
 import type { Input, Store } from '../records/store.ts'
@@ -24,11 +24,13 @@ import { plural } from '../text/count.ts'
 import { InputError } from '../text/input-error.ts'
 import { type Arranged, Arranger, type Layout } from './arrange.ts'
 import { type Cell, keyReader, needsWholeObject, referToCells } from './keys.ts'
+import { LeftOut } from './left-out.ts'
 import { listSelected } from './listing.ts'
 import { NamedObjects } from './named.ts'
 import { type Placer, targetPlacer } from './order-keys.ts'
 import { choosePageSize, cutPages } from './pages.ts'
 import type { ResolvedRequest } from './request.ts'
+import { UsedObjects } from './used-objects.ts'
 
 export interface Plan extends Omit<ActionPlan, 'storage' | 'alsoWritten'> {
   summary: PlanSummary
@@ -59,6 +61,8 @@ export async function makePlan(request: ResolvedRequest, progress: PlanProgress 
   const toTargets = await targetMaker(request, place)
   const named = request.named && new NamedObjects(request.named)
   const unstaged = planner.assignStages && new TargetSpool()
+  const leftOut = new LeftOut()
+  const used = new UsedObjects(spec.targets.uses)
   const report = (): void => {
     progress.signal?.throwIfAborted()
     progress.onProgress?.(Math.max(arranger.total, named?.found ?? 0, unstaged?.length ?? 0))
@@ -79,7 +83,7 @@ export async function makePlan(request: ResolvedRequest, progress: PlanProgress 
     const onChunk = (latest: ListedAt): void => {
       if (readsAhead(spec)) chunk = latest
     }
-    const listing = { ...progress, kube, spec, type, versions, namespaces, wholeObjects, onChunk }
+    const listing = { ...progress, kube, spec, type, versions, namespaces, wholeObjects, onChunk, leftOut, used }
     for await (const objects of named?.find(listing, selected) ?? listSelected(listing)) {
       const listedAt = chunk && objects.length >= fewestWorthListing(chunk) ? chunk : undefined
       for (const object of objects) {
@@ -93,7 +97,7 @@ export async function makePlan(request: ResolvedRequest, progress: PlanProgress 
   }
   const missing = named?.missing(spec.targets) ?? []
   for (const targets of named?.inOrder() ?? []) add(targets)
-  for (const target of planner.assignStages?.(unstaged ?? []) ?? []) arranger.add(target)
+  for await (const target of planner.assignStages?.(unstaged ?? [], progress) ?? []) arranger.add(target)
   for await (const target of (!selectsObjects(spec) && planner.unselectedTargets?.()) || []) {
     arranger.add(place(target))
     report()
@@ -104,11 +108,11 @@ export async function makePlan(request: ResolvedRequest, progress: PlanProgress 
   for (const identity of missing) sorted.addMissing(identity)
   const found = { namespaces: [...sorted.byNamespace.keys()], indexOf: (type: Resource) => sorted.indexOf(type) }
   const summary = (await planner.summarize?.(found)) ?? {}
-  return sealPlan(
-    request,
-    arranged,
-    named ? { ...summary, details: { ...named.describe(), ...summary.details } } : summary,
-  )
+  const details = { ...named?.describe(), ...summary.details }
+  const allLeftOut = [...leftOut.describe(), ...(details['Left out'] ?? [])]
+  if (allLeftOut.length) details['Left out'] = allLeftOut
+  const warnings = [...(await used.check(request)), ...(summary.warnings ?? [])]
+  return sealPlan(request, arranged, { ...summary, details, warnings })
 }
 
 /** Turns a selected object into its targets, with the values of their keys. */
@@ -146,7 +150,7 @@ export function sealPlan(
     reach,
   }: Pick<ResolvedRequest, 'spec' | 'input'> & { selected: Resource[]; reach: Pick<Reach, 'secretValues' | 'gates'> },
   { builder, layout }: Arranged,
-  { storage = [], alsoWritten = [], ...described }: ActionPlan,
+  { storage = [], alsoWritten = [], undoes, ...described }: ActionPlan,
 ): Plan {
   const { total, missing, resources, byResource, byNamespace, parts } = builder
   if (total < (spec.minTargets ?? 0)) {
@@ -170,7 +174,9 @@ export function sealPlan(
   const schedule = layout?.toSchedule(runs)
   const { secretValues = false } = reach
   const secret = secretValues || storesSecrets(spec, resources)
-  const namespaces = [...new Set([...byNamespace.keys(), ...builder.sourceNamespaces])]
+  const namespaces = [
+    ...new Set([...byNamespace.keys(), ...builder.sourceNamespaces, ...builder.takenReads.namespaces]),
+  ]
   // An input with a UID has been stored already, and a planning Job cannot add to it.
   const input = UID_KEY in given ? given : { ...given, [SALT_KEY]: newSalt() }
   const header: PlanHeader = {
@@ -189,10 +195,11 @@ export function sealPlan(
     schedule: schedule && computeDigest(pack(schedule)),
     gates: reach.gates?.length ? reach.gates : undefined,
     created: builder.created,
+    takenReads: builder.takenReads.finish(),
     listed: builder.listed || undefined,
+    rechecksNamespaces: (spec.targets.namespaceSelector !== undefined && !userContainer(spec)) || undefined,
   }
-  const isOrdered = schedule || spec.maxParallelShare || spec.windows?.length || spec.gates || header.backup
-  const packedHeader = pack(header, undefined, isOrdered ? ORDERED_VERSION : undefined)
+  const packedHeader = pack(header, undefined, HEADER_VERSION)
   return {
     summary: {
       digest: computeDigest(packedHeader),
@@ -202,6 +209,8 @@ export function sealPlan(
       barriers,
       schedule: header.schedule,
       missing: missing || undefined,
+      undoes,
+      clusterScoped: (selected.length > 0 && !selected.some(({ namespaced }) => namespaced)) || undefined,
     },
     header,
     packedHeader,

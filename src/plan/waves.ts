@@ -61,9 +61,12 @@ export function assignWaves(
 }
 
 /** A misspelt key would otherwise quietly send everything at once. */
-export function unusedKeyWarning({ waves: order }: Order, waves: { name: string }[] = []): string | undefined {
-  if (!order || !waves.length || !waves.every(({ name }) => name.startsWith(NO_VALUE))) return undefined
-  return `no target has a value for ${order.key}, so --waves puts none before another. Is the key misspelt?`
+export function refuseUnusedKey({ waves: order }: Order, waves: { name: string }[] = []): void {
+  if (!order || !waves.length || !waves.every(({ name }) => name.startsWith(NO_VALUE))) return
+  throw new InputError(
+    `no target has a value for ${order.key}, so --waves would put none before another`,
+    'Check the key, or leave out --waves.',
+  )
 }
 
 /** The target whose wave another one joins, or the first or last wave. */
@@ -74,22 +77,27 @@ type Leader = number | 'first' | 'last'
  * them in the last. A Namespace is needed only by what is in it, and a change to it must not reach production early.
  */
 function findLeaders(
-  { total, stages, namespaces, isNamespace }: Placements,
+  { total, stages: ownStages, keepsWave, namespaces, isNamespace }: Placements,
   mainStage: number,
   rankOf: (index: number) => number,
 ): Map<number, Leader> {
+  const stages = ownStages.subarray(0, total).map((stage, index) => (keepsWave[index] ? mainStage : stage))
   const firstInside = new Map<number | undefined, number>()
   for (let index = 0; index < total; index++) {
     const earlier = firstInside.get(namespaces[index])
     if (stages[index] === mainStage && (earlier === undefined || rankOf(index) < rankOf(earlier)))
       firstInside.set(namespaces[index], index)
   }
+  // The namespaces that hold a target of the first wave must be there by then.
+  const neededFirst = new Set<number | undefined>()
+  for (let index = 0; index < total; index++)
+    if ((stages[index] ?? 0) < mainStage && !isNamespace[index]) neededFirst.add(namespaces[index])
   const leaders = new Map<number, Leader>()
   for (const [index, stage] of stages.subarray(0, total).entries()) {
     if (stage === mainStage) continue
     const inside = firstInside.get(namespaces[index])
     if (stage > mainStage) leaders.set(index, 'last')
-    else if (!isNamespace[index]) leaders.set(index, 'first')
+    else if (!isNamespace[index] || neededFirst.has(namespaces[index])) leaders.set(index, 'first')
     else if (inside !== undefined && rankOf(inside) <= rankOf(index)) leaders.set(index, inside)
   }
   return leaders
@@ -100,11 +108,19 @@ function findMainStage(stages: number[]): number {
   return stages.toSorted((a, b) => Math.abs(a) - Math.abs(b))[0] ?? 0
 }
 
-/** Those named go first, then the rest by name, and last the targets with no value. */
+/** Integers go first, in their own order, as with Argo CD's sync waves. Other values follow by name. */
+function compareValues(one: string, other: string): number {
+  const [first, second] = [one, other].map((value) =>
+    /^[-+]?\d+$/.test(value) ? Number(value) : Number.POSITIVE_INFINITY,
+  )
+  return Number(first) - Number(second) || (one < other ? -1 : 1)
+}
+
+/** Those named go first, then the rest, and last the targets with no value. */
 function orderValues(found: string[], waves: Order['waves'], total: number): InheritedWave[] {
   if (!waves) return [{ value: '', name: '' }]
   const named = (waves.order ?? []).map(shorten)
-  const others = found.filter((value) => value && !named.includes(value)).sort()
+  const others = found.filter((value) => value && !named.includes(value)).sort(compareValues)
   const empty = named.filter((value) => !found.includes(value))
   if (empty.length) {
     if (!total) throw new InputError('the selection matches nothing, so the waves that --waves names would be empty')

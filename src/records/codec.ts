@@ -35,7 +35,7 @@ export function unpack<T>(
   data: Buffer | undefined,
   schema: z.ZodType<T>,
   maxBytes = MAX_UNPACKED_BYTES,
-  laterVersion = FORMAT_VERSION,
+  latestVersion = FORMAT_VERSION,
 ): T {
   if (!data) throw lostRecord(id, 'is missing')
   let envelope: { version?: unknown; content?: unknown } | null
@@ -45,7 +45,8 @@ export function unpack<T>(
     // The parser's own message would quote the content, which may be secret.
     throw new RecordError(`the record ${id} is damaged`)
   }
-  if (envelope?.version !== FORMAT_VERSION && envelope?.version !== laterVersion) {
+  const version = Number.isInteger(envelope?.version) ? Number(envelope?.version) : 0
+  if (!envelope || version < FORMAT_VERSION || version > latestVersion) {
     throw new RecordError(`the record ${id} is in a format that this release does not know: upgrade concur`)
   }
   const parsed = schema.safeParse(envelope.content)

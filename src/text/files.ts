@@ -8,7 +8,6 @@ import { type Manifest, manifestsIn } from './manifests.ts'
 import { safeLine } from './safe.ts'
 
 const STANDARD_INPUT = '-'
-const MANIFEST_FILE = /\.(json|yaml|yml)$/
 const BATCH_LIMIT = `A batch holds at most ${MAX_INPUT_MIB} MiB of input, which must compress to 1 MB.`
 const FILE_LIMIT = { maxMiB: MAX_FILE_MIB, hint: `Split it into several files. ${BATCH_LIMIT}` }
 const REASONS: Record<string, string> = {
@@ -77,13 +76,18 @@ async function filesAt(path: string, recursive: boolean): Promise<string[]> {
   throw new InputError(`no .yaml, .yml or .json file in ${displayName(path)}`, hint)
 }
 
+/** Whether `-f` would read this file from its folder. */
+export function isManifestFile(name: string): boolean {
+  return /\.(json|yaml|yml)$/.test(name)
+}
+
 async function filesInFolder(folder: string, recursive: boolean): Promise<string[]> {
   const entries = await readdir(folder, { withFileTypes: true })
   let files: string[] = []
   for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
     const path = join(folder, entry.name)
     if (entry.isDirectory()) files = recursive ? files.concat(await filesInFolder(path, true)) : files
-    else if (MANIFEST_FILE.test(entry.name)) files.push(path)
+    else if (isManifestFile(entry.name)) files.push(path)
   }
   return files
 }

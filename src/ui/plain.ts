@@ -53,6 +53,7 @@ export function eventPrinter(say: (line: string) => void): (event: BatchEvent) =
     counts?: string
     blocked?: string
     heldBy?: string
+    failed?: number
     stalls?: string[]
     wave?: string
     lost?: boolean
@@ -68,8 +69,13 @@ export function eventPrinter(say: (line: string) => void): (event: BatchEvent) =
     const blocked = findCondition(status, 'Blocked')
     // A batch may be held for days, so a new opening time or another closed gate is worth a line.
     const heldBy = blocked?.reason === OUTSIDE_WINDOW || blocked?.reason === GATE_CLOSED ? blocked.message : undefined
-    if (blocked?.reason !== last.blocked || heldBy !== last.heldBy)
-      say(blocked ? `Blocked: ${blocked.reason}: ${blocked.message}` : 'No longer blocked')
+    if (blocked && (blocked.reason !== last.blocked || heldBy !== last.heldBy))
+      say(`Blocked: ${blocked.reason}: ${blocked.message}`)
+    // The condition also goes when the blocked target fails or the batch is stopped, and then nothing has cleared.
+    const failed = status.targets?.failed ?? 0
+    const { paused, cancelled } = event.batch.spec
+    if (!blocked && last.blocked && failed <= (last.failed ?? 0) && !paused && !cancelled) say('No longer blocked')
+    last.failed = failed
     // The Blocked condition names only one cause, and each awaited object may be stalled for a different one.
     const stalls = (status.work?.tasks ?? []).flatMap(({ awaiting, subject, blocked: cause }) =>
       awaiting && cause ? [{ key: `${subject} ${cause.reason}`, ...cause }] : [],

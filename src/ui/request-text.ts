@@ -4,6 +4,7 @@ import { findAction } from '../actions/registry.ts'
 import { qualifiedName } from '../api/causes.ts'
 import { countFound } from '../api/order.ts'
 import { type BatchSpec, selectsObjects } from '../api/spec.ts'
+import type { PlanSummary } from '../api/status.ts'
 import type { PlannedBatch } from '../client/pipeline.ts'
 import { resourceName } from '../kube/paths.ts'
 import type { Plan } from '../plan/plan.ts'
@@ -24,14 +25,15 @@ export function describeDetail(spec: BatchSpec): string[] {
 }
 
 /** The selection, as its flags. Types that are not namespaced ignore the context's namespace, which the spec has all the same. */
-export function selectionLines(spec: BatchSpec, isNamespaced = true): string[] {
+export function selectionLines(spec: BatchSpec, plan: PlanSummary | undefined): string[] {
   if (!selectsObjects(spec)) return []
+  const isNamespaced = !plan?.clusterScoped
   const { targets } = spec
   const flag = (name: string, value?: string): string | undefined => value && `${name} ${shellWord(value)}`
   const words = [
     targets.names && firstFew(targets.names, MAX_NAMES),
     targets.list && 'the rows of --targets-from',
-    targets.allNamespaces ? '-A' : isNamespaced && flag('-n', targets.namespaces?.join()),
+    isNamespaced && (targets.allNamespaces ? '-A' : flag('-n', targets.namespaces?.join())),
     flag('--namespace-selector', targets.namespaceSelector),
     flag('--namespace-regex', targets.namespaceRegex),
     flag('--exclude-namespace', targets.excludeNamespaces?.join()),
@@ -42,7 +44,7 @@ export function selectionLines(spec: BatchSpec, isNamespaced = true): string[] {
     ...(targets.uses ?? []).map((used) => flag('--uses', used)),
     targets.ignoreNotFound && '--ignore-not-found',
   ]
-  return [words.filter(Boolean).join(' ') || 'every object, in all namespaces']
+  return [words.filter(Boolean).join(' ') || `every object${isNamespaced ? ', in all namespaces' : ''}`]
 }
 
 /** The action's options, but for those that are off or that its detail already spells out. */
@@ -86,6 +88,16 @@ export function* targetNames({ header, parts, summary }: Plan): Generator<string
     yield unpackPart(header, part).map(
       (target) => `${resourceName(target.resource)} ${qualifiedName(target)}${existing-- > 0 ? '' : ' (not found)'}`,
     )
+  }
+}
+
+/** Every target as `kubectl get -o name` prints it, a part of the plan at a time. */
+export function* kubectlNames({ header, parts, summary }: Plan): Generator<string[]> {
+  let existing = countFound(summary)
+  for (const part of parts) {
+    const targets = unpackPart(header, part).slice(0, existing)
+    existing -= targets.length
+    yield targets.map(({ resource: { kind, group }, name }) => `${kind.toLowerCase()}${group && `.${group}`}/${name}`)
   }
 }
 

@@ -6,6 +6,7 @@ import { createTargetContext } from './context.ts'
 import { safeMessage, toFailure } from './errors.ts'
 import { checkHealth } from './health-check.ts'
 import type { ReportBytes } from './memory-budget.ts'
+import { Deselected } from './namespace-guard.ts'
 import type { Worker } from './worker.ts'
 
 /** Runs the action on one target, records the outcome, and cleans up after a success. */
@@ -21,7 +22,9 @@ export async function applyTarget(worker: Worker, index: number, reportBytes: Re
     checkpoint.note({ awaiting: undefined })
     if (outcome !== 'changed' || !handler.cleanUp || context.dryRun) return
   } catch (error) {
-    return recordFailure(worker, index, target, error)
+    if (!(error instanceof Deselected)) return recordFailure(worker, index, target, error)
+    context.withdrawIntent()
+    return checkpoint.record(index, 'skipped')
   }
   // The clean-up removes the evidence of the success, so the success is stored first.
   await flusher.saved()

@@ -14,6 +14,7 @@ import type { BudgetGuard } from './budget-guard.ts'
 import type { CheckpointFlusher } from './checkpoint-flusher.ts'
 import type { CheckpointWriter } from './checkpoint-writer.ts'
 import type { Preview } from './context.ts'
+import type { NamespaceGuard } from './namespace-guard.ts'
 import type { ReadAhead } from './read-ahead.ts'
 import type { Retrier } from './retrier.ts'
 import type { StartGuard } from './start-guard.ts'
@@ -50,6 +51,8 @@ export interface Worker extends AttemptOptions {
   flusher: CheckpointFlusher
   budget: BudgetGuard
   starts: StartGuard
+  /** With a namespace selector. */
+  checkNamespace?: NamespaceGuard
   pacer: Pacer
   retrier: Retrier
   readAhead: ReadAhead

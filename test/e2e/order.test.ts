@@ -161,7 +161,7 @@ test('a planning Job makes the waves of an exported batch, from a column of its 
   const header = `${name}-${metadata.uid.slice(0, 8)}-plan-${status.work.plan.digest.slice(-24)}`
   const { binaryData } = await api.get(`${configMaps('concur')}/${header}`)
   const { version } = JSON.parse(gunzipSync(Buffer.from(binaryData.record, 'base64')))
-  assert.is(version, 2, 'a release that knows no waves must refuse the plan')
+  assert.is(version, 3, 'a release that knows no waves must refuse the plan')
   assert.equal([status.targets, status.pages.total], [targetCounts({ changed: 3 }), 2])
   assert.equal(
     (await nextWrites(3)).map((one) => one.name),

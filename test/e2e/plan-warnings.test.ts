@@ -25,12 +25,13 @@ test('a namespace flag that narrows nothing, the system namespaces, and what goe
     spec: claim,
   })
 
-  const every = await plan('delete', 'ns', '-n', namespace, '--all')
+  const every = await plan('delete', 'ns', '-n', namespace, '-l', '!keep')
   const one = await plan('label', 'ns', '--all', '--namespace-regex', namespace, 'a=b')
-  const mixed = await plan('delete', 'pvc,clusterroles', '-n', namespace, '--all')
+  const mixed = await plan('delete', 'pvc,clusterroles', '-n', namespace, '-l', '!keep')
 
   assert.match(every, /Warning: -n narrows nothing for namespaces/)
-  assert.match(every, /Warning: this touches system namespaces: .*kube-system/)
+  assert.match(await plan('label', 'ns', '--all', 'a=b'), /Warning: this touches system namespaces: .*kube-system/)
+  assert.match(every, /1 namespace, kube-system, which Kubernetes itself uses/)
   assert.match(every, /Warning: data will be lost: deleting a namespace/)
   assert.not.match(one, /Warning/)
   assert.match(mixed, /Warning: -n narrows nothing for clusterroles.rbac.authorization.k8s.io, which/)

@@ -110,6 +110,10 @@ export class ListBuilder {
       }
       return this.#columns.indexOf(key)
     })
+    // OpenShift calls a namespace a project. After the name in kubectl's table, it is a custom resource's own column.
+    const project = keys.indexOf('project')
+    const isProjectOwnColumn = firstWins && project > (identity.name ?? 0)
+    if (project >= 0 && !isProjectOwnColumn) identity.namespace ??= project
     // Ignoring a misspelt column would select the objects of these names in the context's namespace.
     const misspelt = keys.find(resemblesNamespace)
     if (identity.namespace === undefined && misspelt) {
@@ -168,5 +172,5 @@ export class ListBuilder {
 
 function resemblesNamespace(key: string): boolean {
   const word = key.replace(/^\.?(metadata|k8s|kubernetes)[._-]|[._-]?name$/g, '')
-  return word.length < 12 && distance(word, 'namespace') <= 2
+  return (word.length < 12 && distance(word, 'namespace') <= 2) || (key !== 'project' && /^projects?$/.test(word))
 }

@@ -5,7 +5,7 @@ import { specSchema } from '../../../src/actions/batch-schema.ts'
 import { NAMESPACES } from '../../../src/api/resources.ts'
 import { Arranger } from '../../../src/plan/arrange.ts'
 import { cutPages } from '../../../src/plan/pages.ts'
-import { unusedKeyWarning } from '../../../src/plan/waves.ts'
+import { refuseUnusedKey } from '../../../src/plan/waves.ts'
 import { unpackPart } from '../../../src/records/plan.ts'
 import { refusal } from '../text/refusal.ts'
 
@@ -55,11 +55,19 @@ test('a named wave with no target is refused, with the values that there are', (
   assert.throws(() => arrange([], order), refusal(/^the selection matches nothing/))
 })
 
-test('a key that no target has is warned of', () => {
+test('integers go in their own order, before other values', () => {
+  const { waves } = arrange(inWaves('10', 'b', '2', undefined, '-1', '0', 'a', '-10'), { waves: WAVES })
+  assert.deepEqual(
+    waves.map(([name]) => name),
+    ['-10', '-1', '0', '2', '10', 'a', 'b', '(none)'],
+  )
+})
+
+test('a key that no target has is refused', () => {
   const order = { waves: WAVES, ramp: ['1'] }
-  const warn = (...values) => unusedKeyWarning(order, arrange(inWaves(...values), order).schedule.waves)
-  assert.match(warn(undefined, ''), /no target has a value for labels.stage/)
-  assert.deepEqual([warn(undefined, 'prod'), warn()], [undefined, undefined])
+  const check = (...values) => refuseUnusedKey(order, arrange(inWaves(...values), order).schedule.waves)
+  assert.throws(() => check(undefined, ''), refusal(/no target has a value for labels.stage/))
+  assert.doesNotThrow(() => [check(undefined, 'prod'), check()])
 })
 
 test('the canary and the ramp cut the first wave, and never reach into the second', () => {

@@ -54,12 +54,23 @@ async function resolve(text, targets) {
 
 const pods = { resources: ['pods'] }
 const CASES = [
-  ["a row's namespace wins over the context's", 'x/b\na', pods, ['pods x/b', 'pods home/a']],
-  ['a repeat counts once, however it is spelt', 'b\na\npo/b\nhome/a', pods, ['pods home/b', 'pods home/a']],
+  ["a row's namespace wins over the context's", 'x/b', pods, ['pods x/b']],
+  [
+    'a row may not lack the namespace that another has',
+    'a\nx/b',
+    pods,
+    /^f:1: the row has no namespace, though line 2/,
+  ],
+  ['nor may a cell', 'namespace,name\nx,a\n,b', pods, /^f:3: the row has no namespace, though line 2/],
+  ['a cluster-scoped row lacks nothing', 'ns,kind,name\nx,Pod,a\n,Node,b', {}, ['pods x/a', 'nodes /b']],
+  ['a project is a namespace', 'Project;Name\nx;a', pods, ['pods x/a']],
+  ['a project yields to a namespace', 'project,namespace,name\nApollo 11,x,a', pods, ['pods x/a']],
+  ["a project after the name in kubectl's table is the type's own", 'NAME   PROJECT\na      x', pods, ['pods home/a']],
+  ['a repeat counts once, however it is spelt', 'b\na\npo/b\nA', pods, ['pods home/b', 'pods home/a']],
   ['-n gives the namespace', 'a\nx/b', { ...pods, namespaces: ['x'] }, ['pods x/a', 'pods x/b']],
   ['-n refuses every row from elsewhere', 'y/a\nb\nz/c', { ...pods, namespaces: ['x'] }, /^f:1: "y".*\nf:3: "z"/],
   ['-n refuses a type that was not given as that', 'cm/a', { ...pods, namespaces: ['x'] }, /neither among the types/],
-  ['-A refuses a row with no namespace', 'x/a\nb', { ...pods, allNamespaces: true }, /^f:2: it has no namespace/],
+  ['-A refuses a row with no namespace', 'b', { ...pods, allNamespaces: true }, /^f:1: it has no namespace/],
   ['-A takes a cluster-scoped row', 'node/a', { allNamespaces: true }, ['nodes /a']],
   ['A is a namespace unless it is a given type', 'node/a', pods, ['pods node/a']],
   ['A is a type when none is given', 'secrets/a\nPod/b', {}, ['secrets home/a', 'pods home/b']],

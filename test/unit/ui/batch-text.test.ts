@@ -66,4 +66,23 @@ test('plain lines name each stalled object once', () => {
   )
 })
 
+test('"No longer blocked" is said when the cause has cleared, and not when the blocked target has failed', () => {
+  const linesAfter = (failures) => {
+    const lines = []
+    const print = eventPrinter((line) => lines.push(line))
+    const batch = sampleBatch({ running: 2 })
+    batch.status.conditions.push({ type: 'Blocked', status: 'True', reason: 'ErrImagePull', message: 'no such image' })
+    print({ type: 'progress', batch })
+    batch.status.conditions.pop()
+    batch.status.targets.failed += failures
+    print({ type: 'progress', batch })
+    return lines
+  }
+
+  assert.deepEqual(
+    [0, 1].map((failures) => linesAfter(failures).includes('No longer blocked')),
+    [true, false],
+  )
+})
+
 test.run()

@@ -1,0 +1,159 @@
+// Planning works out each write beforehand where the answer matters: whether the batch must wait, which targets make a
+// canary, and which workloads cannot roll out.
+import pMap from 'p-map'
+import { type Foreseen, WORKLOAD_STAGE } from '../actions/planner.ts'
+import { failureBudget } from '../actions/policy.ts'
+import { findAction } from '../actions/registry.ts'
+import { qualifiedName } from '../api/causes.ts'
+import { formatApiVersion, type Resource } from '../kube/paths.ts'
+import { schemaFinder } from '../kube/schema-finder.ts'
+import { unappliedChanges } from '../match/applied.ts'
+import {
+  changesJudgedSpec,
+  findRolloutObstacle,
+  mayBeWorkload,
+  movesPods,
+  type ObjectChange,
+  startsRollout,
+  staysIdle,
+} from '../match/workload-change.ts'
+import type { Target } from '../records/plan.ts'
+import { isAwaitedChange } from '../target/awaited-changes.ts'
+import { type LiveObject, TargetFailure } from '../target/context.ts'
+import { formatCount, plural } from '../text/count.ts'
+import { InputError } from '../text/input-error.ts'
+import { safeLine } from '../text/safe.ts'
+import type { ResolvedRequest } from './request.ts'
+
+const CONCURRENCY = 8
+const MAX_NAMED = 10
+
+/** Ends the planning of a request with `unlessAwaited`, at the first target that would have to be awaited. */
+export class NeedsWait extends Error {}
+
+interface Foresight {
+  metadataOnly?: boolean
+  /** `selected` is the object that the target comes from, if there is one. */
+  foresee(target: Target, selected: LiveObject | undefined): Promise<Foreseen | undefined>
+}
+
+export class Forecast {
+  readonly #request: ResolvedRequest
+  readonly #foresight?: Foresight
+  readonly #obstacles = { count: 0, lines: [] as string[] }
+
+  private constructor(request: ResolvedRequest, foresight?: Foresight) {
+    this.#request = request
+    this.#foresight = foresight
+  }
+
+  static async start(request: ResolvedRequest, signal?: AbortSignal): Promise<Forecast> {
+    const { spec, unlessAwaited } = request
+    const isNeeded = spec.canary || spec.ramp || unlessAwaited || findAction(spec).waiting?.wait
+    return new Forecast(request, isNeeded ? await findForesight(request, signal) : undefined)
+  }
+
+  /** Whether the selected objects of this type must be listed whole. */
+  needsObjects(type: Resource): boolean {
+    const selectsTargets = findAction(this.#request.spec).selection !== 'each'
+    return selectsTargets && this.#looksAt(type) && !this.#foresight?.metadataOnly
+  }
+
+  /** The targets of these objects, in their order, each with what it `tests`. */
+  async markAll(objects: LiveObject[], toTargets: (object: LiveObject) => Target[]): Promise<Target[]> {
+    if (!this.#foresight) return objects.flatMap(toTargets)
+    return (await pMap(objects, (object) => this.mark(toTargets(object), object), { concurrency: CONCURRENCY })).flat()
+  }
+
+  async mark(targets: Target[], selected?: LiveObject): Promise<Target[]> {
+    if (!this.#foresight) return targets
+    return pMap(targets, (target) => this.#markOne(target, selected), { concurrency: selected ? 1 : CONCURRENCY })
+  }
+
+  /** For the targets of a batch that selects no objects. Only those of a planner that can foresee them are held in memory. */
+  async markUnselected(targets: Iterable<Target> | AsyncIterable<Target>): Promise<typeof targets> {
+    return this.#request.planner.foresee && Array.isArray(targets) ? this.mark(targets) : targets
+  }
+
+  /** Refuses a plan whose workloads that cannot roll out would halt the batch. Returns warnings otherwise. */
+  check(total: number): string[] {
+    const { count, lines } = this.#obstacles
+    if (!count) return []
+    const named = [
+      ...lines.toSorted(),
+      ...(count > lines.length ? [`and ${formatCount(count - lines.length)} more`] : []),
+    ]
+    const subject = `${plural(count, 'workload')} would replace no pod for a new pod template`
+    if (count <= failureBudget(this.#request.spec, total)) return [`${subject}, and will fail: ${named.join('; ')}`]
+    throw new InputError(
+      [`${subject}:`, ...named.map((line) => `  ${line}`)].join('\n'),
+      `Narrow the selection, or add --max-failures ${count} to let these fail unwritten and do the rest. With --wait=false, an edit is written all the same.`,
+    )
+  }
+
+  #looksAt(type: Resource): boolean {
+    const { spec, unlessAwaited } = this.#request
+    if (!this.#foresight) return false
+    const awaited = unlessAwaited ?? spec.waiting?.onlyAfter
+    return Boolean(spec.canary || spec.ramp) || awaited === 'specChange' || mayBeWorkload(type)
+  }
+
+  async #markOne(target: Target, selected: LiveObject | undefined): Promise<Target> {
+    const { spec, unlessAwaited } = this.#request
+    const type = target.resource
+    const foreseen = this.#looksAt(type) ? await this.#foresight?.foresee(target, selected) : undefined
+    const change = foreseen && { type, ...foreseen }
+    if (change && unlessAwaited && isAwaitedChange(unlessAwaited, change)) throw new NeedsWait()
+
+    const obstacle = change && findAction(spec).waiting?.wait && findRolloutObstacle(change)
+    if (obstacle && this.#obstacles.count++ < MAX_NAMED)
+      this.#obstacles.lines.push(
+        safeLine(`${type.kind} ${qualifiedName(target)} (${obstacle.reason}): ${obstacle.message}`),
+      )
+
+    const { onlyAfter } = spec.waiting ?? {}
+    if (!spec.canary && !spec.ramp && !onlyAfter && target.stage !== WORKLOAD_STAGE) return target
+    const isJudged = change && (!onlyAfter || isAwaitedChange(onlyAfter, change))
+    const isUpToDate = target.upToDate || (change && !change.isNew && !change.changes.length)
+    return { ...target, tests: isUpToDate ? 'nothing' : isJudged ? whatItTests(change) : 'write' }
+  }
+}
+
+function whatItTests(change: ObjectChange): Target['tests'] {
+  if (movesPods(change)) return 'pods'
+  return changesJudgedSpec(change) && !startsRollout(change) && !staysIdle(change) ? 'health' : 'write'
+}
+
+/** An edit is worked out on the listed object, by the very code that a worker runs. */
+async function findForesight(request: ResolvedRequest, signal?: AbortSignal): Promise<Foresight | undefined> {
+  const { kube, spec, input, planner } = request
+  if (planner.foresee) return { foresee: planner.foresee }
+  const { executor } = findAction(spec)
+  const handler = executor.kind === 'worker' ? await executor.start({ batchUid: '', input }) : undefined
+  const edit = handler?.readBack?.().edit
+  // A write to the status leaves the spec alone, whatever it holds.
+  if (!edit || edit.subresource === 'status') return undefined
+  const tools = { schema: schemaFinder(kube), signal: signal ?? new AbortController().signal }
+  return {
+    metadataOnly: edit.metadataOnly,
+    async foresee(target, selected) {
+      // Items of a list of built-in objects lack their type.
+      const object = {
+        ...selected,
+        apiVersion: formatApiVersion(target.resource),
+        kind: target.resource.kind,
+      } as LiveObject
+      try {
+        const shown = edit.view?.read(object) ?? object
+        const changes = await edit.propose(shown, target, tools)
+        // The server stores some values in another spelling, such as 0.5 as 500m.
+        const isRespelling = changes.every((one) => one.after !== undefined && !unappliedChanges([one], shown).length)
+        return { object, changes: isRespelling ? [] : changes }
+      } catch (error) {
+        // The worker will fail this target, with the same error.
+        if (error instanceof TargetFailure || error instanceof InputError) return undefined
+        throw error
+      }
+    },
+  }
+}
