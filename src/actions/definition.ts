@@ -12,6 +12,7 @@ import type { Resource } from '../kube/paths.ts'
 import type { PlanHeader, Target } from '../records/plan.ts'
 import type { Input } from '../records/store.ts'
 import type { Handler, Success, TargetContext } from '../target/context.ts'
+import type { Edit } from '../target/edit.ts'
 import { restoreFields } from '../target/restore.ts'
 import type { FlagSet } from '../text/flags.ts'
 import type { Json } from '../text/json.ts'
@@ -97,10 +98,16 @@ export interface Behaviour {
   undoOptions?: Partial<Pick<UndoOptions, 'of' | 'subresource'>>
   /** Why this batch cannot be undone, though others of its action can. */
   whyNoUndo?: string
+  /** It deletes the objects that it selects, so a selection reaches system namespaces only by naming them. */
+  deletesSelection?: boolean
   /** The batch's records hold the only copy of what it deletes. */
   keepsBackup?: boolean
   /** The batch whose changes this one takes back. */
   undoes?: string
+  /** It takes back only the changes to some named objects. */
+  undoesPart?: boolean
+  /** What holds for a target that was written and then not finished, after its name: "stays cordoned". */
+  whenUnfinished?: string
 }
 
 /** Each Job is a worker, which applies the action to the targets of its page. */
@@ -139,7 +146,8 @@ export interface OtherRights {
 
 /** What Kubernetes goes on to do after the writes, as far as the plan can warn of it. */
 export interface SideEffects {
-  deletion?: { cascade: string; wait: boolean }
+  /** With `sparesData`, the backup holds all that goes with a target, and no volume's data is destroyed. */
+  deletion?: { cascade: string; wait: boolean; sparesData?: boolean }
   /** What the write sets in a workload that makes its controller start or stop pods. */
   workloadChange?(target: Target): { template?: boolean; replicas?: number }
   /** How to limit the work that the writes start, for a batch that does not wait for it. */
@@ -147,7 +155,7 @@ export interface SideEffects {
 }
 
 /** The fields of a Batch's status that belong to its action. */
-export type ActionStatus = Pick<BatchStatus, 'migrations'>
+export type ActionStatus = Pick<BatchStatus, 'migrations' | 'leftBehind'>
 
 /** A last step, in a Job of its own, once every target has succeeded. It must be safe to repeat. */
 export interface Finish {
@@ -182,9 +190,15 @@ export interface Undo {
   needsFlag?: string
   /** Its workers read the other batch's backup. */
   readsBackup?: boolean
+  /** The undo stores what it deletes. */
+  keepsBackup?: boolean
+  /** What its workers may have to read of what the targets hold, for an exported Batch, which has no plan yet. */
+  takenReads?(written: Resource[]): PlanHeader['takenReads']
   /** Why the undo cannot be undone in turn. */
   whyFinal?: string
   changedWord?: string
+  /** Where the restored fields are, if not in the object as it is stored. */
+  fields?: Pick<Edit, 'view' | 'subresource'>
   rights(options: UndoOptions): Right[]
   otherRights?(written: Resource[]): OtherRights
   /** Replaces the default plan, which is the written objects in their order. */
@@ -212,5 +226,5 @@ export function undoByRestoring(options: { metadataOnly: boolean; secretValues: 
 
 /** Picks the action's own fields out of a status or a checkpoint. Those that `latest` lacks keep their earlier value. */
 export function pickActionStatus(latest: ActionStatus, earlier: ActionStatus = {}): ActionStatus {
-  return { migrations: latest.migrations ?? earlier.migrations }
+  return { migrations: latest.migrations ?? earlier.migrations, leftBehind: latest.leftBehind ?? earlier.leftBehind }
 }

@@ -1,13 +1,15 @@
 // How an action takes part in planning. `src/plan` does the listing, and cuts the targets into pages.
 
+import type { Rule } from '../api/rbac.ts'
 import { isType, NAMESPACES, SECRETS } from '../api/resources.ts'
 import type { BatchSpec } from '../api/spec.ts'
+import type { UndoSource } from '../api/undo.ts'
 import type { Kube } from '../kube/client.ts'
 import type { ApiResource, Discovery } from '../kube/discovery.ts'
 import type { ObjectMeta } from '../kube/objects.ts'
 import type { Resource } from '../kube/paths.ts'
 import type { BoundList } from '../records/bound-list.ts'
-import type { Created, Identity, ObjectGate, StoragePlan, Target } from '../records/plan.ts'
+import type { Created, Identity, ObjectGate, StoragePlan, TakenReads, Target } from '../records/plan.ts'
 import type { Input, Store } from '../records/store.ts'
 import type { LiveObject } from '../target/context.ts'
 import { HintedError, InputError } from '../text/input-error.ts'
@@ -54,6 +56,8 @@ export interface Reach {
   /** The objects that the batch's gates read. */
   gates?: ObjectGate[]
   created?: Created
+  /** What a backup reads beside the targets. */
+  takenReads?: TakenReads
 }
 
 export interface PlanProgress {
@@ -78,7 +82,9 @@ export interface Planner {
   /** By default, the object itself. `values` has an entry for each of `keys`. */
   targetsFor?(identity: Identity, metadata: ObjectMeta, values: KeyValues, object: LiveObject): Target[]
   /** For stages that depend on other targets. It may read all selected targets several times, and returns each once. */
-  assignStages?(targets: Iterable<Target>): Iterable<Target>
+  assignStages?(targets: Iterable<Target>, progress: PlanProgress): Iterable<Target> | AsyncIterable<Target>
+  /** For an export, which lists nothing: what the batch's Jobs may have to read for a backup. */
+  foreseeTakenReads?(isAllowed: (rule: Rule, namespace?: string) => Promise<boolean>): Promise<TakenReads>
   /** The targets of a batch that selects no objects. */
   unselectedTargets?(): Iterable<Target> | AsyncIterable<Target>
   /** For --waves and --max-per: what one of those targets holds, and the labels that the batch gives its namespace. */
@@ -98,6 +104,7 @@ export interface InheritedWave {
 /** What the action adds to a plan. */
 export interface ActionPlan {
   status?: ActionStatus
+  undoes?: UndoSource
   storage?: StoragePlan[]
   /** The indexes of types that are written, though no target is of them. */
   alsoWritten?: number[]

@@ -37,6 +37,12 @@ const targetsSchema = z.object({
   namespaceSelector: text().optional().describe('Only namespaces whose labels match.'),
   namespaceRegex: text().optional().describe('Only namespaces whose whole name matches (RE2).'),
   excludeNamespaces: z.array(dnsLabel()).optional().describe('Leave out these namespaces.'),
+  excludeSystemNamespaces: z
+    .boolean()
+    .optional()
+    .describe(
+      'Leave out kube-system, kube-public and kube-node-lease. The plugin sets it for a delete that names none of them.',
+    ),
   all: z.boolean().optional().describe('Confirms that no filter on objects is meant.'),
   selector: text().optional().describe('Only objects whose labels match.'),
   fieldSelector: text().optional().describe('Only objects whose fields match.'),
@@ -108,7 +114,11 @@ const steerable = {
       description: 'Raise it to try again what failed or is pending.',
       ...rules({ rule: 'self >= oldSelf', message: 'round can only rise' }),
     }),
-  ttlSecondsAfterFinished: amount().optional().describe('Delete the batch and its records this long after it ends.'),
+  ttlSecondsAfterFinished: amount()
+    .optional()
+    .describe(
+      'Delete the batch and its records this long after it ends, but not while it is halted or an undo needs them.',
+    ),
 }
 
 /** Exactly one key, the action's name, whose options only `src/actions` can read. */
@@ -143,6 +153,11 @@ export function selectsObjects({ targets }: BatchSpec): boolean {
 
 export function namesObjects({ names, list }: Targets): boolean {
   return Boolean(names || list)
+}
+
+/** The verb with which a batch reads namespaces, to judge a selector or a pattern on them. */
+export function namespaceReadVerb({ namespaces }: Targets): 'get' | 'list' {
+  return namespaces?.length ? 'get' : 'list'
 }
 
 export function filtersObjects({ selector, fieldSelector, where, uses }: Targets): boolean {

@@ -5,6 +5,8 @@ import { count, time } from './fields.ts'
 import { closedGateSchema } from './gates.ts'
 import { currentWaveSchema, waveStatusSchema } from './order.ts'
 import { hasPage } from './page-set.ts'
+import { settingChangesSchema } from './setting-changes.ts'
+import { undoMarkSchema, undoSourceSchema } from './undo.ts'
 
 export const PHASES = [
   'Pending',
@@ -29,6 +31,8 @@ export const migrationSchema = z.object({
   oldVersionWriters: z.array(z.string()).optional().describe('Field managers that still write another version.'),
 })
 export type Migration = z.output<typeof migrationSchema>
+
+export const leftBehindSchema = z.object({ objects: count(), fields: count(), message: z.string() })
 
 const conditionSchema = z.object({
   type: z.enum(['Complete', 'Failed', 'Reconciling', 'Blocked', 'Stalled']),
@@ -81,6 +85,8 @@ export const planSummarySchema = z.object({
   barriers: pageSet().optional().describe('Pages that start only when every earlier page has ended.'),
   schedule: z.string().optional().describe('SHA-256 of the record that holds the waves and groups.'),
   missing: count().optional().describe('Named targets that did not exist. They are in no page, and count as gone.'),
+  undoes: undoSourceSchema.optional().describe('For an undo, how far its batch was.'),
+  clusterScoped: z.boolean().optional().describe('No selected type is namespaced.'),
 })
 export type PlanSummary = z.output<typeof planSummarySchema>
 
@@ -139,6 +145,14 @@ export const statusSchema = z
     failures: z.array(causeSchema).optional().describe('The commonest causes of failure.'),
     warnings: z.array(causeSchema).optional().describe('The commonest warnings that the server gave for writes.'),
     migrations: z.array(migrationSchema).optional().describe('For migrate, what became of each CRD.'),
+    leftBehind: leftBehindSchema
+      .optional()
+      .describe('For setImage with replace, the other fields that named an old prefix when it was planned.'),
+    undoneBy: z
+      .array(undoMarkSchema)
+      .optional()
+      .describe('The latest undos that have touched this batch, even if they are gone. It cannot go on after one.'),
+    settings: settingChangesSchema.optional(),
     work: workSchema.optional().describe("The engine's own place in the plan. Scripts should not depend on it."),
   })
   .describe('How far the batch is. Only the coordinator writes it.')

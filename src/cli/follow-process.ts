@@ -1,8 +1,10 @@
 import { isOver, wellFormed } from '../api/batch.ts'
 import type { FollowEnd } from '../client/batches/events.ts'
+import { findUndo } from '../client/batches/find-undo.ts'
 import type { LocatedBatch } from '../client/batches/locate.ts'
 import { pause } from '../kube/waiting.ts'
 import { countsText } from '../ui/phrases.ts'
+import { historyLines } from '../ui/result-text.ts'
 import { writeLines } from '../ui/terminal.ts'
 import { reportResult } from './attach.ts'
 import type { Invocation } from './command.ts'
@@ -23,6 +25,7 @@ export async function followOtherProcess(
   const interrupt = invocation.catchInterrupt()
   const deadline = Date.now() + (flags.timeout || Number.POSITIVE_INFINITY)
   let batch = first
+  if (isOver(first)) writeLines(streams.stderr, historyLines(first, await findUndo(session, first), Date.now()))
 
   async function stopWaiting(ending: FollowEnd, why: string): Promise<number> {
     await printBatch(invocation, batch, [`${why} So far: ${countsText(batch)}.`])

@@ -5,7 +5,8 @@ import { type Batch, isOver } from '../api/batch.ts'
 import { qualifiedName } from '../api/causes.ts'
 import { pageNumber } from '../api/names.ts'
 import { awaitResult } from '../client/batches/events.ts'
-import { followLogs, readLogs } from '../client/batches/logs.ts'
+import { followLogs, readLogs, saysDone } from '../client/batches/logs.ts'
+import { hasRecordedLog, readRecordedLog } from '../client/batches/recorded-log.ts'
 import {
   findTargetPages,
   followTargetLogs,
@@ -93,11 +94,23 @@ async function printJobLogs(
     keepsTask: (task: string): boolean => (!failed && !pages) || keepsPage(batch, filter, pageNumber(task) ?? -1),
     onLine: (label: string, line: string): void => writeLines(invocation.streams.stdout, [labelled(label, line)]),
   }
-  if (!follow || isOver(batch)) {
+  if (hasRecordedLog(batch)) {
+    await readRecordedLog(session.store, batch, options)
+  } else if (!follow || isOver(batch)) {
     noteLostJobs(invocation, batch, filter, await readLogs(session.kube, batch, options))
   } else {
     const ended = awaitResult(session.store, batch, { signal, patient: true, onEvent() {} })
-    await followLogs(session.kube, batch, options, ended)
+    const done = new Set<string>()
+    const onLine = (task: string, line: string): void => {
+      if (saysDone(line)) done.add(task)
+      options.onLine(task, line)
+    }
+    await followLogs(session.kube, batch, { ...options, onLine }, ended)
+    // A Job may have been deleted before its log was read.
+    const last = (await ended).batch
+    if (!hasRecordedLog(last)) return isWhole
+    await readRecordedLog(session.store, last, { ...options, keepsTask: (task) => !done.has(task) })
+    return true
   }
   return isWhole
 }

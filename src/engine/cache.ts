@@ -6,6 +6,7 @@ import type { Ledger } from '../records/ledger.ts'
 import type { Schedule } from '../records/schedule.ts'
 import { isObsolete } from './attempts.ts'
 import type { Grant, Job } from './launcher.ts'
+import type { Marking } from './snapshot.ts'
 
 const ORPHAN_CHECKPOINT_MS = 600_000
 
@@ -20,6 +21,7 @@ export class Cache {
   readonly results = new Map<string, Checkpoint | null>()
   readonly schedules = new Map<string, Schedule>()
   readonly terminated = new Set<string>()
+  readonly markings = new Map<string, Marking>()
   readonly statusWrittenAt = new Map<string, number>()
   ledger: Ledger = { slots: [] }
 
@@ -35,6 +37,7 @@ export class Cache {
 
   deleteBatch(uid: string): void {
     this.batches.delete(uid)
+    this.markings.delete(uid)
     this.statusWrittenAt.delete(uid)
   }
 

@@ -32,11 +32,12 @@ function splitByBatch(snapshot: Snapshot) {
   const contention = measureContention(snapshot, dependents)
   const ledgerFailures = snapshot.failures.filter(({ kind }) => kind === 'writeLedger')
   const live = [...snapshot.batches.values()].filter(({ metadata }) => !metadata.deletionTimestamp)
-  const batches = live.filter(isWellFormed).map((batch): BatchSnapshot => {
+  const allBatches = live.filter(isWellFormed)
+  const batches = allBatches.map((batch): BatchSnapshot => {
     const key = batchKey(batch.metadata)
     const { jobs = [], slots = [], grants = [] } = dependents.get(key) ?? {}
     const failures = [...snapshot.failures.filter((failure) => failure.batch === key), ...ledgerFailures]
-    return { ...snapshot, batch, jobs, slots, grants, failures, freeSlots, contention }
+    return { ...snapshot, batch, allBatches, jobs, slots, grants, failures, freeSlots, contention }
   })
   for (const { metadata } of live) dependents.delete(batchKey(metadata))
   const malformed = live.flatMap((batch) => (isWellFormed(batch) ? [] : batch))

@@ -1,3 +1,5 @@
+import { holdsBackup } from '../actions/policy.ts'
+import { isStillNeeded } from '../actions/undo-history.ts'
 import { isWellFormed } from '../api/batch.ts'
 import { isNotFound } from '../kube/errors.ts'
 import { readSchedule } from '../records/schedule.ts'
@@ -5,6 +7,7 @@ import type { Store } from '../records/store.ts'
 import { isObsolete } from './attempts.ts'
 import type { Cache } from './cache.ts'
 import type { Launcher } from './launcher.ts'
+import { markUndone } from './mark-undone.ts'
 import { asBadRecord, readResult, requireCheckpoint, writeCommandResult } from './result.ts'
 import type { Step } from './steps.ts'
 
@@ -62,9 +65,20 @@ export async function perform({ store, launcher }: Backend, cache: Cache, step: 
     case 'revoke':
       await launcher.revoke(step.grant)
       return false
-    case 'expire':
-      await store.deleteBatch(step.batch, step.batch.resourceVersion)
+    case 'markUndone': {
+      const refusal = await markUndone(store, step.undo, step.mustBeCurrent)
+      const { uid } = step.batch
+      if (cache.batches.has(uid))
+        cache.markings.set(uid, { state: step.state, refusal: refusal ?? cache.markings.get(uid)?.refusal })
+      return true
+    }
+    case 'expire': {
+      // A backup is the only copy, so a watch that lags must not hide its undo.
+      const live = holdsBackup(step.expired) ? await store.listBatches(step.batch.namespace) : []
+      if (!isStillNeeded(step.expired, live.filter(isWellFormed)))
+        await store.deleteBatch(step.batch, step.batch.resourceVersion)
       return false
+    }
     case 'sweep': {
       const live = (await store.getBatch(step.batch.namespace, step.batch.name))?.metadata
       if (live?.uid === step.batch.uid && !live.deletionTimestamp) return false

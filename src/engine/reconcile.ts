@@ -10,6 +10,7 @@ import { revokeBeforeEnd, revokeUnusedGrants } from './policies/revocation.ts'
 import { syncSchedule } from './policies/schedule.ts'
 import { syncSubmission } from './policies/submission.ts'
 import { expireAfterTtl } from './policies/ttl.ts'
+import { markBeforeStatus, syncUndo } from './policies/undo.ts'
 import { syncWaves } from './policies/waves.ts'
 import type { BatchSnapshot } from './snapshot.ts'
 import { buildStatus, reportEngineError, shouldWrite } from './status.ts'
@@ -26,6 +27,8 @@ export function reconcile(snapshot: BatchSnapshot): { steps: Step[]; queue?: Que
   try {
     const next = withHandOvers(snapshot, syncWork)
     const status = buildStatus(snapshot, next)
+    const marking = markBeforeStatus(snapshot, status)
+    if (marking) return { steps: [marking, ...reportFailedMarking(snapshot)] }
     const desired = desiredAttempts(snapshot, next.work)
     const steps = [
       ...next.steps,
@@ -39,6 +42,11 @@ export function reconcile(snapshot: BatchSnapshot): { steps: Step[]; queue?: Que
   }
 }
 
+function reportFailedMarking(snapshot: BatchSnapshot): Step[] {
+  const failure = snapshot.failures.find(({ kind }) => kind === 'markUndone')
+  return failure ? reportEngineError(snapshot, failure.message) : []
+}
+
 /** Works out the next `status.work`. Each policy sees what those before it have changed. */
 function syncWork(snapshot: BatchSnapshot): NextStatus {
   const { spec, status } = snapshot.batch
@@ -47,6 +55,7 @@ function syncWork(snapshot: BatchSnapshot): NextStatus {
   const next: NextStatus = { work, actionStatus: pickActionStatus(status), steps: [] }
   syncTasks(snapshot, next)
   syncRound(snapshot, next)
+  syncUndo(snapshot, next)
   syncSubmission(snapshot, next)
   syncSchedule(snapshot, next)
   syncCanary(snapshot, next)

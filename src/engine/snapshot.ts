@@ -1,4 +1,5 @@
 import type { Batch, MalformedBatch } from '../api/batch.ts'
+import type { Problem } from '../api/status.ts'
 import type { Checkpoint } from '../records/checkpoint.ts'
 import type { Ledger, Slot } from '../records/ledger.ts'
 import type { Schedule } from '../records/schedule.ts'
@@ -24,6 +25,13 @@ export interface StepFailure {
   badRecord?: boolean
 }
 
+/** The last `markUndone` step that succeeded for an undo. */
+export interface Marking {
+  state: string
+  /** Why the undo must not go on. */
+  refusal?: Problem
+}
+
 /** All that `decide` knows. Any part may be out of date, and none is lost by a restart. */
 export interface Snapshot {
   now: number
@@ -42,6 +50,8 @@ export interface Snapshot {
   schedules: ReadonlyMap<string, Schedule>
   /** UIDs of Jobs that no watch showed to end, but that a direct read has shown to have no running pod. */
   terminated: ReadonlySet<string>
+  /** By the undo's UID. */
+  markings: ReadonlyMap<string, Marking>
   /** Steps that keep failing. */
   failures: StepFailure[]
   /** When each batch's status was last written, by UID. */
@@ -66,6 +76,8 @@ export interface Contention {
 /** The snapshot as one batch sees it. `failures` holds its own and the ledger's. */
 export interface BatchSnapshot extends Dependents, Omit<Snapshot, 'batches' | 'jobs' | 'grants' | 'ledger'> {
   batch: Batch
+  /** Every well-formed batch, this one too. */
+  allBatches: Batch[]
   /** In the whole cluster, counting slots that are about to be freed. */
   freeSlots: number
   contention: Contention

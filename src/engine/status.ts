@@ -2,6 +2,7 @@ import { presentBudget } from '../actions/policy.ts'
 import type { Batch, MalformedBatch } from '../api/batch.ts'
 import { mergeCauses } from '../api/causes.ts'
 import { countPages } from '../api/page-set.ts'
+import { trackSettings } from '../api/setting-changes.ts'
 import type { BatchStatus, Condition, Problem, Task, Work } from '../api/status.ts'
 import { hasEnded, isAtWork, isLaunched } from '../api/status.ts'
 import { sameJson } from '../text/json.ts'
@@ -42,6 +43,8 @@ export function buildStatus(snapshot: BatchSnapshot, next: NextStatus): BatchSta
     failures: failures.length ? failures : undefined,
     warnings: warnings.length ? warnings : undefined,
     ...actionStatus,
+    settings: trackSettings(batch, now),
+    undoneBy: batch.status.undoneBy,
     work: { ...work, tasks: clipBlockedMessages(work) },
   }
 }

@@ -10,7 +10,9 @@ export type WriteStatus = { kind: 'writeStatus'; batch: BatchMeta; status: Batch
 export type Step =
   | WriteStatus
   | { kind: 'pause'; batch: BatchMeta }
-  | { kind: 'expire'; batch: BatchMeta }
+  | { kind: 'expire'; batch: BatchMeta; expired: Batch }
+  /** Note an undo on the batch that it takes back. The step is taken again whenever `state` changes. */
+  | { kind: 'markUndone'; batch: BatchRef; undo: Batch; mustBeCurrent: boolean; state: string }
   | { kind: 'createJob'; batch: BatchRef; attempt: Attempt; owner: Batch; standby: boolean }
   | { kind: 'writeLedger'; batch?: undefined; ledger: Ledger }
   | { kind: 'release'; batch: BatchRef; job: Job }

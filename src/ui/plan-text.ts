@@ -1,6 +1,5 @@
 import { describeRequest, failureBudget, holdsSlot, userContainer, worksSerially } from '../actions/policy.ts'
 import { ACTIONS, findAction } from '../actions/registry.ts'
-import { DEFAULT_TTL_SECONDS } from '../api/limits.ts'
 import { countFound } from '../api/order.ts'
 import type { BatchSpec } from '../api/spec.ts'
 import type { PlannedBatch } from '../client/pipeline.ts'
@@ -48,13 +47,7 @@ export function summarizePlan(planned: PlannedBatch, { unattended }: Audience = 
     ['Action', [describeRequest(spec), ...describeDetail(spec)].join(' ')],
     ['Options', ...optionLines(spec)],
     ['Change', ...changeLines(planned, unattended)],
-    [
-      'Selection',
-      ...selectionLines(
-        spec,
-        plan.header.resources.some(({ namespaced }) => namespaced),
-      ),
-    ],
+    ['Selection', ...selectionLines(spec, plan.summary)],
     ['Targets', formatCount(targets) + found, ...firstTargetLines(plan)],
     ['Types', ...breakdown(plan.byResource, 'type')],
     ['Namespaces', ...breakdown(plan.byNamespace, 'namespace')],
@@ -170,9 +163,9 @@ function describeUndoSupport({ request: { spec }, traits, warnings }: PlannedBat
 }
 
 /** This is not among the plan's details, since a saved plan may be started somewhere else than it was planned. */
-function describeBackupPlace({ ttlSecondsAfterFinished = DEFAULT_TTL_SECONDS }: BatchSpec, inCluster: boolean): string {
-  const ttl = formatDuration(ttlSecondsAfterFinished * 1000)
+function describeBackupPlace({ ttlSecondsAfterFinished: ttl }: BatchSpec, inCluster: boolean): string {
+  const expiry = ttl === undefined ? '' : ` or ${formatDuration(ttl * 1000)} after it ends (--ttl)`
   return inCluster
-    ? `the backup is kept in Secrets, until the batch is removed or ${ttl} after it ends (--ttl)`
+    ? `the backup is kept in Secrets, until the batch is removed${expiry}`
     : 'the backup is kept in the state folder, until the batch is removed'
 }

@@ -2,8 +2,9 @@ import { holdsSlot } from '../actions/policy.ts'
 import { findAction } from '../actions/registry.ts'
 import type { Batch } from '../api/batch.ts'
 import { awaitedObjects, type BatchStatus, findCondition, headline } from '../api/status.ts'
+import { UNDO_OUTDATED } from '../api/undo.ts'
 import type { FollowResult } from '../client/batches/events.ts'
-import { describeUndo } from '../client/batches/find-undo.ts'
+import { describeUndo, type FoundUndo } from '../client/batches/find-undo.ts'
 import type { Effect } from '../client/request/dry-run.ts'
 import type { Session } from '../client/session.ts'
 import { firstFew, plural } from '../text/count.ts'
@@ -44,14 +45,22 @@ function reportFinished(batch: Batch): Report {
   if (phase === 'Succeeded') {
     const why = targets?.total ? ' Nothing needed changing.' : ' The selection matched nothing: 0 targets.'
     const summary = `Batch ${metadata.name} succeeded in ${elapsed(batch)}: ${countsText(batch)}.`
-    return { lines: [summary + (targets?.changed ? '' : why), ...migrationLines(status)], next: [undo] }
+    return {
+      lines: [
+        summary + (status.leftBehind ? ` But ${status.leftBehind.message}.` : targets?.changed ? '' : why),
+        ...migrationLines(status),
+      ],
+      next: [undo],
+    }
   }
   const { reason = '', message } = findCondition(status, 'Failed') ?? {}
-  const retriable = phase !== 'Cancelled' && !['SubmissionIncomplete', 'StorageChanged'].includes(reason)
+  const isFinal = status.undoneBy || ['SubmissionIncomplete', 'StorageChanged', UNDO_OUTDATED].includes(reason)
+  const retriable = phase !== 'Cancelled' && !isFinal
   const lines = [
     `Batch ${metadata.name} ${phase === 'Cancelled' ? 'was' : `${phase?.toLowerCase()}:`} ${message}.`,
     ...(targets ? [`Targets: ${countsText(batch)}.`] : []),
     ...causeLines(status.failures),
+    ...(status.leftBehind ? [`Warning: ${status.leftBehind.message}.`] : []),
     ...migrationLines(status),
   ]
   return { lines, next: [Boolean(targets?.failed) && 'failures', retriable && 'retry', undo] }
@@ -92,7 +101,7 @@ function elapsed({ metadata, status }: Batch): string {
 }
 
 /** Introduces the result of a batch that ended before this command, which may no longer describe the cluster. */
-export function historyLines({ metadata, status }: Batch, undo: Batch | undefined, now: number): string[] {
+export function historyLines({ metadata, status }: Batch, undo: FoundUndo | undefined, now: number): string[] {
   const time = status.completionTime ?? metadata.creationTimestamp
   return [
     `Batch ${metadata.name} ran earlier: it ended at ${time}, ${formatAge(Math.max(0, now - Date.parse(time)))} ago.`,

@@ -1,7 +1,7 @@
 // What `status` and `list` print.
 
 import { describeRequest } from '../actions/policy.ts'
-import { type Batch, isCurrent, tasksInSlots } from '../api/batch.ts'
+import { type Batch, isCurrent, isThrottled, tasksInSlots } from '../api/batch.ts'
 import { ANNOTATIONS, taskId } from '../api/names.ts'
 import { findCondition, headline, type Task } from '../api/status.ts'
 import { formatCount } from '../text/count.ts'
@@ -11,6 +11,7 @@ import { gateFields } from './gate-text.ts'
 import { orderSettings, shownCap, soakEnd, waveText } from './order-text.ts'
 import { briefRequest, causeLines, countsText, migrationLines, warningLines } from './phrases.ts'
 import { describeDetail, optionLines, selectionLines, toSeconds } from './request-text.ts'
+import { settingChangeLines } from './settings-text.ts'
 
 export function statusLines(batch: Batch, now: number): string[] {
   const { status } = batch
@@ -18,6 +19,7 @@ export function statusLines(batch: Batch, now: number): string[] {
     ...fieldLines(statusFields(batch, now)),
     ...(status.failures ? ['Failures:', ...causeLines(status.failures)] : []),
     ...warningLines(status),
+    ...(status.leftBehind ? [`Warning: ${status.leftBehind.message}.`] : []),
     ...migrationLines(status),
   ]
 }
@@ -39,18 +41,20 @@ function statusFields(batch: Batch, now: number): Field[] {
     ['Batch', `${metadata.name}, in namespace ${metadata.namespace}`],
     ['Submitted', describeSubmission(batch)],
     ['Planned', ...describeSavedPlan(batch)],
+    ['Changed', ...settingChangeLines(batch, now)],
     [
       'Action',
       [describeRequest(spec), ...describeDetail(spec)].join(' ') + (spec.round > 1 ? `, round ${spec.round}` : ''),
     ],
     ['Options', ...optionLines(spec)],
-    ['Selection', ...selectionLines(spec)],
+    ['Selection', ...selectionLines(spec, status.work?.plan)],
     ['Phase', `${phase}: ${isCurrent(batch) ? message : 'the coordinator has yet to see the latest spec'}`],
     ['Blocked', ...(blocked ? [`${blocked.reason}: ${blocked.message}`] : [])],
     ['Wave', ...(wave ? [wave + (soaks ? `, soaking until ${soaks}` : '')] : [])],
     ['Targets', `${targets ? `${formatCount(targets.total)}: ` : ''}${countsText(batch)}`],
     ['Pages', ...(pageCounts ? [pageCounts] : [])],
     ['Pace', `${orderSettings(batch)}, concurrency ${spec.concurrency}, qps ${spec.qps}`],
+    ['Slowed', ...(isThrottled(batch) ? ['below that pace, since the API server answers slowly or with errors'] : [])],
     ...gateFields(spec),
     ['Age', formatAge(now - Date.parse(metadata.creationTimestamp))],
     ['Slots', ...tasksInSlots(batch).map(slot)],
@@ -70,7 +74,7 @@ function describeSavedPlan({ metadata: { annotations = {} } }: Batch): string[] 
 
 export function listRows(
   batches: Batch[],
-  { now, withNamespace }: { now: number; withNamespace: boolean },
+  { now, withNamespace, isUndone }: { now: number; withNamespace: boolean; isUndone?(batch: Batch): boolean },
 ): string[][] {
   const rows = batches.map((batch) => {
     const { metadata, spec, status } = batch
@@ -79,7 +83,9 @@ export function listRows(
       metadata.namespace,
       metadata.name,
       briefRequest(spec),
-      (phase ?? 'Pending') + (findCondition(status, 'Blocked') ? ',Blocked' : ''),
+      (phase ?? 'Pending') +
+        (findCondition(status, 'Blocked') ? ',Blocked' : '') +
+        (isUndone?.(batch) ? ',Undone' : ''),
       targets ? `${targets.total - targets.pending}/${targets.total}` : '-',
       String(targets?.failed ?? 0),
       `${pages?.running ?? 0}/${shownCap(batch)}`,

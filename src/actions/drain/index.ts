@@ -90,6 +90,7 @@ export const drain = defineAction({
     },
     detail: describeSteps(options, waiting),
     waitsItself: true,
+    whenUnfinished: 'stays cordoned',
     rights: [{ verbs: ['get', 'list', 'watch', 'patch'] }],
     // A retry deletes an object that --fail-on has condemned, to make it again.
     createdVerbs: ['create', 'get', 'list', 'watch', ...(waiting.failOn?.length ? ['delete'] : [])],

@@ -22,6 +22,7 @@ import { NO_WAIT_HINT, WAIT_HINT } from '../waiting.ts'
 import { inheritWaiting } from './inherit.ts'
 import { NARROWING_FIELDS, readNarrowing, showList } from './narrow.ts'
 import { planUndo } from './plan.ts'
+import { undoReadBack } from './read-back.ts'
 
 /** Undo is made from the other actions: each says in its own definition how it is taken back. */
 export function defineUndo(
@@ -144,13 +145,18 @@ export function defineUndo(
           kind: 'worker',
           start: () => ({
             recordsIntents: true,
-            inputValues: ({ changes = [] }) => changes.flatMap(parseValues).filter((value) => value !== undefined),
+            readBack: () => undoReadBack({ subresource, ...undo.fields }),
+            inputValues: ({ changes = [] }) => ({
+              fragments: changes.flatMap(parseValues).map((value) => value ?? null),
+            }),
             apply: (target, context) => undo.restore(target, context, options),
           }),
         },
         undoOptions: { of, subresource },
         whyNoUndo: undo.whyFinal,
+        keepsBackup: undo.keepsBackup,
         undoes: batch,
+        undoesPart: Boolean(narrowing.names || narrowing.list),
       }
     },
   })

@@ -97,10 +97,13 @@ export class NameFilter {
 
   /** Throws, after the last target, if a name matched none. */
   async *filter(targets: AsyncIterable<Target>, batch: string, ignoreNotFound = false): AsyncGenerator<Target> {
+    let isNamed = false
     for await (const target of targets) {
       const matching = this.#byName.get(target.name)?.filter((one) => this.#matches(one, target)) ?? []
       for (const one of matching) one.isFound = true
-      if (matching.length) yield target
+      // What was deleted along with a target follows it, and comes back with it.
+      if (!target.restore?.from.taken) isNamed = matching.length > 0
+      if (matching.length || isNamed) yield target
       else if (target.restore) this.leftOut.add(target.uid)
     }
     const missing = [...this.#byName.values()].flat().filter(({ isFound }) => !isFound)

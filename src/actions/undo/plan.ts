@@ -7,10 +7,12 @@ import { readWrittenTargets } from '../../records/results.ts'
 import { readSchedule, type Schedule } from '../../records/schedule.ts'
 import type { Store } from '../../records/store.ts'
 import { InputError } from '../../text/input-error.ts'
+import { withTakenObjects } from '../backup/taken-targets.ts'
 import type { Undo, UndoOptions } from '../definition.ts'
 import type { Planner, Scope } from '../planner.ts'
 import { NameFilter, type Narrowing } from './narrow.ts'
 import { inheritOrder, placementOfPage } from './order.ts'
+import { readUndoSource } from './source.ts'
 
 type Undone = Pick<UndoOptions, 'of' | 'subresource'>
 
@@ -32,17 +34,28 @@ export async function planUndo(
   }
   const header = await readPlanToUndo(store, batch)
   const schedule = header.schedule ? await readSchedule(store, batch.metadata, header.schedule) : undefined
-  const written = header.resources.filter((_, index) => header.written.includes(index))
-  const all = targetsToRestore(store, batch, header, schedule)
+  const written = [
+    ...header.resources.filter((_, index) => header.written.includes(index)),
+    ...(header.takenReads?.types ?? []),
+  ]
+  const all = withTakenObjects(targetsToRestore(store, batch, header, schedule), store, batchNamespace)
   const named = options.names || options.list ? new NameFilter(options, input, discovery, written) : undefined
   const targets = named?.filter(all, options.batch, options.ignoreNotFound) ?? all
   const isLeftOut = (uid: string): boolean => Boolean(named?.leftOut.has(uid))
   // The undo's workers read a backup from the other batch's Secrets.
   const secretValues = header.secretParts || undo.readsBackup
+  const own = undo.plan?.(targets, { ...scope, undone: batch, isLeftOut })
   return {
     inherited: schedule && inheritOrder(schedule),
-    reach: { written, sources: [], namespaces: header.namespaces, secretValues },
-    ...(undo.plan?.(targets, { ...scope, undone: batch, isLeftOut }) ?? { unselectedTargets: () => targets }),
+    reach: {
+      written,
+      sources: [],
+      namespaces: header.namespaces,
+      secretValues,
+      takenReads: undo.takenReads?.(written),
+    },
+    ...(own ?? { unselectedTargets: () => targets }),
+    summarize: async (found) => ({ ...(await own?.summarize?.(found)), undoes: readUndoSource(batch) }),
   }
 }
 
@@ -59,7 +72,7 @@ export async function* targetsToRestore(
   schedule?: Schedule,
 ): AsyncGenerator<Target> {
   const written = readWrittenTargets(store, batch, header)
-  for await (const { type, page, namespace, name, uid, changes = [], applied, backup } of written)
+  for await (const { type, page, namespace, name, uid, outcome, changes = [], coupled, applied, backup } of written)
     yield {
       resource: type,
       namespace,
@@ -67,6 +80,7 @@ export async function* targetsToRestore(
       uid,
       resourceVersion: '',
       changes: backup ? undefined : reverse(changes),
+      unconfirmed: outcome === 'changed' || backup ? undefined : { coupled },
       applied,
       restore: backup && { from: backup },
       placement: schedule && placementOfPage(schedule, page),

@@ -14,6 +14,7 @@ import { connectSession } from '../connection.ts'
 import { EXIT } from '../exit.ts'
 import { withConnection } from '../hints.ts'
 import { kindAndName, toYamlStream } from '../output.ts'
+import { warnOfLosses } from '../removal-warnings.ts'
 
 const TIMEOUT = millisecondsFlag({ describe: 'How long to wait (default 5m)' })
 
@@ -84,12 +85,17 @@ export const uninstall = defineCommand({
   summary: 'Remove concur and its finished batches from the cluster',
   flags: { timeout: TIMEOUT },
   async run(invocation, { timeout }) {
-    const { countRemovable, SETUP_TIMEOUT_MS, uninstall } = await import('../../client/setup/installation.ts')
+    const { listRemovable, SETUP_TIMEOUT_MS, uninstall } = await import('../../client/setup/installation.ts')
     expectWords(invocation, 0)
     const { stdout, stderr } = invocation.streams
     const session = await connectSession(invocation)
     const { context } = session.kube
-    const batches = plural(await countRemovable(session), 'finished batch')
+    const removable = await listRemovable(session)
+    await warnOfLosses(
+      invocation,
+      removable.map((batch) => ({ session, batch })),
+    )
+    const batches = plural(removable.length, 'finished batch')
     await confirm(invocation, `Remove concur from ${context}, with ${batches} and their undo records?`)
     await uninstall(session, timeout || SETUP_TIMEOUT_MS, (object, verb) => {
       invocation.changed = true

@@ -1,4 +1,6 @@
 import { expectWords } from '../../actions/command.ts'
+import { findAction } from '../../actions/registry.ts'
+import type { Batch } from '../../api/batch.ts'
 import { ANNOTATIONS } from '../../api/names.ts'
 import type { LocatedBatch } from '../../client/batches/locate.ts'
 import { writeLines } from '../../ui/terminal.ts'
@@ -15,10 +17,11 @@ export const list = defineCommand({
   flags: { ...FILTER_FLAGS, output: OUTPUT, ...LOCATION_FLAGS },
   async run(invocation, { 'all-namespaces': withNamespace = false, everywhere, phase, submitter }) {
     const { plannedCluster } = await import('../../client/sessions/cluster-identity.ts')
+    const { standingUndo } = await import('../../client/batches/find-undo.ts')
     const { table } = await import('../../text/table.ts')
     const { listRows } = await import('../../ui/status-text.ts')
     expectWords(invocation, 0)
-    const { namespace, batches } = await selectBatches(invocation)
+    const { namespace, batches, unfiltered } = await selectBatches(invocation)
     const items = batches.map(({ batch }) => batch)
     const none = `No ${phase || submitter ? 'such ' : ''}batches${namespace ? ` in namespace ${namespace}` : ''}`
     const elsewhere = namespace ? `${everywhere ? ', or on this machine' : ''}. -A lists those of every namespace` : ''
@@ -31,7 +34,12 @@ export const list = defineCommand({
       batch.metadata.annotations?.[ANNOTATIONS.submittedBy] ?? '-',
     ]
     const origins = everywhere ? [['RUNS', 'CLUSTER', 'SUBMITTER'], ...batches.map(origin)] : []
-    const rows = listRows(items, { now: Date.now(), withNamespace }).map((row, at) => [...row, ...(origins[at] ?? [])])
+    const undos = unfiltered.map(({ batch }) => batch).filter(({ spec }) => findAction(spec).undoes)
+    const isUndone = (batch: Batch): boolean => Boolean(standingUndo(batch, undos)?.extent)
+    const rows = listRows(items, { now: Date.now(), withNamespace, isUndone }).map((row, at) => [
+      ...row,
+      ...(origins[at] ?? []),
+    ])
     const lines = items.length ? table(rows).split('\n') : []
     const names = items.map(batchResourceName)
     await printResult(invocation, { document: { apiVersion: 'v1', kind: 'List', items }, names, lines })

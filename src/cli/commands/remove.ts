@@ -1,12 +1,15 @@
 import pMap from 'p-map'
 import { expectWords } from '../../actions/command.ts'
 import { holdsBackup } from '../../actions/policy.ts'
-import { findAction } from '../../actions/registry.ts'
+import { findUnfinishedUndo, isUnfinished } from '../../actions/undo-history.ts'
 import { type Batch, isOver, isWellFormed } from '../../api/batch.ts'
+import { byAge } from '../../client/batches/find.ts'
+import { listPossibleUndos } from '../../client/batches/find-undo.ts'
 import type { LocatedBatch } from '../../client/batches/locate.ts'
 import { plural } from '../../text/count.ts'
 import { switchFlag } from '../../text/flags.ts'
 import { InputError } from '../../text/input-error.ts'
+import { sameJson } from '../../text/json.ts'
 import { writeLines } from '../../ui/terminal.ts'
 import { FILTER_FLAGS, selectBatches } from '../batch-filters.ts'
 import { defineCommand, type Invocation } from '../command.ts'
@@ -14,6 +17,7 @@ import { confirm } from '../confirm.ts'
 import { connectSession, findBatchAnywhere } from '../connection.ts'
 import { EXIT } from '../exit.ts'
 import { LOCATION_FLAGS } from '../flags.ts'
+import { warnOfLosses } from '../removal-warnings.ts'
 
 export const remove = defineCommand({
   name: 'remove',
@@ -41,15 +45,34 @@ async function removeNamed(invocation: Invocation): Promise<void> {
   expectWords(invocation, Math.max(1, words.length), "a batch's name, or --finished")
   const connected = await connectSession(invocation)
   const found = await pMap(words, (name) => findBatchAnywhere(invocation, connected, name), { concurrency: 4 })
-  const unfinished = found.filter(({ batch }) => !isOver(batch)).map(({ batch }) => batch.metadata.name)
-  if (unfinished.length)
-    await confirm(invocation, `${unfinished.join(', ')} has not ended. Stop it, and lose its records?`)
-  const backups = found.filter(({ batch }) => holdsBackup(batch)).map(({ batch }) => batch.metadata.name)
-  if (backups.length) {
-    writeLines(invocation.streams.stderr, [`Warning: ${backups.join(', ')} may hold the only copy of deleted objects.`])
-    await confirm(invocation, 'Discard the backup?')
+  await refuseNeeded(found)
+  const losesSomething = await warnOfLosses(invocation, found)
+  const unfinished = found.filter(({ batch }) => isUnfinished(batch)).map(({ batch }) => batch.metadata.name)
+  if (unfinished.length || losesSomething) {
+    const question = unfinished.length
+      ? `${unfinished.join(', ')} is not finished. Stop it for good, and lose its records?`
+      : 'Remove the records all the same?'
+    await confirm(invocation, question)
+    // Someone may have started an undo while the question was open.
+    await refuseNeeded(found)
   }
-  for (const one of found) await one.session.withLock(one.batch.metadata.name, () => removeBatch(invocation, one))
+  // An undo goes before its batch, so that it is never left without the records that it reads.
+  for (const one of found.toSorted((a, b) => byAge(b.batch, a.batch)))
+    await one.session.withLock(one.batch.metadata.name, () => removeBatch(invocation, one))
+}
+
+/** Not even --yes takes a batch's records from an undo that is not removed with it. */
+async function refuseNeeded(named: LocatedBatch[]): Promise<void> {
+  const uids = new Set(named.map(({ batch }) => batch.metadata.uid))
+  for (const { session, batch } of named) {
+    const others = (await listPossibleUndos(session, batch)).filter(({ metadata }) => !uids.has(metadata.uid))
+    const undo = findUnfinishedUndo(batch, others)?.metadata.name
+    if (!undo) continue
+    throw new InputError(
+      `batch ${batch.metadata.name} is needed by its undo ${undo}, which is not finished`,
+      `Let ${undo} finish, or cancel it first.`,
+    )
+  }
 }
 
 async function removeFinished(invocation: Invocation): Promise<void> {
@@ -57,42 +80,46 @@ async function removeFinished(invocation: Invocation): Promise<void> {
   const say = (line: string): void => writeLines(invocation.streams.stderr, [line])
   const { session: connected, batches, unfiltered } = await selectBatches(invocation)
   // The filters may leave out the undo that needs a batch.
-  const running = unfiltered.map(({ batch }) => batch).filter((batch) => !isOver(batch))
+  const unfinished = unfiltered.map(({ batch }) => batch).filter(isUnfinished)
   const finished: LocatedBatch[] = []
   for (const one of await ofThisCluster(connected.kube, batches)) {
     if (!isOver(one.batch)) continue
-    const reason = whyKept(one.batch, running)
+    const reason = whyKept(one.batch, unfinished)
     if (reason) say(`Batch ${one.batch.metadata.name} is kept: ${reason}. To remove it, name it.`)
     else finished.push(one)
   }
   if (!finished.length) return say('No finished batch to remove.')
   const [count, names] = [plural(finished.length, 'finished batch'), finished.map(({ batch }) => batch.metadata.name)]
   if (!invocation.flags.yes) say(`Finished: ${names.join(', ')}`)
+  await warnOfLosses(invocation, finished)
   await confirm(invocation, `Remove ${count}, with the records that undo, retry and report need?`)
   for (const { session, batch } of finished) {
     const { namespace, name, uid, generation } = batch.metadata
     await session.withLock(name, async () => {
-      // Someone may have retried it while the question was open.
+      // Someone may have retried it, or begun to undo it, while the question was open.
       const now = await session.store.getBatch(namespace, name)
       if (now?.metadata.uid !== uid) return
-      if (isWellFormed(now) && now.metadata.generation === generation) await removeBatch(invocation, { session, batch })
+      const isSame = isWellFormed(now) && now.metadata.generation === generation && sameJson(now.status, batch.status)
+      if (isSame) await removeBatch(invocation, { session, batch })
       else say(`Batch ${name} is kept: it has just been changed.`)
     })
   }
 }
 
-function whyKept(batch: Batch, running: Batch[]): string | undefined {
-  const { metadata, status } = batch
+function whyKept(batch: Batch, unfinished: Batch[]): string | undefined {
   if (holdsBackup(batch)) return 'it holds a backup of deleted objects'
-  if (status.phase === 'Halted') return 'it is halted, and can go on'
-  const undo = running.find(
-    (other) => other.metadata.namespace === metadata.namespace && findAction(other.spec).undoes === metadata.name,
-  )
+  if (isUnfinished(batch)) return 'it is halted, and can go on'
+  const undo = findUnfinishedUndo(batch, unfinished)
   return undo && `batch ${undo.metadata.name} is undoing it`
 }
 
 /** The caller holds the batch's lock. */
 async function removeBatch(invocation: Invocation, { session, batch }: LocatedBatch): Promise<void> {
+  if (!session.traits.hasJobs) {
+    // An undo that an earlier release ran in process has left no mark, and no coordinator has made up for that.
+    const { markUndone } = await import('../../engine/mark-undone.ts')
+    await markUndone(session.store, batch, false)
+  }
   const left = await session.remove(batch)
   invocation.changed = true
   const note = left.length ? `; its ${left.join(' and ')} are still being deleted` : ''

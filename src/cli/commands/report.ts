@@ -20,6 +20,7 @@ export const report = defineCommand({
   async run(invocation, { output = 'csv', outcome: outcomes }) {
     const { formatReport } = await import('../../client/report/formats.ts')
     const { reportRows } = await import('../../client/report/rows.ts')
+    const { describeUndo, findUndo } = await import('../../client/batches/find-undo.ts')
     const { keepHeapSmall } = await import('../../worker/heap.ts')
     const { session, batch } = await findNamedBatch(invocation)
     const { stdout, stderr } = invocation.streams
@@ -31,6 +32,8 @@ export const report = defineCommand({
       await writePaced(stdout, chunk)
     }
     if (!isOver(batch)) writeLines(stderr, [`Batch ${batch.metadata.name} has not ended: this is how far it is.`])
+    const undo = await findUndo(session, batch)
+    if (undo) onWarning(`these rows show what batch ${batch.metadata.name} did, and it ${describeUndo(undo)}`)
     return EXIT.ok
   },
 })

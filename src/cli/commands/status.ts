@@ -15,7 +15,7 @@ export const status = defineCommand({
     const { statusLines } = await import('../../ui/status-text.ts')
     const { session, batch } = await findNamedBatch(invocation)
     const lines = statusLines(batch, Date.now())
-    const undo = isOver(batch) && (await findUndo(session, batch))
+    const undo = await findUndo(session, batch)
     if (undo) lines.push(`It ${describeUndo(undo)}.`)
     if (!isOver(batch) && !session.hasRunner(batch.metadata.name))
       lines.push(`No process is running it. To go on: ${suggestedCommands(invocation, session)('resume', batch)}`)

@@ -4,7 +4,7 @@ import { CONTAINER } from '../../api/pod.ts'
 import { PODS } from '../../api/resources.ts'
 import { type Pod, podState } from '../../coordinator/pod-state.ts'
 import type { Kube } from '../../kube/client.ts'
-import { ApiError } from '../../kube/errors.ts'
+import { ApiError, isNotFound } from '../../kube/errors.ts'
 import { listAll } from '../../kube/list.ts'
 import { resourcePath } from '../../kube/paths.ts'
 import { LogCut, readPodLog } from '../../kube/pod-log.ts'
@@ -33,6 +33,11 @@ function podSelector({ metadata, status }: Batch, task?: string): string {
 /** The task that a line of a worker's log says it has started. */
 function startedTask(line: string): string | undefined {
   return /^\{"level":"info","time":"[^"]*","msg":"started","batch":"[^"]*","task":"([\w-]+)"/.exec(line)?.[1]
+}
+
+/** Whether a line of a worker's log says that its task is done. */
+export function saysDone(line: string): boolean {
+  return /^\{"level":"info","time":"[^"]*","msg":"done"/.test(line)
 }
 
 function hasLog(pod: Pod): boolean {
@@ -115,7 +120,8 @@ async function streamLog(
         for (const part of line.replace(/\r$/, '').split('\r')) onLine(label, part)
     }
   } catch (error) {
-    if (signal.aborted) return tasks
+    // A worker's Job is deleted when its batch succeeds, and its checkpoints then stand in for the log.
+    if (signal.aborted || (!subject && isNotFound(error))) return tasks
     if (error instanceof LogCut) onCut?.()
     else if (!(error instanceof ApiError)) throw error
     onLine(label, `(the ${error instanceof LogCut ? 'rest of the ' : ''}log cannot be read: ${error.message})`)

@@ -77,7 +77,7 @@ export const RUNNING_FLAGS = {
   }),
   'service-account': textFlag({ value: 'NAME', describe: "Run the Jobs as this account of the batch's namespace" }),
   'pod-settings': POD_SETTINGS_FLAG,
-  ttl: millisecondsFlag({ describe: 'Delete the batch this long after it ends (default 30d)' }),
+  ttl: millisecondsFlag({ describe: 'Delete the batch this long after it ends (default 30d; never for a backup)' }),
 }
 
 /** What was typed for an action, whose name is `command`. */
@@ -129,7 +129,8 @@ export async function readBatchRequest({ given, ...line }: ActionLine): Promise<
     ttlSecondsAfterFinished: flags.ttl && Math.ceil(flags.ttl / 1000),
   }
   const input = gates ? { ...request.input, ...credentials } : request.input
-  const batch = { spec, input, manifests, name: flags.name, batchNamespace: flags['batch-namespace'] }
+  const typedFlags = Object.keys(given).filter((name) => given[name]?.length)
+  const batch = { spec, input, manifests, typedFlags, name: flags.name, batchNamespace: flags['batch-namespace'] }
   if (listFile === undefined) return batch
   // The help loads this file for its flags, and must not wait for the CSV library.
   const { addTargetList } = await import('./target-list.ts')

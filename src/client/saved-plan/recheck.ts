@@ -64,8 +64,12 @@ export async function recheckPlan(
   // The batch's namespace may depend on who starts the plan.
   if (keepsBackup) for (const target of foundTargets(saved)) checkBackupSurvives(target, { store, batchNamespace })
   // The batch to undo may have been retried or replaced, and a deleted object's owner or volume may have gone.
-  if (undoes && !hasSameTargets(plan, await makePlan(await resolveRequest(kube, store, request))))
+  if (!undoes) return
+  const current = await makePlan(await resolveRequest(kube, store, request))
+  if (!hasSameTargets(plan, current))
     throw new InputError(`the undo of batch ${undoes} is no longer what ${saved.name} shows`, SAVE_AGAIN)
+  // From here on, the engine checks that the batch does not go on.
+  plan.summary.undoes = current.summary.undoes
 }
 
 function hasSameTargets(saved: Plan, current: Plan): boolean {

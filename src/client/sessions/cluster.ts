@@ -1,3 +1,4 @@
+import { findAction } from '../../actions/registry.ts'
 import { BATCHES, type Batch } from '../../api/batch.ts'
 import { DEFAULT_TTL_SECONDS } from '../../api/limits.ts'
 import { ANNOTATIONS, DEFAULT_BATCH_NAMESPACE } from '../../api/names.ts'
@@ -73,7 +74,8 @@ export function clusterSession(kube: Kube, store: Store = clusterStore(kube)): S
 
     batchFields: async ({ spec, ownAccount }) => ({
       annotations: { [ANNOTATIONS.ownAccount]: String(ownAccount) },
-      ttlSeconds: spec.ttlSecondsAfterFinished ?? DEFAULT_TTL_SECONDS,
+      // A backup may be the only copy, so it expires only if the user asks for that.
+      ttlSeconds: spec.ttlSecondsAfterFinished ?? (findAction(spec).keepsBackup ? undefined : DEFAULT_TTL_SECONDS),
     }),
     isBeingSubmitted: ({ metadata, status }) =>
       !status.work?.error && Date.now() - Date.parse(metadata.creationTimestamp) < MAX_SUBMISSION_MS,

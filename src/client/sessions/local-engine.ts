@@ -4,12 +4,15 @@ import { MAX_PARALLEL } from '../../api/limits.ts'
 import { type CommandRunner, localLauncher } from '../../engine/local-launcher.ts'
 import { runEngine } from '../../engine/loop.ts'
 import { DEFAULT_DEADLINES } from '../../engine/snapshot.ts'
+import { ApiError } from '../../kube/errors.ts'
 import type { Store } from '../../records/store.ts'
 import { runAttempt } from '../../worker/attempt.ts'
 import type { Preview } from '../../worker/context.ts'
 import { awaitResult } from '../batches/events.ts'
+import { StartError } from '../errors.ts'
 import { type ProgramPermit, permitProgram } from '../programs/permit.ts'
 import type { Session } from '../session.ts'
+import { withLock } from './state-folder.ts'
 
 export interface LocalRun {
   /** Aborts, with the error, if the engine itself fails. */
@@ -43,7 +46,7 @@ export function runInProcess(
       }
     })
   const engine = runEngine({
-    store: replayingPlanRecord(store, batch),
+    store: lockingOthers(replayingPlanRecord(store, batch), batch),
     launcher: localLauncher((attempt, signal) => runAttempt({ kube, store, attempt, signal, preview }), runCommand),
     limits: () => ({ ...DEFAULT_DEADLINES, maxRunningJobs: MAX_PARALLEL }),
     signal: stop.signal,
@@ -66,6 +69,21 @@ export function runInProcess(
         stop.abort()
         await engine
       }
+    },
+  }
+}
+
+/** An undo also writes the status of the batch that it takes back. While that one is locked, the engine tries again. */
+function lockingOthers(store: Store, { metadata }: Batch): Store {
+  return {
+    ...store,
+    writeStatus(batch, status) {
+      if (batch.uid === metadata.uid) return store.writeStatus(batch, status)
+      return withLock(batch.name, () => store.writeStatus(batch, status)).catch((error: unknown) => {
+        throw error instanceof StartError
+          ? new ApiError({ code: 409, reason: 'Conflict', message: error.message })
+          : error
+      })
     },
   }
 }

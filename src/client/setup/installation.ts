@@ -1,4 +1,5 @@
 import pMap from 'p-map'
+import type { Batch } from '../../api/batch.ts'
 import { COORDINATOR_PATH } from '../../api/deployed-image.ts'
 import {
   ANNOTATIONS,
@@ -129,18 +130,18 @@ export async function awaitCoordinator(kube: Kube, timeoutMs: number): Promise<v
   }
 }
 
-/** Resolves to the number of finished batches that uninstalling would delete. Refuses while any is unfinished. */
-export async function countRemovable(session: Session): Promise<number> {
+/** Resolves to the finished batches that uninstalling would delete. Refuses while any is unfinished. */
+export async function listRemovable(session: Session): Promise<Batch[]> {
   await refuseHelmRelease(session.kube, 'uninstall')
   const batches = await listEveryBatch(session)
   refuseUnfinished(batches, 'batches')
-  return batches.length
+  return batches
 }
 
 export async function uninstall(session: Session, timeoutMs: number, onProgress: Progress): Promise<void> {
   const { kube, store } = session
   // A batch may have started while the user was being asked.
-  await countRemovable(session)
+  await listRemovable(session)
   const batches = (await store.listBatches().catch(ignoring(isNotFound))) ?? []
   await pMap(batches, (batch) => session.remove(batch, { wait: false }), { concurrency: 4 })
   const left = await removeAllDependents(kube, timeoutMs)

@@ -1,4 +1,5 @@
 // A change of the installation must not take the coordinator away from a batch that still needs it.
+import { isUnfinished } from '../../actions/undo-history.ts'
 import { type Batch, isOver } from '../../api/batch.ts'
 import { ignoring } from '../../api/requests.ts'
 import { isNotFound } from '../../kube/errors.ts'
@@ -14,12 +15,24 @@ export async function listEveryBatch(session: Session): Promise<Batch[]> {
 
 /** `subject` is what the error calls these batches. */
 export function refuseUnfinished(batches: Batch[], subject: string): void {
-  const unfinished = batches
-    .filter((batch) => !isOver(batch))
-    .map(({ metadata }) => `${metadata.namespace}/${metadata.name}`)
-  if (!unfinished.length) return
-  throw new InputError(
-    `${subject} are still running or paused: ${firstFew(unfinished, 10)}`,
-    'Wait for them, or cancel or remove them first.',
+  const running = batches.filter((batch) => !isOver(batch))
+  if (running.length) {
+    throw new InputError(
+      `${subject} are still running or paused: ${listNames(running)}`,
+      'Wait for them, or cancel or remove them first.',
+    )
+  }
+  const halted = batches.filter(isUnfinished)
+  if (halted.length)
+    throw new InputError(
+      `${subject} are halted, and can go on: ${listNames(halted)}`,
+      'Retry, cancel or remove them first.',
+    )
+}
+
+function listNames(batches: Batch[]): string {
+  return firstFew(
+    batches.map(({ metadata }) => `${metadata.namespace}/${metadata.name}`),
+    10,
   )
 }

@@ -16,7 +16,10 @@ export function exceedingHistoryLimit({ batch, jobs, failures }: BatchSnapshot, 
     const onStandby = jobs.filter((job) => job.state === 'suspended' && standby.some((one) => isSameAttempt(job, one)))
     return [...finished, ...onStandby]
   }
-  const limit = userContainer(batch.spec) ? COMMAND_HISTORY_LIMIT : HISTORY_LIMIT
+  const runsCommand = Boolean(userContainer(batch.spec))
+  // Once every task is done, the checkpoints hold what the workers logged of them.
+  if (!runsCommand && batch.status.phase === 'Succeeded') return finished
+  const limit = runsCommand ? COMMAND_HISTORY_LIMIT : HISTORY_LIMIT
   finished.sort((a, b) => (b.exit?.at ?? 0) - (a.exit?.at ?? 0))
   return [
     ...finished.filter(({ exit }) => exit?.code === 0).slice(limit.succeeded),

@@ -16,8 +16,9 @@ export function firstRound({ round }: BatchSpec): Work {
 /** Starts the round that the spec asks for, once the Jobs of this one have ended. What failed is pending again. */
 export function syncRound(snapshot: BatchSnapshot, next: NextStatus): void {
   const { round, cancelled } = snapshot.batch.spec
+  const { undoneBy } = snapshot.batch.status
   const { work } = next
-  if (round <= work.round || cancelled || hasActiveJobs(snapshot, work)) return
+  if (round <= work.round || cancelled || undoneBy || hasActiveJobs(snapshot, work)) return
   next.work = {
     ...work,
     round,

@@ -1,10 +1,12 @@
+import { isStillNeeded } from '../../actions/undo-history.ts'
 import { isOver } from '../../api/batch.ts'
 import type { BatchSnapshot } from '../snapshot.ts'
 import type { Step } from '../steps.ts'
 
-/** Deletes the batch `spec.ttlSecondsAfterFinished` after its end. Undefined until then. */
-export function expireAfterTtl({ batch, now }: BatchSnapshot): Step[] | undefined {
+/** Deletes the batch `spec.ttlSecondsAfterFinished` after its end, or later if its records are needed. Undefined until then. */
+export function expireAfterTtl({ batch, allBatches, now }: BatchSnapshot): Step[] | undefined {
   const ttlSeconds = batch.spec.ttlSecondsAfterFinished ?? Number.POSITIVE_INFINITY
   const expiresAt = Date.parse(batch.status.completionTime ?? '') + ttlSeconds * 1000
-  return isOver(batch) && now >= expiresAt ? [{ kind: 'expire', batch: batch.metadata }] : undefined
+  const isDue = isOver(batch) && now >= expiresAt && !isStillNeeded(batch, allBatches)
+  return isDue ? [{ kind: 'expire', batch: batch.metadata, expired: batch }] : undefined
 }

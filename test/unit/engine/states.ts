@@ -68,6 +68,7 @@ export function stepsFor(state) {
     results: new Map(Object.entries(results)),
     schedules: new Map(),
     terminated: new Set(),
+    markings: new Map(),
     failures: [],
     statusWrittenAt: new Map(),
     ...more,

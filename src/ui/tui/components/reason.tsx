@@ -18,6 +18,12 @@ const OBVIOUS_REASONS = ['Progressing', 'Succeeded', 'Soaking']
 export function describeReason({ batch, removed }: CachedBatch): Label | undefined {
   if (removed) return { text: '✗ This batch has been deleted.', tone: 'bad' }
   if (!isCurrent(batch)) return { text: 'Waiting for the coordinator…', tone: 'faint' }
+  const undo = batch.status.undoneBy?.at(-1)
+  if (undo)
+    return {
+      text: `! Batch ${undo.name} has undone ${undo.extent === 'Whole' ? 'its' : 'some of its'} changes.`,
+      tone: 'warn',
+    }
   const { type, reason, message } = headline(batch.status) ?? {}
   if (!reason || !message || OBVIOUS_REASONS.includes(reason)) return undefined
   if (type === 'Blocked') return { text: `! ${reason}: ${message}`, tone: 'warn' }

@@ -3,6 +3,7 @@ import { findAction } from '../../../actions/registry.ts'
 import { qualifiedName } from '../../../api/causes.ts'
 import { pageNumber } from '../../../api/names.ts'
 import { followLogs } from '../../../client/batches/logs.ts'
+import { hasRecordedLog, readRecordedLog } from '../../../client/batches/recorded-log.ts'
 import { followTargetLogs } from '../../../client/batches/target-logs.ts'
 import { outputText } from '../../../records/output.ts'
 import { clip } from '../../../text/safe.ts'
@@ -32,6 +33,7 @@ export function useLog({ session, batch }: CachedBatch, task?: string): { lines:
   const follow = useEffectEvent(async (signal: AbortSignal, onLine: (source: string, line: string) => void) => {
     if (!findAction(batch.spec).keepsOutput) {
       const options = { task, tailLines: LINES_FROM_EACH_JOB, signal, onLine }
+      if (hasRecordedLog(batch)) return readRecordedLog(session.store, batch, options)
       return void (await followLogs(session.kube, batch, options, new Promise(() => {})))
     }
     const page = pageNumber(task ?? '')

@@ -79,7 +79,7 @@ export function useSteering(cached: CachedBatch | undefined): { all: Binding[]; 
         : shell.say('Retry is for a batch that has ended, or is paused with failures.'),
   }
 
-  const retry = spec.cancelled || status.phase === 'Succeeded' ? [] : [retryKey]
+  const retry = spec.cancelled || status.undoneBy || status.phase === 'Succeeded' ? [] : [retryKey]
   const isSteerable = !spec.cancelled && (!isOver(batch) || status.phase === 'Halted')
   const all = [...(isSteerable && !isOver(batch) ? [pause] : []), ...retry, ...(isSteerable ? [cap, cancel] : [])]
   return { all: workspace.canSteer(cached) ? all : all.map((key) => ({ ...key, label: undefined })), retry }

@@ -1,0 +1,25 @@
+// What a batch and its undo store about each other.
+import * as z from 'zod'
+import { count } from './fields.ts'
+
+/** The reason of a batch that was told to go on after an undo had touched it. */
+export const UNDONE = 'Undone'
+/** The reason of an undo whose batch went on after the undo was planned. */
+export const UNDO_OUTDATED = 'UndoOutdated'
+
+export const undoMarkSchema = z.object({
+  name: z.string().describe("The undo's name."),
+  uid: z.string().describe("The undo's UID."),
+  extent: z
+    .enum(['Unfinished', 'Partial', 'Whole'])
+    .describe('Partial: the undo was narrowed, or ended without success.'),
+})
+export type UndoMark = z.output<typeof undoMarkSchema>
+
+export const undoSourceSchema = z.object({
+  uid: z.string(),
+  round: count(),
+  done: count().describe('Its targets that were not pending.'),
+})
+/** How far the batch to undo was when the undo was planned. */
+export type UndoSource = z.output<typeof undoSourceSchema>
