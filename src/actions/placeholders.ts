@@ -4,15 +4,12 @@ import * as z from 'zod'
 import { qualifiedName } from '../api/causes.ts'
 import type { ObjectMeta } from '../kube/objects.ts'
 import type { Resource } from '../kube/paths.ts'
-import type { Target } from '../records/plan.ts'
-import { TargetFailure } from '../target/context.ts'
 import { firstFew } from '../text/count.ts'
 import { switchFlag } from '../text/flags.ts'
 import { InputError } from '../text/input-error.ts'
 import { type Json, stringifyExact } from '../text/json.ts'
 import { type KeyValues, requireValues } from '../text/keys.ts'
 import { annotationKeyFault, type Fault, labelKeyFault, labelValueFault, MAX_ANNOTATION_BYTES } from '../text/names.ts'
-import { redact } from '../text/redact.ts'
 import { safeLine } from '../text/safe.ts'
 import { fill, findPlaceholders, hasPlaceholder, placeholderValues } from '../text/template.ts'
 import { checkPlaceholders, type Planner } from './planner.ts'
@@ -118,21 +115,6 @@ export function namePlaceholders(keys: string[]): string {
     keys.map((key) => `{{${key}}}`),
     MAX_NAMED,
   )
-}
-
-/** The target's values that may be secret. */
-export function secretValues({ values = {} }: Target): string[] {
-  return Object.entries(values).flatMap(([key, value]) => (/^(row|annotations)\./.test(key) ? [value] : []))
-}
-
-/** Concur's own failures name fields, and a value may have been filled into a field's name. */
-export async function hidingValues<T>(target: Target, step: Promise<T>): Promise<T> {
-  try {
-    return await step
-  } catch (error) {
-    if (error instanceof TargetFailure) error.message = redact(error.message, secretValues(target))
-    throw error
-  }
 }
 
 export function literalWarnings(text: Json, used: string[]): string[] {

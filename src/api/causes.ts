@@ -5,7 +5,7 @@ import type { TargetResult } from './target-result.ts'
 
 export const causeSchema = z.object({
   reason: z.string().describe('One word for the cause.'),
-  message: z.string().describe("The message, with each target's own name taken out."),
+  message: z.string().describe("The first example's message. Those of the others differ only in their names."),
   count: count().describe('Targets that failed this way.'),
   examples: z.array(z.string()).describe('A few of them.'),
 })
@@ -17,6 +17,9 @@ export type Failure = Required<Pick<TargetResult, 'resource' | 'namespace' | 'na
 
 const MAX_CAUSES = 5
 const MAX_EXAMPLES = 3
+const MAX_MESSAGE = 300
+/** Less than is kept of a message, since the names in it differ in length. */
+const COMPARED_LENGTH = 240
 const OTHER = { reason: 'Other', message: 'other causes' }
 const UID = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/g
 
@@ -25,20 +28,36 @@ export function qualifiedName({ namespace, name }: { namespace?: string; name: s
 }
 
 export function toCause(failure: Failure): Cause {
-  const message = failure.message.replace(UID, '<uid>').replace(/[\w:]+([-.][\w:]+)*/g, (word) => {
+  const cause = { reason: failure.reason, message: failure.message, count: 1, examples: [qualifiedName(failure)] }
+  // A very long name is cut short when it is stored, and could then not be told from the rest of the message.
+  const stored = { ...cause, message: clip(cause.message, MAX_MESSAGE), examples: cause.examples.map(clipExample) }
+  return groupKey(stored) === groupKey(cause) ? cause : { ...cause, message: withoutNames(cause) }
+}
+
+/** Equal for the causes of targets that failed in the same way. */
+function groupKey(cause: Cause): string {
+  return `${clip(cause.reason, 64)} ${withoutNames(cause).slice(0, COMPARED_LENGTH)}`
+}
+
+function withoutNames({ message, examples: [example = ''] }: Cause): string {
+  const [name, namespace] = example.split('/').reverse()
+  return message.replace(UID, '<uid>').replace(/<\w+>|[\w:]+([-.][\w:]+)*/g, (word) => {
     const bare = word.replace(/:$/, '')
-    if (bare === failure.name) return word.replace(bare, '<name>')
-    return bare && bare === failure.namespace ? word.replace(bare, '<namespace>') : word
+    if (bare && bare === name) return word.replace(bare, '<name>')
+    return bare && bare === namespace ? word.replace(bare, '<namespace>') : word
   })
-  return { reason: failure.reason, message, count: 1, examples: [qualifiedName(failure)] }
+}
+
+function clipExample(name: string): string {
+  return clip(name, 120)
 }
 
 /** Adds up equal causes and keeps the commonest, so the size is bounded and the counts still add up. */
 export function mergeCauses(causes: Cause[], most = MAX_CAUSES): Cause[] {
   const groups = new Map<string, Cause>()
   for (const cause of causes) {
-    const fresh = { reason: clip(cause.reason, 64), message: clip(cause.message, 300), count: 0, examples: [] }
-    const key = `${fresh.reason} ${fresh.message}`
+    const fresh = { reason: clip(cause.reason, 64), message: clip(cause.message, MAX_MESSAGE), count: 0, examples: [] }
+    const key = groupKey(cause)
     groups.set(key, joined(groups.get(key) ?? fresh, cause))
   }
   const all = [...groups.values()].sort((a, b) => b.count - a.count)
@@ -48,6 +67,6 @@ export function mergeCauses(causes: Cause[], most = MAX_CAUSES): Cause[] {
 }
 
 function joined(into: Cause, more: Cause): Cause {
-  const examples = [...into.examples, ...more.examples].slice(0, MAX_EXAMPLES).map((name) => clip(name, 120))
+  const examples = [...into.examples, ...more.examples].slice(0, MAX_EXAMPLES).map(clipExample)
   return { ...into, count: into.count + more.count, examples }
 }

@@ -6,6 +6,7 @@ import { readExplainedFailures } from '../client/batches/last-lines.ts'
 import type { Session } from '../client/session.ts'
 import { ApiError } from '../kube/errors.ts'
 import { RecordError } from '../records/codec.ts'
+import { messageLines } from '../text/message-lines.ts'
 import { writeLines } from '../ui/terminal.ts'
 import type { Invocation } from './command.ts'
 
@@ -22,8 +23,7 @@ export async function printLastLines(
   let shown = 0
   try {
     for await (const failure of readExplainedFailures(session, batch)) {
-      const [first, ...rest] = failure.message.replaceAll('\t', '    ').split('\n')
-      writeLines(streams.stdout, [`Failed: ${qualifiedName(failure)}: ${first}`, ...rest.map((line) => `    ${line}`)])
+      writeLines(streams.stdout, messageLines(`Failed: ${qualifiedName(failure)}: ${failure.message}`, '    '))
       if (++shown === MAX_FAILURES) return
     }
   } catch (error) {

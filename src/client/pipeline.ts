@@ -7,8 +7,10 @@ import { type Batch, isOver } from '../api/batch.ts'
 import { parallelCap } from '../api/order.ts'
 import type { OwnObject } from '../api/rbac.ts'
 import type { BatchSpec } from '../api/spec.ts'
+import { refuseIgnoredNamespace } from '../plan/namespaces.ts'
 import { makePlan, type Plan } from '../plan/plan.ts'
 import { resolveRequest } from '../plan/request.ts'
+import { refuseUnusedKey } from '../plan/waves.ts'
 import type { Store } from '../records/store.ts'
 import { memoryBlobStore } from '../store/blob-store.ts'
 import { localStore } from '../store/local-store.ts'
@@ -18,10 +20,11 @@ import { keepHeapSmall } from '../worker/heap.ts'
 import type { FollowResult } from './batches/events.ts'
 import { describeUndo, findUndo } from './batches/find-undo.ts'
 import { cancelBatch, resumeBatch } from './batches/steer.ts'
-import { requireRights, toNeeds } from './rbac/access-review.ts'
+import { isAllowed, requireRights, toNeeds } from './rbac/access-review.ts'
 import { createsObjects, planningRights, reachOfPlan } from './rbac/rights.ts'
+import { refuseLostChange } from './request/check-ended.ts'
 import { applyDefaults, type BatchRequest, checkBatchRequest, type DefaultedRequest } from './request/defaults.ts'
-import { type Effect, groupEffects } from './request/dry-run.ts'
+import { type Effect, groupEffects, hidingSecrets } from './request/dry-run.ts'
 import { type Existing, findExisting } from './request/existing.ts'
 import { exportBatch } from './request/export.ts'
 import { withoutTargets } from './request/leave-out.ts'
@@ -29,6 +32,7 @@ import { type PlanWarning, planWarnings } from './request/plan-warnings.ts'
 import { submitBatch } from './request/submit.ts'
 import type { Session, SessionTraits } from './session.ts'
 import { localSession } from './sessions/local.ts'
+import type { Verification } from './verify/verify-batch.ts'
 
 export type DryRun = 'none' | 'client' | 'server'
 
@@ -45,6 +49,8 @@ export interface AdmittedRequest extends Existing {
   willBeSaved?: boolean
   /** Selected targets that the plan is not to have, by `targetKey`. */
   leftOut?: ReadonlySet<string>
+  /** If `existing` has ended, and its effect can be read back: the check that found it intact. */
+  verification?: Verification
 }
 
 /** What the user is asked to approve. */
@@ -93,7 +99,7 @@ export async function admitRequest(session: Session, checked: CheckedRequest): P
   if (dryRun !== 'none') return { request, dryRun }
   const { existing, abandoned } = await findExisting(session, request)
   await refuseUndone(session, existing)
-  return { request, dryRun, existing, abandoned }
+  return { request, dryRun, existing, abandoned, verification: await refuseLostChange(session, existing) }
 }
 
 /** Attaching to a batch that was undone would report a success that no longer holds. */
@@ -115,7 +121,9 @@ export async function exportRequest({ kube, store }: Session, { request }: Admit
       'a Batch in the cluster cannot start a local program, so there is nothing to export',
       'Drop -o.',
     )
-  return exportBatch(request, await resolveRequest(kube, store, request))
+  const scope = await resolveRequest(kube, store, request)
+  const takenReads = await scope.planner.foreseeTakenReads?.((rule, namespace) => isAllowed(kube, rule, namespace))
+  return exportBatch(request, { ...scope, reach: { ...scope.reach, takenReads } })
 }
 
 /** Checks the user's permissions and lists the targets. Changes nothing. */
@@ -141,8 +149,10 @@ export async function planBatch(
   }
   // Only the plan tells in which namespaces an action will create objects.
   if (!createsObjects(spec)) await checkPermissions(scope.reach)
+  refuseIgnoredNamespace(request.userRequest.spec.targets ?? {}, scope)
   const plan = await makePlan(withoutTargets(scope, admitted.leftOut), progress)
-  if (createsObjects(spec)) await checkPermissions(reachOfPlan(spec, plan.header))
+  refuseUnusedKey(spec, plan.schedule?.waves)
+  if (createsObjects(spec) || plan.header.takenReads) await checkPermissions(reachOfPlan(spec, plan.header))
   return presentPlan(session, admitted, plan)
 }
 
@@ -205,10 +215,11 @@ export async function dryRunOnServer(
     plan: { ...plan, summary: { ...plan.summary, canaryPages: 0 }, status: undefined },
   })
   const { add, effects } = groupEffects()
-  const result = await followBatch(session, batch, follower, (target, effect) => {
+  const preview = await hidingSecrets(parent.store, request, plan.header, (target, effect) => {
     add(target, effect)
     onEffect?.(target, effect)
   })
+  const result = await followBatch(session, batch, follower, preview)
   return { ...result, effects: effects(), store: session.store }
 }
 

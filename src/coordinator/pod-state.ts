@@ -62,7 +62,19 @@ function hasStorageLimit({ spec: { containers = [], initContainers = [], volumes
   )
 }
 
-function describeExit({ metadata, status = {} }: Pod, terminated?: V1ContainerStateTerminated): Exit {
+/**
+ * What a command wrote to /dev/termination-log, if it was given secret values. The coordinator may not read those, so it
+ * cannot hide them, and keeps the whole message out of the Batch. If the command never started, the words are the runtime's.
+ */
+export function withheldTerminationMessage(pod: Pod): string | undefined {
+  const isCommand = ({ name }: { name: string }): boolean => runsCommand(pod) && name === CONTAINER
+  const hasSecrets = pod.spec?.containers?.find(isCommand)?.env?.some(({ valueFrom }) => valueFrom?.secretKeyRef)
+  const { reason = '', message } = pod.status?.containerStatuses?.find(isCommand)?.state?.terminated ?? {}
+  return hasSecrets && !['StartError', 'ContainerCannotRun'].includes(reason) ? message : undefined
+}
+
+function describeExit(pod: Pod, terminated?: V1ContainerStateTerminated): Exit {
+  const { metadata, status = {} } = pod
   const disruption = findCondition(status, 'DisruptionTarget', 'True')
   const exited = terminated?.reason === 'ContainerStatusUnknown' ? undefined : terminated
   // The kubelet evicts a pod that passes its own storage limit with no DisruptionTarget. It gives the same reason to
@@ -79,7 +91,8 @@ function describeExit({ metadata, status = {} }: Pod, terminated?: V1ContainerSt
   if (status.reason) causes = [status.reason, status.message]
   else if (disruption) causes = [disruption.reason, disruption.message]
   else if (metadata.deletionTimestamp) causes = ['the pod was deleted']
-  else if (exited) causes = describeTermination(exited)
+  else if (exited)
+    causes = describeTermination(withheldTerminationMessage(pod) ? { ...exited, message: undefined } : exited)
   else if (failedInit)
     causes = [`init container ${failedInit.name}`, ...describeTermination(failedInit.state?.terminated)]
   else causes = ['the kubelet lost track of the container']

@@ -13,7 +13,9 @@ import type { BackupRef } from '../records/backup-reader.ts'
 import type { Output } from '../records/output.ts'
 import type { Identity, Target } from '../records/plan.ts'
 import type { Intent } from '../records/segments.ts'
-import type { Json, JsonObject } from '../text/json.ts'
+import type { JsonObject } from '../text/json.ts'
+import type { ReadBack } from './read-back.ts'
+import type { SentValues } from './secrets.ts'
 
 export type LiveObject = KubeObject & JsonObject
 export type Success = Exclude<Outcome, 'failed'>
@@ -152,6 +154,10 @@ export interface TargetContext {
   readDeletedVersion(target: Identity, resourceVersion: string): Promise<LiveObject | 'same' | 'unknown'>
   /** Gives what an intent needs to keep the whole object. A large one is stored in records of its own. */
   storeObject(object: LiveObject): Promise<Backup>
+  /** As `storeObject`, for the JSON of other objects. It stays in the intent only up to `maxInlineBytes`. */
+  storeJson(json: string, maxInlineBytes: number): Promise<Backup['content']>
+  /** Adds to the batch's warnings, as one from the server does. */
+  warn(message: string): void
   /** Reads an object that another batch has kept. */
   readBackup(ref: BackupRef): Promise<LiveObject>
   /** The type's OpenAPI schema, if the server publishes one. Read once for each worker. */
@@ -166,9 +172,11 @@ export interface Handler {
   /** Called once the target's success is recorded. */
   cleanUp?(target: Target, context: TargetContext): Promise<void>
   /** The user's values that go to this target. They may be secret, so they are hidden in the server's messages. */
-  inputValues?(target: Target): Json | undefined
+  inputValues?(target: Target): SentValues | undefined
   /** `apply` records an intent before it writes, so more targets are started at once, to store theirs together. */
   recordsIntents?: boolean
+  /** For `verify`, which calls it for each pass over the targets. Without it, the effect cannot be read back. */
+  readBack?(): ReadBack
 }
 
 /** A target failed for a reason of the action's own. */

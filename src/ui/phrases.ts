@@ -7,6 +7,7 @@ import { OUTCOMES } from '../api/counts.ts'
 import type { BatchSpec } from '../api/spec.ts'
 import type { BatchStatus } from '../api/status.ts'
 import { formatCount, plural } from '../text/count.ts'
+import { messageLines } from '../text/message-lines.ts'
 import { clip } from '../text/safe.ts'
 
 const MAX_REQUEST_WIDTH = 48
@@ -59,7 +60,7 @@ export function examplesLine({ count, examples }: Pick<Cause, 'count' | 'example
 
 export function causeLines(causes: Cause[] = []): string[] {
   return causes.flatMap((cause) => [
-    `  ${formatCount(cause.count)} x ${cause.reason}: ${cause.message}`,
+    ...messageLines(`  ${formatCount(cause.count)} x ${cause.reason}: ${cause.message}`, '    | '),
     examplesLine(cause),
   ])
 }

@@ -21,7 +21,7 @@ import {
   TargetFailure,
 } from '../target/context.ts'
 import { parseExact, sameJson, stringifyExact } from '../text/json.ts'
-import { describeWarning } from './errors.ts'
+import { describeWarning, problemRedactor } from './errors.ts'
 import type { ReportBytes } from './memory-budget.ts'
 import { observe } from './observe.ts'
 import { poll } from './poll.ts'
@@ -62,6 +62,7 @@ export function createTargetContext(
 
   /** A target may wait long for its first write, behind the rate or an outage, and a window or gate may close by then. */
   async function requireStart(): Promise<void> {
+    if (worker.checkNamespace && !hasStarted && !mayHaveWritten) await worker.checkNamespace(target)
     if (!hasStarted && !(await worker.starts.allows())) {
       // An intent that is left for hours would put the target in doubt, if someone else then changed its fields.
       if (!mayHaveWritten) context.withdrawIntent()
@@ -154,7 +155,8 @@ export function createTargetContext(
     },
     async *listAll({ resource, namespace, ...query }) {
       const paths = [collectionPath({ resource, namespace })]
-      for await (const { items } of listChunks<LiveObject>(kube, { ...query, paths, signal: stopping })) {
+      const parse = query.metadataOnly ? undefined : parseExact
+      for await (const { items } of listChunks<LiveObject>(kube, { ...query, paths, parse, signal: stopping })) {
         pacer.spend()
         yield* items
       }
@@ -187,7 +189,8 @@ export function createTargetContext(
       if (preview) return
       const since = beginWait()
       pacer.spend()
-      await observe(worker, context, { target: object, check, since, ...options })
+      const hide = problemRedactor(target, worker.handler)
+      await observe(worker, context, { target: object, check, since, hide, ...options })
     },
     async watch(query, options) {
       if (preview) return
@@ -227,6 +230,9 @@ export function createTargetContext(
       const content = preview ? '' : await storeContent(worker.store, worker.attempt.batch, json)
       return { resourceVersion: object.metadata.resourceVersion, content }
     },
+    storeJson: async (json, maxInlineBytes) =>
+      preview ? '' : storeContent(worker.store, worker.attempt.batch, json, maxInlineBytes),
+    warn: (message) => checkpoint.warn(describeWarning(message, target)),
     async readBackup(ref) {
       const json = await worker.readBackup(ref)
       reportBytes?.(json.length)

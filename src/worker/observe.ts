@@ -12,7 +12,7 @@ import { collectionPath, nameSelector, TargetFailure } from '../target/context.t
 import { formatDuration } from '../text/duration.ts'
 import { parseExact } from '../text/json.ts'
 import { describeWarning, safeMessage } from './errors.ts'
-import { WARM_UP_MS } from './retry-policy.ts'
+import { mayBeWarmingUp } from './retry-policy.ts'
 import { Stability } from './stability.ts'
 import type { Worker } from './worker.ts'
 
@@ -34,7 +34,8 @@ export async function observe(
     withPods,
     stableForMs,
     failFast,
-  }: ObserveOptions & { target: Identity; check: StatusCheck; since: number },
+    hide,
+  }: ObserveOptions & { target: Identity; check: StatusCheck; since: number; hide(message: string): string },
 ): Promise<void> {
   const timeoutMs = targetTimeout(spec)
   const stability = stableForMs ? new Stability(stableForMs, failFast) : undefined
@@ -42,7 +43,6 @@ export async function observe(
   let object: LiveObject | undefined
   let verdict: Verdict | undefined
   let trouble: ApiError | undefined
-  let lastOutageAt = Number.NEGATIVE_INFINITY
   let pods: ReadonlyMap<string, PodSummary> | undefined
   let podTrouble: ApiError | undefined
   let podAccess: 'allowed' | 'forbidden' | undefined
@@ -161,9 +161,8 @@ export async function observe(
 
   function hasTimedOut(): boolean {
     const now = Date.now()
-    if (isTransient(trouble)) lastOutageAt = now
     const podsAnswered = !watchesPods() || podAccess === 'forbidden' || pods !== undefined || podTrouble !== undefined
-    const visible = trouble ? now - lastOutageAt > WARM_UP_MS : verdict !== undefined && podsAnswered
+    const visible = trouble ? !isTransient(trouble) && !mayBeWarmingUp(kube) : verdict !== undefined && podsAnswered
     // The timeout does not cut short a try at --stable-for that is going well.
     return Boolean(timeoutMs && visible && stability?.since === undefined && now - since >= timeoutMs)
   }
@@ -175,7 +174,7 @@ export async function observe(
     const isSlow = podProblem !== undefined && Date.now() - podProblem.since >= SLOW_POD_MS
     const shown = problem?.severity !== 'normal' || isSlow ? problem : undefined
     checkpoint.note({
-      blocked: shown && { reason: shown.reason, message: `${qualifiedName(target)}: ${shown.message}` },
+      blocked: shown && { reason: shown.reason, message: `${qualifiedName(target)}: ${hide(shown.message)}` },
     })
   }
 }

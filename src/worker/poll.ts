@@ -1,18 +1,20 @@
 import { qualifiedName } from '../api/causes.ts'
 import type { Problem } from '../api/status.ts'
 import { backoffMs, pause } from '../kube/waiting.ts'
-import type { Identity } from '../records/plan.ts'
+import type { Target } from '../records/plan.ts'
 import { TargetFailure } from '../target/context.ts'
 import { formatDuration } from '../text/duration.ts'
+import { problemRedactor } from './errors.ts'
 import type { Worker } from './worker.ts'
 
 /** Implements `TargetContext.poll`. `timeout.start` begins the target's wait, or returns when it began. */
 export async function poll(
-  { checkpoint, retrier, watcher, budget }: Worker,
-  target: Identity,
+  { checkpoint, retrier, watcher, budget, handler }: Worker,
+  target: Target,
   attempt: () => Promise<Problem | undefined>,
   timeout?: { ms?: number; start(): number },
 ): Promise<void> {
+  const hide = problemRedactor(target, handler)
   let since: number | undefined
   try {
     for (let tries = 1; ; tries++) {
@@ -24,7 +26,9 @@ export async function poll(
         const message = `not done after ${formatDuration(timeout.ms)}: ${problem.message}`
         throw new TargetFailure('TargetTimeout', message, { ended: false })
       }
-      checkpoint.note({ blocked: { reason: problem.reason, message: `${qualifiedName(target)}: ${problem.message}` } })
+      checkpoint.note({
+        blocked: { reason: problem.reason, message: `${qualifiedName(target)}: ${hide(problem.message)}` },
+      })
       // A queued target is new work, which a spent failure budget stops.
       await pause(backoffMs(tries), timeout ? watcher.stopping : budget.closed)
     }

@@ -247,7 +247,7 @@ test("the server's warnings are grouped and shown, in the dry run and the result
     for (const { code, json, stderr } of [await mode.act([...label, '--dry-run=server']), await mode.act(label)]) {
       assert.is(code, 0)
       const warnings = json.status.warnings.map(({ count, message }) => `${count} ${message}`)
-      assert.equal(warnings.sort(), ['2 "<name>" is outdated, née old', '2 mind the gap'])
+      assert.match(warnings.sort().join(), /^2 "[ab]" is outdated, née old,2 mind the gap$/)
       assert.match(stderr, 'mind the gap')
     }
   })

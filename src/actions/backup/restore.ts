@@ -8,9 +8,9 @@ import type { LiveObject, Success, TargetContext } from '../../target/context.ts
 import { collectionPath, nameSelector, objectPath, TargetFailure } from '../../target/context.ts'
 import { hadNoEffect, unlessTargetGone, untilNoConflict } from '../../target/live.ts'
 import { notApplied } from '../../target/not-applied.ts'
+import { messageRedactor } from '../../target/secrets.ts'
 import { untilGone } from '../../target/status-checks.ts'
 import { type JsonObject, sameJson, stringifyExact } from '../../text/json.ts'
-import { redact } from '../../text/redact.ts'
 import { cameAndWent, unapplied, type Write } from '../manifests/handler.ts'
 import { awaitServed, withPrerequisites } from '../manifests/prerequisites.ts'
 import { isEquivalent, toManifest, withoutAdmissionMarks, withoutAllocations } from './manifest.ts'
@@ -33,8 +33,9 @@ export async function restoreObject(target: Target, context: TargetContext): Pro
     )
   } catch (error) {
     // The server's refusal may quote the object, which is stored as a secret.
-    const values = { ...stored, metadata: stored.metadata.annotations, status: undefined }
-    if (error instanceof ApiError && !isTransient(error)) error.message = redact(error.message, values)
+    const object = { ...stored, metadata: { annotations: stored.metadata.annotations }, status: undefined }
+    if (error instanceof ApiError && !isTransient(error))
+      error.message = messageRedactor(target, { object })(error.message)
     throw error
   }
 }

@@ -1,27 +1,34 @@
 import { isType, SECRETS } from '../../api/resources.ts'
+import type { Change } from '../../match/changes.ts'
 import { withStringDataEncoded } from '../../match/secret-data.ts'
-import type { Handler } from '../../target/context.ts'
+import type { Target } from '../../records/plan.ts'
+import type { Handler, LiveObject } from '../../target/context.ts'
 import { applyEdit } from '../../target/edit.ts'
+import { editReadBack } from '../../target/edit-read-back.ts'
 import { requestedChanges } from './changes.ts'
 import { compileJq } from './filter.ts'
-import { secretValues } from './messages.ts'
+import { listStrings } from './messages.ts'
 import type { Program } from './program.ts'
 
 export async function startEditing(program: Program, subresource: string | undefined): Promise<Handler> {
   const filter = await compileJq(program)
-  const hidden = secretValues(program)
+  const sent = { fragments: listStrings(program.filter), secrets: Object.values(program.args) }
+
+  async function propose(live: LiveObject, target: Target, { signal }: { signal: AbortSignal }): Promise<Change[]> {
+    const isSecret = isType(target.resource, SECRETS)
+    const result = await filter(live, { isSecret, signal })
+    return requestedChanges(live, isSecret ? withStringDataEncoded(result) : result)
+  }
+
   return {
     recordsIntents: true,
-    inputValues: () => hidden,
+    readBack: () => editReadBack({ subresource, propose }),
+    inputValues: () => sent,
     apply: (target, context) =>
       applyEdit(target, context, {
         subresource,
         strict: true,
-        async propose(live) {
-          const isSecret = isType(target.resource, SECRETS)
-          const result = await filter(live, { isSecret, signal: context.signal })
-          return requestedChanges(live, isSecret ? withStringDataEncoded(result) : result)
-        },
+        propose: (live) => propose(live, target, context),
       }),
   }
 }

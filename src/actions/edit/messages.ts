@@ -1,4 +1,5 @@
 // jq's errors quote the filter and the values that it met. A batch's status is no place for those that may be secret.
+import { findFreeText } from '../../match/free-text.ts'
 import { InputError } from '../../text/input-error.ts'
 import { redact } from '../../text/redact.ts'
 import { clip, safeLine } from '../../text/safe.ts'
@@ -58,16 +59,16 @@ export function describeRuntimeError(stderr: string, program: Program, isSecret:
     if (known) return message.replace(known.pattern, known.text)
     return `jq's message is hidden, as it may quote ${isSecret ? 'the Secret' : 'an --arg'}`
   }
-  const literals = secretValues(program)
+  const literals = findFreeText(listStrings(program.filter), 'none')
   const starts = [...message.matchAll(/"([^"]+?)(?:\.\.\.|…)/g)].map(([, start = '']) => start)
   const clipped = starts.filter((start) => literals.some((literal) => literal.includes(start)))
   return safeLine(redact(message, [...literals, ...clipped]))
 }
 
-/** What may be secret in a program: its variables, and the strings in its filter. */
-export function secretValues({ filter, args }: Program): string[] {
+/** The strings that are written in a filter. */
+export function listStrings(filter: string): string[] {
   const strings = [...filter.matchAll(/#.*|"((?:[^"\\]|\\.)*)"/g)].flatMap(([, text]) => text?.split(/\\\(.*?\)/) ?? [])
-  return [...Object.values(args), ...strings.map(unescaped)]
+  return strings.map(unescaped)
 }
 
 function unescaped(text: string): string {

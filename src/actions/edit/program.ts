@@ -33,8 +33,8 @@ export function toInput({ filter, args }: Program): Input {
   return { jq: filter, ...Object.fromEntries(Object.entries(args).map(([name, value]) => [ARG_KEY + name, value])) }
 }
 
-export function hasStoredArgs(input: Input): boolean {
-  return Object.keys(input).some((key) => key.startsWith(ARG_KEY))
+export function listStoredArgs(input: Input): string[] {
+  return Object.entries(input).flatMap(([key, value]) => (key.startsWith(ARG_KEY) ? [value] : []))
 }
 
 /** What the Batch gives inline goes before its input. */

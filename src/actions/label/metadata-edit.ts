@@ -4,9 +4,11 @@ import * as z from 'zod'
 import { stringMap, text } from '../../api/fields.ts'
 import type { Change } from '../../match/changes.ts'
 import { change } from '../../match/changes.ts'
+import type { Target } from '../../records/plan.ts'
 import type { Handler, LiveObject } from '../../target/context.ts'
 import { TargetFailure } from '../../target/context.ts'
 import { applyEdit } from '../../target/edit.ts'
+import { editReadBack } from '../../target/edit-read-back.ts'
 import { switchFlag } from '../../text/flags.ts'
 import { InputError } from '../../text/input-error.ts'
 import { parseMetadataEdits } from '../../text/names.ts'
@@ -19,12 +21,10 @@ import {
   ANNOTATION_KEY,
   ANNOTATION_VALUE,
   fillChecked,
-  hidingValues,
   LABEL_KEY,
   LABEL_VALUE,
   planPlaceholders,
   planTemplatedEdit,
-  secretValues,
   TEMPLATE_FLAG,
   templateOption,
 } from '../placeholders.ts'
@@ -170,24 +170,24 @@ function startEditing({ noun, checkKey, checkValue }: MetadataMap, options: Opti
     if (checkValue && value !== undefined && !isTemplate(value, options.template)) checkValue(value)
   }
 
-  function propose(live: LiveObject, edits: Edits): Change[] {
+  function propose(live: LiveObject, edits: Edits, overwrite = options.overwrite): Change[] {
     const present = new Map(Object.entries(live.metadata[field] ?? {}))
     const differing = [...edits].filter(([key, value]) => present.get(key) !== value)
     const [taken] = differing.find(([key, value]) => value !== undefined && present.has(key)) ?? []
-    if (taken && !options.overwrite)
+    if (taken && !overwrite)
       throw new TargetFailure('AlreadySet', `${taken} has another value, and --overwrite is false`)
     return differing.map(([key, value]) => change(['metadata', field, key], present.get(key), value))
   }
 
+  const editsFor = ({ values = {} }: Target): Edits => (options.template ? fillEdits(noun, wanted, values) : wanted)
+
   return {
     recordsIntents: true,
-    inputValues: secretValues,
+    readBack: () =>
+      editReadBack({ metadataOnly: true, propose: (live, target) => propose(live, editsFor(target), true) }),
     async apply(target, context) {
-      const edits = options.template ? fillEdits(noun, wanted, target.values ?? {}) : wanted
-      return hidingValues(
-        target,
-        applyEdit(target, context, { metadataOnly: true, propose: (live) => propose(live, edits) }),
-      )
+      const edits = editsFor(target)
+      return applyEdit(target, context, { metadataOnly: true, propose: (live) => propose(live, edits) })
     },
   }
 }

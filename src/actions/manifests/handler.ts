@@ -1,17 +1,20 @@
 // What the workers of create and apply share: each target's manifest, and what follows its write.
+import { MERGE_PATCH } from '../../api/requests.ts'
+import { CLAIMS, isType, SECRETS } from '../../api/resources.ts'
 import { unappliedChanges } from '../../match/applied.ts'
 import type { Change } from '../../match/changes.ts'
 import { formatPath } from '../../match/field-path.ts'
 import { RecordError } from '../../records/codec.ts'
 import type { Target } from '../../records/plan.ts'
 import type { Input } from '../../records/store.ts'
-import { type Handler, type LiveObject, type Success, type TargetContext, TargetFailure } from '../../target/context.ts'
+import { type Handler, type LiveObject, objectPath, type Success, type TargetContext, TargetFailure } from '../../target/context.ts'
 import { readSelected } from '../../target/live.ts'
 import { notApplied } from '../../target/not-applied.ts'
-import type { JsonObject } from '../../text/json.ts'
-import { hidingValues, secretValues } from '../placeholders.ts'
+import { fieldAt, type JsonObject } from '../../text/json.ts'
 import { loadManifests, type ManifestOptions, manifestFor, manifestValues, requestedChanges } from './input.ts'
-import { awaitServed, goesFirst, withPrerequisites } from './prerequisites.ts'
+import { holdsFormerData, LAST_APPLIED } from './last-applied.ts'
+import { awaitServed, goesFirst, mountsClaim, withPrerequisites } from './prerequisites.ts'
+import { manifestReadBack } from './read-back.ts'
 
 /** One target, with the object that is asked for. */
 export interface Write {
@@ -20,6 +23,8 @@ export interface Write {
   manifest: JsonObject
   /** A Namespace or a CRD that is there for the batch's other objects. Conditions and clean-up are meant for those. */
   isPrerequisite: boolean
+  /** A claim that a later workload mounts. It may stay Pending until that has a pod, whose readiness shows it bound. */
+  isMounted?: boolean
 }
 
 export interface ManifestWriter {
@@ -45,16 +50,18 @@ export async function manifestHandler(
   }
 
   return {
+    // A clean-up deletes what the batch made.
+    readBack: cleanUp ? undefined : () => manifestReadBack(findTemplate, isPrerequisite),
     cleanUp:
       cleanUp &&
       (async (target, context) => (isPrerequisite(findTemplate(target)) ? undefined : cleanUp(target, context))),
-    inputValues: (target) => [manifestValues(findTemplate(target), target), secretValues(target)],
+    inputValues: (target) => ({ object: manifestValues(findTemplate(target), target) }),
     apply(target, context) {
       const template = findTemplate(target)
       const manifest = manifestFor(template, target)
-      return withPrerequisites(templates, target, context, () =>
-        hidingValues(target, write({ target, context, manifest, isPrerequisite: isPrerequisite(template) })),
-      )
+      const isMounted = isType(target.resource, CLAIMS) && mountsClaim(templates, template)
+      const one = { target, context, manifest, isPrerequisite: isPrerequisite(template), isMounted }
+      return withPrerequisites(templates, target, context, () => write(one))
     },
   }
 }
@@ -80,14 +87,19 @@ export function unapplied(manifest: JsonObject, stored: LiveObject): Change[] {
 }
 
 /** Checks that the object holds what the manifest asks for, and hands it to the batch's wait, if there is one. */
-export async function finish({ target, context, manifest, isPrerequisite }: Write, stored: LiveObject): Promise<void> {
+export async function finish(write: Write, stored: LiveObject): Promise<void> {
+  const { target, context, manifest, isPrerequisite } = write
+  if (isType(target.resource, SECRETS) && !context.dryRun && holdsFormerData(stored)) {
+    const body = { metadata: { uid: stored.metadata.uid, annotations: { [LAST_APPLIED]: null } } }
+    await context.send({ method: 'PATCH', path: objectPath(target), contentType: MERGE_PATCH, metadataOnly: true, body })
+  }
   const missing = unapplied(manifest, stored)
   // The object exists all the same, and its controller may be at work on it.
   if (missing.length) throw notApplied(missing, { ended: context.dryRun || !context.waiting })
   await awaitServed(target, stored, context)
   context.waiting?.expect({
     uid: stored.metadata.uid,
-    skip: isPrerequisite,
+    skip: isPrerequisite || (write.isMounted && fieldAt(stored, 'status', 'phase') === 'Pending'),
     findLost: (object) => unapplied(manifest, object).filter(({ path }) => !STEERED.includes(formatPath(path))),
   })
 }

@@ -14,10 +14,10 @@ import type { Handler, LiveObject, TargetContext } from '../../target/context.ts
 import { TargetFailure } from '../../target/context.ts'
 import type { Patch } from '../../target/edit.ts'
 import { applyEdit } from '../../target/edit.ts'
+import { editReadBack } from '../../target/edit-read-back.ts'
 import { InputError } from '../../text/input-error.ts'
 import type { Json, JsonObject } from '../../text/json.ts'
 import { fieldAt, sameJson } from '../../text/json.ts'
-import { hidingValues, secretValues } from '../placeholders.ts'
 import { fillPatch } from './template.ts'
 
 const CONTENT_TYPES = { strategic: STRATEGIC_PATCH, merge: MERGE_PATCH, json: JSON_PATCH }
@@ -48,17 +48,31 @@ export async function startPatching(options: PatchOptions, input: Input): Promis
     options.template ? fillPatch(document, values ?? {}) : document
   return {
     recordsIntents: true,
+    readBack: () =>
+      editReadBack({
+        subresource: options.subresource,
+        async propose(live, target, reader) {
+          const patch = { contentType: CONTENT_TYPES[options.type], document: documentFor(target) }
+          return requestedChanges(live, await patched(live, patch, target, reader))
+        },
+      }),
     inputValues(target) {
       const filled = documentFor(target)
-      return [Array.isArray(filled) ? filled.map(({ value }) => value ?? null) : filled, secretValues(target)]
+      return { object: Array.isArray(filled) ? filled.map(placeValue) : filled }
     },
     async apply(target, context) {
       const patch = { contentType: CONTENT_TYPES[options.type], document: documentFor(target) }
       const propose = async (live: LiveObject): Promise<Change[]> =>
         requestedChanges(live, await patched(live, patch, target, context))
-      return hidingValues(target, applyEdit(target, context, { subresource: options.subresource, patch, propose }))
+      return applyEdit(target, context, { subresource: options.subresource, patch, propose })
     },
   }
+}
+
+/** A JSON patch's value, inside the fields that its path names. */
+function placeValue({ path, value = null }: JsonObject): Json {
+  const keys = String(path).split('/').slice(1)
+  return keys.reduceRight<Json>((inner, key) => (/^(\d+|-)$/.test(key) ? [inner] : { [key]: inner }), value)
 }
 
 /** The object as the patch asks for it, before any default or webhook. */
@@ -66,7 +80,7 @@ async function patched(
   live: LiveObject,
   patch: Patch,
   { resource }: Target,
-  context: TargetContext,
+  context: Pick<TargetContext, 'schema'>,
 ): Promise<JsonObject> {
   const { contentType, document } = patch
   try {

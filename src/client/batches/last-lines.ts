@@ -6,13 +6,14 @@ import { findAction } from '../../actions/registry.ts'
 import type { Batch } from '../../api/batch.ts'
 import type { Failure } from '../../api/causes.ts'
 import { ignoring } from '../../api/requests.ts'
+import { withheldTerminationMessage } from '../../coordinator/pod-state.ts'
 import { ApiError, isForbidden, isNotFound } from '../../kube/errors.ts'
 import { RecordError } from '../../records/codec.ts'
 import { type LocatedFailure, locateFailures } from '../../records/failures.ts'
-import { userInput } from '../../records/input.ts'
 import { outputText } from '../../records/output.ts'
 import { openOutputs } from '../../records/read-outputs.ts'
-import { redact } from '../../text/redact.ts'
+import { outputRedactor } from '../../target/secrets.ts'
+import type { Redactor } from '../../text/redact.ts'
 import type { Session } from '../session.ts'
 import { findLatestPods, readPodOutput } from './command-pods.ts'
 
@@ -34,16 +35,16 @@ export async function* readExplainedFailures(session: Reader, batch: Batch): Asy
 /** Gives each failure's whole message. Take the failures in the plan's order. */
 export function failureExplainer(session: Reader, batch: Batch): (located: LocatedFailure) => Promise<string> {
   const openPage = outputReader(session, batch)
-  let secrets: Promise<string[]> | undefined
+  let redactor: Promise<Redactor> | undefined
   let open: { task: string; outputAt: Promise<OutputAt> } | undefined
   return async (located) => {
     const { failure, task, index } = located
     if (!openPage) return failure.message
     try {
-      secrets ??= session.store.getInput(batch).then((input) => Object.values(userInput(input)))
-      const hidden = await secrets
+      redactor ??= session.store.getInput(batch).then(outputRedactor)
+      const hide = await redactor
       if (open?.task !== task) open = { task, outputAt: openPage(located) }
-      return withLastLines(failure.message, (await (await open.outputAt)(index)) ?? '', hidden)
+      return withLastLines(failure.message, (await (await open.outputAt)(index)) ?? '', hide)
     } catch (error) {
       if (error instanceof RecordError || isForbidden(error) || isNotFound(error)) return failure.message
       throw error
@@ -73,14 +74,14 @@ function outputReader(
           ignoring((error) => error instanceof ApiError),
         )
       : undefined
-    return async () => output?.stdout
+    const lastWords = isFailedTry ? withheldTerminationMessage(found.pod) : undefined
+    return async () => [output?.stdout, lastWords].join('\n')
   }
 }
 
-/** Hides `secrets` before it cuts, and each of their lines too, so that no cut leaves a part of one. */
-export function withLastLines(message: string, output: string, secrets: string[]): string {
-  const hidden = secrets.flatMap((secret) => [secret, ...secret.split(/\r?\n/).map((line) => line.trim())])
-  const lines = redact(output, hidden)
+/** Hides secrets before it cuts, so that no cut leaves a part of one. */
+export function withLastLines(message: string, output: string, hide: Redactor): string {
+  const lines = hide(output)
     .split(/\r?\n/)
     .filter((line) => line.trim())
   const text = lines.slice(-MAX_LINES).join('\n')

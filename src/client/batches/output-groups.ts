@@ -5,6 +5,8 @@ import type { Output } from '../../records/output.ts'
 import { readHeader } from '../../records/plan.ts'
 import { readOutputs, type TargetOutput } from '../../records/read-outputs.ts'
 import type { Store } from '../../records/store.ts'
+import { outputRedactor } from '../../target/secrets.ts'
+import type { Redactor } from '../../text/redact.ts'
 
 /** The targets whose commands printed the same, and ended the same way. */
 export interface OutputGroup {
@@ -25,16 +27,20 @@ const MAX_EXAMPLES = 3
 
 export async function readOutputGroups(store: Store, batch: Batch): Promise<OutputGroups> {
   const digest = batch.status.work?.plan?.digest
-  return groupOutputs(digest ? readOutputs(store, batch, await readHeader(store, batch.metadata, digest)) : [])
+  if (!digest) return groupOutputs([])
+  const hide = outputRedactor(await store.getInput(batch))
+  return groupOutputs(readOutputs(store, batch, await readHeader(store, batch.metadata, digest)), hide)
 }
 
 /** Keeps the first `MAX_GROUPS` different outputs, so that memory does not grow with the batch. */
 export async function groupOutputs(
   outputs: AsyncIterable<Pick<TargetOutput, 'target' | 'output'>> | Iterable<Pick<TargetOutput, 'target' | 'output'>>,
+  hide: Redactor = (text) => text,
 ): Promise<OutputGroups> {
   const groups = new Map<string, OutputGroup>()
   let others = 0
-  for await (const { target, output } of outputs) {
+  for await (const { target, output: raw } of outputs) {
+    const output = { ...raw, stdout: hide(raw.stdout), stderr: hide(raw.stderr) }
     const { stdout, stderr, omittedBytes, exitCode } = output
     const key = computeDigest(Buffer.from(JSON.stringify([stdout, stderr, omittedBytes, exitCode])))
     if (!groups.has(key) && groups.size < MAX_GROUPS) groups.set(key, { output, count: 0, examples: [] })

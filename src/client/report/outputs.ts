@@ -1,36 +1,29 @@
-import { secretValues } from '../../actions/placeholders.ts'
 import { userContainer } from '../../actions/policy.ts'
 import { findAction } from '../../actions/registry.ts'
 import type { Batch } from '../../api/batch.ts'
 import { taskId } from '../../api/names.ts'
 import { ignoring } from '../../api/requests.ts'
 import { ApiError } from '../../kube/errors.ts'
-import { findCellKeys, withoutList } from '../../records/bound-list.ts'
-import { userInput } from '../../records/input.ts'
 import { outputText } from '../../records/output.ts'
 import type { PlannedResult } from '../../records/read-results.ts'
-import { redact } from '../../text/redact.ts'
+import { outputRedactor } from '../../target/secrets.ts'
 import { findLatestPods, readPodOutput } from '../batches/command-pods.ts'
 import type { Session } from '../session.ts'
 
 type OutputReader = (result: PlannedResult) => Promise<string | undefined>
 
-/** Gives what each target's command printed, with the secret values that it was given hidden. Take results in order. */
+/** Gives what each target's command printed, with secret values hidden. Take results in order. */
 export async function openCommandOutputs(
   session: Pick<Session, 'kube' | 'store'>,
   batch: Batch,
 ): Promise<OutputReader | undefined> {
   const inPods = userContainer(batch.spec) !== undefined
   if (!inPods && !findAction(batch.spec).keepsOutput) return undefined
-  const input = withoutList(userInput(await session.store.getInput(batch)))
-  // A list may have very many cells, and a command is given only its own.
-  const cellKeys = new Set(findCellKeys(input).values())
-  const shared = Object.entries(input).flatMap(([key, value]) => (cellKeys.has(key) ? [] : [value]))
+  const hide = outputRedactor(await session.store.getInput(batch))
   const fromPod = inPods ? await openPodOutputs(session, batch) : undefined
   return async (result) => {
     const text = result.output ?? (await fromPod?.(result))
-    const cells = Object.values(result.target.inputKeys ?? {}).map((key) => input[key] ?? '')
-    return text && redact(text, [...shared, ...cells, ...secretValues(result.target)])
+    return text && hide(text)
   }
 }
 

@@ -1,23 +1,20 @@
 // A report's rows: every target's result, with secret values left out.
-import { writesSecretValues } from '../../actions/secret-values.ts'
+import { readChangeSecrets } from '../../actions/secret-values.ts'
 import { type Batch, isOver } from '../../api/batch.ts'
-import { isType, SECRETS } from '../../api/resources.ts'
 import { REPORT_OUTCOMES, type TargetResult } from '../../api/target-result.ts'
 import { isForbidden } from '../../kube/errors.ts'
-import { type Change, holdsLastApplied, isLabelChange } from '../../match/changes.ts'
 import { readHeader } from '../../records/plan.ts'
 import { type PlannedResult, type ResultOptions, readResults } from '../../records/read-results.ts'
+import { hideChanges } from '../../target/secrets.ts'
 import type { Session } from '../session.ts'
 import type { DryRunEffects } from './dry-run-effects.ts'
 import { openCommandOutputs } from './outputs.ts'
 
 export interface ReportOptions extends Pick<ResultOptions, 'outcomes' | 'only'> {
-  /** For a server dry run, which stores no changes. */
+  /** For a server dry run, which stores no changes. Their secret values are hidden already. */
   effects?: DryRunEffects
   onWarning(message: string): void
 }
-
-const HIDDEN = JSON.stringify('<hidden>')
 
 export async function* reportRows(
   session: Pick<Session, 'kube' | 'store'>,
@@ -35,28 +32,22 @@ export async function* reportRows(
     refused = true
   }
   const header = await readHeader(store, metadata, digest)
-  const hideAll = await writesSecretValues(store, batch, header).catch((error: unknown) => {
+  const secrets = await readChangeSecrets(store, batch, header).catch((error: unknown) => {
     onUnreadable(error)
-    return true
+    return { anyValue: true, args: [] }
   })
 
   const outputOf = await openCommandOutputs(session, batch).catch((error: unknown) => void onUnreadable(error))
 
   const counts = new Map<TargetResult['outcome'], number>()
   for await (const stored of readResults(store, batch, header, { outcomes, only, onUnreadable })) {
-    const result = stored.outcome === 'failed' ? stored : { ...stored, ...effects?.get(stored) }
-    const isSecret = (change: Change): boolean =>
-      hideAll || holdsLastApplied(change) || (isType(stored.target.resource, SECRETS) && !isLabelChange(change))
+    const changes = stored.changes && hideChanges(stored.target, stored.changes, secrets)
+    const result = { ...stored, changes, ...(stored.outcome !== 'failed' && effects?.get(stored)) }
     counts.set(result.outcome, (counts.get(result.outcome) ?? 0) + 1)
-    const changes = result.changes?.map((change) => (isSecret(change) ? hideValues(change) : change))
-    yield { ...result, changes, output: outputOf && (await outputOf(stored)) }
+    yield { ...result, output: outputOf && (await outputOf(stored)) }
   }
   if (!isOver(batch) || only) return
   const differing = (outcomes ?? REPORT_OUTCOMES).filter((one) => (counts.get(one) ?? 0) !== status.targets?.[one])
   for (const outcome of differing)
     onWarning(`the records show ${counts.get(outcome) ?? 0} ${outcome}, and the status ${status.targets?.[outcome]}`)
-}
-
-function hideValues({ path, before, after }: Change): Change {
-  return { path, before: before && HIDDEN, after: after && HIDDEN }
 }

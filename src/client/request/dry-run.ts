@@ -1,9 +1,13 @@
+import { findChangeSecrets } from '../../actions/secret-values.ts'
 import { qualifiedName } from '../../api/causes.ts'
-import { isType, SECRETS } from '../../api/resources.ts'
-import { type Change, describeChange, isLabelChange } from '../../match/changes.ts'
-import type { Identity } from '../../records/plan.ts'
+import { isForbidden } from '../../kube/errors.ts'
+import { type Change, describeChange } from '../../match/changes.ts'
+import type { Identity, PlanHeader } from '../../records/plan.ts'
+import type { Store } from '../../records/store.ts'
+import { hideChanges, isHidden } from '../../target/secrets.ts'
 import { clip } from '../../text/safe.ts'
 import type { Preview } from '../../worker/context.ts'
+import type { DefaultedRequest } from './defaults.ts'
 
 /** A change that a dry run found, and the objects that would get it. */
 export interface Effect {
@@ -17,14 +21,29 @@ const MAX_LINES = 12
 const MAX_LINE_LENGTH = 1000
 const MAX_EXAMPLES = 3
 
+/** Hides each effect's secret values before `preview` sees it. `store` is the one that an undone batch is in. */
+export async function hidingSecrets(
+  store: Store,
+  { spec, input, batchNamespace }: DefaultedRequest,
+  header: PlanHeader,
+  preview: Preview,
+): Promise<Preview> {
+  const secrets = await findChangeSecrets(store, { spec, namespace: batchNamespace, input: () => input }, header).catch(
+    (error: unknown) => {
+      if (!isForbidden(error)) throw error
+      return { anyValue: true, args: [] }
+    },
+  )
+  return (target, effect) => preview(target, typeof effect === 'string' ? effect : hideChanges(target, effect, secrets))
+}
+
 /** Groups the targets of a dry run by what would change in them, in bounded memory. The commonest come first. */
 export function groupEffects(): { add: Preview; effects(): Effect[] } {
   const groups = new Map<string, Effect>()
 
   function add(target: Identity, effect: string | Change[]): void {
     if (!effect.length) return
-    const describe = (change: Change): string =>
-      describeChange(change, { hideValues: isType(target.resource, SECRETS) && !isLabelChange(change) })
+    const describe = (change: Change): string => describeChange(change, { hideValues: isHidden(change) })
     const all = typeof effect === 'string' ? [effect] : effect.map(describe)
     const own = all.slice(0, MAX_LINES).map((line) => clip(line, MAX_LINE_LENGTH))
     if (all.length > MAX_LINES) own.push(`and ${all.length - MAX_LINES} more fields`)

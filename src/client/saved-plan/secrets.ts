@@ -2,10 +2,10 @@
 // file can neither add to nor replace what a reviewer sees.
 
 import { findAction } from '../../actions/registry.ts'
-import { isType, SECRETS } from '../../api/resources.ts'
 import type { BatchSpec } from '../../api/spec.ts'
 import type { Resource } from '../../kube/paths.ts'
 import type { Input } from '../../records/store.ts'
+import { isSecretKey } from '../../target/secrets.ts'
 import {
   definedEntries,
   fieldAt,
@@ -60,11 +60,10 @@ export type Masker = (fields: JsonObject) => JsonObject
 
 export function targetMasker(spec: BatchSpec, types: Resource[], secretValues = false): Masker {
   const hidesEarlierValues = secretValues && findAction(spec).undoes !== undefined
-  const secretKey = types.some((type) => isType(type, SECRETS)) ? /^(row|annotations)\./ : /^row\./
   function mask(field: string, value: Json): Json {
     if (field === 'values' && isObject(value))
       return Object.fromEntries(
-        definedEntries(value).map(([key, text]) => [key, secretKey.test(key) ? WITHHELD : text]),
+        definedEntries(value).map(([key, text]) => [key, isSecretKey(key, types) ? WITHHELD : text]),
       )
     return hidesEarlierValues && !HARMLESS_FIELDS.includes(field) ? WITHHELD : value
   }

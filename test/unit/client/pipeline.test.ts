@@ -2,7 +2,7 @@ import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { CONFIG_MAPS, SECRETS } from '../../../src/api/resources.ts'
 import { checkRequestOffline } from '../../../src/client/pipeline.ts'
-import { groupEffects } from '../../../src/client/request/dry-run.ts'
+import { groupEffects, hidingSecrets } from '../../../src/client/request/dry-run.ts'
 
 const run = { action: { run: { image: 'busybox' } } }
 const restart = { action: { restart: {} }, targets: { resources: ['deployments'], all: true } }
@@ -23,8 +23,9 @@ test('a request is refused where its mode gives it no meaning', async () => {
   assert.is(await refusal({ spec }, { inProcess: true }), '--ttl has no meaning with --in-process')
 })
 
-test("a dry run groups equal changes, and hides a Secret's data", () => {
-  const { add, effects } = groupEffects()
+test("a dry run groups equal changes, and hides a Secret's data", async () => {
+  const { add: group, effects } = groupEffects()
+  const add = await hidingSecrets({}, { spec: restart, input: {} }, {}, group)
   const changes = [{ path: ['data', 'key'], before: '"old"', after: '"new"' }]
   const target = { namespace: 'ns', uid: '1', resourceVersion: '1' }
   add({ ...target, resource: SECRETS, name: 'a' }, changes)

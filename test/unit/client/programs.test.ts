@@ -9,6 +9,7 @@ import { fillCommandLine } from '../../../src/client/programs/command-line.ts'
 import { requireRunnable } from '../../../src/client/programs/permit.ts'
 import { spawnProgram } from '../../../src/client/programs/spawn.ts'
 import { kubeconfigOverlay } from '../../../src/kube/kubeconfig-overlay.ts'
+import { redactor } from '../../../src/text/redact.ts'
 
 const resource = { group: '', version: 'v1', plural: 'pods', kind: 'Pod', namespaced: true }
 
@@ -37,10 +38,10 @@ test('a page repeats arguments, and gives variables a line for each target', () 
 })
 
 test('last lines are bounded, and hide a secret of several lines', () => {
-  assert.is(withLastLines('exit code 1', '\n \n', []), 'exit code 1')
-  assert.is(withLastLines('m', '1\n2\n3\n\n4\n5\r\n6\n', []), 'm: 2\n3\n4\n5\n6')
-  assert.is(withLastLines('m', 'second-line\nend', ['first-line\nsecond-line']), 'm: <hidden>\nend')
-  assert.is(withLastLines('m', 'x'.repeat(9000), []).length, 503)
+  assert.is(withLastLines('exit code 1', '\n \n', String), 'exit code 1')
+  assert.is(withLastLines('m', '1\n2\n3\n\n4\n5\r\n6\n', String), 'm: 2\n3\n4\n5\n6')
+  assert.is(withLastLines('m', 'second-line\nend', redactor(['first-line\nsecond-line'])), 'm: <hidden>\nend')
+  assert.is(withLastLines('m', 'x'.repeat(9000), String).length, 503)
 })
 
 test('a value that cannot be passed fails the start without being quoted', async () => {

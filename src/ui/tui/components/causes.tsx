@@ -2,6 +2,7 @@ import { Box } from 'ink'
 import type { ReactElement } from 'react'
 import type { BatchStatus } from '../../../api/status.ts'
 import { formatCount } from '../../../text/count.ts'
+import { foldLines } from '../../../text/message-lines.ts'
 import { Panel } from './panel.tsx'
 import { Paragraph } from './paragraph.tsx'
 import { Text } from './text.tsx'
@@ -15,7 +16,7 @@ interface Props {
 /** The commonest failures and warnings: each with its examples and whole message where there is room, else in a line. */
 export function Causes({ status: { failures = [], warnings = [] }, maxRows, matches }: Props): ReactElement | null {
   const causes = [
-    ...failures.map((cause) => ({ ...cause, text: `${cause.reason}: ${cause.message}`, isWarning: false })),
+    ...failures.map((cause) => ({ ...cause, text: `${cause.reason}: ${foldLines(cause.message)}`, isWarning: false })),
     ...warnings.map((cause) => ({ ...cause, text: cause.message, isWarning: true })),
   ]
     .filter(({ text, examples }) => matches(`${text} ${examples.join(' ')}`))

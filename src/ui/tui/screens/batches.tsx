@@ -7,6 +7,7 @@ import { isAtWork } from '../../../api/status.ts'
 import { unmigratedCrds } from '../../../client/request/choices.ts'
 import { formatCount, plural } from '../../../text/count.ts'
 import { formatAge } from '../../../text/duration.ts'
+import { foldLines } from '../../../text/message-lines.ts'
 import { shownCap } from '../../order-text.ts'
 import { briefRequest, formatPercent, rateText } from '../../phrases.ts'
 import { Bar } from '../components/bar.tsx'
@@ -170,7 +171,7 @@ function Preview({ of: cached }: { of: CachedBatch }): ReactElement {
       <OutcomeCounts batch={batch} />
       {cause && (isOver(batch) || !hasReason) ? (
         <Text>
-          <Text tone="bad">✗ {formatCount(cause.count)}</Text> {cause.reason}: {cause.message}
+          <Text tone="bad">✗ {formatCount(cause.count)}</Text> {cause.reason}: {foldLines(cause.message)}
         </Text>
       ) : hasReason ? (
         <Reason of={cached} maxLines={1} />

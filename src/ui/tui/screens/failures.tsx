@@ -2,6 +2,7 @@ import { type ReactElement, useRef } from 'react'
 import { qualifiedName } from '../../../api/causes.ts'
 import { type FailureRow, listFailures, MAX_FAILURE_ROWS } from '../../../client/targets/outcomes.ts'
 import { formatCount } from '../../../text/count.ts'
+import { foldLines } from '../../../text/message-lines.ts'
 import { PhaseBadge } from '../components/batch-summary.tsx'
 import { Detail } from '../components/detail.tsx'
 import { Screen } from '../components/screen.tsx'
@@ -19,7 +20,7 @@ const NO_ROWS: FailureRow[] = []
 const COLUMNS: Column<FailureRow>[] = [
   { title: 'TARGET', minWidth: 24, cell: qualifiedName },
   { title: 'REASON', minWidth: 12, cell: ({ reason }) => ({ text: reason, tone: 'bad' }) },
-  { title: 'MESSAGE', from: 60, cell: ({ message }) => message },
+  { title: 'MESSAGE', from: 60, cell: ({ message }) => foldLines(message) },
 ]
 const LIST = {
   id: ({ place }: FailureRow) => `${place.page}/${place.index}`,
@@ -62,7 +63,10 @@ export function FailuresScreen({ of }: { of: CachedBatch }): ReactElement {
         empty={rows && !error ? 'No target has failed in this round.' : unread}
       />
       {chosen && (
-        <Detail title={`${qualifiedName(chosen)} (${chosen.resource})`} text={`${chosen.reason}: ${chosen.message}`} />
+        <Detail
+          title={`${qualifiedName(chosen)} (${chosen.resource})`}
+          text={`${chosen.reason}: ${foldLines(chosen.message)}`}
+        />
       )}
     </Screen>
   )

@@ -8,6 +8,7 @@ import { readTargetResult } from '../../../client/targets/result.ts'
 import { describeChange } from '../../../match/changes.ts'
 import type { PlannedResult } from '../../../records/read-results.ts'
 import { plural } from '../../../text/count.ts'
+import { messageLines } from '../../../text/message-lines.ts'
 import { PhaseBadge } from '../components/batch-summary.tsx'
 import { BLANK_LINE, Document, type DocumentLine, labelled } from '../components/document.tsx'
 import { Panel } from '../components/panel.tsx'
@@ -104,7 +105,7 @@ function resultLines({ outcome, reason, message, changes = [], output }: Planned
   const more = changes.length - shown.length
   return [
     ...labelled('Outcome', [outcomeLabel(outcome)]),
-    ...labelled(outcome === 'failed' ? 'Failure' : 'Note', why ? [why] : []),
+    ...labelled(outcome === 'failed' ? 'Failure' : 'Note', why ? messageLines(why, '') : []),
     ...labelled('Change', more ? [...shown, `and ${plural(more, 'other field')}`] : shown),
     ...labelled('Output', output?.trimEnd().split(/\r?\n/).slice(-MAX_OUTPUT_LINES) ?? []),
   ]
