@@ -1,11 +1,11 @@
-import { type ASTNode, TypeError as CheckError, Environment, evaluate, ParseError } from '@marcbachmann/cel-js'
+import { type ASTNode, TypeError as CheckError, Environment, ParseError } from '@marcbachmann/cel-js'
 import { InputError } from '../text/input-error.ts'
 import { errorAt } from '../text/position.ts'
 import { CostMeter } from './cel-cost.ts'
 import { OWN_SUFFIX } from './cel-library/functions.ts'
 import { addKubernetesDeclarations, linkKubernetesFunctions } from './cel-library/index.ts'
 import { parseQuantity } from './cel-library/quantity.ts'
-import { parseTimestamp } from './cel-library/time.ts'
+import { parseDuration, parseTimestamp } from './cel-library/time.ts'
 
 const MAX_EXPRESSION_CHARS = 10_000
 const VARIABLES = 'The variables are object, now and age, as in: object.spec.replicas > 0 && age > duration("24h")'
@@ -13,7 +13,7 @@ const VARIABLES = 'The variables are object, now and age, as in: object.spec.rep
 const CONVERSIONS = new Map([
   [
     'duration',
-    { parse: parseDuration, hint: 'CEL durations take h, m, s, ms, us and ns. For 30 days write duration("720h").' },
+    { parse: parseDuration, hint: 'Write numbers with units (ns, us, ms, s, m, h, d), as in duration("90d").' },
   ],
   ['timestamp', { parse: parseTimestamp, hint: 'Write it as timestamp("2025-01-31T00:00:00Z").' }],
   ['quantity', { parse: parseQuantity, hint: 'Write it as quantity("500m") or quantity("1.5Gi").' }],
@@ -82,12 +82,4 @@ function newEnvironment(): Environment {
     .registerVariable('object', 'dyn')
     .registerVariable('now', 'google.protobuf.Timestamp')
     .registerVariable('age', 'google.protobuf.Duration')
-}
-
-function parseDuration(text: string): unknown {
-  try {
-    return evaluate('duration(text)', { text })
-  } catch {
-    return undefined
-  }
 }

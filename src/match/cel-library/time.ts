@@ -1,4 +1,6 @@
-// Timestamps. The library's own functions refuse long ones and offsets as zones, and depend on this machine's zone.
+// Timestamps and durations. The library's own functions refuse long timestamps, offsets as zones and days,
+// and depend on this machine's zone.
+import { parse } from '@marcbachmann/cel-js'
 import type { Duration } from '@marcbachmann/cel-js/evaluator'
 import { type Functions, fail } from './functions.ts'
 
@@ -27,6 +29,8 @@ export const TIME_FUNCTIONS: Functions = {
   [`timestamp(string): ${TIMESTAMP}`]: (text: string) => parseTimestamp(text) ?? fail('invalid timestamp'),
   [`timestamp(int): ${TIMESTAMP}`]: (seconds: bigint) => inRange(Number(seconds) * 1000) ?? fail('invalid timestamp'),
   [`timestamp(${TIMESTAMP}): ${TIMESTAMP}`]: (time: Date) => time,
+  [`duration(string): ${DURATION}`]: (text: string) => parseDuration(text) ?? fail('invalid duration'),
+  [`duration(${DURATION}): ${DURATION}`]: (duration: Duration) => duration,
   [`${TIMESTAMP}.getDayOfYear(): int`]: (time: Date) => BigInt(dayOfYear(time)),
   ...Object.fromEntries(
     Object.entries(FIELDS).map(([name, read]) => [
@@ -41,7 +45,19 @@ export const TIME_CONVERSIONS: Functions = {
   [`int(${TIMESTAMP}): int`]: (time: Date) => BigInt(Math.floor(time.getTime() / 1000)),
   [`string(${TIMESTAMP}): string`]: (time: Date) => time.toISOString().replace(/\.?0*Z$/, 'Z'),
   [`string(${DURATION}): string`]: (duration: Duration) => `${Number(duration) / 1000}s`,
-  [`duration(${DURATION}): ${DURATION}`]: (duration: Duration) => duration,
+}
+
+let libraryDuration: ReturnType<typeof parse> | undefined
+
+/** CEL's durations, and days too, as in concur's flags. A day has 24 hours. */
+export function parseDuration(text: string): Duration | undefined {
+  const inHours = text.replace(/(?<![\d.])(\d+\.?\d*|\.\d+)d/g, (_, days) => `${(Number(days) * 24).toFixed(9)}h`)
+  libraryDuration ??= parse('duration(text)')
+  try {
+    return libraryDuration({ text: inHours })
+  } catch {
+    return undefined
+  }
 }
 
 export function parseTimestamp(text: string): Date | undefined {
