@@ -7,12 +7,14 @@ import type { Resource } from '../../kube/paths.ts'
 import type { Input } from '../../records/store.ts'
 import { integerFlag, listFlag, switchFlag, textFlag } from '../../text/flags.ts'
 import { InputError } from '../../text/input-error.ts'
+import { safeLine } from '../../text/safe.ts'
 import { shellWord } from '../../text/shell.ts'
 import { findPlaceholders, splitTemplate } from '../../text/template.ts'
 import { EACH_FLAG, expectWords } from '../command.ts'
 import { defineAction } from '../definition.ts'
 import { literalWarnings, type Placeholders, planPlaceholders, TEMPLATE_FLAG, templateOption } from '../placeholders.ts'
 import type { Planner, Scope } from '../planner.ts'
+import { findScripts, isPlainWord } from './scripts.ts'
 
 export const run = defineAction({
   schema: z
@@ -89,7 +91,7 @@ export const run = defineAction({
       const placeholders = planPlaceholders(text, scope.selected, { template, fillsBasicKeys: true })
       // The literal text of --env is in the input, and may hold placeholders that need --template.
       if (!template) placeholders.warnings = literalWarnings([text, Object.values(scope.input)], placeholders.used)
-      return planRun(scope, placeholders)
+      return planRun(scope, placeholders, scriptChecker([...command, ...args], template, scope.spec.pageSize))
     },
     executor: { kind: 'container', ...options },
   }),
@@ -120,12 +122,43 @@ function splitEnvironment(assignments: string[], allKeys = false): { env?: Recor
   return { env: env.size ? Object.fromEntries(env) : undefined, input }
 }
 
+type ScriptCheck = (target: string, values: Record<string, string>) => void
+
+/** Refuses a value that would be run as code. The error quotes none, since a cell is secret. */
+function scriptChecker(words: string[], allKeys = false, pageSize = 1): ScriptCheck {
+  const inScripts = findScripts(words).flatMap(({ text, advice }) =>
+    findPlaceholders(text, allKeys).map((key) => ({ key, advice: advice.replace('KEY', () => key) })),
+  )
+  const [first] = inScripts
+  if (first && pageSize > 1) {
+    throw new InputError(
+      `{{${first.key}}} is inside a script, which would run for only the first target of each page`,
+      `Leave out --page-size, or loop over the arguments, as in: sh -c 'for one; do echo "$one"; done' sh '{{${first.key}}}'`,
+    )
+  }
+  return (target, values) => {
+    const unsafe = inScripts.find(({ key }) => !isPlainWord(values[key] ?? ''))
+    if (unsafe) {
+      throw new InputError(
+        safeLine(
+          `{{${unsafe.key}}} is inside a script, and its value for ${target} is not a plain word, so it could run as code`,
+        ),
+        unsafe.advice,
+      )
+    }
+  }
+}
+
 /** The type of the one target of a batch that selects nothing. */
 const SINGLE_RUN: Resource = { group: '', version: 'v1', plural: 'run', kind: 'Run', namespaced: false }
 const MAX_PAGE_VALUES = 100_000
 
 /** Each target carries what the placeholders in the command and the environment stand for. */
-function planRun({ spec }: Scope, { used, keys, warnings, valuesFor }: Placeholders): Planner {
+function planRun(
+  { spec }: Scope,
+  { used, keys, warnings, valuesFor }: Placeholders,
+  checkScripts: ScriptCheck,
+): Planner {
   const [unfilled] = used
   return {
     keys,
@@ -133,6 +166,7 @@ function planRun({ spec }: Scope, { used, keys, warnings, valuesFor }: Placehold
     targetsFor(identity, metadata, keyValues) {
       if (!unfilled) return [identity]
       const values = valuesFor(metadata, keyValues)
+      checkScripts(qualifiedName(metadata), values)
       if (JSON.stringify(values).length > MAX_PAGE_VALUES / (spec.pageSize ?? 1)) {
         throw new InputError(
           `the placeholders for ${qualifiedName(metadata)} are too large: a page's values must fit in 100 kB`,
