@@ -29,6 +29,12 @@ export const gatesSchema = z
     wait: gateList().describe('Arguments with which kubectl wait would succeed.'),
     defaultNamespace: dnsLabel().optional().describe("For arguments with no -n or -A. If absent, the batch's own."),
     promql: gateList().describe('Queries that return no sample.'),
+    requireMetrics: z
+      .boolean()
+      .optional()
+      .describe(
+        "A query's gate is also closed while the server lacks a metric that the query reads, other than ALERTS.",
+      ),
     prometheus: z
       .string()
       .max(MAX_GATE_LENGTH)

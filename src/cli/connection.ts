@@ -1,3 +1,4 @@
+import { resolve } from 'node:path'
 import { expectWords } from '../actions/command.ts'
 import { userContainer } from '../actions/policy.ts'
 import type { Batch } from '../api/batch.ts'
@@ -24,6 +25,7 @@ export async function connectSession({ flags, given, streams, warnings }: Invoca
   const { openSession } = await import('../client/session.ts')
   const options = {
     kubeconfig: flags.kubeconfig,
+    kuberc: flags.kuberc,
     context: flags.context,
     cluster: flags.cluster,
     user: flags.user,
@@ -50,7 +52,9 @@ export async function connectSession({ flags, given, streams, warnings }: Invoca
   const kube = await connect(options, streams.env)
   // `given` holds only what was typed, whereas `flags` may have been filled from elsewhere.
   const { 'in-process': isTyped } = readFlags({ 'in-process': IN_PROCESS }, given)
-  const permit = isTyped ? { env: streams.env, kubeconfig: kubeconfigOverlay(options, streams.env) } : undefined
+  // A local program's own kubectl obeys the same preferences.
+  const env = flags.kuberc ? { ...streams.env, KUBERC: resolve(flags.kuberc) } : streams.env
+  const permit = isTyped ? { env, kubeconfig: kubeconfigOverlay(options, streams.env) } : undefined
   return openSession(kube, flags['in-process'] ?? false, permit)
 }
 

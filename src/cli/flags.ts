@@ -28,6 +28,9 @@ function connectionFlag(value: string, describe: string, more?: Partial<FlagHelp
 
 export const CONNECTION_FLAGS = {
   kubeconfig: connectionFlag('FILE', 'The kubeconfig to use', { complete: 'files' }),
+  kuberc: connectionFlag('FILE', "kubectl's preferences, for their policy on credential plugins", {
+    complete: 'files',
+  }),
   context: connectionFlag('NAME', 'The kubeconfig context', { complete: 'contexts' }),
   cluster: connectionFlag('NAME', 'The kubeconfig cluster', { complete: 'clusters' }),
   user: connectionFlag('NAME', 'The kubeconfig user', { complete: 'users' }),
@@ -59,7 +62,7 @@ const NO_EFFECT = 'Has no effect on concur'
 /** These tune kubectl's own cache, logging and profiler. Scripts pass them to every command, so they are accepted. */
 export const IGNORED_FLAGS: FlagSet = {
   ...Object.fromEntries(
-    ['cache-dir', 'kuberc', 'log-flush-frequency', 'profile', 'profile-output', 'vmodule'].map((name) => [
+    ['cache-dir', 'log-flush-frequency', 'profile', 'profile-output', 'vmodule'].map((name) => [
       name,
       connectionFlag('VALUE', NO_EFFECT),
     ]),

@@ -9,8 +9,9 @@ import { EvaluationError } from '../match/evaluation-error.ts'
 import type { ObjectGate } from '../records/plan.ts'
 import type { LiveObject } from '../target/context.ts'
 import { parseExact } from '../text/json.ts'
+import { clip, safeLine } from '../text/safe.ts'
 
-type Selected = ObjectGate['objects'][number]
+export type Selected = ObjectGate['objects'][number]
 
 /**
  * Why `kubectl wait` would not succeed now. It needs every object to meet every condition, and at least one object,
@@ -24,12 +25,18 @@ export async function readObjectGate(kube: Kube, gate: ObjectGate, signal: Abort
     const before = found
     for await (const object of readObjects(kube, gate, selected, signal)) {
       found++
-      const cause = conditions.map((condition) => whyUnmet(condition, selected, object)).find(Boolean)
-      if (cause) return `${resourceName(selected.resource)} ${qualifiedName(object.metadata)} ${cause}`
+      const cause = whyClosedBy(conditions, selected, object)
+      if (cause) return cause
     }
     if (selected.name && found === before && !wantsNone) return `${describeSelected(selected)} does not exist`
   }
   return found || wantsNone ? undefined : `no ${gate.objects.map(describeSelected).join(' or ')} match`
+}
+
+/** Why this one object closes its gate, fit for the status. */
+export function whyClosedBy(conditions: WaitCondition[], selected: Selected, object: LiveObject): string | undefined {
+  const cause = conditions.map((condition) => whyUnmet(condition, selected, object)).find(Boolean)
+  return cause && clip(safeLine(`${resourceName(selected.resource)} ${qualifiedName(object.metadata)} ${cause}`), 500)
 }
 
 export function describeSelected({ resource, namespace, name }: Selected): string {

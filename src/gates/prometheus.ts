@@ -2,6 +2,7 @@
 import { get as getHttp, type IncomingMessage } from 'node:http'
 import { get as getHttps } from 'node:https'
 import { createSecureContext, type SecureContext } from 'node:tls'
+import pMap from 'p-map'
 import * as z from 'zod'
 import { type Gates, PROMETHEUS_KEYS } from '../api/gates.ts'
 import { trustOptions } from '../kube/trust.ts'
@@ -10,15 +11,19 @@ import { plural } from '../text/count.ts'
 import { InputError } from '../text/input-error.ts'
 import { redact } from '../text/redact.ts'
 import { clip, quoted, safeLine } from '../text/safe.ts'
+import type { Metric } from './metrics.ts'
 
 const MAX_ANSWER_BYTES = 2 ** 20
+/** The server may not be reachable from this machine at all. Once it has answered, it gets more time. */
 const CHECK_TIMEOUT_MS = 2000
+const METRICS_TIMEOUT_MS = 8000
 
 const answerSchema = z.union([
   z.object({ status: z.literal('error'), errorType: z.string().optional(), error: z.string() }),
   z.object({
     status: z.literal('success'),
     warnings: z.array(z.string()).nullish(),
+    isPartial: z.boolean().nullish(),
     data: z.union([
       z.object({ resultType: z.enum(['scalar', 'string']) }),
       z.object({
@@ -32,57 +37,109 @@ type Answer = z.output<typeof answerSchema>
 
 let systemContext: SecureContext | undefined
 
-/** Why the gate is closed. Throws unless the answer is a whole result. No redirect is followed, to keep the token. */
+interface Result {
+  resultType: string
+  /** The labels of each. Absent for a scalar or a string. */
+  samples?: Record<string, string>[]
+  /** Why samples may be missing. */
+  doubt?: string
+}
+
+/** Why the gate is closed. Throws unless the answer is a whole result. */
 export async function readPromqlGate(
   server: string,
   query: string,
   input: Input,
   signal: AbortSignal,
 ): Promise<string | undefined> {
-  const hide = (text: string): string => clip(redact(text, secretValues(input)), 250)
-  const response = await send(server, query, input, signal)
-  const answer = parseAnswer(await readBody(response))
-  const { statusCode } = response
-  if (answer?.status === 'error') throw new Error(`it answered HTTP ${statusCode}: ${hide(answer.error)}`)
-  if (statusCode !== 200) throw new Error(`it answered HTTP ${statusCode}`)
-  if (!answer) throw new Error('its answer is not the result of a query')
-
-  const { data, warnings } = answer
-  if (!('result' in data)) return `it returns a ${data.resultType}, which is never empty`
-  const [first] = data.result
-  if (first) return `it returns ${plural(data.result.length, 'sample')}, the first ${hide(formatSeries(first.metric))}`
-  // A server that could not reach one of its stores still answers "success", with a warning and what it has.
-  const warning = warnings?.find((one) => !one.startsWith('PromQL info'))
-  if (warning !== undefined) throw new Error(`its answer may be incomplete: ${hide(warning)}`)
+  const { resultType, samples, doubt } = await ask(server, query, input, signal)
+  if (!samples) return `it returns a ${resultType}, which is never empty`
+  const [first] = samples
+  if (first) return `it returns ${plural(samples.length, 'sample')}, the first ${hide(formatSeries(first), input)}`
+  if (doubt) throw new Error(doubt)
   return undefined
 }
 
+/** The first metric of the query that the server lacks, which would keep the query quiet. Throws as the gate does. */
+export async function findMissingMetric(
+  server: string,
+  query: string,
+  input: Input,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const { findMetrics } = await import('./metrics.ts')
+  async function nameIfMissing({ name, absenceQueries }: Metric): Promise<string | undefined> {
+    for (const absence of absenceQueries) {
+      const { samples, doubt } = await ask(server, absence, input, signal)
+      if (doubt) throw new Error(doubt)
+      if (!samples?.length) return undefined
+    }
+    return name
+  }
+  return (await pMap(findMetrics(query), nameIfMissing, { concurrency: 4 })).find(Boolean)
+}
+
 /**
- * Refuses a query that could never open its gate, if the server can be asked from here. The URL is meant for pods, and
- * may name another host on this machine, so credentials are sent only where a certificate proves that it does not.
+ * Refuses a query that could never open its gate or never close it, if the server can be asked from here. The URL is
+ * meant for pods, and may name another host on this machine, so credentials are sent only where a certificate proves
+ * that it does not.
  */
-export async function checkQueries({ promql = [], prometheus = '' }: Gates, input: Input): Promise<void> {
+export async function checkQueries(
+  { promql = [], prometheus = '', requireMetrics }: Gates,
+  input: Input,
+): Promise<void> {
   const credentials = prometheus.startsWith('https:') ? input : {}
   const signal = AbortSignal.timeout(CHECK_TIMEOUT_MS)
-  const ask = (query: string): Promise<Answer | undefined> =>
+  const tryQuery = (query: string): Promise<Answer | undefined> =>
     send(prometheus, query, credentials, signal)
       .then(readBody)
       .then(parseAnswer, () => undefined)
-  for (const [index, answer] of (await Promise.all(promql.map(ask))).entries()) {
-    const subject = `the query ${quoted(promql[index] ?? '')}`
-    if (answer?.status === 'error' && answer.errorType === 'bad_data') {
-      const cause = safeLine(clip(redact(answer.error, secretValues(input)), 250))
-      throw new InputError(`Prometheus refuses ${subject}: ${cause}`)
-    }
-    if (answer?.status === 'success' && !('result' in answer.data)) {
+  for (const [index, answer] of (await Promise.all(promql.map(tryQuery))).entries()) {
+    const query = promql[index] ?? ''
+    const subject = `the query ${quoted(query)}`
+    if (answer?.status === 'error' && answer.errorType === 'bad_data')
+      throw new InputError(`Prometheus refuses ${subject}: ${safeLine(hide(answer.error, input))}`)
+    if (answer?.status !== 'success') continue
+    if (!('result' in answer.data)) {
       throw new InputError(
         `${subject} returns a ${answer.data.resultType}, which is never empty, so its gate would never open`,
         "Write it as an alert's expression, such as 'rate(errors_total[5m]) > 1'.",
       )
     }
+    if (!requireMetrics) continue
+    const timeout = AbortSignal.timeout(METRICS_TIMEOUT_MS)
+    const missing = await findMissingMetric(prometheus, query, credentials, timeout).catch(() => undefined)
+    if (missing) {
+      throw new InputError(
+        `Prometheus has no metric ${quoted(missing)}, so ${subject} would be quiet whatever happens`,
+        `Check its spelling. If it exists only while something is wrong, write it as {__name__=~${quoted(missing)}}.`,
+      )
+    }
   }
 }
 
+/** Throws unless the server answers with the result of a query. */
+async function ask(server: string, query: string, input: Input, signal: AbortSignal): Promise<Result> {
+  const response = await send(server, query, input, signal)
+  const answer = parseAnswer(await readBody(response))
+  const { statusCode } = response
+  if (answer?.status === 'error') throw new Error(`it answered HTTP ${statusCode}: ${hide(answer.error, input)}`)
+  if (statusCode !== 200) throw new Error(`it answered HTTP ${statusCode}`)
+  if (!answer) throw new Error('its answer is not the result of a query')
+
+  const { data, warnings, isPartial } = answer
+  // A server that could not reach one of its stores still answers "success" with what it has. Thanos adds a warning,
+  // and VictoriaMetrics a field of its own.
+  const warning =
+    warnings?.find((one) => !one.startsWith('PromQL info')) ?? (isPartial ? 'isPartial is true' : undefined)
+  return {
+    resultType: data.resultType,
+    samples: 'result' in data ? data.result.map(({ metric }) => metric) : undefined,
+    doubt: warning === undefined ? undefined : `its answer may be incomplete: ${hide(warning, input)}`,
+  }
+}
+
+/** No redirect is followed, to keep the token. */
 function send(server: string, query: string, input: Input, signal: AbortSignal): Promise<IncomingMessage> {
   const url = new URL(`${server.replace(/\/+$/, '')}/api/v1/query`)
   url.searchParams.set('query', query)
@@ -127,6 +184,10 @@ function parseAnswer(body: string): Answer | undefined {
 
 function formatSeries({ __name__: name = '', ...labels }: Record<string, string>): string {
   return `${name}{${Object.entries(labels).map(([key, value]) => `${key}=${JSON.stringify(value)}`)}}`
+}
+
+function hide(text: string, input: Input): string {
+  return clip(redact(text, secretValues(input)), 250)
 }
 
 function secretValues(input: Input): string[] {

@@ -6,7 +6,7 @@ import type { Input } from '../records/store.ts'
 import { formatDuration } from '../text/duration.ts'
 import { clip, safeLine } from '../text/safe.ts'
 import { describeSelected, readObjectGate } from './objects.ts'
-import { readPromqlGate } from './prometheus.ts'
+import { findMissingMetric, readPromqlGate } from './prometheus.ts'
 
 /** A batch's gates as a Job reads them: those on objects from the plan, and the queries from the spec. */
 export interface GateSet extends Gates {
@@ -18,7 +18,7 @@ const TIMEOUT_MS = 8000
 /** Reads all gates at once, and resolves to why the first closed one is. A gate that cannot be read is closed. */
 export async function readGates(
   kube: Kube,
-  { wait, objects = [], promql = [], prometheus = '' }: GateSet,
+  { wait, objects = [], promql = [], prometheus = '', requireMetrics }: GateSet,
   input: Input,
   { stopping, timeoutMs = TIMEOUT_MS }: { stopping?: AbortSignal; timeoutMs?: number } = {},
 ): Promise<string | undefined> {
@@ -30,16 +30,17 @@ export async function readGates(
   const { signal } = abort
   const unreadable = (what: string) => (error: NodeJS.ErrnoException) =>
     `cannot read ${what}: ${signal.aborted ? `no answer within ${formatDuration(timeoutMs)}` : error.message || error.code}`
+  async function readQuery(query: string): Promise<string | undefined> {
+    const cause = await readPromqlGate(prometheus, query, input, signal)
+    if (cause) return `the query ${clip(query, 150)} is not quiet: ${cause}`
+    const missing = requireMetrics ? await findMissingMetric(prometheus, query, input, signal) : undefined
+    return missing && `Prometheus has no metric ${clip(missing, 150)}, which the query ${clip(query, 150)} reads`
+  }
   const causes = await Promise.all([
     ...objects.map((gate) =>
       readObjectGate(kube, gate, signal).catch(unreadable(clip(gate.objects.map(describeSelected).join(', '), 150))),
     ),
-    ...promql.map((query) =>
-      readPromqlGate(prometheus, query, input, signal).then(
-        (cause) => cause && `the query ${clip(query, 150)} is not quiet: ${cause}`,
-        unreadable(`Prometheus at ${clip(prometheus, 150)}`),
-      ),
-    ),
+    ...promql.map((query) => readQuery(query).catch(unreadable(`Prometheus at ${clip(prometheus, 150)}`))),
   ])
   clearTimeout(timer)
   stopListening()

@@ -32,12 +32,6 @@ function checkBrackets(query: string): void {
   if (expected.length) throw new InputError(`a "${expected.at(-1)}" is missing`)
 }
 
-/** As for kubectl, a gate that names no namespace is in the context's. The Batch must say which that was. */
-export function withGateNamespace(gates: Gates | undefined, defaultNamespace: string): Gates | undefined {
-  const needsOne = gates?.wait?.map(parseWaitArguments).some((one) => !one.namespace && !one.allNamespaces)
-  return needsOne ? { defaultNamespace, ...gates } : gates
-}
-
 /** Fixes each gate's types and namespace. The plan holds the result, from which the batch's rights follow. */
 export function resolveGates(discovery: Discovery, gates: Gates | undefined, batchNamespace: string): ObjectGate[] {
   return (gates?.wait ?? []).flatMap((text) => {

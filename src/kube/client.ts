@@ -44,6 +44,8 @@ export interface Kube {
   server: string
   context: string
   namespace: string
+  /** When the server was last seen to be down, or may have restarted unseen, in milliseconds since the epoch. */
+  readonly lastOutageAt: number
   request<T>(request: Request): Promise<T>
   send(request: Request): Promise<Response>
   stream(request: Request): Promise<AsyncIterable<Buffer>>
@@ -166,6 +168,9 @@ export function createKube(connection: Connection): Kube {
     server: connection.server,
     context: connection.context,
     namespace: connection.namespace,
+    get lastOutageAt() {
+      return transport.lastOutageAt
+    },
     send,
     upgrade,
     request: async <T>(request: Request) => parseResponse<T>(request.path, (await send(request)).text),

@@ -32,7 +32,7 @@ export async function connect(flags: ConnectionFlags, env: NodeJS.ProcessEnv = p
     tlsServerName: cluster['tls-server-name'] ?? undefined,
     proxyAgent: proxy && (await proxyAgentFor(proxy)),
     // Like kubectl, never send credentials in the clear.
-    credentials: secure ? loadCredentials(user, { cluster, ca, env }) : () => ({}),
+    credentials: secure ? loadCredentials(user, { cluster, ca, env, kuberc: flags.kuberc }) : () => ({}),
     headers: impersonationHeaders(user),
     compress: !cluster['disable-compression'] && !isLoopback(url),
     requestTimeoutMs: flags.requestTimeoutMs,

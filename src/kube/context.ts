@@ -5,6 +5,7 @@ import { type Cluster, loadKubeconfig, type User } from './kubeconfig.ts'
 /** kubectl's global flags. */
 export interface ConnectionFlags {
   kubeconfig?: string
+  kuberc?: string
   context?: string
   cluster?: string
   user?: string

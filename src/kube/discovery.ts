@@ -52,7 +52,7 @@ const TIMEOUT_MS = 30_000
 const GROUP_TIMEOUT_MS = 10_000
 const TERMINATING_CRD_VERBS = 'delete,deletecollection,get,list,watch'
 
-export async function discover(kube: Kube): Promise<Discovery> {
+export async function discover(kube: Pick<Kube, 'request'>): Promise<Discovery> {
   const { resources, failed } = mergeResults(
     await Promise.all([discoverRoot(kube, '/api'), discoverRoot(kube, '/apis')]),
   )
@@ -64,7 +64,7 @@ export async function discover(kube: Kube): Promise<Discovery> {
   return { resources, failed }
 }
 
-async function discoverRoot(kube: Kube, path: string): Promise<Discovery> {
+async function discoverRoot(kube: Pick<Kube, 'request'>, path: string): Promise<Discovery> {
   const root = await kube.request<RootDocument | null>({ path, accept: ACCEPT, timeoutMs: TIMEOUT_MS })
   if (root?.kind === 'APIGroupDiscoveryList') return mergeResults((root.items ?? []).flatMap(fromAggregated))
   if (!root?.versions && !root?.groups) throw unexpectedResponse(path, 'a list of APIs')
@@ -92,7 +92,11 @@ function fromAggregated({ metadata, versions }: AggregatedGroup): Discovery[] {
   })
 }
 
-async function discoverGroupVersion(kube: Kube, root: string, groupVersion: string): Promise<Discovery> {
+async function discoverGroupVersion(
+  kube: Pick<Kube, 'request'>,
+  root: string,
+  groupVersion: string,
+): Promise<Discovery> {
   try {
     const request = { path: `${root}/${groupVersion}`, timeoutMs: GROUP_TIMEOUT_MS, retries: 1 }
     const entries = (await kube.request<{ resources?: V1APIResource[] }>(request)).resources ?? []

@@ -7,11 +7,14 @@ import { stringifyExact } from '../text/json.ts'
 import { bearer, type Credential, type CredentialSource } from './credentials.ts'
 import { ConfigError } from './errors.ts'
 import type { Cluster, Exec } from './kubeconfig.ts'
+import { permitPlugin } from './kuberc.ts'
 
 export interface ExecPluginHost {
   cluster: Cluster
   ca?: string
   env: NodeJS.ProcessEnv
+  /** --kuberc. */
+  kuberc?: string
 }
 
 const API_VERSIONS = ['client.authentication.k8s.io/v1', 'client.authentication.k8s.io/v1beta1']
@@ -34,7 +37,7 @@ export function execPlugin(exec: Exec, host: ExecPluginHost): CredentialSource {
   }
   return async () => {
     try {
-      return credentialFrom(await run(command, exec, host), exec)
+      return credentialFrom(await run(permitPlugin(command, host.kuberc, host.env), exec, host), exec)
     } catch (error) {
       throw new ConfigError(`cannot get credentials from the exec plugin ${command}: ${(error as Error).message}`)
     }

@@ -41,6 +41,8 @@ const systemClock: Clock = {
 const MIN_QPS_SHARE = 1 / 32
 const RECOVERY_STEP_MS = 500
 const OVERLOADS_BEFORE_PROBING = 3
+/** How long the pacer goes on saying that slow answers have cost it some of its rate. */
+const SHORTFALL_SHOWN_MS = 2000
 const MAX_TIMER_MS = 60_000
 
 /** Limits requests by rate and by a window of requests in flight, and lowers both while the server is overloaded. */
@@ -61,6 +63,8 @@ export class Pacer {
   #overloadsInARow = 0
   #heldUntil = -Infinity
   #adjustedAt = -Infinity
+  #isWaitingForRoom = false
+  #fellShortAt = -Infinity
   #cancelTimer?: () => void
 
   constructor({ concurrency, qps, adaptToLatency, clock = systemClock }: PacerOptions) {
@@ -72,7 +76,12 @@ export class Pacer {
     this.setAdaptToLatency(adaptToLatency)
   }
 
+  /** Whether the server's errors or slow answers keep the requests below the rate that was asked for. */
   get throttled(): boolean {
+    return this.#hasBackedOff || this.#clock.now() - this.#fellShortAt < SHORTFALL_SHOWN_MS
+  }
+
+  get #hasBackedOff(): boolean {
     return this.#window < this.#concurrency || this.#qpsShare < 1 || this.#clock.now() < this.#heldUntil
   }
 
@@ -135,12 +144,16 @@ export class Pacer {
   #admit(): void {
     this.#cancelTimer?.()
     this.#cancelTimer = undefined
+    if (this.#isWaitingForRoom && this.#bucket.isFull(this.#clock.now())) this.#fellShortAt = this.#clock.now()
+    this.#isWaitingForRoom = false
     while (true) {
       const queue = this.#urgent.size ? this.#urgent : this.#waiting
       const [start] = queue
       if (!start || this.#queueLimit.inFlight >= this.#window) return
       const now = this.#clock.now()
-      const waitMs = Math.max(this.#heldUntil - now, this.#bucket.msUntilToken(now), this.#msUntilRoom(now))
+      const roomMs = this.#msUntilRoom(now)
+      this.#isWaitingForRoom = roomMs > 0
+      const waitMs = Math.max(this.#heldUntil - now, this.#bucket.msUntilToken(now), roomMs)
       if (waitMs > 0) {
         this.#cancelTimer = this.#clock.after(Math.min(Math.ceil(waitMs), MAX_TIMER_MS), () => this.#admit())
         return
@@ -164,7 +177,7 @@ export class Pacer {
     }
     // Only a request sent since the last change shows whether that change helped.
     if (started < this.#adjustedAt || now - this.#adjustedAt < RECOVERY_STEP_MS || this.#latency?.slow) return
-    if (this.throttled) this.#adjust(Math.ceil(this.#window * 1.25), this.#qpsShare * 1.5)
+    if (this.#hasBackedOff) this.#adjust(Math.ceil(this.#window * 1.25), this.#qpsShare * 1.5)
   }
 
   #onOverload(epoch: number, retryAfterMs?: number): void {

@@ -19,6 +19,12 @@ export class TokenBucket {
     return this.#perMs === 0 || this.#tokens >= 1 - 1e-9 ? 0 : (1 - this.#tokens) / this.#perMs
   }
 
+  /** A full bucket gains nothing more, so from then on any wait is rate that is lost. */
+  isFull(now: number): boolean {
+    this.#fill(now)
+    return this.#tokens >= this.#capacity
+  }
+
   take(now: number): void {
     this.#filledAt ??= now
     this.#borrowed = 0
@@ -32,9 +38,13 @@ export class TokenBucket {
     if (this.#perMs > 0 && ++this.#borrowed <= Math.max(MIN_DEBT_LIMIT, this.#perMs * 1000)) this.#tokens--
   }
 
+  get #capacity(): number {
+    return 1 + this.#perMs * SLACK_MS
+  }
+
   #fill(now: number): void {
     if (this.#filledAt === undefined) return
-    this.#tokens = Math.min(1 + this.#perMs * SLACK_MS, this.#tokens + (now - this.#filledAt) * this.#perMs)
+    this.#tokens = Math.min(this.#capacity, this.#tokens + (now - this.#filledAt) * this.#perMs)
     this.#filledAt = now
   }
 }

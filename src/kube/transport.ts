@@ -4,7 +4,8 @@ import https from 'node:https'
 import { isIP } from 'node:net'
 import tls from 'node:tls'
 import type { Credential } from './credentials.ts'
-import { ApiError, ConfigError, ResponseTooLarge } from './errors.ts'
+import { ApiError, ConfigError, isTransient, ResponseTooLarge } from './errors.ts'
+import { OutageTracker } from './outages.ts'
 import { trustOptions } from './trust.ts'
 import { onAbort } from './waiting.ts'
 
@@ -52,6 +53,7 @@ export class Transport {
   readonly #prefix: string
   readonly #closing = new AbortController()
   readonly #inFlight = new Set<(error: unknown) => void>()
+  readonly #outages = new OutageTracker()
   #hasConnected = false
   #trustsSystem = false
   #pool?: { cert?: string; agent: http.Agent; options: https.RequestOptions }
@@ -61,6 +63,10 @@ export class Transport {
     this.#endpoint = endpoint
     this.#url = new URL(endpoint.server)
     this.#prefix = this.#url.pathname.replace(/\/+$/, '')
+  }
+
+  get lastOutageAt(): number {
+    return this.#outages.lastOutageAt
   }
 
   roundTrip(request: RawRequest): Promise<RawResponse> {
@@ -97,6 +103,7 @@ export class Transport {
       const toApiError = (error: Error): unknown => cause ?? socketError(error, connected)
       const stop = (error: unknown): void => {
         cause ??= error
+        if (isTransient(cause)) this.#outages.noteFailure()
         finish()
         reject(cause)
         request.destroy()
@@ -124,6 +131,7 @@ export class Transport {
       request.on('error', (error) => stop(toApiError(error)))
       request.once('response', (response) => {
         markConnected()
+        this.#outages.noteResponse(response)
         response.once('close', finish)
         resolve({
           status: response.statusCode ?? 0,

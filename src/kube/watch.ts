@@ -18,6 +18,8 @@ export interface WatchOptions<T> extends SharedOptions {
   /** `last` is missing when only a new list showed that the object had gone. */
   onDelete(uid: string, last?: T): void
   onSynced?(): void
+  /** Called when the server starts to send events, and when that connection ends. */
+  onConnected?(isConnected: boolean): void
   /** Called with undefined when the trouble has passed. */
   onTrouble?(error: ApiError | undefined): void
 }
@@ -153,6 +155,7 @@ class Watch<T> {
       }
       const stream = await this.#kube.stream({ path, query, metadataOnly, signal: connection.signal, retries: 0 })
       silence.refresh()
+      this.#notify(() => this.#options.onConnected?.(true))
       healthyTimer = setTimeout(() => this.#markHealthy(), Math.min(HEALTHY_AFTER_MS, silenceMs / 2))
       for await (const lines of wholeLines(stream)) {
         silence.refresh()
@@ -161,6 +164,7 @@ class Watch<T> {
     } finally {
       clearTimeout(silence)
       clearTimeout(healthyTimer)
+      this.#notify(() => this.#options.onConnected?.(false))
       stopListening()
     }
   }

@@ -11,6 +11,7 @@ import { BatchWatch } from './batch-watch.ts'
 import { type AttemptResult, CheckpointWriter, Superseded } from './checkpoint-writer.ts'
 import { wantsNextPage } from './hand-over.ts'
 import { runPage } from './page.ts'
+import { mayBeWarmingUp } from './retry-policy.ts'
 import { StartGuard } from './start-guard.ts'
 import type { AttemptOptions, JobState } from './worker.ts'
 
@@ -76,7 +77,8 @@ async function runTask(
     const finished = (await findAction(spec).finish?.run({ kube, spec, header, signal: watcher.stopping })) ?? {}
     return { state: finished.error ? 'stopped' : 'done', ...finished }
   } catch (error) {
-    if (!isForbidden(error) && !(error instanceof TargetFailure)) throw error
+    const isFinal = error instanceof TargetFailure || (isForbidden(error) && !mayBeWarmingUp(kube))
+    if (!isFinal) throw error
     return { state: 'stopped', error: { reason: 'TrimFailed', message: (error as Error).message } }
   }
 }

@@ -8,8 +8,6 @@ export class BatchWatch {
   readonly #listeners = new Set<() => void>()
   #batch?: Batch
   #hasEnded = false
-  #isCutOff = false
-  #reconnectedAt = Number.NEGATIVE_INFINITY
 
   /** Resolves once the Batch has been read, or is known to be gone. `signal` asks the Job to stop. */
   static start(store: Store, { namespace, name, uid }: BatchRef, signal: AbortSignal): Promise<BatchWatch> {
@@ -38,8 +36,6 @@ export class BatchWatch {
           onDelete: (gone) => gone === uid && watch.#end(),
           onSynced: () => (watch.#batch ? resolve(watch) : interrupt()),
           onTrouble(error) {
-            if (watch.#isCutOff) watch.#reconnectedAt = Date.now()
-            watch.#isCutOff = isTransient(error)
             if (error && !watch.#batch && !isTransient(error)) fail(error)
           },
         })
@@ -55,11 +51,6 @@ export class BatchWatch {
   /** Whether the Job must stop, whatever the Batch says: it was asked to, or the Batch is gone. */
   get hasEnded(): boolean {
     return this.#hasEnded
-  }
-
-  /** A restart of the API server always cuts the watch, while a worker's own requests may all fall outside it. */
-  get lastOutageAt(): number {
-    return this.#isCutOff ? Date.now() : this.#reconnectedAt
   }
 
   /** The listener is also called when `hasEnded` changes. Returns the function that stops listening. */

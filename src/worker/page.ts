@@ -20,6 +20,7 @@ import { CheckpointFlusher } from './checkpoint-flusher.ts'
 import type { AttemptResult, CheckpointWriter } from './checkpoint-writer.ts'
 import { withDeletedNamespaces } from './deleted-namespaces.ts'
 import { MemoryBudget, type ReportBytes } from './memory-budget.ts'
+import { guardNamespaces } from './namespace-guard.ts'
 import { ReadAhead } from './read-ahead.ts'
 import { Retrier } from './retrier.ts'
 import { schemaFinder } from './schemas.ts'
@@ -66,9 +67,11 @@ export async function runPage(
   followRate()
   watcher.onChange(followRate)
   checkpoint.pacer = pacer
+  // Where a target holds its slot, the gates are read before each one, and its own rollout may close them for a while.
+  if (targets.size > 1 && !holdsSlot(spec)) starts.watch().catch((error: unknown) => watcher.crash(error))
   const budget = new BudgetGuard(watcher, checkpoint)
   const flusher = new CheckpointFlusher(watcher, checkpoint, pacer, secondsPerSave(header))
-  const retrier = new Retrier(checkpoint, job.watch, budget.closed)
+  const retrier = new Retrier(checkpoint, options.kube, budget.closed)
   // The look ahead has a cursor of its own, or the two would keep unpacking each other's part.
   const ahead = await openPage(options.store, metadata, header, page, job.planParts)
   const findPending = async (index: number): Promise<Target | undefined> =>
@@ -83,6 +86,9 @@ export async function runPage(
     flusher,
     budget,
     starts,
+    checkNamespace: header.rechecksNamespaces
+      ? guardNamespaces(options.kube, spec.targets, () => pacer.spend())
+      : undefined,
     pacer,
     retrier,
     readAhead,
@@ -150,7 +156,7 @@ async function processTargets(worker: Worker): Promise<AttemptResult['state']> {
   await forEach(pending, async (index, report) => {
     if (budget.closed.aborted || !(checkpoint.isInProgress(index) || (await starts.allows()))) return
     await applyTarget(worker, index, report)
-    if (holdsSlot(spec)) await starts.forgetReading()
+    if (holdsSlot(spec)) starts.forgetReading()
   })
 
   if (checkpoint.isHeld) return 'held'

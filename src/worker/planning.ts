@@ -1,4 +1,5 @@
 import { PlanError } from '../actions/planner.ts'
+import { checkQueries } from '../gates/prometheus.ts'
 import { isForbidden } from '../kube/errors.ts'
 import { UnknownResourceError } from '../kube/resource-names.ts'
 import { makePlan, uploadPlan } from '../plan/plan.ts'
@@ -22,6 +23,7 @@ export async function runPlanning({ kube, store }: AttemptOptions, watcher: Atte
     batchNamespace: metadata.namespace,
   }
   try {
+    if (spec.gates?.requireMetrics) await checkQueries(spec.gates, request.input)
     const plan = await makePlan(await resolveRequest(kube, store, request), { signal: watcher.stopping })
     await uploadPlan(store, metadata, plan)
     return { state: 'done', plan: plan.summary, ...plan.status }

@@ -1,10 +1,12 @@
+import type { Kube } from '../kube/client.ts'
 import { ApiError } from '../kube/errors.ts'
 import { backoffMs, pause } from '../kube/waiting.ts'
-import type { BatchWatch } from './batch-watch.ts'
 import type { CheckpointWriter } from './checkpoint-writer.ts'
-import { type Evidence, retryPolicy, Strikes, WARM_UP_MS } from './retry-policy.ts'
+import { type Evidence, mayBeWarmingUp, retryPolicy, Strikes, WARM_UP_MS } from './retry-policy.ts'
 
 const BLOCKED_AFTER_MS = 3000
+/** A proxy that keeps cutting connections looks like one restart after another, and must not hide a refusal for ever. */
+const MAX_REFUSED_MS = 2 * WARM_UP_MS
 
 interface Operation<T> {
   work(): Promise<T>
@@ -19,22 +21,22 @@ interface Operation<T> {
 export class Retrier {
   readonly #signal: AbortSignal
   readonly #checkpoint: CheckpointWriter
-  readonly #watch: BatchWatch
+  readonly #kube: Kube
   /** The targets whose last try met what may be an outage. */
   readonly #failing = new Set<Strikes>()
   #writes = 0
   readonly #checks = new Map<string, Promise<Evidence | undefined>>()
   #failingSince?: number
-  #lastOutageAt = Number.NEGATIVE_INFINITY
 
-  constructor(checkpoint: CheckpointWriter, watch: BatchWatch, signal: AbortSignal) {
-    this.#watch = watch
+  constructor(checkpoint: CheckpointWriter, kube: Kube, signal: AbortSignal) {
+    this.#kube = kube
     this.#signal = signal
     this.#checkpoint = checkpoint
   }
 
   async run<T>(operation: Operation<T>): Promise<T> {
     const strikes = new Strikes()
+    let refusedSince: number | undefined
     try {
       for (let failures = 1; ; failures++) {
         const writesBefore = this.#writes
@@ -47,7 +49,8 @@ export class Retrier {
         } catch (error) {
           const retry = retryPolicy(error)
           if (retry.kind === 'never') throw error
-          if (retry.kind === 'whileWarmingUp' && !this.#mayBeWarmingUp()) throw error
+          refusedSince = retry.kind === 'whileWarmingUp' ? (refusedSince ?? Date.now()) : undefined
+          if (refusedSince !== undefined && !this.#mayPass(refusedSince)) throw error
           if (retry.kind === 'untilIsolated') this.#noteOutage(strikes, error, operation.describe(error as Error))
           await pause(backoffMs(failures), this.#signal)
           if (retry.kind !== 'untilIsolated' || failures === 1) continue
@@ -67,8 +70,9 @@ export class Retrier {
     this.#checkpoint.note({ blocked: undefined })
   }
 
-  #mayBeWarmingUp(): boolean {
-    return Date.now() - Math.max(this.#lastOutageAt, this.#watch.lastOutageAt) < WARM_UP_MS
+  /** Whether the refusals that a target has been getting may end by themselves. */
+  #mayPass(refusedSince: number): boolean {
+    return mayBeWarmingUp(this.#kube) && Date.now() - refusedSince < MAX_REFUSED_MS
   }
 
   /** In an outage every target in progress fails, and their checks must not multiply the requests. */
@@ -81,7 +85,6 @@ export class Retrier {
   #noteOutage(strikes: Strikes, error: unknown, message: string): void {
     const now = Date.now()
     this.#failing.add(strikes)
-    this.#lastOutageAt = now
     this.#failingSince ??= now
     if (now - this.#failingSince < BLOCKED_AFTER_MS) return
     const reason = error instanceof ApiError && error.code === 429 ? 'ServerBusy' : 'ServerUnavailable'

@@ -1,9 +1,15 @@
 // What a worker does about each error. It goes by the Status's code, reason and cause, never by words found anywhere
 // in its message, where an object's name could supply them.
+import type { Kube } from '../kube/client.ts'
 import { ApiError, ConfigError } from '../kube/errors.ts'
 
 /** An API server that has just started refuses everyone for a moment, until it has read its roles and CRDs. */
 export const WARM_UP_MS = 15_000
+
+/** Whether a 403 or a 404 may come from such a server, and not be its last word. */
+export function mayBeWarmingUp({ lastOutageAt }: Pick<Kube, 'lastOutageAt'>): boolean {
+  return Date.now() - lastOutageAt < WARM_UP_MS
+}
 
 /** What shows that the server copes with other targets, from the weakest sign to the strongest. */
 export const EVIDENCE = ['read', 'dryRun', 'write'] as const

@@ -1,20 +1,9 @@
-import { ignoring } from '../api/requests.ts'
 import type { Kube } from '../kube/client.ts'
-import { isForbidden, isNotFound } from '../kube/errors.ts'
-import { findTypeSchema, type OpenApiDocument, openApiPath } from '../kube/openapi.ts'
+import { schemaFinder as findSchemas } from '../kube/schema-finder.ts'
 import type { TargetContext } from '../target/context.ts'
+import { mayBeWarmingUp } from './retry-policy.ts'
 
-/** Reads each OpenAPI document once. Like discovery, they are open to every account. */
+/** A worker repeats the whole target after an error, so a read of a schema is sent only once. */
 export function schemaFinder(kube: Kube): TargetContext['schema'] {
-  const documents = new Map<string, Promise<OpenApiDocument | undefined>>()
-  return async (resource) => {
-    const path = openApiPath(resource)
-    const request =
-      documents.get(path) ??
-      kube.request<OpenApiDocument>({ path, retries: 0 }).catch(ignoring(isNotFound, isForbidden))
-    documents.set(path, request)
-    request.catch(() => documents.delete(path))
-    const document = await request
-    return document && findTypeSchema(document, resource)
-  }
+  return findSchemas(kube, { retries: 0, mayPass: () => mayBeWarmingUp(kube) })
 }

@@ -1,62 +1,91 @@
 import { checkWindows } from '../api/windows.ts'
+import type { GateListener } from '../gates/watch.ts'
 import type { Kube } from '../kube/client.ts'
 import type { PlanHeader } from '../records/plan.ts'
 import type { Input } from '../records/store.ts'
 import type { AttemptWatcher } from './attempt-watcher.ts'
+import { type Freshness, GateReading } from './gate-reading.ts'
 
-/** No work starts on a reading of the gates that was begun longer ago than this. */
-const MAX_READING_AGE_MS = 10_000
-/** The next reading is begun early, so that open gates delay nothing. */
-const REFRESH_AFTER_MS = 3000
+/** For queries, and for objects that are watched: a watch can be dead without knowing it. */
+const OCCASIONAL: Freshness = { maxAgeMs: 10_000, refreshAfterMs: 3000 }
+/** For objects that are not watched. No write may start a second after their gate has closed. */
+const FREQUENT: Freshness = { maxAgeMs: 700, refreshAfterMs: 350 }
 
 type Watcher = Pick<AttemptWatcher, 'batch' | 'stopping'>
+/** Resolves to why a gate is closed. */
 type ReadGates = () => Promise<string | undefined>
+
+export interface GateSources {
+  readObjects?: ReadGates
+  watchObjects?(listener: GateListener): Promise<void>
+  readQueries?: ReadGates
+}
 
 /** Keeps new work from starting outside the batch's windows, or past a closed gate. Once it refuses, it always does. */
 export class StartGuard {
-  /** Why a gate is closed, once a reading has shown that. */
+  /** Why a gate is closed, once a reading or a watch has shown that. */
   closedGate?: string
   #refused = false
+  #isWatching = false
   readonly #watcher: Watcher
-  readonly #readGates?: ReadGates
-  #reading?: Promise<void>
-  #openAt = Number.NEGATIVE_INFINITY
+  readonly #watchObjects: GateSources['watchObjects']
+  readonly #objects?: GateReading
+  readonly #queries?: GateReading
 
-  constructor(watcher: Watcher, readGates?: ReadGates) {
+  constructor(watcher: Watcher, { readObjects, watchObjects, readQueries }: GateSources = {}) {
     this.#watcher = watcher
-    this.#readGates = readGates
+    this.#watchObjects = watchObjects
+    this.#objects = readObjects && new GateReading(() => this.#read(readObjects))
+    this.#queries = readQueries && new GateReading(() => this.#read(readQueries))
   }
 
   static async create(kube: Kube, watcher: Watcher, header: PlanHeader, input: Input): Promise<StartGuard> {
     const { gates } = watcher.batch.spec
     if (!gates) return new StartGuard(watcher)
-    const { readGates } = await import('../gates/read.ts')
-    return new StartGuard(watcher, () => readGates(kube, { ...gates, objects: header.gates }, input, watcher))
+    const [{ readGates }, { watchGates }] = await Promise.all([import('../gates/read.ts'), import('../gates/watch.ts')])
+    const { wait, ...queries } = gates
+    const objects = header.gates ?? []
+    return new StartGuard(watcher, {
+      readObjects: wait || objects.length ? () => readGates(kube, { wait, objects }, input, watcher) : undefined,
+      watchObjects: (listener) => watchGates(kube, objects, listener, watcher.stopping),
+      readQueries: gates.promql && (() => readGates(kube, queries, input, watcher)),
+    })
+  }
+
+  /** Watches the gates' objects until the worker stops, which spares it most readings of them. */
+  async watch(): Promise<void> {
+    await this.#watchObjects?.({
+      onClosed: (cause) => this.#close(cause),
+      onEmptied: () => this.#objects?.forget(),
+      onConnected: (areAllConnected) => {
+        this.#isWatching = areAllConnected
+      },
+    })
   }
 
   async allows(): Promise<boolean> {
-    if (!this.#refused && this.#readGates) {
-      const age = Date.now() - this.#openAt
-      if (age > REFRESH_AFTER_MS) this.#reading ??= this.#read(this.#readGates)
-      if (age > MAX_READING_AGE_MS) await this.#reading
-    }
+    // A query may take seconds, so the objects come last.
+    if (!this.#refused && this.#queries) await this.#queries.refresh(OCCASIONAL)
+    if (!this.#refused && this.#objects) await this.#objects.refresh(this.#isWatching ? OCCASIONAL : FREQUENT)
     if (checkWindows(this.#watcher.batch.spec, Date.now())) this.#refused = true
     return !this.#refused
   }
 
   /** Makes the next target wait for a reading that is begun after this call. */
-  async forgetReading(): Promise<void> {
-    await this.#reading
-    this.#openAt = Number.NEGATIVE_INFINITY
+  forgetReading(): void {
+    this.#objects?.forget()
+    this.#queries?.forget()
   }
 
-  async #read(readGates: ReadGates): Promise<void> {
-    const begunAt = Date.now()
-    const closedGate = await readGates()
+  async #read(readGates: ReadGates): Promise<boolean> {
+    const cause = await readGates()
+    if (cause) this.#close(cause)
+    return !cause
+  }
+
+  #close(cause: string): void {
+    this.#refused = true
     // A reading that was cut off says nothing about the gates.
-    if (!this.#watcher.stopping.aborted) this.closedGate = closedGate
-    if (closedGate) this.#refused = true
-    else this.#openAt = begunAt
-    this.#reading = undefined
+    if (!this.#watcher.stopping.aborted) this.closedGate ??= cause
   }
 }

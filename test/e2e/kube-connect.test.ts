@@ -13,7 +13,7 @@ import { onCleanup } from '../support/cleanup.ts'
 import { adminTls, apiServer, root, serverCaBundle } from '../support/cluster.ts'
 import { serve } from '../support/https-server.ts'
 import { tempDir, tempFile } from '../support/names.ts'
-import { kubectl, tryKubectl } from '../support/plugin.ts'
+import { concur, kubectl, tryKubectl } from '../support/plugin.ts'
 import { start } from '../support/process.ts'
 import { startProxy } from '../support/proxy.ts'
 import { suite } from '../support/suite.ts'
@@ -246,6 +246,23 @@ test('an exec plugin runs once for each credential, and is told what kubectl tel
   assert.equal([await everyone(), await everyone(), runs().length], [[username], [username], 2])
   await kubectl(['get', '--raw=/version', `--kubeconfig=${kubeconfig}`])
   assert.equal(runs()[0], runs().at(-1))
+})
+
+test('an exec plugin that kuberc denies is not started', async () => {
+  const { kubeconfig, issue, runs } = execPlugin()
+  issue({ token: (await createUser([])).token })
+  const kuberc = (policy) =>
+    tempFile('kuberc', `apiVersion: kubectl.config.k8s.io/v1beta1\nkind: Preference\n${policy}`)
+  const allowing = (name) => kuberc(`credentialPluginPolicy: Allowlist\ncredentialPluginAllowlist: [{name: ${name}}]`)
+  const check = (flags, env?) => concur(['check', '--kubeconfig', kubeconfig, ...flags], { env })
+
+  const denied = await check([], { KUBERC: kuberc('credentialPluginPolicy: DenyAll') })
+  const unlisted = await check(['--kuberc', allowing('cat')])
+  await check(['--kuberc', allowing('sh')])
+
+  assert.match(denied.output, 'is DenyAll')
+  assert.match(unlisted.output, 'does not name it')
+  assert.is(runs().length, 1)
 })
 
 test('an exec plugin may answer in YAML, as for kubectl', async () => {

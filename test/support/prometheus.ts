@@ -17,6 +17,8 @@ export interface Prometheus {
   url: URL
   /** Makes the alert `Outage` fire or resolve, and waits until Prometheus says so. */
   setFiring(firing: boolean): Promise<void>
+  /** Makes the metric `outage` appear or vanish, and waits until Prometheus says so. */
+  setExported(exported: boolean): Promise<void>
 }
 
 const RULES = {
@@ -26,8 +28,9 @@ const RULES = {
 /** Runs a real Prometheus until cleanup. It scrapes a gauge from this process, and alerts on it. */
 export async function startPrometheus(): Promise<Prometheus> {
   let outage = 0
+  let isExported = true
   const exporter = createServer((_, response) =>
-    response.setHeader('content-type', 'text/plain').end(`outage ${outage}\n`),
+    response.setHeader('content-type', 'text/plain').end(isExported ? `outage ${outage}\n` : ''),
   )
   await once(exporter.listen(0, '127.0.0.1'), 'listening')
   onCleanup(() => exporter.close().closeAllConnections())
@@ -60,8 +63,8 @@ export async function startPrometheus(): Promise<Prometheus> {
   )
   const url = new URL(`https://concur:${PASSWORD}@${hostAddress}:${port}`)
 
-  async function isFiring(): Promise<boolean> {
-    const address = `https://${listenAddress}:${port}/api/v1/query?query=ALERTS`
+  async function hasSeries(metric: string): Promise<boolean> {
+    const address = `https://${listenAddress}:${port}/api/v1/query?query=${metric}`
     const [response] = await once(
       get(address, { auth: `concur:${PASSWORD}`, ca: Buffer.from(serverCaBundle, 'base64') }),
       'response',
@@ -72,7 +75,17 @@ export async function startPrometheus(): Promise<Prometheus> {
     url,
     async setFiring(firing) {
       outage = Number(firing)
-      await eventually(`the alert to ${firing ? 'fire' : 'resolve'}`, async () => (await isFiring()) === firing)
+      await eventually(
+        `the alert to ${firing ? 'fire' : 'resolve'}`,
+        async () => (await hasSeries('ALERTS')) === firing,
+      )
+    },
+    async setExported(exported) {
+      isExported = exported
+      await eventually(
+        `the metric to ${exported ? 'appear' : 'vanish'}`,
+        async () => (await hasSeries('outage')) === exported,
+      )
     },
   }
 }

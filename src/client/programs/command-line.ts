@@ -1,9 +1,9 @@
-import { accessSync, constants, statSync } from 'node:fs'
-import { delimiter, resolve, sep } from 'node:path'
+import { resolve } from 'node:path'
 import type { ContainerExecutor } from '../../actions/definition.ts'
 import { fillForEach, INPUT_PLACEHOLDER, joinParts } from '../../records/command-targets.ts'
 import type { Target } from '../../records/plan.ts'
 import type { Input } from '../../records/store.ts'
+import { findCommandFiles, isExecutable, isFile, isPath } from '../../text/executable.ts'
 import { InputError } from '../../text/input-error.ts'
 import { quoted } from '../../text/safe.ts'
 
@@ -30,35 +30,16 @@ export function fillCommandLine(executor: ContainerExecutor, targets: Target[], 
 
 /** The program's absolute path, looked up as a shell would from `directory`. */
 export function findProgram({ command: [name = ''] = [] }: ContainerExecutor, directory: string, path = ''): string {
-  const isPath = name.includes('/') || name.includes(sep)
-  const folders = isPath ? [''] : path.split(delimiter).filter(Boolean)
-  const files = folders.map((folder) => resolve(directory, folder, name)).filter(isFile)
+  const files = findCommandFiles(name, path, directory)
   const found = files.find(isExecutable)
   if (found) return found
   if (files[0]) throw new InputError(`the program ${quoted(files[0])} is not executable`, 'Use chmod +x.')
   throw new InputError(
-    `the program ${quoted(name)} is not found ${isPath ? `from ${quoted(directory)}` : 'on the PATH'}`,
+    `the program ${quoted(name)} is not found ${isPath(name) ? `from ${quoted(directory)}` : 'on the PATH'}`,
     /\s/.test(name)
       ? 'No shell is involved: give the program and each argument as separate words.'
       : isFile(resolve(directory, name))
         ? `For the file in this directory, write ${quoted(`./${name}`)}.`
         : undefined,
   )
-}
-
-function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile()
-  } catch {
-    return false
-  }
-}
-
-function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK)
-    return true
-  } catch {
-    return false
-  }
 }

@@ -9,11 +9,25 @@ export interface GateRights {
 }
 
 export function gateRights(gates: ObjectGate[] = []): GateRights[] {
+  return byNamespace(gates, (name) => [name ? 'get' : 'list'])
+}
+
+/** Without these, a worker reads the gates several times a second. */
+export function gateWatchRights(gates: ObjectGate[] = []): GateRights[] {
+  return byNamespace(gates, (name) => (name ? ['list', 'watch'] : ['watch']))
+}
+
+/** `rights` has an entry for the namespace of each gate. */
+export function addGateRights(rights: GateRights[] = [], more: GateRights[]): void {
+  for (const { namespace, rules } of more) rights.find((one) => one.namespace === namespace)?.rules.push(...rules)
+}
+
+function byNamespace(gates: ObjectGate[], verbsFor: (name?: string) => [string, ...string[]]): GateRights[] {
   const objects = gates.flatMap((gate) => gate.objects)
   return [...new Set(objects.map(({ namespace }) => namespace))].map((namespace) => ({
     namespace,
     rules: objects
       .filter((one) => one.namespace === namespace)
-      .map(({ resource, name }) => (name ? rule(resource, ['get'], { names: [name] }) : rule(resource, ['list']))),
+      .map(({ resource, name }) => rule(resource, verbsFor(name), { names: name ? [name] : undefined })),
   }))
 }

@@ -29,7 +29,7 @@ import type { PlanHeader } from '../../records/plan.ts'
 import { whoAmI } from '../cluster-info.ts'
 import { StartError } from '../errors.ts'
 import { missingRights, toNeeds } from './access-review.ts'
-import type { GateRights } from './gate-rights.ts'
+import { addGateRights, type GateRights, gateWatchRights } from './gate-rights.ts'
 import { createsObjects, listingRights, optionalRights, type Rights, reachOfPlan, workerRights } from './rights.ts'
 
 /** For more namespaces than this, one ClusterRoleBinding costs far less than a RoleBinding in each. */
@@ -51,10 +51,12 @@ export function hasOwnAccount({ metadata }: Batch): boolean {
  * named after the batch's UID, own every other RBAC object, so the coordinator revokes all by deleting those two.
  */
 export function grantRights(kube: Kube, batch: Batch, header: PlanHeader): Promise<void> {
-  const { written } = reachOfPlan(batch.spec, header)
-  // A missing namespace was deleted since planning, unless the batch is about to create it.
-  const forMissing = createsObjects(batch.spec) && written.some((type) => isType(type, NAMESPACES))
-  return grant(kube, batch, header, { forMany: true, forTerminating: true, forMissing })
+  return grant(kube, batch, header, { forMany: true, forTerminating: true, forMissing: makesNamespaces(batch, header) })
+}
+
+/** A missing namespace was deleted since planning, unless the batch is about to create it. */
+function makesNamespaces({ spec }: Batch, header: PlanHeader): boolean {
+  return createsObjects(spec) && reachOfPlan(spec, header).written.some((type) => isType(type, NAMESPACES))
 }
 
 async function grant(kube: Kube, batch: Batch, header: PlanHeader, mayWiden: MayWiden): Promise<void> {
@@ -62,6 +64,7 @@ async function grant(kube: Kube, batch: Batch, header: PlanHeader, mayWiden: May
   const rights = workerRights(spec, metadata.name, reachOfPlan(spec, header))
   await addIfHeld(kube, rights, { namespaced: optionalRights(spec), cluster: [] })
   if (header.listed) await addIfHeld(kube, rights, listingRights(reachOfPlan(spec, header)))
+  await addGateWatchIfHeld(kube, rights, gateWatchRights(header.gates))
   if (!hasOwnAccount(batch)) {
     // An account that the user named gets access to the batch's records, if the user may grant that.
     return grantInBatchNamespace(kube, batch, rights.inBatchNamespace).catch(ignoring(isForbidden))
@@ -96,6 +99,11 @@ async function grant(kube: Kube, batch: Batch, header: PlanHeader, mayWiden: May
   ])
 }
 
+async function addGateWatchIfHeld(kube: Kube, rights: Rights, gates: GateRights[]): Promise<void> {
+  const needs = toNeeds({ gates, namespaced: [], namespaces: [], cluster: [], inBatchNamespace: [] }, '')
+  if (needs.length && !(await missingRights(kube, needs)).length) addGateRights(rights.gates, gates)
+}
+
 /** A worker can do without these rights, so it gets them only if the user holds them all, in every namespace. */
 async function addIfHeld(kube: Kube, rights: Rights, optional: Pick<Rights, 'namespaced' | 'cluster'>): Promise<void> {
   const needs = toNeeds({ ...optional, namespaces: rights.namespaces, inBatchNamespace: [] }, '')
@@ -128,7 +136,8 @@ export async function grantAgain(kube: Kube, batch: Batch, header: PlanHeader): 
       `Ask ${submitter ? `"${submitter}"` : 'that user'} to do this, or make a new batch of your own.`,
     )
   }
-  await grant(kube, batch, header, { forMany: false, forTerminating: false, forMissing: false })
+  const forMissing = makesNamespaces(batch, header)
+  await grant(kube, batch, header, { forMany: false, forTerminating: false, forMissing })
 }
 
 /** Whether the caller's rights may be used for this batch outside its own namespace. */

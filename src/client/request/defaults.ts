@@ -5,8 +5,9 @@ import { findAction } from '../../actions/registry.ts'
 import { firstIssue } from '../../api/fields.ts'
 import { stem } from '../../api/names.ts'
 import type { BatchSpec, SpecInput } from '../../api/spec.ts'
-import { filtersNamespaces, selectsObjects, type Targets } from '../../api/spec.ts'
-import { withGateNamespace } from '../../gates/resolve.ts'
+import { filtersNamespaces, namesObjects, selectsObjects, type Targets } from '../../api/spec.ts'
+import { withGateNamespace } from '../../gates/namespace.ts'
+import { SYSTEM_NAMESPACES } from '../../plan/left-out.ts'
 import { checkRequest } from '../../plan/request.ts'
 import type { BoundList } from '../../records/bound-list.ts'
 import { encodeInput } from '../../records/input.ts'
@@ -24,6 +25,8 @@ export interface BatchRequest {
   list?: BoundList
   name?: string
   batchNamespace?: string
+  /** The names of the flags that were typed. The spec may hold defaults too. */
+  typedFlags?: string[]
 }
 
 /** A request with its defaults filled in. */
@@ -70,6 +73,13 @@ function withDefaultNamespace(spec: BatchSpec, namespace: string): Targets {
   return policy.defaultNamespaces === 'all' && !targets.names ? targets : { ...targets, namespaces: [namespace] }
 }
 
+/** A wide deletion must not take what Kubernetes itself needs. Whoever names the namespaces or the objects means them. */
+function sparingSystemNamespaces(spec: BatchSpec, targets: Targets): Targets {
+  const isContextInSystem = targets.namespaces?.some((name) => SYSTEM_NAMESPACES.includes(name))
+  const isNamed = namesObjects(targets) || spec.targets.namespaces || isContextInSystem
+  return findAction(spec).deletesSelection && !isNamed ? { ...targets, excludeSystemNamespaces: true } : targets
+}
+
 export async function applyDefaults(
   { kube, defaultBatchNamespace }: Session,
   original: BatchRequest,
@@ -77,7 +87,9 @@ export async function applyDefaults(
 ): Promise<DefaultedRequest> {
   const action = findAction(checked)
   const isSingleRun = action.executor.kind === 'container' && !selectsObjects(checked)
-  const targets = isSingleRun ? checked.targets : withDefaultNamespace(checked, kube.namespace)
+  const targets = isSingleRun
+    ? checked.targets
+    : sparingSystemNamespaces(checked, withDefaultNamespace(checked, kube.namespace))
   const fallback =
     targets.namespaces?.length === 1
       ? targets.namespaces[0]
@@ -95,8 +107,12 @@ export async function applyDefaults(
   return {
     spec: {
       ...checked,
+      maxParallel: original.spec.maxParallel ?? action.defaultMaxParallel ?? checked.maxParallel,
       targets,
-      gates: withGateNamespace(checked.gates, kube.namespace),
+      gates: await withGateNamespace(kube, checked.gates, {
+        namespaces: checked.targets.namespaces,
+        isWide: !isSingleRun && !targets.namespaces,
+      }),
       serviceAccountName: original.spec.serviceAccountName ?? unique,
       inputSecret: Object.keys(input).length ? `${unique}-input` : undefined,
     },

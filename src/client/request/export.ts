@@ -1,10 +1,12 @@
 import { userContainer } from '../../actions/policy.ts'
+import { findAction } from '../../actions/registry.ts'
 import { BATCH_TYPE } from '../../api/batch.ts'
 import { MANAGED } from '../../api/names.ts'
 import { binding, type OwnObject, type Rule, role, rule, serviceAccountSubject } from '../../api/rbac.ts'
 import type { ResolvedRequest } from '../../plan/request.ts'
 import { withList } from '../../records/bound-list.ts'
 import { encodeInput } from '../../records/input.ts'
+import { addGateRights, gateWatchRights } from '../rbac/gate-rights.ts'
 import {
   optionalRights,
   type PlanningScope,
@@ -33,6 +35,7 @@ export function exportBatch(
     scope,
   )
   rights.namespaced.push(...optionalRights(spec))
+  addGateRights(rights.gates, gateWatchRights(reach.gates))
   for (const { type, name: read } of scope.planner.reads ?? []) {
     rights[type.namespaced ? 'namespaced' : 'cluster'].push(rule(type, ['get', 'list'], { names: [read] }))
   }
@@ -58,6 +61,8 @@ export function exportBatch(
       metadata: { name, namespace },
       spec: {
         ...requested,
+        waiting: spec.waiting,
+        maxParallel: requested.maxParallel ?? findAction(spec).defaultMaxParallel,
         targets: spec.targets,
         gates: spec.gates,
         serviceAccountName,

@@ -51,7 +51,8 @@ export async function readGateFlags(given: GivenFlags): Promise<{ windows?: stri
     throw new InputError('--prometheus-ca-file has no meaning without an https URL in --prometheus')
   return {
     windows: flags.window?.length ? flags.window : undefined,
-    gates: wait || promql || prometheus ? { wait, promql, prometheus } : undefined,
+    gates:
+      wait || promql || prometheus ? { wait, promql, prometheus, ...(promql && { requireMetrics: true }) } : undefined,
     input: {
       ...(basicAuth && { [PROMETHEUS_KEYS.basicAuth]: basicAuth }),
       ...(tokenFile && { [PROMETHEUS_KEYS.token]: await readToken(tokenFile) }),

@@ -48,6 +48,7 @@ test('any other answer closes it, with a cause that is short, harmless and shows
     [answering(200, success(firing)), /returns 1 sample, the first ALERTS\{alertname="Down/],
     [answering(200, success({ resultType: 'scalar', result: [1, '0'] })), /returns a scalar/],
     [answering(200, success(EMPTY, { warnings: ['store eu is down'] })), /may be incomplete: store eu is down/],
+    [answering(200, success(EMPTY, { isPartial: true })), /may be incomplete: isPartial/],
     [answering(200, success({ resultType: 'vector' })), /not the result of a query/],
     [answering(200, success(EMPTY).slice(0, -1)), /not the result of a query/],
     [answering(200, '<html>Log in</html>'), /not the result of a query/],
@@ -81,6 +82,21 @@ test('planning refuses a query that could never open its gate, and sends no toke
   for (const handle of [failing(503, 'timeout'), answering(400, 'no'), answering(200, success(EMPTY)), hangUp])
     await check(handle)
   assert.deepEqual(tokens, [undefined])
+})
+
+test('a missing metric closes it, unless the batch was approved without that check', async () => {
+  const lacksAll = (more?) => (request, response) => {
+    const result = request.url.includes('absent') ? [{ metric: {} }] : []
+    response.end(success({ resultType: 'vector', result }, result.length ? more : {}))
+  }
+  const requiring = (handle, use) => withServer(handle, (gates) => use({ ...gates, requireMetrics: true }))
+  const readOnce = (gates) => readGates(undefined, gates, {}, { timeoutMs: 60_000 })
+  assert.match(await requiring(lacksAll(), readOnce), /has no metric up, which the query/)
+  assert.equal(await read(lacksAll()), undefined)
+
+  // A partial answer does not show that the metric is misspelt.
+  assert.match(await requiring(lacksAll({ isPartial: true }), readOnce), /may be incomplete/)
+  await requiring(lacksAll({ isPartial: true }), (gates) => checkQueries(gates, {}))
 })
 
 test('an answer that never starts, or never ends, closes it', async () => {

@@ -171,6 +171,16 @@ test('a server that cannot keep up with the rate gets no longer a queue as time 
   assert.ok(between(110_000, 120_000).length >= 380)
 })
 
+test('after any rise in latency, the rate is reached or the pacer says that it is not', async () => {
+  for (const slowMs of [10, 30, 45, 60, 79, 120]) {
+    const { clock, pacer, between } = load({ qps: 50 }, ({ at }) => ({ ms: at < 3000 || at > 30_000 ? 5 : slowMs }))
+    await clock.runUntil(30_000)
+    assert.is(pacer.throttled, between(20_000, 30_000).length < 495, `at ${slowMs} ms`)
+    await clock.runUntil(35_000)
+    assert.not(pacer.throttled)
+  }
+})
+
 test('quick reads do not narrow the room for slower writes', async () => {
   const kindAt = (at) => (at < 3000 ? 'GET' : 'PATCH')
   const { clock, between } = load({ qps: 100, kindAt }, ({ at }) => ({ ms: at < 3000 ? 2 : 70 }))

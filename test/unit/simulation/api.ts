@@ -96,7 +96,7 @@ export function createApi(world) {
   }
 
   async function send(request) {
-    if (request.path.includes('/switches/')) return world.openings.send(request)
+    if (request.path.includes('/switches')) return world.openings.send(request)
     const name = request.path.split('/widgets/')[1]
     const sending = witness.sending(clock.running)
     const carry = request.method && !request.query?.dryRun ? network.write : network.read

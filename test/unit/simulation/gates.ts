@@ -48,7 +48,9 @@ export function createOpenings(world, dice) {
     return present() === 'open'
   }
 
-  async function send({ signal }) {
+  async function send({ path, signal }) {
+    // The workers may read the switch, and not watch it.
+    if (path.endsWith('/switches')) throw refusal(403, 'Forbidden')
     const text = await network.read('GET switch', (reader) => {
       if (!isOpen(reader) && present() === 'forbidden') throw refusal(403, 'Forbidden')
       return JSON.stringify({ kind: 'Switch', metadata: { name: 'main' }, spec: { state: present() } })

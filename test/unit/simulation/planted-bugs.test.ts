@@ -93,7 +93,7 @@ const BUGS = {
   },
   'one reading of the gates serves several targets of a batch that waits': {
     file: 'src/worker/page.ts',
-    right: 'await starts.forgetReading()',
+    right: 'starts.forgetReading()',
     wrong: '{}',
     breaks: /nothing starts past a closed gate/,
   },

@@ -14,17 +14,22 @@ test.after(() => {
 })
 
 /** Each reading of the gates waits until the test answers it. */
-function setUp() {
+function setUp(kind = 'readQueries') {
   const readings = []
   const stop = new AbortController()
   const watcher = { batch: { spec: {} }, stopping: stop.signal }
-  const guard = new StartGuard(watcher, () => new Promise((resolve) => readings.push(resolve)))
+  const watch = {}
+  const guard = new StartGuard(watcher, {
+    [kind]: () => new Promise((resolve) => readings.push(resolve)),
+    watchObjects: async (listener) => void Object.assign(watch, listener),
+  })
+  guard.watch()
   const answered = (cause?) => {
     const allowed = guard.allows()
     readings.at(-1)(cause)
     return allowed
   }
-  return { guard, readings, watcher, stop, answered }
+  return { guard, readings, watcher, stop, answered, watch }
 }
 
 test('it reads ahead without delaying work, and never trusts a reading for over 10 s', async () => {
@@ -40,10 +45,40 @@ test('it reads ahead without delaying work, and never trusts a reading for over 
   assert.deepEqual([await guard.allows(), readings.length], [false, 2])
 })
 
+test('a reading of objects counts for under a second, unless they are watched', async () => {
+  const { guard, answered, watch } = setUp('readObjects')
+  await answered()
+  watch.onConnected(true)
+  now += 1000
+  assert.equal(await guard.allows(), true)
+  watch.onConnected(false)
+  assert.equal(await answered('a freeze'), false)
+})
+
+test('a slow reading does not serve a target that asks long after it was begun', async () => {
+  const { guard, readings } = setUp('readObjects')
+  const early = guard.allows()
+  now += 2000
+  const late = guard.allows()
+  readings[0]()
+  assert.equal(await early, true)
+  readings[1]('a freeze')
+  assert.equal(await late, false)
+})
+
+test('what the watch sees overrules a fresh reading', async () => {
+  const [closed, emptied] = [setUp('readObjects'), setUp('readObjects')]
+  for (const { answered } of [closed, emptied]) await answered()
+  closed.watch.onClosed('a freeze')
+  emptied.watch.onEmptied()
+  assert.deepEqual([await closed.guard.allows(), closed.guard.closedGate], [false, 'a freeze'])
+  assert.equal(await emptied.answered('none match'), false)
+})
+
 test('a forgotten reading is made again at once', async () => {
   const { guard, answered } = setUp()
   await answered()
-  await guard.forgetReading()
+  guard.forgetReading()
   assert.equal(await answered('it fires'), false)
 })
 

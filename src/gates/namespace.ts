@@ -1,0 +1,51 @@
+// Decides where a gate that has no -n of its own looks. The Batch must say which namespace that was.
+import type { Gates } from '../api/gates.ts'
+import type { Kube } from '../kube/client.ts'
+import { type Discovery, discover } from '../kube/discovery.ts'
+import { resolveResources } from '../kube/resource-names.ts'
+import { parseCondition } from '../match/condition.ts'
+import { InputError, withPlace } from '../text/input-error.ts'
+import { quoted } from '../text/safe.ts'
+import { parseWaitArguments, type WaitArguments } from './arguments.ts'
+
+/** Where the command's targets are. */
+export interface CommandScope {
+  /** Those that were given with -n. */
+  namespaces?: string[]
+  /** The targets may be in any namespace, as with -A or a list. */
+  isWide: boolean
+}
+
+/** A gate takes the command's one -n and, with none, the context's namespace. Refuses a gate for which that is a guess. */
+export async function withGateNamespace(
+  kube: Kube,
+  gates: Gates | undefined,
+  { namespaces = [], isWide }: CommandScope,
+): Promise<Gates | undefined> {
+  const unplaced = (gates?.wait ?? [])
+    .map((text) => ({ text, ...parseWaitArguments(text) }))
+    .filter(({ namespace, allNamespaces }) => !namespace && !allNamespaces)
+  if (!unplaced.length || gates?.defaultNamespace) return gates
+  const [first, second] = new Set(namespaces)
+  if (first && !second) return { ...gates, defaultNamespace: first }
+
+  // In the wrong namespace a gate finds no object. That closes any other gate, but opens one with --for delete.
+  const inDoubt = unplaced.filter(
+    ({ conditions }) => second || (isWide && conditions.some((text) => parseCondition(text).kind === 'delete')),
+  )
+  if (inDoubt.length) refuseNamespaced(await discover(kube), inDoubt, first ?? kube.namespace)
+  return { ...gates, defaultNamespace: kube.namespace }
+}
+
+function refuseNamespaced(discovery: Discovery, gates: (WaitArguments & { text: string })[], example: string): void {
+  for (const { text, objects } of gates) {
+    withPlace(`the gate ${quoted(text)}`, () => {
+      const types = objects.flatMap(({ type }) => resolveResources(discovery, type))
+      if (!types.some(({ namespaced }) => namespaced)) return
+      throw new InputError(
+        'it names no namespace, and the command is not limited to one',
+        `Give the gate its own, as in --gate ${quoted(`${text} -n ${example}`)}.`,
+      )
+    })
+  }
+}

@@ -1,0 +1,26 @@
+import type { Kube } from './client.ts'
+import { isForbidden, isNotFound } from './errors.ts'
+import { findTypeSchema, type OpenApiDocument, openApiPath, type TypeSchema } from './openapi.ts'
+import type { Resource } from './paths.ts'
+
+/**
+ * Reads each OpenAPI document once. Like discovery, they are open to every account. A document that the server withholds
+ * gives no schema, unless `mayPass` says that the refusal may not last.
+ */
+export function schemaFinder(
+  kube: Kube,
+  { retries, mayPass }: { retries?: number; mayPass?(): boolean } = {},
+): (resource: Resource) => Promise<TypeSchema | undefined> {
+  const documents = new Map<string, Promise<OpenApiDocument | undefined>>()
+  function unlessWithheld(error: unknown): undefined {
+    if (!(isNotFound(error) || isForbidden(error)) || mayPass?.()) throw error
+  }
+  return async (resource) => {
+    const path = openApiPath(resource)
+    const request = documents.get(path) ?? kube.request<OpenApiDocument>({ path, retries }).catch(unlessWithheld)
+    documents.set(path, request)
+    request.catch(() => documents.delete(path))
+    const document = await request
+    return document && findTypeSchema(document, resource)
+  }
+}
