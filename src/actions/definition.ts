@@ -17,6 +17,7 @@ import { restoreFields } from '../target/restore.ts'
 import type { FlagSet } from '../text/flags.ts'
 import type { Json } from '../text/json.ts'
 import type { Command } from './command.ts'
+import type { PossibleChanges } from './forecast.ts'
 import type { Planner, Scope } from './planner.ts'
 
 export interface ActionDefinition<Options = unknown, Written = Options, Flags extends FlagSet = FlagSet> {
@@ -73,6 +74,14 @@ export interface Behaviour {
   waiting?: Waiting
   /** The action carries out `spec.waiting` between its own steps, so no wait follows `apply`. */
   waitsItself?: boolean
+  /** Each Job awaits several targets at once, unless the user gives a cap, which then counts objects. */
+  waitsInJobs?: boolean
+  /** For the plan: what ends the action's own wait for a target, such as "it is gone". */
+  doneWhen?: string
+  /** The cap that the plugin writes into the spec if the user gives none. */
+  defaultMaxParallel?: number
+  /** An action that has this waits by default, if planning finds a target that gets such a change. */
+  mayChange?(input: Input): PossibleChanges | Promise<PossibleChanges>
   /** Its handler starts from `takeListed`, so planning notes where each target was listed. */
   takesListed?: boolean
   /** What a worker needs on each type that it writes. */

@@ -4,10 +4,12 @@ import type { Rule } from '../api/rbac.ts'
 import { isType, NAMESPACES, SECRETS } from '../api/resources.ts'
 import type { BatchSpec } from '../api/spec.ts'
 import type { UndoSource } from '../api/undo.ts'
+import type { OnlyAfter } from '../api/waiting.ts'
 import type { Kube } from '../kube/client.ts'
 import type { ApiResource, Discovery } from '../kube/discovery.ts'
 import type { ObjectMeta } from '../kube/objects.ts'
 import type { Resource } from '../kube/paths.ts'
+import type { ObjectChange } from '../match/workload-change.ts'
 import type { BoundList } from '../records/bound-list.ts'
 import type { Created, Identity, ObjectGate, StoragePlan, TakenReads, Target } from '../records/plan.ts'
 import type { Input, Store } from '../records/store.ts'
@@ -20,7 +22,12 @@ import type { ActionStatus } from './definition.ts'
 /** The request is sound, but no plan can be made for it here and now. */
 export class PlanError extends HintedError {}
 
+/** What a target's write would do. */
+export type Foreseen = Omit<ObjectChange, 'type'>
+
 export interface PlanRequest {
+  /** Planning ends with `NeedsWait` at the first target that gets such a change. */
+  unlessAwaited?: OnlyAfter
   spec: BatchSpec
   input: Input
   /** The namespace that is meant where none is named. */
@@ -81,6 +88,8 @@ export interface Planner {
   wholeObjects?: boolean
   /** By default, the object itself. `values` has an entry for each of `keys`. */
   targetsFor?(identity: Identity, metadata: ObjectMeta, values: KeyValues, object: LiveObject): Target[]
+  /** By default, what the handler's edit proposes for the selected object. Undefined if it cannot be told. */
+  foresee?(target: Target, selected: LiveObject | undefined): Promise<Foreseen | undefined>
   /** For stages that depend on other targets. It may read all selected targets several times, and returns each once. */
   assignStages?(targets: Iterable<Target>, progress: PlanProgress): Iterable<Target> | AsyncIterable<Target>
   /** For an export, which lists nothing: what the batch's Jobs may have to read for a backup. */

@@ -23,6 +23,7 @@ import { cancelBatch, resumeBatch } from './batches/steer.ts'
 import { isAllowed, requireRights, toNeeds } from './rbac/access-review.ts'
 import { createsObjects, planningRights, reachOfPlan } from './rbac/rights.ts'
 import { refuseLostChange } from './request/check-ended.ts'
+import { planWithDefaultWait, specToExport } from './request/default-wait.ts'
 import { applyDefaults, type BatchRequest, checkBatchRequest, type DefaultedRequest } from './request/defaults.ts'
 import { type Effect, groupEffects, hidingSecrets } from './request/dry-run.ts'
 import { type Existing, findExisting } from './request/existing.ts'
@@ -123,15 +124,20 @@ export async function exportRequest({ kube, store }: Session, { request }: Admit
     )
   const scope = await resolveRequest(kube, store, request)
   const takenReads = await scope.planner.foreseeTakenReads?.((rule, namespace) => isAllowed(kube, rule, namespace))
-  return exportBatch(request, { ...scope, reach: { ...scope.reach, takenReads } })
+  const spec = await specToExport(request, scope.reach.written)
+  return exportBatch({ ...request, spec }, { ...scope, spec, reach: { ...scope.reach, takenReads } })
 }
 
 /** Checks the user's permissions and lists the targets. Changes nothing. */
-export async function planBatch(
+export function planBatch(
   session: Session,
   admitted: AdmittedRequest,
   progress: PlanProgress = {},
 ): Promise<PlannedBatch> {
+  return planWithDefaultWait(admitted.request, (request) => planAsGiven(session, { ...admitted, request }, progress))
+}
+
+async function planAsGiven(session: Session, admitted: AdmittedRequest, progress: PlanProgress): Promise<PlannedBatch> {
   keepHeapSmall()
   session.requireRunnable(admitted.request)
   const { kube, store } = session

@@ -1,5 +1,5 @@
 import { TakenReadsBuilder } from '../actions/backup/rights.ts'
-import { holdsSlot } from '../actions/policy.ts'
+import { takesPagePerWrite } from '../actions/policy.ts'
 import { qualifiedName } from '../api/causes.ts'
 import { MAX_TARGETS } from '../api/limits.ts'
 import type { BatchSpec } from '../api/spec.ts'
@@ -9,6 +9,7 @@ import type { Created, Identity, PlanHeader, Row, Target } from '../records/plan
 import { Spool } from '../records/spool.ts'
 import { formatCount, plural } from '../text/count.ts'
 import { InputError } from '../text/input-error.ts'
+import { CanaryCounter } from './trial.ts'
 
 const PART_TARGETS = 2000
 /** A part's size is limited before compression, so that it fits in a record whatever it holds. */
@@ -34,11 +35,11 @@ export class PlanBuilder {
   /** The targets in pages. */
   total = 0
   missing = 0
-  upToDate = 0
+  /** The targets that are not expected to start anything that must be awaited. */
+  quick = 0
   /** The targets that a worker can take from a list. */
   listed = 0
-  /** The targets up to the canary's last write. Those that are up to date try nothing out. */
-  canaryTargets = 0
+  readonly canary: CanaryCounter
   readonly #spec: BatchSpec
   readonly #indexes = new Map<string, number>()
   #rows: Row[] = []
@@ -52,6 +53,7 @@ export class PlanBuilder {
   constructor(spec: BatchSpec, secretValues = false) {
     this.#holdsValues = secretValues
     this.#spec = spec
+    this.canary = new CanaryCounter(spec.canary)
   }
 
   indexOf(resource: Resource): number {
@@ -92,10 +94,12 @@ export class PlanBuilder {
       !beginsStage && !this.#pageIsFull && (this.#spec.split === 'page' || namespace === this.#namespace)
     this.stretches.push(continues ? (this.stretches.pop() ?? 0) + 1 : 1)
     this.#namespace = namespace
-    // Where each write takes a page, and so a Job, the targets that are up to date share that of the next write.
-    this.#pageIsFull = !target.upToDate && !this.#spec.pageSize && holdsSlot(this.#spec)
-    if (this.total - this.upToDate < (this.#spec.canary ?? 0)) this.canaryTargets++
-    if (target.upToDate) this.upToDate++
+    // Where each write takes a page, and so a Job, the quick targets share that of the next write.
+    const { upToDate, tests } = target
+    const isQuick = upToDate || (this.#spec.waiting?.onlyAfter && (tests === 'nothing' || tests === 'write'))
+    this.#pageIsFull = !isQuick && !this.#spec.pageSize && takesPagePerWrite(this.#spec)
+    this.canary.add(target)
+    if (isQuick) this.quick++
     if (target.listedAt) this.listed++
     this.total++
     countIn(this.byResource, resourceName(resource))

@@ -23,6 +23,7 @@ import type { LiveObject } from '../target/context.ts'
 import { plural } from '../text/count.ts'
 import { InputError } from '../text/input-error.ts'
 import { type Arranged, Arranger, type Layout } from './arrange.ts'
+import { Forecast } from './forecast.ts'
 import { type Cell, keyReader, needsWholeObject, referToCells } from './keys.ts'
 import { LeftOut } from './left-out.ts'
 import { listSelected } from './listing.ts'
@@ -61,6 +62,7 @@ export async function makePlan(request: ResolvedRequest, progress: PlanProgress 
   const toTargets = await targetMaker(request, place)
   const named = request.named && new NamedObjects(request.named)
   const unstaged = planner.assignStages && new TargetSpool()
+  const forecast = await Forecast.start(request, progress.signal)
   const leftOut = new LeftOut()
   const used = new UsedObjects(spec.targets.uses)
   const report = (): void => {
@@ -78,7 +80,8 @@ export async function makePlan(request: ResolvedRequest, progress: PlanProgress 
     const { write = selected.version, list = [] } = (await planner.chooseVersions?.(selected, progress)) ?? {}
     const type = { ...selected, version: write }
     const versions = servedVersions(request.discovery, selected, list)
-    const wholeObjects = planner.wholeObjects || needsWholeObject([...request.keys, ...order.keys], type)
+    const wholeObjects =
+      planner.wholeObjects || forecast.needsObjects(type) || needsWholeObject([...request.keys, ...order.keys], type)
     let chunk: ListedAt | undefined
     const onChunk = (latest: ListedAt): void => {
       if (readsAhead(spec)) chunk = latest
@@ -86,11 +89,17 @@ export async function makePlan(request: ResolvedRequest, progress: PlanProgress 
     const listing = { ...progress, kube, spec, type, versions, namespaces, wholeObjects, onChunk, leftOut, used }
     for await (const objects of named?.find(listing, selected) ?? listSelected(listing)) {
       const listedAt = chunk && objects.length >= fewestWorthListing(chunk) ? chunk : undefined
-      for (const object of objects) {
-        const make = (cell?: Cell): Target[] =>
-          toTargets(type, object, cell).map((target) => (listedAt ? { ...target, listedAt } : target))
-        if (named) named.keep(selected, object.metadata, make)
-        else add(make())
+      const make = (object: LiveObject, cell?: Cell): Target[] =>
+        toTargets(type, object, cell).map((target) => (listedAt ? { ...target, listedAt } : target))
+      if (!named) add(await forecast.markAll(objects, (object) => make(object)))
+      else {
+        for (const object of objects)
+          await named.keep(
+            selected,
+            object.metadata,
+            (cell) => make(object, cell),
+            (targets) => forecast.mark(targets, object),
+          )
       }
       report()
     }
@@ -98,7 +107,8 @@ export async function makePlan(request: ResolvedRequest, progress: PlanProgress 
   const missing = named?.missing(spec.targets) ?? []
   for (const targets of named?.inOrder() ?? []) add(targets)
   for await (const target of planner.assignStages?.(unstaged ?? [], progress) ?? []) arranger.add(target)
-  for await (const target of (!selectsObjects(spec) && planner.unselectedTargets?.()) || []) {
+  const unselected = (!selectsObjects(spec) && planner.unselectedTargets?.()) || []
+  for await (const target of await forecast.markUnselected(unselected)) {
     arranger.add(place(target))
     report()
   }
@@ -111,7 +121,7 @@ export async function makePlan(request: ResolvedRequest, progress: PlanProgress 
   const details = { ...named?.describe(), ...summary.details }
   const allLeftOut = [...leftOut.describe(), ...(details['Left out'] ?? [])]
   if (allLeftOut.length) details['Left out'] = allLeftOut
-  const warnings = [...(await used.check(request)), ...(summary.warnings ?? [])]
+  const warnings = [...forecast.check(sorted.total), ...(await used.check(request)), ...(summary.warnings ?? [])]
   return sealPlan(request, arranged, { ...summary, details, warnings })
 }
 
@@ -157,7 +167,7 @@ export function sealPlan(
     throw new InputError(`the selection has ${plural(total, 'target')}, fewer than --min-targets ${spec.minTargets}`)
   }
   builder.closePart()
-  const sharesPages = builder.upToDate > 0 && !spec.pageSize && holdsSlot(spec)
+  const sharesPages = builder.quick > 0 && !spec.pageSize && holdsSlot(spec)
   const pageSize = sharesPages
     ? Math.min(
         MAX_SHARED_PAGE_SIZE,
@@ -167,7 +177,7 @@ export function sealPlan(
   const { runs, pages, canaryPages, barrierPages } = cutPages(
     builder.stretches,
     pageSize,
-    layout && spec.canary ? layout.waveSizes[0] : builder.canaryTargets,
+    builder.canary.countTargets(layout?.waveSizes),
     builder.barriers,
   )
   const barriers = toPageSet(barrierPages) || undefined

@@ -8,6 +8,7 @@ import { InputError } from '../text/input-error.ts'
 import { quoted } from '../text/safe.ts'
 import { type Placements, shorten, tooManyWaves } from './placements.ts'
 import { sortByRank } from './reorder.ts'
+import { cutSteps, highestLevel, type Step } from './trial.ts'
 
 /** No label, namespace or name can be this. */
 const NO_VALUE = '(none)'
@@ -36,13 +37,15 @@ export function assignWaves(
   const leaders = stages.length > 1 ? findLeaders(placements, findMainStage(stages), rankOf) : new Map<number, Leader>()
 
   const main = leaders.size ? all.filter((index) => !leaders.has(index)) : all
-  const [first, ...later] = sortByRank(main, values.length, rankOf)
+  const byValue = sortByRank(main, values.length, rankOf)
     .map((members, rank) => ({ name: values[rank]?.name ?? '', members }))
     .filter(({ members }) => members.length)
-  const waves = [
-    ...(first ? splitFirstWave(first, order, placements.upToDate) : []),
-    ...later.map(({ name, members }) => ({ name, size: members.length })),
-  ]
+  // A wave that is up to date, or has no pods, cannot try the change out.
+  const best = highestLevel(main, placements.testLevels)
+  const trial = byValue.find(({ members }) => highestLevel(members, placements.testLevels) === best)
+  const waves = byValue.flatMap((wave) =>
+    wave === trial ? splitTrialWave(wave, order, placements) : [{ name: wave.name, size: wave.members.length }],
+  )
   if (waves.length > MAX_WAVES) throw tooManyWaves()
   if (stages.length === 1) return { sorted: main, waves }
 
@@ -133,27 +136,15 @@ function orderValues(found: string[], waves: Order['waves'], total: number): Inh
   return [...named, ...others, ''].map((value) => ({ value, name: value || NO_VALUE }))
 }
 
-/** Cuts off the canary, and then each step of the ramp. Targets that are up to date try nothing out, and do not count. */
-function splitFirstWave(
+/** Cuts off the canary, and then each step of the ramp. */
+function splitTrialWave(
   { name: value, members }: { name: string; members: Uint32Array },
   { ramp = [], canary }: Order,
-  upToDate: Uint8Array,
+  placements: Placements,
 ): WaveSize[] {
-  const writes = members.reduce((sum, index) => sum + (upToDate[index] ? 0 : 1), 0)
-  const steps = ramp.map((step, index) => ({ name: `ramp ${index + 1}`, size: stepSize(step, writes) }))
-  if (canary) steps.unshift({ name: 'canary', size: canary })
-
-  const parts: WaveSize[] = []
-  let end = 0
-  for (const { name, size } of [...steps, { name: 'rest', size: writes }]) {
-    const start = end
-    for (let left = size; end < members.length; end++) if (!upToDate[members[end] ?? 0] && --left < 0) break
-    if (end > start) parts.push({ name: value ? `${value} (${name})` : name, size: end - start })
-  }
-  return parts.length > 1 ? parts : [{ name: value || 'all', size: members.length }]
-}
-
-/** A share is rounded down, to at least 1. */
-function stepSize(step: string, total: number): number {
-  return step.endsWith('%') ? Math.max(1, Math.floor((total * Number.parseFloat(step)) / 100 + 1e-9)) : Number(step)
+  const steps: Step[] = ramp.map((size, index) => ({ name: `ramp ${index + 1}`, size, isTrial: index === 0 }))
+  if (canary) steps.unshift({ name: 'canary', size: String(canary), isTrial: true })
+  const parts = cutSteps(members, steps, placements)
+  if (parts.length < 2) return [{ name: value || 'all', size: members.length }]
+  return parts.map(({ name, size }) => ({ name: value ? `${value} (${name})` : name, size }))
 }

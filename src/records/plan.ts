@@ -11,8 +11,8 @@ import { listedAtSchema } from './listed-at.ts'
 import { appliedSchema, changesSchema } from './segments.ts'
 import type { Store } from './store.ts'
 
-/** The format of the header of a plan with an order, windows, gates or a backup. A release that would ignore them refuses it. */
-export const ORDERED_VERSION = 2
+/** The format of a plan's header. Each version only adds fields, which a release from before it must not ignore. */
+export const HEADER_VERSION = 3
 
 /** An index into the header's resources, then namespace, name, UID and resourceVersion. */
 const identity = [count(), z.string(), z.string(), z.string(), z.string()] as const
@@ -28,7 +28,33 @@ export const resourceSchema = z.object({
 /** The type, and the namespace, of an object that is made for each target. */
 const createdSchema = z.object({ resource: resourceSchema, namespace: z.string() })
 
+/** Objects of one type that Kubernetes deletes along with a target. */
+const takenGroupSchema = z.object({
+  resource: resourceSchema,
+  /** Empty for all. */
+  namespace: z.string(),
+  /** For dependents: their owners, each as a UID or as GROUP/KIND. The content of a Namespace or a CRD has none. */
+  owners: z.array(z.string()).optional(),
+  /** Absent if there are so many that a list is cheaper. */
+  names: z.array(z.string()).optional(),
+})
+
+const takenReadsSchema = z.object({
+  /** The types that planning found. */
+  types: z.array(resourceSchema),
+  /** What workers read in the plan's namespaces, and across the cluster. */
+  namespaced: z.array(resourceSchema),
+  cluster: z.array(resourceSchema),
+  /** They read the volumes of claims. */
+  volumes: z.boolean(),
+})
+
+/** What a write puts to the test, from least to most: it is not needed; it is only stored; a status will show its effect; pods will. */
+export const TESTS = ['nothing', 'write', 'health', 'pods'] as const
+
 export const detailSchema = z.object({
+  /** What planning foresaw, where it decides the canary or the pages. */
+  tests: z.enum(TESTS).optional(),
   /** migrate: the managedFields entries to relabel, by index and present apiVersion. */
   stale: z.array(z.tuple([count(), z.string()])).optional(),
   /** migrate: relabelling would give one manager two entries, so they must be read and merged. */
@@ -50,6 +76,8 @@ export const detailSchema = z.object({
   applied: appliedSchema.optional(),
   /** It held what the batch asks for when it was planned. The worker still checks. */
   upToDate: z.literal(true).optional(),
+  /** delete with a backup: what to store beside the target. */
+  takes: z.array(takenGroupSchema).optional(),
   /** undo of delete: the object to make again. */
   restore: z
     .object({
@@ -58,11 +86,15 @@ export const detailSchema = z.object({
       owners: z.record(z.string(), z.union([z.string(), resourceSchema])).optional(),
       /** The volume that a claim is to be bound to again. */
       volume: z.string().optional(),
+      /** A claim's data source no longer exists. */
+      sourceIsGone: z.literal(true).optional(),
       /** By kind, the names of its Namespace, CRD and ServiceAccount, if the undo makes them. */
       after: z.record(z.string(), z.string()).optional(),
     })
     .optional(),
   listedAt: listedAtSchema.optional(),
+  /** undo: the batch may never have seen the reply to its write. `coupled` is from its intent. */
+  unconfirmed: z.object({ coupled: changesSchema.optional() }).optional(),
   /** undo: what to put back. */
   changes: changesSchema.optional(),
 })
@@ -101,6 +133,8 @@ const headerSchema = z.object({
   secretIntents: z.boolean(),
   /** A backup was approved. An older CRD may since have pruned that from the spec. */
   backup: z.boolean().optional(),
+  /** What the targets' `takes` add up to. */
+  takenReads: takenReadsSchema.optional(),
   /** `digestInput` of the batch's input, and whether a salt keys it. */
   input: z.object({ digest: z.string().regex(/^[0-9a-f]+$/), salted: z.boolean() }).optional(),
   /** migrate: each CRD as it was when planned. */
@@ -114,10 +148,14 @@ const headerSchema = z.object({
   created: createdSchema.optional(),
   /** How many targets have a `listedAt`. */
   listed: count().optional(),
+  /** Workers judge `namespaceSelector` again before each target, and have the permission to. */
+  rechecksNamespaces: z.boolean().optional(),
 })
 
 export type TargetDetail = z.output<typeof detailSchema>
 export type Created = z.output<typeof createdSchema>
+export type TakenGroup = z.output<typeof takenGroupSchema>
+export type TakenReads = z.output<typeof takenReadsSchema>
 export type ObjectGate = z.output<typeof objectGateSchema>
 export type Row = z.output<typeof partSchema>[number]
 export type StoragePlan = z.output<typeof storageSchema>
@@ -138,6 +176,8 @@ export interface Target extends Identity, Omit<TargetDetail, 'source'> {
   source?: Identity
   /** What decides its wave and its groups. Only planning knows it: what is stored is the schedule. */
   placement?: { wave?: string; values: KeyValues }
+  /** Its own value decides its wave, though it is not of the main stage. This is not stored. */
+  keepsWave?: boolean
   /** What decides its stage, where that depends on other targets. It is not stored either. */
   needs?: { level: number; owners: string[] }
 }
@@ -159,7 +199,7 @@ export async function getPlanRecord(store: Store, batch: BatchRef, digest: strin
 }
 
 export async function readHeader(store: Store, batch: BatchRef, digest: string): Promise<PlanHeader> {
-  return unpack('plan', await getPlanRecord(store, batch, digest), headerSchema, undefined, ORDERED_VERSION)
+  return unpack('plan', await getPlanRecord(store, batch, digest), headerSchema, undefined, HEADER_VERSION)
 }
 
 export function unpackPart(header: Pick<PlanHeader, 'resources'>, data: Buffer, start = 0, end?: number): Target[] {

@@ -14,6 +14,7 @@ import { listPageSizes, type PlanHeader, readParts, type Target, unpackPart } fr
 import { openOutputs } from './read-outputs.ts'
 import { adoptLaterIntents, openSegments } from './segments.ts'
 import type { Store } from './store.ts'
+import { wasWritten } from './written.ts'
 
 /** Its `changes` hold the values as they are stored, secret ones too. */
 export type PlannedResult = TargetResult & { target: Target; page?: number }
@@ -38,6 +39,7 @@ interface PageResults {
 }
 
 const NOT_FOUND: Details = { outcome: 'gone', reason: 'NotFound', message: 'it did not exist when the plan was made' }
+const UNFINISHED = { reason: 'InProgress', message: 'it has been written, and its outcome is not known yet' }
 const UNDER_WAY = { reason: 'InProgress', message: 'its write may have been sent, and its outcome is not known yet' }
 
 /** In the plan's order. Memory holds one part of the plan and the records of a few pages. */
@@ -139,13 +141,23 @@ async function openPageResults(
     if (!isWanted(outcome, options)) return undefined
     if (outcome === 'unchanged' || outcome === 'skipped' || outcome === 'gone') return { outcome }
     const intent = await intents?.get(index)
-    const written: Details = { outcome, changes: intent?.changes, createdUid: intent?.applied?.uid }
-    if (outcome === 'pending') return { ...written, ...(intent && UNDER_WAY) }
+    const written: Details = {
+      outcome,
+      written: outcome === 'changed' || (checkpoint && wasWritten(checkpoint, index, intent)),
+      changes: intent?.changes,
+      createdUid: intent?.applied?.uid,
+    }
+    if (outcome === 'pending') return { ...written, ...(intent && (written.written ? UNFINISHED : UNDER_WAY)) }
     const failure = outcome === 'failed' ? await failures.get(index) : undefined
     if (outcome === 'failed' && !failure)
       throw new RecordError(`the records of ${task} lack a failure that its checkpoint lists`)
     const output = await outputAt?.(index)
-    return { ...written, reason: failure?.reason, message: failure?.message, output: output && outputText(output) }
+    return {
+      ...written,
+      reason: failure?.reason,
+      message: failure?.message ?? intent?.differences,
+      output: output && outputText(output),
+    }
   }
   return { number: page, size, at }
 }

@@ -29,6 +29,8 @@ export const appliedSchema = z.object({
   uid: z.string().optional(),
   /** If the apply made the object: the value of its annotation concur.dev/created-by. */
   createdBy: z.string().optional(),
+  /** If the apply made the object: digests of its content then, which show whether anyone has changed it since. */
+  digests: z.array(z.string()).optional(),
   /** If the object existed: who owned its fields before. */
   managedFields: z
     .array(
@@ -78,6 +80,8 @@ const intentSchema = z.object({
   round: count(),
   /** For an edit: each field's earlier and new value. This is also what undo reads. */
   changes: changesSchema.optional(),
+  /** For an edit, until its reply has been seen: the earlier values of the fields that the server may change with it. */
+  coupled: changesSchema.optional(),
   /** For an edit that the server stored only in part: what a retry still has to write. */
   unapplied: changesSchema.optional(),
   /** For an edit of a listed copy: a resourceVersion that its type had reached before the write was sent. */
@@ -87,6 +91,8 @@ const intentSchema = z.object({
   applied: appliedSchema.optional(),
   /** For a delete with a backup: the object. */
   backup: backupSchema.optional(),
+  /** For an object that is made again from a backup: how it differs from the one that was deleted. */
+  differences: z.string().optional(),
   /** In a batch that waits: how the object was before the write. */
   beforeWrite: beforeWriteSchema.optional(),
   /** For a command: it has exited 0, and only the wait is left. */

@@ -89,7 +89,7 @@ test('a batch whose spec has lost its backup deletes nothing more', async () => 
   const [local, name] = [inProcess(), batchName()]
   await local.act(['delete', 'roles', '-n', roles.namespace, '--all', '--backup', '--canary', '1'], name)
   const stored = JSON.parse(gunzipSync(readFileSync(join(local.stateDir, 'batches', name, 'batch'))).toString())
-  assert.is(stored.version, 2, 'a release that would drop the field cannot open the batch')
+  assert.is(stored.version, 3, 'a release that would drop the field cannot open the batch')
   const [batch] = await copyRecords(local, name, /^batch$/)
   await batch.restore(({ spec }) => delete spec.action.delete.backup)
 

@@ -45,7 +45,12 @@ test('objects of every sort come back as they were, with a worker killed each wa
   const living = await api.create(core('configmaps'), { metadata: { name: 'living' } })
   await createForTest('/api/v1/persistentvolumes', {
     metadata: { name: namespace },
-    spec: { ...storage, capacity: { storage: '1Mi' }, hostPath: { path: `/tmp/${namespace}` } },
+    spec: {
+      ...storage,
+      capacity: { storage: '1Mi' },
+      hostPath: { path: `/tmp/${namespace}` },
+      persistentVolumeReclaimPolicy: 'Retain',
+    },
   })
   await times(size(20, 2000), (index) => make(core('configmaps'), `map-${index}`, { data: { index: `${index}` } }))
   await make(core('configmaps'), 'owned', { metadata: { ownerReferences: refTo(living) } })
@@ -70,7 +75,7 @@ test('objects of every sort come back as they were, with a worker killed each wa
     kind: 'Widget',
     spec: { size: 3 },
   })
-  const settled = (): Promise<unknown> =>
+  const settled = (haveRun: boolean): Promise<unknown> =>
     eventually('the controllers to have done their work', async () => {
       const [claim, job, bare, deployment] = await Promise.all(
         [`${core('persistentvolumeclaims')}/data`, `${jobs}/once`, `${core('pods')}/bare`, `${deployments}/web`].map(
@@ -79,13 +84,12 @@ test('objects of every sort come back as they were, with a worker killed each wa
       )
       return (
         claim.status.phase === 'Bound' &&
-        job.status.completionTime &&
-        bare.status.phase === 'Succeeded' &&
+        (!haveRun || (job.status.completionTime && bare.status.phase === 'Succeeded')) &&
         deployment.status.conditions
       )
     })
   const readAll = (): Promise<Json[]> => times(paths.length, (index) => api.find(paths[index] as string))
-  await settled()
+  await settled(true)
   const before = await readAll()
 
   let trap: { name: string; writes: number; killed?: Promise<unknown> } | undefined
@@ -109,13 +113,7 @@ test('objects of every sort come back as they were, with a worker killed each wa
   const plan = await withKill(['delete', types, '-n', namespace, '-l', 'target', '--backup'], name)
 
   assert.equal((await readAll()).filter(Boolean), [])
-  for (const said of [
-    /about \d\.\d MiB/,
-    '1 Job would run again',
-    '1 claim would come back empty',
-    'not the dependents',
-  ])
-    assert.match(plan, said)
+  for (const said of [/about \d\.\d MiB/, '1 finished Job would come back suspended']) assert.match(plan, said)
 
   await withKill(['undo', name], undoName)
 
@@ -123,11 +121,16 @@ test('objects of every sort come back as they were, with a worker killed each wa
   await api.create(core('configmaps'), { metadata: { name: 'stray', ownerReferences: refTo(web) } })
   await eventually('the garbage collector to run', async () => !(await api.find(`${core('configmaps')}/stray`)))
   await sleep(size(0, 60_000))
-  await settled()
+  await settled(false)
   const after = await readAll()
   // The volume is now bound to the claim by name.
   const claim = before.find(({ kind }) => kind === 'PersistentVolumeClaim')
   delete claim.metadata.annotations['pv.kubernetes.io/bound-by-controller']
+  // What had finished is held back.
+  before.find(({ kind }) => kind === 'Job').spec.suspend = true
+  const { spec: bare } = before.find(({ kind }) => kind === 'Pod')
+  bare.schedulingGates = [{ name: 'concur.dev/had-finished' }]
+  delete bare.nodeName
   for (const [index, object] of after.entries()) {
     assert.ok(object, paths[index])
     assert.is.not(object.metadata.uid, before[index].metadata.uid)
@@ -142,7 +145,7 @@ test('objects of every sort come back as they were, with a worker killed each wa
   const texts = records.map(({ binaryData }) => gunzipSync(Buffer.from(binaryData.record, 'base64')).toString())
   // A release that would delete without a backup knows only version 1, and refuses the plan.
   const header = texts.find((text) => text.includes('"secretParts":false'))
-  assert.is(JSON.parse(header ?? '{}').version, 2)
+  assert.is(JSON.parse(header ?? '{}').version, 3)
   assert.not.ok(texts.some((text) => text.includes(password) || text.includes(btoa(password))))
 })
 

@@ -2,7 +2,7 @@
 import { CONFIG_MAPS, CRDS, isType, NAMESPACES, SERVICE_ACCOUNTS } from '../../api/resources.ts'
 import type { Kube } from '../../kube/client.ts'
 import type { ApiResource, Discovery } from '../../kube/discovery.ts'
-import { ApiError, isTransient } from '../../kube/errors.ts'
+import { ApiError, isNotFound, isTransient } from '../../kube/errors.ts'
 import { listChunks } from '../../kube/list.ts'
 import { type Resource, resourceName } from '../../kube/paths.ts'
 import type { Identity } from '../../records/plan.ts'
@@ -85,6 +85,8 @@ export async function* listContents(
       for await (const object of list({ resource: type, namespace, metadataOnly })) yield { type, object }
     } catch (error) {
       if (!(error instanceof ApiError) || isTransient(error)) throw error
+      // Its CRD has gone since discovery, and its objects before that.
+      if (namespace && isNotFound(error)) continue
       throw new UnreadableContent(
         `cannot tell what ${container.resource.kind} ${container.name} holds: cannot list ${resourceName(type)}: ${error.message}`,
         error.code === 403 ? `Ask for "list" on ${type.plural}.` : undefined,

@@ -1,10 +1,12 @@
 // Stores an object, and then deletes the very version that was stored.
 import { isConflict } from '../../kube/errors.ts'
+import type { Backup } from '../../records/backup.ts'
 import type { Target } from '../../records/plan.ts'
 import { type Success, type TargetContext, TargetFailure } from '../../target/context.ts'
 import { hadNoEffect, readLive, stillSelected } from '../../target/live.ts'
 import { untilGone } from '../../target/status-checks.ts'
 import { type DeleteOptions, sendDelete } from '../delete/apply.ts'
+import { storeTaken } from './store-taken.ts'
 
 /** An object may change faster than it can be stored. After this many tries it goes first, and its history is read. */
 const MAX_GUARDED_TRIES = 3
@@ -12,7 +14,7 @@ const MAX_GUARDED_TRIES = 3
 export async function deleteWithBackup(
   target: Target,
   context: TargetContext,
-  options: DeleteOptions,
+  options: DeleteOptions & { backupContents?: boolean },
 ): Promise<Success> {
   // After an earlier try, whose delete may have landed, the stored copy may be the only one.
   const earlier = context.intent?.backup
@@ -24,6 +26,7 @@ export async function deleteWithBackup(
     return 'changed'
   }
 
+  let taken: Backup['taken']
   for (let tries = 1; ; tries++) {
     const live = await readLive(target, context)
     if (earlier && (!live || live.metadata.deletionTimestamp))
@@ -33,8 +36,14 @@ export async function deleteWithBackup(
       return live ? 'skipped' : 'gone'
     }
 
+    if (options.backupContents)
+      taken = await storeTaken(target, live, context, {
+        cascades: options.cascade !== 'orphan',
+        earlier: taken ?? earlier?.taken,
+      })
+
     const unguarded = tries > MAX_GUARDED_TRIES || undefined
-    await context.recordIntent({ backup: { ...(await context.storeObject(live)), unguarded } })
+    await context.recordIntent({ backup: { ...(await context.storeObject(live)), taken, unguarded } })
     const version = unguarded ? undefined : live.metadata.resourceVersion
     const state = await sendDelete(target, context, options, version).catch((error: unknown) => {
       // Without a version, a conflict means that another object has taken the name, which one more read shows.
@@ -54,7 +63,7 @@ async function storeDeletedVersion(target: Target, context: TargetContext): Prom
   const { unguarded, ...stored } = context.intent?.backup ?? {}
   if (!('content' in stored)) return
   const last = await context.readDeletedVersion(target, stored.resourceVersion)
-  context.amendIntent({ backup: typeof last === 'object' ? await context.storeObject(last) : stored })
+  context.amendIntent({ backup: { ...stored, ...(typeof last === 'object' && (await context.storeObject(last))) } })
   if (last !== 'unknown' || !unguarded) return
   throw new TargetFailure(
     'BackupOutdated',

@@ -1,9 +1,15 @@
 // Turns a stored object into one that the server will create.
-import { CLAIMS, DEPLOYMENTS, isType, JOBS, PERSISTENT_VOLUMES, PODS, SECRETS, SERVICES } from '../../api/resources.ts'
-import type { Resource } from '../../kube/paths.ts'
+import { CLAIMS, DEPLOYMENTS, isType, JOBS, PERSISTENT_VOLUMES, PODS, SERVICES } from '../../api/resources.ts'
+import { formatApiVersion, type Resource } from '../../kube/paths.ts'
+import { isBuiltIn } from '../../match/normalised.ts'
 import type { LiveObject } from '../../target/context.ts'
 import { fieldAt, isObject, type Json, type JsonObject, sameJson } from '../../text/json.ts'
 import { SERVER_OWNED } from '../manifests/input.ts'
+import { isTokenSecret } from '../manifests/kind-order.ts'
+import { dropMergedExpressions, termsWithLabelKeys } from './pod-manifest.ts'
+
+/** Keeps a pod that had finished from running again. */
+export const FINISHED_GATE = 'concur.dev/had-finished'
 
 /** These finalizers belong to a deletion that was under way, or to a Job that no longer counts the pod. */
 const SPENT_FINALIZERS = ['foregroundDeletion', 'orphan', 'batch.kubernetes.io/job-tracking']
@@ -17,8 +23,21 @@ const BINDING_ANNOTATIONS = [
   'volume.beta.kubernetes.io/storage-provisioner',
 ]
 
-export function isTokenSecret(type: Resource, object: JsonObject): boolean {
-  return isType(type, SECRETS) && object.type === 'kubernetes.io/service-account-token'
+/** For a Job or a pod. */
+export function hasFinished(type: Resource, { status }: JsonObject): boolean {
+  if (isType(type, PODS)) return ['Succeeded', 'Failed'].includes(String(fieldAt(status, 'phase')))
+  const ends = ['Complete', 'Failed', 'SuccessCriteriaMet', 'FailureTarget']
+  const conditions = [fieldAt(status, 'conditions')].flat().filter(isObject)
+  return isType(type, JOBS) && conditions.some((one) => one.status === 'True' && ends.includes(String(one.type)))
+}
+
+export function isCustom(type: Resource): boolean {
+  return !isBuiltIn(formatApiVersion(type))
+}
+
+/** A custom resource with no status subresource is created with its status, so its controller sees what is done. */
+export function keepsStatus(type: Resource, { metadata }: LiveObject): boolean {
+  return isCustom(type) && !metadata.managedFields?.some(({ subresource }) => subresource === 'status')
 }
 
 export interface RestoreOptions {
@@ -26,17 +45,19 @@ export interface RestoreOptions {
   owners?: Record<string, string | undefined>
   /** A claim's volume is still there for it. */
   keepsVolume?: boolean
+  /** A claim that names a data source which is gone would never bind. */
+  sourceIsGone?: boolean
 }
 
 export function toManifest(
   type: Resource,
   stored: LiveObject,
-  { owners, keepsVolume }: RestoreOptions = {},
+  { owners, keepsVolume, sourceIsGone }: RestoreOptions = {},
 ): JsonObject {
   const manifest = structuredClone(stored)
   const drop = (path: string[], keys: string[]): void => dropKeys(fieldAt(manifest, ...path), keys)
   const { metadata } = manifest
-  drop([], ['status'])
+  if (!keepsStatus(type, stored)) drop([], ['status'])
   drop(['metadata'], SERVER_OWNED)
   metadata.finalizers = metadata.finalizers?.filter((name) => !SPENT_FINALIZERS.includes(name))
   metadata.ownerReferences = metadata.ownerReferences?.flatMap((owner) => {
@@ -50,10 +71,23 @@ export function toManifest(
     drop(['metadata', 'labels'], JOB_UID_LABELS)
     drop(['spec', 'template', 'metadata', 'labels'], JOB_UID_LABELS)
   }
-  if (isType(type, PODS)) drop(['spec'], ['ephemeralContainers', ...(isPinned(stored) ? [] : ['nodeName'])])
+  if (isType(type, PODS)) {
+    // Admission works out the priority from the class, and refuses another.
+    drop(['spec'], ['ephemeralContainers', 'priority', ...(isPinned(stored) ? [] : ['nodeName'])])
+    dropMergedExpressions(manifest)
+  }
+  if (hasFinished(type, stored) && isObject(manifest.spec)) {
+    // A pod that has a node cannot have a gate.
+    drop(['spec'], ['nodeName'])
+    Object.assign(
+      manifest.spec,
+      isType(type, JOBS) ? { suspend: true } : { schedulingGates: [{ name: FINISHED_GATE }] },
+    )
+  }
   if (isType(type, CLAIMS)) {
     drop(['metadata', 'annotations'], BINDING_ANNOTATIONS)
     if (!keepsVolume && stored.metadata.annotations?.[BOUND_BY_CONTROLLER]) drop(['spec'], ['volumeName'])
+    if (sourceIsGone) drop(['spec'], ['dataSource', 'dataSourceRef'])
   }
   if (isType(type, PERSISTENT_VOLUMES)) drop(['spec', 'claimRef'], ['uid', 'resourceVersion'])
   if (isTokenSecret(type, stored)) {
@@ -84,10 +118,23 @@ export function withoutAdmissionMarks(manifest: JsonObject, { metadata }: LiveOb
   return dropEmptyMetadata(copy)
 }
 
+/** What the restored object must hold. Its owners, its volume and what the server assigns may differ from the backup. */
+export function requiredFields(type: Resource, stored: LiveObject, sourceIsGone?: boolean): JsonObject {
+  const required = withoutAllocations(type, withoutAdmissionMarks(toManifest(type, stored, { sourceIsGone }), stored))
+  if (isType(type, PODS))
+    for (const term of termsWithLabelKeys(required)) dropKeys(term.labelSelector, ['matchExpressions'])
+  dropKeys(required, ['status'])
+  return required
+}
+
 /** Whether an object that has the stored one's name holds what an undo would have made. */
 export function isEquivalent(type: Resource, stored: LiveObject, existing: LiveObject, hasVolume: boolean): boolean {
   const comparable = (object: LiveObject, keepsVolume: boolean): JsonObject => ({
-    ...withoutAllocations(type, withoutAdmissionMarks(toManifest(type, object, { keepsVolume }), stored)),
+    ...withoutAllocations(
+      type,
+      withoutAdmissionMarks(toManifest(type, object, { keepsVolume, sourceIsGone: true }), stored),
+    ),
+    status: undefined,
     // Items of a list of built-in objects lack their type.
     apiVersion: undefined,
     kind: undefined,

@@ -1,33 +1,23 @@
 // The order in which objects need each other. They are made again in this order, and deleted in its reverse.
-import { CRDS, isType, NAMESPACES, PERSISTENT_VOLUMES, PODS } from '../../api/resources.ts'
-import { formatApiVersion, type Resource } from '../../kube/paths.ts'
-import { isBuiltIn } from '../../match/normalised.ts'
+import { CLAIMS, isType } from '../../api/resources.ts'
+import type { Resource } from '../../kube/paths.ts'
 import type { Target } from '../../records/plan.ts'
 import type { LiveObject } from '../../target/context.ts'
-import { isTokenSecret } from './manifest.ts'
+import { KIND_LEVELS, kindLevel } from '../manifests/kind-order.ts'
 
-const LEVELS = {
-  /** What other objects live in, or are bound to. */
-  container: 0,
-  /** What pods refer to, among others. */
-  plain: 1,
-  /** What is refused or removed without a plain object, such as its ServiceAccount or its role. */
-  consumer: 2,
-  /** Their controllers, which answer their webhooks and remove their finalizers, may be consumers. */
-  custom: 3,
-}
 /** Owners may form a cycle. */
-const MAX_LEVEL = 12
+const MAX_OWNED_LEVEL = 14
+/** For what can refuse the others. It stays last, however deep their owners are nested. */
+const LAST_LEVEL = MAX_OWNED_LEVEL + 1
 
 export function describeNeeds(type: Resource, object: LiveObject): NonNullable<Target['needs']> {
-  return { level: levelOfType(type, object), owners: object.metadata.ownerReferences?.map(({ uid }) => uid) ?? [] }
-}
-
-function levelOfType(type: Resource, object: LiveObject): number {
-  if ([NAMESPACES, CRDS, PERSISTENT_VOLUMES].some((one) => isType(type, one))) return LEVELS.container
-  if (!isBuiltIn(formatApiVersion(type))) return LEVELS.custom
-  const makesPods = isType(type, PODS) || ['apps', 'batch'].includes(type.group)
-  return makesPods || type.kind.endsWith('RoleBinding') || isTokenSecret(type, object) ? LEVELS.consumer : LEVELS.plain
+  // A new quota refuses everything that it counts until its status is filled in, and what was there before it for good.
+  const isLast = kindLevel(type, object) === KIND_LEVELS.interceptor || (type.kind === 'ResourceQuota' && !type.group)
+  // A claim that came after its controller would find that this has made an empty one.
+  const owners = object.metadata.ownerReferences?.filter(
+    ({ controller, kind }) => !isType(type, CLAIMS) || !(controller || kind === 'StatefulSet'),
+  )
+  return { level: isLast ? LAST_LEVEL : kindLevel(type, object), owners: owners?.map(({ uid }) => uid) ?? [] }
 }
 
 export interface Levels {
@@ -47,8 +37,8 @@ export function findLevels(targets: Iterable<Target>): Levels {
   const levels = new Map<string, number>()
   const of = ({ needs }: Target): number => {
     const below = (needs?.owners ?? []).map((uid) => levels.get(uid) ?? -1)
-    return Math.min(MAX_LEVEL, Math.max(needs?.level ?? LEVELS.plain, ...below.map((level) => level + 1)))
+    return Math.max(needs?.level ?? KIND_LEVELS.plain, ...below.map((level) => Math.min(MAX_OWNED_LEVEL, level + 1)))
   }
-  for (let pass = 0; pass < MAX_LEVEL; pass++) for (const [uid, owner] of owners) levels.set(uid, of(owner))
+  for (let pass = 0; pass < MAX_OWNED_LEVEL; pass++) for (const [uid, owner] of owners) levels.set(uid, of(owner))
   return { of, owners }
 }

@@ -1,11 +1,12 @@
-// Finds out, with the planner's rights, what has become of a deleted object's owners.
+// Finds out, with the planner's rights, what has become of a deleted object's owners, and of a claim's data source.
 import type { V1OwnerReference } from '@kubernetes/client-node'
 import { unlessGone } from '../../api/requests.ts'
 import type { Kube } from '../../kube/client.ts'
 import type { Discovery } from '../../kube/discovery.ts'
 import { isForbidden } from '../../kube/errors.ts'
 import type { KubeObject } from '../../kube/objects.ts'
-import { parseApiVersion, resourcePath } from '../../kube/paths.ts'
+import { parseApiVersion, type Resource, resourcePath } from '../../kube/paths.ts'
+import type { DataSource } from './volumes.ts'
 
 export class LiveOwners {
   /** The owners, as KIND/NAME, that may not be read. */
@@ -25,14 +26,31 @@ export class LiveOwners {
     return this.#uids.get(owner.uid)
   }
 
-  async #read({ apiVersion, kind, name }: V1OwnerReference, namespace: string): Promise<string | undefined> {
-    const { group } = parseApiVersion(apiVersion)
+  /** Whether the object that a claim names as its data source is known not to exist. */
+  async isSourceGone({ group, kind, namespace, name }: DataSource): Promise<boolean> {
+    const type = this.#findType(group, kind)
+    if (!type) return !this.#discovery.failed.some(({ groupVersion }) => parseApiVersion(groupVersion).group === group)
+    return this.#readUid(type, namespace, name).then(
+      (uid) => !uid,
+      (error: unknown) => (isForbidden(error) ? false : Promise.reject(error)),
+    )
+  }
+
+  #findType(group: string, kind: string): Resource | undefined {
     const types = this.#discovery.resources.filter((one) => one.group === group && one.kind === kind)
-    const type = types.find(({ preferred }) => preferred) ?? types[0]
-    if (!type || (type.namespaced && !namespace)) return undefined
+    return types.find(({ preferred }) => preferred) ?? types[0]
+  }
+
+  async #readUid(type: Resource, namespace: string, name: string): Promise<string | undefined> {
     const path = resourcePath(type, { namespace: type.namespaced ? namespace : undefined, name })
+    return livingUid(await unlessGone(this.#kube.request<KubeObject>({ path, metadataOnly: true })))
+  }
+
+  async #read({ apiVersion, kind, name }: V1OwnerReference, namespace: string): Promise<string | undefined> {
+    const type = this.#findType(parseApiVersion(apiVersion).group, kind)
+    if (!type || (type.namespaced && !namespace)) return undefined
     try {
-      return livingUid(await unlessGone(this.#kube.request<KubeObject>({ path, metadataOnly: true })))
+      return await this.#readUid(type, namespace, name)
     } catch (error) {
       if (!isForbidden(error)) throw error
       this.unreadable.add(`${kind}/${name}`)

@@ -1,56 +1,56 @@
 // The plan of a delete with a backup: its size, what an undo could not bring back, and the order.
 import { CLAIMS, isType } from '../../api/resources.ts'
 import type { BatchSpec } from '../../api/spec.ts'
-import type { Target } from '../../records/plan.ts'
+import type { Identity, Target } from '../../records/plan.ts'
+import type { LiveObject } from '../../target/context.ts'
 import { InputError } from '../../text/input-error.ts'
 import { stringifyExact } from '../../text/json.ts'
 import { checkBackupSurvives, type Planner, type Scope } from '../planner.ts'
 import { Caveats } from './caveats.ts'
 import { describeNeeds, findLevels } from './order.ts'
+import type { TakenPlanner } from './plan-taken.ts'
 
 /** Of JSON, before compression: an eighth of etcd's default quota. */
 const MAX_MIB_IN_ETCD = 256
 
-export function planBackup(scope: Pick<Scope, 'spec' | 'store' | 'batchNamespace'>): Planner {
+/** Without `taken`, the backup holds only the targets. */
+export function planBackup(scope: Pick<Scope, 'spec' | 'store' | 'batchNamespace'>, taken?: TakenPlanner): Planner {
   const { spec, store } = scope
-  const caveats = new Caveats()
-  const levels = new Set<number>()
-  let hasOwned = false
+  const caveats = new Caveats({ holdsContents: Boolean(taken) })
   let bytes = 0
+
+  function count(identity: Identity, object: LiveObject): void {
+    checkBackupSurvives(identity, scope)
+    bytes += Buffer.byteLength(stringifyExact(object))
+    if (store.isInEtcd && bytes > MAX_MIB_IN_ETCD * 2 ** 20) {
+      throw new InputError(
+        `the backup would exceed ${MAX_MIB_IN_ETCD} MiB, which is the most that a batch stores in etcd`,
+        'Add --in-process, which keeps the backup on this machine, or narrow the selection.',
+      )
+    }
+    caveats.add(identity.resource, object)
+  }
+
   return {
     wholeObjects: true,
     targetsFor(identity, _metadata, _values, object) {
-      const { resource } = identity
-      checkBackupSurvives(identity, scope)
-      bytes += Buffer.byteLength(stringifyExact(object))
-      if (store.isInEtcd && bytes > MAX_MIB_IN_ETCD * 2 ** 20) {
-        throw new InputError(
-          `the backup would exceed ${MAX_MIB_IN_ETCD} MiB, which is the most that a batch stores in etcd`,
-          'Add --in-process, which keeps the backup on this machine, or narrow the selection.',
-        )
-      }
-      caveats.add(resource, object)
-      const needs = describeNeeds(resource, object)
-      levels.add(needs.level)
-      hasOwned ||= needs.owners.length > 0
-      return [hasWaves(spec) ? identity : { ...identity, needs }]
+      count(identity, object)
+      const needs = hasWaves(spec) ? undefined : describeNeeds(identity.resource, object)
+      return [{ ...identity, needs, takes: taken?.takesOf(identity, object) }]
     },
-    assignStages: hasWaves(spec) ? undefined : dependentsFirst,
-    summarize: () => ({
-      details: {
-        Backup: [
-          `about ${formatBytes(bytes)} before compression`,
-          'only the targets are kept, and not the dependents that go with them',
-          ...caveats.describe('would').map((line) => `after an undo, ${line}`),
-        ],
-      },
-      warnings:
-        hasWaves(spec) && (hasOwned || levels.size > 1)
-          ? [
-              'the waves decide the order, so a target that goes with its owner, namespace or CRD before its turn is not stored',
-            ]
-          : undefined,
-    }),
+    assignStages(targets, progress) {
+      const staged = hasWaves(spec) ? targets : dependentsFirst(targets)
+      return taken?.addTaken(staged, progress, count) ?? staged
+    },
+    foreseeTakenReads: taken && ((isAllowed) => taken.foreseeReads(isAllowed)),
+    summarize() {
+      const { lines, warnings } = taken?.describe() ?? {
+        lines: ['only the targets are kept, and not what goes with them'],
+      }
+      const size = `about ${formatBytes(bytes)} before compression`
+      const afterUndo = caveats.describe('would').map((line) => `after an undo, ${line}`)
+      return { details: { Backup: [size, ...lines, ...afterUndo] }, warnings }
+    },
   }
 }
 
@@ -59,14 +59,18 @@ function hasWaves({ waves, ramp, canary, betweenWaves, maxPer }: BatchSpec): boo
   return Boolean(waves || ramp || (canary && (betweenWaves || maxPer)))
 }
 
-/** Puts dependents before their owners, or the garbage collector could delete one before it has been stored. */
-function* dependentsFirst(targets: Iterable<Target>): Generator<Target> {
+/** Puts dependents before their owners, so that each is deleted by its own target, at the batch's pace. */
+function dependentsFirst(targets: Iterable<Target>): Iterable<Target> {
   const levels = findLevels(targets)
-  for (const target of targets) {
-    const { needs, ...rest } = target
-    // A claim is not deleted until its pods are, so it must not come before them, even if one of them owns it.
-    const level = isType(target.resource, CLAIMS) ? (needs?.level ?? 0) : levels.of(target)
-    yield { ...rest, stage: -level || undefined }
+  return {
+    *[Symbol.iterator]() {
+      for (const target of targets) {
+        const { needs, ...rest } = target
+        // A claim is not deleted until its pods are, so it must not come before them, even if one of them owns it.
+        const level = isType(target.resource, CLAIMS) ? (needs?.level ?? 0) : levels.of(target)
+        yield { ...rest, stage: -level || undefined }
+      }
+    },
   }
 }
 

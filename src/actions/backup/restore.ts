@@ -1,5 +1,6 @@
 // Creates one stored object again, once, and never in place of another.
-import { CRDS, isType, NAMESPACES, SERVICE_ACCOUNTS } from '../../api/resources.ts'
+import { MERGE_PATCH } from '../../api/requests.ts'
+import { CLAIMS, CRDS, isType, NAMESPACES, SECRETS, SERVICE_ACCOUNTS } from '../../api/resources.ts'
 import { ApiError, isConflict, isTransient } from '../../kube/errors.ts'
 import { formatApiVersion } from '../../kube/paths.ts'
 import { RecordError } from '../../records/codec.ts'
@@ -13,11 +14,17 @@ import { untilGone } from '../../target/status-checks.ts'
 import { type JsonObject, sameJson, stringifyExact } from '../../text/json.ts'
 import { cameAndWent, unapplied, type Write } from '../manifests/handler.ts'
 import { awaitServed, withPrerequisites } from '../manifests/prerequisites.ts'
-import { isEquivalent, toManifest, withoutAdmissionMarks, withoutAllocations } from './manifest.ts'
+import { isInEveryNamespace } from './contents.ts'
+import { describeDifferences } from './differences.ts'
+import { hasFinished, isEquivalent, requiredFields, toManifest, withoutAllocations } from './manifest.ts'
 import { livingUid } from './owners.ts'
+import { controllerOf } from './remade.ts'
 import { reserveVolume } from './volumes.ts'
 
 type Restore = NonNullable<Target['restore']>
+
+/** The server reports this as an internal error, and names no field. */
+const HEALTH_CHECK_PORT_TAKEN = /failed to allocate requested HealthCheck NodePort/
 
 export async function restoreObject(target: Target, context: TargetContext): Promise<Success> {
   const { restore } = target
@@ -49,15 +56,27 @@ async function createUnlessPresent(
   const { resource, namespace } = target
   const { items, metadata } = await context.list({ resource, namespace, fieldSelector: nameSelector(target) })
   const [existing] = items
-  // What the restored object must hold. Its owners, its volume and what the server assigns may differ from the backup.
-  const required = withoutAllocations(resource, withoutAdmissionMarks(toManifest(resource, stored), stored))
+  const { sourceIsGone } = restore
+  const required = requiredFields(resource, stored, sourceIsGone)
   const write = { target, context, manifest: required, isPrerequisite: false }
-  if (existing?.metadata.uid === stored.metadata.uid && existing.metadata.deletionTimestamp) {
+  if (existing?.metadata.uid === stored.metadata.uid && (await isGoing(target, existing, context))) {
     const { uid } = stored.metadata
     context.preview('created, once its deletion has ended')
     if (context.dryRun) return 'changed'
     await context.observe({ ...target, uid }, untilGone({ uid }))
     return createUnlessPresent(target, restore, stored, context)
+  }
+  if (existing && isBlankAccount(target, stored, existing)) {
+    await context.recordIntent({ absentAt: metadata.resourceVersion })
+    const manifest = toManifest(resource, stored)
+    const body = {
+      ...manifest,
+      metadata: { ...(manifest.metadata as JsonObject), resourceVersion: existing.metadata.resourceVersion },
+    }
+    const path = objectPath(target)
+    await finish(write, stored, await context.send({ method: 'PATCH', path, contentType: MERGE_PATCH, body }))
+    context.preview('given its settings again')
+    return 'changed'
   }
   if (existing) return judgeExisting(write, stored, existing)
 
@@ -74,16 +93,46 @@ async function createUnlessPresent(
     )
   }
   await context.recordIntent({ absentAt: metadata.resourceVersion })
-  const created = await post(target, toManifest(resource, stored, { owners, keepsVolume }), context).catch(
-    (error: unknown) => {
-      // After an earlier try, a conflict may be that try's create, which landed late.
-      if (hadNoEffect(error) && !(earlier && isConflict(error))) context.withdrawIntent()
-      throw error
-    },
-  )
-  await finish(write, created)
+  const created = await post(
+    target,
+    toManifest(resource, stored, { owners, keepsVolume, sourceIsGone }),
+    context,
+  ).catch((error: unknown) => {
+    // After an earlier try, a conflict may be that try's create, which landed late.
+    if (hadNoEffect(error) && !(earlier && isConflict(error))) context.withdrawIntent()
+    throw error
+  })
+  await finish(write, stored, created)
   context.preview('created')
   return 'changed'
+}
+
+/** The garbage collector may not yet have come to an object whose owners were deleted, and have been restored since. */
+async function isGoing(target: Target, existing: LiveObject, context: TargetContext): Promise<boolean> {
+  const { deletionTimestamp, ownerReferences = [] } = existing.metadata
+  if (deletionTimestamp) return true
+  const { restore } = target
+  if (!restore || !ownerReferences.length) return false
+  if (!ownerReferences.every(({ uid }) => typeof restore.owners?.[uid] === 'object')) return false
+  const now = await findOwners(target, restore, existing, context)
+  return ownerReferences.every(({ uid }) => now[uid] !== uid)
+}
+
+/** Kubernetes makes a default ServiceAccount at once. While that is blank, the stored settings overwrite nothing. */
+function isBlankAccount({ resource }: Target, stored: LiveObject, existing: LiveObject): boolean {
+  return (
+    isType(resource, SERVICE_ACCOUNTS) &&
+    existing.metadata.uid !== stored.metadata.uid &&
+    isInEveryNamespace(resource, existing) &&
+    !isInEveryNamespace(resource, stored)
+  )
+}
+
+/** Whether the object's controller has made it again. Never for a Secret or a claim, whose data it cannot have. */
+function wasRemade({ resource }: Target, stored: LiveObject, existing: LiveObject): boolean {
+  const [before, now] = [controllerOf(stored.metadata), controllerOf(existing.metadata)]
+  if (!before || isType(resource, SECRETS) || isType(resource, CLAIMS)) return false
+  return before.kind === now?.kind && before.name === now.name
 }
 
 /**
@@ -97,12 +146,16 @@ async function judgeExisting(write: Write, stored: LiveObject, existing: LiveObj
   const wasNeverDeleted = uid === stored.metadata.uid
   const isOurs = isEqual || managedFields.some(({ manager }) => manager === context.fieldManager)
   if (context.intent?.absentAt && isOurs && !wasNeverDeleted && !deletionTimestamp) {
-    await finish(write, existing)
+    await finish(write, stored, existing)
     return 'changed'
   }
   if (wasNeverDeleted || (isEqual && !deletionTimestamp)) {
     context.waiting?.expect({ uid })
     return 'unchanged'
+  }
+  if (wasRemade(target, stored, existing) && !deletionTimestamp) {
+    context.warn('its controller has made it again, with other content than the backup has')
+    return 'skipped'
   }
   throw new TargetFailure('AlreadyExists', `a newer object of this name, from ${creationTimestamp}, is left as it is`)
 }
@@ -133,19 +186,30 @@ async function post(target: Target, manifest: JsonObject, context: TargetContext
     const query = { fieldValidation: 'Strict' }
     return await context.send({ method: 'POST', path: collectionPath(target), query, body: stringifyExact(manifest) })
   } catch (error) {
-    if (!(error instanceof ApiError) || error.code !== 422) throw error
-    const refused = error.details?.causes?.flatMap(({ field }) => field ?? []) ?? []
-    const lesser = withoutAllocations(target.resource, manifest, refused)
+    if (!(error instanceof ApiError)) throw error
+    const lesser = withoutAllocations(target.resource, manifest, refusedFields(error))
     if (sameJson(lesser, manifest)) throw error
     return post(target, lesser, context)
   }
 }
 
-/** Checks that the object holds what it must, and hands it to the batch's wait, if there is one. */
-async function finish({ target, context, manifest }: Write, created: LiveObject): Promise<void> {
+function refusedFields({ code, message, details }: ApiError): string[] {
+  if (code === 500 && HEALTH_CHECK_PORT_TAKEN.test(message)) return ['spec.healthCheckNodePort']
+  return (code === 422 && details?.causes?.flatMap(({ field }) => field ?? [])) || []
+}
+
+/** Checks that the object holds what it must, notes what differs, and hands it to the batch's wait, if there is one. */
+async function finish({ target, context, manifest }: Write, stored: LiveObject, created: LiveObject): Promise<void> {
   const { resource } = target
   const missing = unapplied(manifest, created)
   if (missing.length) throw notApplied(missing, { ended: context.dryRun || !context.waiting })
   await awaitServed(target, created, context)
-  context.waiting?.expect({ uid: created.metadata.uid, skip: isType(resource, NAMESPACES) || isType(resource, CRDS) })
+  const differences = describeDifferences(resource, stored, created).join('; ')
+  // A dry run has no owners or addresses to compare.
+  if (differences && !context.dryRun) {
+    context.amendIntent({ ...context.intent, differences })
+    context.warn(differences)
+  }
+  const skip = isType(resource, NAMESPACES) || isType(resource, CRDS) || hasFinished(resource, stored)
+  context.waiting?.expect({ uid: created.metadata.uid, skip })
 }

@@ -1,5 +1,5 @@
 import { rule } from '../../api/rbac.ts'
-import { isType, PERSISTENT_VOLUMES } from '../../api/resources.ts'
+import { isType, PERSISTENT_VOLUMES, SERVICE_ACCOUNTS } from '../../api/resources.ts'
 import type { Undo } from '../definition.ts'
 import { restoreObject } from './restore.ts'
 import { planRestore } from './undo-plan.ts'
@@ -13,6 +13,9 @@ export const undoDelete: Undo = {
   whyFinal: 'it made deleted objects again. To delete them, use delete',
   rights: () => [{ verbs: ['get', 'list', 'watch', 'create'] }],
   otherRights: (written) => ({
+    namespaced: written.some((type) => isType(type, SERVICE_ACCOUNTS))
+      ? [rule(SERVICE_ACCOUNTS, ['patch'], { names: ['default'] })]
+      : [],
     cluster: written.some((type) => isType(type, PERSISTENT_VOLUMES)) ? [rule(PERSISTENT_VOLUMES, ['patch'])] : [],
   }),
   plan: planRestore,

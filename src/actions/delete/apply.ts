@@ -46,7 +46,13 @@ export async function deleteObject(
   resourceVersion?: string,
 ): Promise<Success> {
   const state = await sendDelete(target, context, options, resourceVersion)
-  if (options.wait && state === 'terminating') await context.observe(target, untilGone(target))
+  if (options.wait && state === 'terminating') {
+    await context.observe(target, untilGone(target)).catch((error: unknown) => {
+      // The intent tells the report that this object is being deleted, though it has not gone.
+      context.amendIntent({})
+      throw error
+    })
+  }
   return state === 'absent' ? 'gone' : 'changed'
 }
 

@@ -1,10 +1,12 @@
 import * as z from 'zod'
 import { amount } from '../../api/fields.ts'
 import { omitIfEmpty, type Waiting } from '../../api/waiting.ts'
+import { DELETION_READ_BACK } from '../../target/read-back.ts'
 import { choiceFlag, integerFlag, switchFlag } from '../../text/flags.ts'
 import { InputError } from '../../text/input-error.ts'
 import { deleteWithBackup } from '../backup/delete.ts'
 import { planBackup } from '../backup/plan.ts'
+import { TakenPlanner } from '../backup/plan-taken.ts'
 import { undoDelete } from '../backup/undo.ts'
 import { allows, readResources } from '../command.ts'
 import { type Behaviour, defineAction } from '../definition.ts'
@@ -17,7 +19,6 @@ const CASCADES = ['background', 'foreground', 'orphan'] as const
 const WITH_BACKUP: Partial<Behaviour> = {
   detail: '--backup',
   keepsBackup: true,
-  plan: async (scope) => planBackup(scope),
   whyUnsupported: ({ verbs }) => (verbs.includes('create') ? undefined : 'cannot be created, so --backup is of no use'),
 }
 
@@ -29,6 +30,12 @@ export const deleteAction = defineAction({
       wait: waitOption('each object is gone'),
       // It has no default, which a CRD from before this field would refuse in every batch.
       backup: z.boolean().optional().describe('Store each object first, so that undo can make it again.'),
+      backupContents: z
+        .boolean()
+        .optional()
+        .describe(
+          "With backup: also store what Kubernetes deletes with each object, and refuse to destroy a volume's data.",
+        ),
     })
     .describe('Delete each object.'),
   selection: 'filtered types',
@@ -39,7 +46,7 @@ export const deleteAction = defineAction({
   command: {
     usage: 'RESOURCES',
     summary: 'Delete objects',
-    note: "It deletes --max-parallel times --concurrency objects at once, and ignores disruption budgets. To replace a workload's pods at its own pace, use restart.",
+    note: "With --max-parallel, at most that many objects terminate at once; without, 32. It ignores disruption budgets. To replace a workload's pods at its own pace, use restart.",
     example: `delete jobs -A --where 'age > duration("720h")'`,
     flags: {
       cascade: choiceFlag(CASCADES, { value: 'HOW', describe: 'What becomes of dependents (default background)' }),
@@ -59,7 +66,7 @@ export const deleteAction = defineAction({
       // As in kubectl: -1 is the object's own, and 0 without --force is 1, so that a pod is still stopped before it goes.
       const gracePeriod = seconds < 0 ? undefined : Math.max(1, seconds)
       return {
-        options: { cascade, gracePeriod, wait, backup: backup || undefined },
+        options: { cascade, gracePeriod, wait, backup: backup || undefined, backupContents: backup || undefined },
         resources: readResources(line),
         spec: { waiting: omitIfEmpty({ ...line.waiting, wait: undefined }) },
       }
@@ -78,19 +85,29 @@ export const deleteAction = defineAction({
     },
     rights: [{ verbs: ['get', 'delete'] }, ...(options.wait || options.backup ? [WATCH] : [])],
     ...(options.backup ? WITH_BACKUP : { whyNoUndo: 'the batch ran without --backup, so it stored nothing' }),
-    sideEffects: () => ({ deletion: options }),
+    deletesSelection: true,
+    waitsInJobs: options.wait,
+    doneWhen: options.wait && !waiting?.for?.length ? 'it is gone' : undefined,
+    plan: options.backup
+      ? async (scope) =>
+          planBackup(scope, options.backupContents ? new TakenPlanner(scope, options.cascade !== 'orphan') : undefined)
+      : undefined,
+    sideEffects: () => ({ deletion: { ...options, sparesData: options.backup && options.backupContents } }),
     executor: {
       kind: 'worker',
       start() {
         checkWaiting(waiting)
+        if (options.backupContents && !options.backup)
+          throw new InputError('backupContents needs backup', 'Set action.delete.backup.')
+        const readBack = () => DELETION_READ_BACK
         // With --for delete, the wait that every action shares takes over, and holds a slot for each object.
         const isAwaited = Boolean(waiting?.for?.length)
         if (options.backup) {
           const own = { ...options, wait: options.wait && !isAwaited }
-          return { recordsIntents: true, apply: (target, context) => deleteWithBackup(target, context, own) }
+          return { readBack, recordsIntents: true, apply: (target, context) => deleteWithBackup(target, context, own) }
         }
         const remove = isAwaited ? deleteInSlot : deleteSelected
-        return { apply: (target, context) => remove(target, context, options) }
+        return { readBack, apply: (target, context) => remove(target, context, options) }
       },
     },
   }),

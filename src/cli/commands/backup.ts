@@ -21,7 +21,9 @@ export const backup = defineCommand({
     const { session, batch } = await findNamedBatch(invocation)
     const { stdout, stderr } = invocation.streams
     let count = 0
-    for await (const manifest of readManifests(session.kube, session.store, batch)) {
+    for await (const manifest of readManifests(session.kube, session.store, batch, (note) =>
+      writeLines(stderr, [note]),
+    )) {
       if (stdout.errored) break
       await writePaced(stdout, `${count++ ? '---\n' : ''}${await toYamlStream([manifest])}`)
     }

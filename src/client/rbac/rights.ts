@@ -1,3 +1,4 @@
+import { takenRights } from '../../actions/backup/rights.ts'
 import type { Reach } from '../../actions/planner.ts'
 import { storesSecrets, userContainer } from '../../actions/policy.ts'
 import { findAction } from '../../actions/registry.ts'
@@ -14,7 +15,7 @@ import {
   SECRETS,
 } from '../../api/resources.ts'
 import type { BatchSpec } from '../../api/spec.ts'
-import { filtersNamespaces, filtersObjects, namesObjects } from '../../api/spec.ts'
+import { filtersNamespaces, filtersObjects, namesObjects, namespaceReadVerb } from '../../api/spec.ts'
 import type { Resource } from '../../kube/paths.ts'
 import { namespaceVerb } from '../../plan/keys.ts'
 import { findingVerb } from '../../plan/named.ts'
@@ -48,6 +49,7 @@ export function reachOfPlan(spec: BatchSpec, header: PlanHeader): Reach {
     secretValues,
     gates: header.gates,
     created: header.created,
+    takenReads: header.takenReads,
   }
 }
 
@@ -62,6 +64,7 @@ export function actionRights(spec: BatchSpec, { written, sources, namespaces, ga
     if (spec.targets.fieldSelector && action.selection !== 'each') allow(rights, type, recheck)
   }
   for (const type of sources) allow(rights, type, recheck)
+  if (spec.targets.namespaceSelector) allow(rights, NAMESPACES, [namespaceReadVerb(spec.targets)])
   const { namespaced = [], cluster = [] } = action.otherRights?.(written, spec.targets) ?? {}
   rights.namespaced.push(...namespaced)
   rights.cluster.push(...cluster)
@@ -111,6 +114,9 @@ export function workerRights(spec: BatchSpec, name: string, reach: Reach): Right
     ...actionRights(spec, reach),
     inBatchNamespace: userContainer(spec) ? [] : recordRights(spec, name, reach),
   }
+  const taken = takenRights(reach.takenReads)
+  rights.namespaced.push(...taken.namespaced)
+  rights.cluster.push(...taken.cluster)
   const { undoOptions, keepsBackup } = findAction(spec)
   const writesContent = (undoOptions && !keepsBackup) || createsObjects(spec)
   for (const type of writesContent ? reach.written : []) allowEscalation(rights, type)
@@ -147,7 +153,7 @@ export function withPlanning(rights: Rights, scope: PlanningScope): Rights {
   const all = structuredClone(rights)
   for (const type of selected) allow(all, type, [findingVerb(targets, named)])
   if (targets.namespaceSelector || (targets.namespaceRegex && !targets.namespaces?.length)) {
-    allow(all, NAMESPACES, [targets.namespaces?.length ? 'get' : 'list'])
+    allow(all, NAMESPACES, [namespaceReadVerb(targets)])
   }
   const forKeys = namespaceVerb(keys, { selected, namespaces })
   if (forKeys) allow(all, NAMESPACES, [forKeys])

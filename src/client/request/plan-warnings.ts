@@ -16,7 +16,6 @@ import type { KubeObject } from '../../kube/objects.ts'
 import { type Resource, resourceName, resourcePath } from '../../kube/paths.ts'
 import { ignoredNamespaceFlags } from '../../plan/namespaces.ts'
 import type { Plan } from '../../plan/plan.ts'
-import { unusedKeyWarning } from '../../plan/waves.ts'
 import { type Target, unpackPart } from '../../records/plan.ts'
 import { firstFew, formatCount, plural } from '../../text/count.ts'
 import type { DefaultedRequest } from './defaults.ts'
@@ -52,7 +51,10 @@ export async function planWarnings(
   plan: Plan,
 ): Promise<PlanWarning[]> {
   const effects = (await findAction(spec).sideEffects?.(input)) ?? {}
-  const lostAlong = effects.deletion ? [...plan.byResource.keys()].flatMap((type) => DELETED_ALONG[type] ?? []) : []
+  const lostAlong =
+    effects.deletion && !effects.deletion.sparesData
+      ? [...plan.byResource.keys()].flatMap((type) => DELETED_ALONG[type] ?? [])
+      : []
   return [
     ...ignoredNamespaceFlags(userRequest.spec.targets ?? {}, plan.header),
     systemNamespaces(plan),
@@ -60,7 +62,6 @@ export async function planWarnings(
     await deletedClaims(kube, spec, plan, effects),
     unpacedRollouts(spec, plan, effects),
     unpacedPods(spec, plan, effects),
-    unusedKeyWarning(spec, plan.schedule?.waves),
     ...(plan.warnings ?? []),
     ...(await closedAtPresent(kube, spec, plan)),
   ].flatMap((warning) => (typeof warning === 'string' ? { message: warning } : (warning ?? [])))
@@ -114,9 +115,9 @@ function unpacedPods(spec: BatchSpec, plan: Plan, { deletion }: SideEffects): st
   const pods = plan.byResource.get(resourceName(PODS)) ?? 0
   if (!deletion || pods < 2) return undefined
   const atOnce = deletion.wait
-    ? Math.min(pods, Math.min(spec.maxParallel, plan.summary.pages) * spec.concurrency)
+    ? Math.min(pods, Math.min(spec.maxParallel, plan.summary.pages) * (holdsSlot(spec) ? 1 : spec.concurrency))
     : pods
-  const oneByOne = `For one at a time, use --max-parallel 1 --concurrency 1${deletion.wait ? '' : ' without --wait=false'}. `
+  const oneByOne = `For one at a time, use --max-parallel 1${deletion.wait ? '' : ' without --wait=false'}. `
   return (
     `${plural(atOnce, 'pod')} may stop at once, with no regard for disruption budgets and no wait for replacements. ` +
     `${atOnce > 1 ? oneByOne : ''}To replace a workload's pods at its own pace, use restart.`
@@ -130,7 +131,7 @@ async function deletedClaims(
   plan: Plan,
   { deletion, workloadChange }: SideEffects,
 ): Promise<PlanWarning | string | undefined> {
-  const cascades = deletion !== undefined && deletion.cascade !== 'orphan'
+  const cascades = deletion !== undefined && deletion.cascade !== 'orphan' && !deletion.sparesData
   const replicasAfter = new Map<string, number>()
   const namespaces = new Set<string | undefined>()
   for (const target of plannedTargets(plan, (type) => isType(type, STATEFUL_SETS))) {

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
+import { Dependents } from '../../../src/actions/backup/dependents.ts'
 import {
   isEquivalent,
   toManifest,
@@ -8,8 +9,9 @@ import {
   withoutAllocations,
 } from '../../../src/actions/backup/manifest.ts'
 import { planBackup } from '../../../src/actions/backup/plan.ts'
+import { isAlwaysRemade, isRemade } from '../../../src/actions/backup/remade.ts'
 import { restoreObject } from '../../../src/actions/backup/restore.ts'
-import { isKeptFor } from '../../../src/actions/backup/volumes.ts'
+import { findDoomedVolume, isKeptFor } from '../../../src/actions/backup/volumes.ts'
 import { specSchema } from '../../../src/actions/batch-schema.ts'
 import { storesSecrets } from '../../../src/actions/policy.ts'
 import { findAction } from '../../../src/actions/registry.ts'
@@ -30,7 +32,7 @@ function plan(objects: [Json, Json][], { isInEtcd = true, ...more } = {}) {
   const spec = specOf({ delete: { backup: true } }, more)
   const planner: Json = planBackup({ spec, store: { isInEtcd } as Json, batchNamespace: 'concur' })
   const targets = objects.flatMap(([resource, one]) => planner.targetsFor({ resource, ...one.metadata }, {}, {}, one))
-  const staged = [...(planner.assignStages?.(targets) ?? targets)].sort((a, b) => (a.stage ?? 0) - (b.stage ?? 0))
+  const staged = [...planner.assignStages(targets)].sort((a, b) => (a.stage ?? 0) - (b.stage ?? 0))
   return { order: staged.map(({ name }) => name), ...planner.summarize() }
 }
 
@@ -52,7 +54,6 @@ test('dependents are deleted first, and claims after pods, unless waves give the
   assert.equal(plan(objects).order, ['pod', 'middle', 'top', 'claim', 'namespace'])
   const waved = plan(objects, { waves: { key: 'namespace' } } as Json)
   assert.equal(waved.order, ['namespace', 'claim', 'top', 'pod', 'middle'])
-  assert.match(waved.warnings[0], 'is not stored')
   const cycle = ['a', 'b'].map((name): [Json, Json] => [
     CONFIG_MAPS,
     object(name, {}, ownedBy(name === 'a' ? 'b' : 'a')),
@@ -68,9 +69,17 @@ test('the plan refuses a backup that etcd should not hold, or would lose', () =>
   assert.throws(() => plan([[NAMESPACES, object('concur')]]), pointsAway('namespace concur'))
 })
 
-test('the plan says that a custom resource with a status may be worked on again', () => {
+test('a custom resource keeps its status, unless that is a subresource, and then the plan says so', () => {
   const type = { ...CONFIG_MAPS, group: 'example.com', plural: 'upgrades' }
-  const upgrades = [{ phase: 'done' }, undefined].map((status): [Json, Json] => [type, object('a', { status })])
+  const status = { phase: 'done' }
+  const managedFields = [{ subresource: 'status' }]
+  const upgrades = [object('a', { status }, { managedFields }), object('b', { status }), object('c')].map(
+    (one): [Json, Json] => [type, one],
+  )
+  assert.equal(
+    upgrades.map(([, one]) => toManifest(type, one).status),
+    [undefined, status, undefined],
+  )
   assert.match(plan(upgrades).details.Backup.at(-1), '1 custom resource would come back with no status')
 })
 
@@ -147,6 +156,59 @@ test('a claim whose volume has been taken since the plan fails, and is not made 
   }
   assert.is(await restoreObject(target, context).catch(({ reason }) => reason), 'VolumeUnavailable')
   assert.equal(methods, ['GET'])
+})
+
+test('a pod is left to any controller, a ReplicaSet to a restored Deployment, and a claim with data to none', () => {
+  const verdicts = (type: Json, kind: string, controller = true): boolean[] => {
+    const metadata: Json = { ownerReferences: [{ apiVersion: 'apps/v1', kind, controller }] }
+    return [isAlwaysRemade(type, metadata), isRemade(type, metadata)]
+  }
+  assert.equal(verdicts(PODS, 'ReplicaSet'), [true, true])
+  assert.equal(verdicts(PODS, 'ReplicaSet', false), [false, false])
+  assert.equal(verdicts(types.REPLICA_SETS, 'Deployment'), [false, true])
+  assert.equal(verdicts(CLAIMS, 'StatefulSet'), [false, false])
+})
+
+test("a claim dooms its own volume, unless that is retained or has become another's", async () => {
+  const doomed = (persistentVolumeReclaimPolicy: string, uid: string): Promise<unknown> =>
+    findDoomedVolume(CLAIMS, object('a', { spec: { volumeName: 'v' } }), async () =>
+      object('v', { spec: { persistentVolumeReclaimPolicy, claimRef: { uid } } }),
+    )
+  const found = await Promise.all([
+    doomed('Delete', 'a'),
+    doomed('Recycle', 'a'),
+    doomed('Retain', 'a'),
+    doomed('Delete', 'b'),
+  ])
+  assert.equal(found, ['v', 'v', undefined, undefined])
+})
+
+test('dependents are found at any depth, through what a controller makes and through cycles', async () => {
+  const owned = (name: string, ...owners: string[]): Json =>
+    object(
+      name,
+      {},
+      {
+        namespace: 'n',
+        ownerReferences: owners.map((uid) => ({ apiVersion: 'v1', kind: 'X', uid, controller: true })),
+      },
+    )
+  const objects = {
+    secrets: [owned('deep', 'pod'), owned('left', 'deep', 'right'), owned('right', 'left'), owned('other', 'stranger')],
+    pods: [owned('pod', 'top')],
+  }
+  const resources = [SECRETS, PODS].map((type) => ({ ...type, preferred: true, verbs: ['list', 'delete'] }))
+  const top: Json = { resource: CONFIG_MAPS, namespace: 'n', name: 'top', uid: 'top' }
+  async function find(cascades: boolean): Promise<Json> {
+    const list = async function* ({ resource }) {
+      yield* objects[resource.plural]
+    }
+    const dependents = new Dependents({ discovery: { resources, failed: [] }, selected: [] } as Json, list, cascades)
+    await dependents.search([top])
+    return dependents.of(top).map(({ names }) => names)
+  }
+  assert.equal(await find(true), [['deep', 'left', 'right']])
+  assert.equal(await find(false), [])
 })
 
 test.run()
