@@ -15,6 +15,7 @@ import { resume, retry } from './commands/resume.ts'
 import { set } from './commands/set.ts'
 import { start } from './commands/start.ts'
 import { status } from './commands/status.ts'
+import { verify } from './commands/verify.ts'
 import { version } from './commands/version.ts'
 import { wait, watch } from './commands/watch.ts'
 
@@ -29,6 +30,7 @@ export const SECTIONS: Record<string, Command[]> = {
     wait,
     failures,
     report,
+    verify,
     backup,
     logs,
     pause,

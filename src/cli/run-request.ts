@@ -1,7 +1,6 @@
 // The terminal's side of client/pipeline.ts: it shows the plan, asks, and prints the result.
 
 import type { PlanProgress } from '../actions/planner.ts'
-import type { Batch } from '../api/batch.ts'
 import {
   type AdmittedRequest,
   admitRequest,
@@ -11,12 +10,10 @@ import {
   exportRequest,
   type PlannedBatch,
   planBatch,
-  reattach,
   submitAndFollow,
 } from '../client/pipeline.ts'
 import { DryRunEffects } from '../client/report/dry-run-effects.ts'
-import type { BatchRequest, DefaultedRequest } from '../client/request/defaults.ts'
-import { ignoredPace } from '../client/request/existing.ts'
+import type { BatchRequest } from '../client/request/defaults.ts'
 import type { Session } from '../client/session.ts'
 import { pendingResults } from '../records/read-results.ts'
 import { checkWritable } from '../text/draft-file.ts'
@@ -24,25 +21,18 @@ import { readFlags } from '../text/flags.ts'
 import { InputError } from '../text/input-error.ts'
 import { plainPresenter } from '../ui/plain.ts'
 import { planLines } from '../ui/plan-text.ts'
+import { kubectlNames } from '../ui/request-text.ts'
 import { dryRunLines } from '../ui/result-text.ts'
 import { writeLines } from '../ui/terminal.ts'
 import { approve, printTargets } from './approve.ts'
-import { choosePresenter, reportResult, showUntilResult, steerAndAttach } from './attach.ts'
+import { choosePresenter, reportResult, showUntilResult } from './attach.ts'
+import { attachAgain } from './attach-again.ts'
 import type { Invocation } from './command.ts'
-import { applyInProcessDefault, connectSession, suggestedCommands } from './connection.ts'
+import { applyInProcessDefault, connectSession } from './connection.ts'
 import { EXIT, toExitCode } from './exit.ts'
 import { PREVIEW_FLAGS, SAVE_FLAGS } from './flags.ts'
 import { withConnection } from './hints.ts'
-import { kindAndName, printResult, toYamlStream } from './output.ts'
-
-const PACE_FLAG_NAMES = {
-  maxParallel: '--max-parallel',
-  maxPer: '--max-per',
-  betweenWaves: '--between-waves',
-  windows: '--window',
-  qps: '--qps',
-  maxFailures: '--max-failures',
-}
+import { printResult, toYamlStream } from './output.ts'
 
 /** `connected` is the session, if reading the request needed one. */
 export async function runRequest(invocation: Invocation, request: BatchRequest, connected?: Session): Promise<number> {
@@ -57,13 +47,14 @@ export async function runRequest(invocation: Invocation, request: BatchRequest, 
   if (saveTo) checkWritable(saveTo)
   // Whoever saves a plan needs only the rights to make it, as for a dry run.
   const dryRun = saveTo ? 'client' : asked
-  if (flags.report && dryRun === 'client' && flags.output && !saveTo)
+  const exports = dryRun === 'client' && flags.output && flags.output !== 'name' && !saveTo
+  if (flags.report && exports)
     throw new InputError('--report needs a plan, and --dry-run=client with -o prints the Batch without making one')
   const checked = await checkRequestOffline(request, { inProcess: flags['in-process'], dryRun })
   if (applyInProcessDefault(invocation, checked.spec)) await checkRequestOffline(request, { inProcess: true, dryRun })
   const session = connected ?? (await connectSession(invocation))
   const admitted = { ...(await admitRequest(session, checked)), willBeSaved: Boolean(saveTo) }
-  if (dryRun === 'client' && flags.output && !saveTo) return printExport(invocation, session, admitted)
+  if (exports) return printExport(invocation, session, admitted)
   return runAdmitted(invocation, session, admitted, (progress) => planBatch(session, admitted, progress))
 }
 
@@ -77,7 +68,7 @@ export async function runAdmitted(
   const { flags, given, streams } = invocation
   const { dryRun } = admitted
   const { 'show-targets': showTargets, 'save-plan': saveTo } = readFlags({ ...PREVIEW_FLAGS, ...SAVE_FLAGS }, given)
-  if (admitted.existing) return attachAgain(invocation, session, admitted.request, admitted.existing)
+  if (admitted.existing) return attachAgain(invocation, session, admitted.existing, { ...admitted, showTargets })
 
   const presenter = dryRun === 'none' ? await choosePresenter(invocation) : plainPresenter(streams.stderr)
   const planned = await presenter.planning(async (progress) => {
@@ -91,6 +82,7 @@ export async function runAdmitted(
   )
   if (dryRun === 'client') {
     if (saveTo) await (await import('./save-plan.ts')).saveAndReport(invocation, session, planned, saveTo)
+    else if (flags.output) await printTargets(streams.stdout, planned, kubectlNames)
     else writeLines(streams.stdout, ['Dry run: nothing was changed.'])
     if (flags.report) await (await import('./report-file.ts')).writeReport(invocation, pendingResults(planned.plan))
     return EXIT.ok
@@ -126,29 +118,6 @@ export async function runAdmitted(
 async function printExport(invocation: Invocation, session: Session, admitted: AdmittedRequest): Promise<number> {
   const items = await exportRequest(session, admitted)
   if (invocation.flags.output === 'yaml') invocation.streams.stdout.write(await toYamlStream(items))
-  else
-    await printResult(invocation, {
-      document: { apiVersion: 'v1', kind: 'List', items },
-      names: items.map(kindAndName),
-    })
+  else await printResult(invocation, { document: { apiVersion: 'v1', kind: 'List', items } })
   return EXIT.ok
-}
-
-function attachAgain(
-  invocation: Invocation,
-  session: Session,
-  request: DefaultedRequest,
-  batch: Batch,
-): Promise<number> {
-  const when = session.traits.detachable ? '' : ', while no process runs it'
-  const warnings = ignoredPace(request, batch).map(({ field, wanted, current }) => {
-    const words = [wanted].flat().flatMap((value) => [PACE_FLAG_NAMES[field], String(value)])
-    const command = suggestedCommands(invocation, session)('set', batch, words)
-    return `Warning: its ${field === 'windows' ? 'window' : field} stays ${current ?? 'the default'}. To change that${when}: ${command}`
-  })
-  writeLines(invocation.streams.stderr, [
-    `Batch ${batch.metadata.name} exists with the same request: attaching to it.`,
-    ...warnings,
-  ])
-  return steerAndAttach(invocation, { session, batch }, reattach)
 }

@@ -2,17 +2,18 @@ import { randomUUID } from 'node:crypto'
 import { EventEmitter } from 'node:events'
 import * as z from 'zod'
 import { parseBatch } from '../actions/batch-schema.ts'
-import { findAction } from '../actions/registry.ts'
 import { type Batch, type BatchMeta, type BatchRef, type MalformedBatch, wellFormed } from '../api/batch.ts'
 import { stringMap } from '../api/fields.ts'
+import { trackSettings } from '../api/setting-changes.ts'
 import { ApiError } from '../kube/errors.ts'
 import { computeDigest, pack, RecordError, unpack } from '../records/codec.ts'
 import type { Ledger } from '../records/ledger.ts'
-import { ORDERED_VERSION } from '../records/plan.ts'
 import type { Store, Watcher } from '../records/store.ts'
 import type { BlobStore } from './blob-store.ts'
 
 const BATCH_FILE = 'batch'
+/** The format of that file. An earlier release must refuse it, or it would write it back without the newer fields. */
+const BATCH_VERSION = 3
 const INPUT_FILE = 'input'
 const storedBatch = z.looseObject({ metadata: z.custom<BatchMeta>((value) => typeof value === 'object') })
 
@@ -28,7 +29,7 @@ export function localStore(blobs: BlobStore): Store {
 
   function load(name: string): Batch | MalformedBatch | undefined {
     const data = blobs.read(name, BATCH_FILE)
-    return data && parseBatch(unpack(`of batch ${name}`, data, storedBatch, undefined, ORDERED_VERSION))
+    return data && parseBatch(unpack(`of batch ${name}`, data, storedBatch, undefined, BATCH_VERSION))
   }
 
   /** Skips a batch that is damaged or from a later release. Its error is shown when it is asked for by name. */
@@ -56,10 +57,7 @@ export function localStore(blobs: BlobStore): Store {
   function save<T extends { metadata: BatchMeta }>(draft: T): Batch {
     const resourceVersion = String(Number(draft.metadata.resourceVersion) + 1)
     const batch = wellFormed(parseBatch({ ...draft, metadata: { ...draft.metadata, resourceVersion } }))
-    // An earlier release would write the file back without the fields that it does not know, and these must not be lost.
-    const { spec } = batch
-    const isLater = findAction(spec).keepsBackup || spec.gates || spec.windows?.length
-    blobs.write(batch.metadata.name, BATCH_FILE, pack(batch, undefined, isLater ? ORDERED_VERSION : undefined))
+    blobs.write(batch.metadata.name, BATCH_FILE, pack(batch, undefined, BATCH_VERSION))
     events.emit('batch', batch)
     return batch
   }
@@ -104,7 +102,13 @@ export function localStore(blobs: BlobStore): Store {
     async steer(ref, change, version) {
       const { metadata, spec, status } = latest(ref, version)
       const generation = metadata.generation + 1
-      return save({ metadata: { ...metadata, generation }, spec: { ...spec, ...change }, status })
+      const steered = { metadata: { ...metadata, generation }, spec: { ...spec, ...change } }
+      // No engine may be running to note the change, and its time.
+      const before = { ...status, settings: trackSettings({ metadata, spec, status }, Date.now()) }
+      return save({
+        ...steered,
+        status: { ...status, settings: trackSettings({ ...steered, status: before }, Date.now()) },
+      })
     },
     writeStatus: async (metadata, status) => save({ ...latest(metadata, metadata.resourceVersion), status }),
 

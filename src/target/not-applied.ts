@@ -1,4 +1,4 @@
-import { unappliedChanges } from '../match/applied.ts'
+import { type HasDefault, unappliedChanges } from '../match/applied.ts'
 import type { Change } from '../match/changes.ts'
 import { formatPath } from '../match/field-path.ts'
 import { isBuiltIn } from '../match/normalised.ts'
@@ -10,16 +10,26 @@ const MAX_NAMED_FIELDS = 5
 
 /** The requested changes that the server's reply does not hold. */
 export async function findUnapplied(
-  { resource }: Identity,
-  context: TargetContext,
+  target: Identity,
+  context: Pick<TargetContext, 'schema'>,
   requested: Change[],
   stored: LiveObject,
 ): Promise<Change[]> {
   const unapplied = unappliedChanges(requested, stored)
   if (!unapplied.length || isBuiltIn(String(stored.apiVersion))) return unapplied
   // A field that was removed comes back if the CRD gives it a default.
+  return unappliedChanges(requested, stored, await readSchemaDefaults(target, context, stored))
+}
+
+/** Which fields a custom resource's CRD gives a default. Undefined for a built-in type, whose schema does not say. */
+export async function readSchemaDefaults(
+  { resource }: Identity,
+  context: Pick<TargetContext, 'schema'>,
+  object: LiveObject,
+): Promise<HasDefault | undefined> {
+  if (isBuiltIn(String(object.apiVersion))) return undefined
   const schema = await context.schema(resource)
-  return unappliedChanges(requested, stored, (keys) => schema?.(keys).default !== undefined)
+  return (keys) => schema?.(keys).default !== undefined
 }
 
 /** The server accepted a write, and stored something else. The message names fields and quotes no value. */
@@ -33,5 +43,7 @@ function likelyCause(unapplied: Change[], subresource: string): string {
   const inStatus = unapplied.map(({ path }) => path[0] === 'status')
   if (!subresource && inStatus.includes(true)) return 'status is written with --subresource=status'
   if (subresource === 'status' && inStatus.includes(false)) return '--subresource=status writes only the status'
+  if (unapplied.every(({ path, after }) => path.at(-1) === 'serviceAccountName' && after === undefined))
+    return 'the server refills it from its alias serviceAccount, so remove that too'
   return 'a mutating webhook, or the server itself, overrides it'
 }

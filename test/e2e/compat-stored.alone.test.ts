@@ -94,8 +94,11 @@ function testRelease(release: string): void {
     assert.deepEqual([phase, targets.failed, targets.pending], ['Succeeded', 0, 0])
   }
 
-  const assertDone = ({ name, action }: StoredBatch): Promise<void> =>
-    (ACTIONS[action] as Action).assertDone(targetsFor(release, name))
+  async function assertDone({ name, action, inProcess }: StoredBatch): Promise<void> {
+    await (ACTIONS[action] as Action).assertDone(targetsFor(release, name))
+    const { code, output } = await (inProcess ? local : cluster).run(['verify', name])
+    assert.match(`${code} ${output}`, /^0 .*still holds|^2 .*cannot be read back/s)
+  }
 
   async function undo(batch: StoredBatch): Promise<void> {
     const { assertUndone } = ACTIONS[batch.action] as Action

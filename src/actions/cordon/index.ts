@@ -3,6 +3,7 @@ import type { Resource } from '../../kube/paths.ts'
 import { type Change, change } from '../../match/changes.ts'
 import type { LiveObject } from '../../target/context.ts'
 import { applyEdit } from '../../target/edit.ts'
+import { editReadBack } from '../../target/edit-read-back.ts'
 import { fieldAt } from '../../text/json.ts'
 import { readResources } from '../command.ts'
 import { type ActionDefinition, defineAction, undoByRestoring } from '../definition.ts'
@@ -52,7 +53,11 @@ function defineCordon(name: string, unschedulable: boolean, summary: string): Ac
       whyUnsupported: (type) => (isNode(type) ? undefined : `cannot be ${name}ed: only nodes can`),
       executor: {
         kind: 'worker',
-        start: () => ({ recordsIntents: true, apply: (target, context) => applyEdit(target, context, { propose }) }),
+        start: () => ({
+          recordsIntents: true,
+          readBack: () => editReadBack({ propose }),
+          apply: (target, context) => applyEdit(target, context, { propose }),
+        }),
       },
     }),
   })

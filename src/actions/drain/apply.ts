@@ -13,6 +13,7 @@ import { emptyNode, type NodeDrain, tryEmptying } from './empty.ts'
 import { awaitReady, awaitReboot, cordon, isCordoned, nodeDeleted, readBootId, readCordoned, uncordon } from './node.ts'
 import type { DrainOptions } from './options.ts'
 import { Progress } from './progress.ts'
+import { drainReadBack } from './read-back.ts'
 import { type Creator, startCreator } from './then-create.ts'
 import { awaitTurn } from './turn.ts'
 
@@ -32,6 +33,7 @@ export async function startDraining(
   const creator = options.thenCreate && (await startCreator(options.thenCreate, rule, batch))
   return {
     recordsIntents: true,
+    readBack: () => drainReadBack(options),
     inputValues: creator?.inputValues,
     apply: (target: Target, context: TargetContext) =>
       drainNode({ target, context, progress: new Progress(context), options, awaitsReplacements, rule, creator }),

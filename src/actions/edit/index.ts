@@ -1,17 +1,24 @@
 import * as z from 'zod'
 import { stringMap, subresourceName, text } from '../../api/fields.ts'
 import { isType, SECRETS } from '../../api/resources.ts'
+import type { Handler } from '../../target/context.ts'
+import { awaitingOnlyWritten } from '../../target/read-back.ts'
 import { listFlag, textFlag } from '../../text/flags.ts'
 import { InputError } from '../../text/input-error.ts'
 import { findPlaceholders } from '../../text/template.ts'
 import { allows, readResources } from '../command.ts'
 import { defineAction, undoByRestoring } from '../definition.ts'
+import { guessChanges, type PossibleChanges } from '../forecast.ts'
 import { namePlaceholders } from '../placeholders.ts'
-import { NO_WAIT_HINT } from '../waiting.ts'
+import { WAIT_HINT } from '../waiting.ts'
 import { loadProgram, parseArgs, toInput } from './program.ts'
 
-/** What a filter changes is known only once it runs. One that names `spec`, or visits every field, may start a rollout. */
-const MAY_REACH_SPEC = /\b(spec|walk|recurse|paths)\b|\.\./
+/**
+ * A filter may write fields that it does not name if it takes the spec or the object as a whole, visits every field, or
+ * computes paths.
+ */
+const OPEN_ENDED =
+  /\bspec\b(?!\.\w)|\b(walk|recurse|\w*paths?|fromjson|fromstream)\b|\.\.|(^|\|)\s*(\.\s*[[*+|]|with_entries|map_values)/
 
 export const edit = defineAction({
   schema: z
@@ -34,7 +41,7 @@ export const edit = defineAction({
   command: {
     usage: 'RESOURCES [NAME...] (--jq FILTER | --jq-file FILE)',
     summary: 'Change each object with a jq filter, exactly once',
-    note: 'The filter gets the live object, and must give that object back, changed or not. Only the difference is written. See it first with --dry-run=server.',
+    note: 'The filter gets the live object, and must give that object back, changed or not. Only the difference is written. It waits for the rollouts that it starts. See it first with --dry-run=server.',
     example: `edit ingress -A --all --jq '.spec.rules[].host |= sub("\\\\.old$"; ".new")'`,
     flags: {
       jq: textFlag({
@@ -70,7 +77,7 @@ export const edit = defineAction({
   // A filter can replace a password in any type of object.
   undo: undoByRestoring({ metadataOnly: false, secretValues: true }),
 
-  configure: (options) => ({
+  configure: (options, waiting) => ({
     policy: {
       capCounts: 'jobs',
       defaultMaxFailures: 0,
@@ -90,9 +97,11 @@ export const edit = defineAction({
       },
     }),
     sideEffects(input) {
-      const template = MAY_REACH_SPEC.test(loadProgram(options, input).filter)
-      return { workloadChange: () => ({ template }), pacingHint: NO_WAIT_HINT }
+      const template = guessEdited(loadProgram(options, input).filter).rollout
+      return { workloadChange: () => ({ template }), pacingHint: WAIT_HINT }
     },
+    mayChange:
+      options.subresource === 'status' ? undefined : (input) => guessEdited(loadProgram(options, input).filter),
     // A filter for Secrets is their patch, and may spell out their data.
     showInput: ({ jq }, types): Record<string, string> =>
       jq === undefined || types.some((type) => isType(type, SECRETS)) ? {} : { jq },
@@ -100,9 +109,29 @@ export const edit = defineAction({
       kind: 'worker',
       async start({ input }) {
         const program = loadProgram(options, input)
-        return (await import('./apply.ts')).startEditing(program, options.subresource)
+        const handler = await (await import('./apply.ts')).startEditing(program, options.subresource)
+        return waiting?.onlyAfter ? awaitingOnlyChanged(handler) : handler
       },
     },
     undoOptions: { subresource: options.subresource },
   }),
 })
+
+/** What a filter changes is known only once it runs. */
+function guessEdited(filter: string): PossibleChanges {
+  return guessChanges(filter, { isOpen: OPEN_ENDED.test(filter) })
+}
+
+/** A filter may leave most objects alone, and those must not hold up the batch, whatever state they are in. */
+function awaitingOnlyChanged(handler: Handler): Handler {
+  const { readBack } = handler
+  return {
+    ...handler,
+    readBack: readBack && (() => awaitingOnlyWritten(readBack())),
+    async apply(target, context) {
+      const outcome = await handler.apply(target, context)
+      context.waiting?.expect({ skip: outcome === 'unchanged' })
+      return outcome
+    },
+  }
+}

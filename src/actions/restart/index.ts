@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import { lastRestart, RESTARTED_AT } from '../../match/pods.ts'
+import { lastRestart } from '../../match/pods.ts'
 import { cannotRollOut, isCustomType, rollsOut } from '../../match/rollout.ts'
 import type { Target } from '../../records/plan.ts'
 import type { Success, TargetContext } from '../../target/context.ts'
@@ -11,7 +11,8 @@ import { readResources } from '../command.ts'
 import { defineAction } from '../definition.ts'
 import { failFastOption, isInNamedCategory, splitOwnWait, waitFlag, waitOption } from '../own-wait.ts'
 import { WAIT_HINT } from '../waiting.ts'
-import { requirePodTemplates } from './custom-types.ts'
+import { planRestart, RESTART_PATH } from './plan.ts'
+import { RESTART_READ_BACK } from './read-back.ts'
 
 export const restart = defineAction({
   schema: z
@@ -50,11 +51,15 @@ export const restart = defineAction({
       rollsOut(type) || (isCustomType(type) && !isInNamedCategory(type, targets))
         ? undefined
         : 'cannot be restarted: only Deployments, StatefulSets and DaemonSets can, and custom types with a pod template',
-    plan: requirePodTemplates,
+    plan: planRestart,
     sideEffects: () => ({ workloadChange: () => ({ template: true }), pacingHint: WAIT_HINT }),
     executor: {
       kind: 'worker',
-      start: () => ({ recordsIntents: true, apply: restartWorkload }),
+      start: () => ({
+        recordsIntents: true,
+        apply: restartWorkload,
+        readBack: options.wait ? () => RESTART_READ_BACK : undefined,
+      }),
     },
   }),
 })
@@ -72,8 +77,7 @@ async function restartWorkload(target: Target, context: TargetContext): Promise<
         throw new TargetFailure('NoPodTemplate', 'it has no pod template at spec.template')
       const obstacle = cannotRollOut(kind, live)
       if (obstacle) throw new TargetFailure(obstacle.reason, obstacle.message)
-      const path = ['spec', 'template', 'metadata', 'annotations', RESTARTED_AT]
-      return [{ path, before: JSON.stringify(lastRestart(live)), after: now }]
+      return [{ path: RESTART_PATH, before: JSON.stringify(lastRestart(live)), after: now }]
     },
   })
   // After a retry, the rollout may be that of an earlier round's write.

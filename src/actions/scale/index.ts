@@ -19,6 +19,7 @@ import type { Right } from '../definition.ts'
 import { defineAction } from '../definition.ts'
 import { failFastOption, isInNamedCategory, splitOwnWait, waitFlag, waitOption } from '../own-wait.ts'
 import { WAIT_HINT } from '../waiting.ts'
+import { scaleReadBack } from './read-back.ts'
 
 const RIGHTS: Right[] = [{ verbs: ['get'] }, { verbs: ['get', 'patch'], subresource: 'scale' }]
 
@@ -58,6 +59,7 @@ export const scale = defineAction({
   undo: {
     secretValues: false,
     waitsByDefault: true,
+    fields: { subresource: 'scale' },
     rights: () => RIGHTS,
     async restore(target, context) {
       const outcome = await restoreFields(target, context, { subresource: 'scale' })
@@ -88,6 +90,7 @@ export const scale = defineAction({
       kind: 'worker',
       start: () => ({
         recordsIntents: true,
+        readBack: () => scaleReadBack(replicas),
         apply: (target, context) => setReplicas(target, context, replicas),
       }),
     },

@@ -28,7 +28,7 @@ export function setImages(target: Target, context: TargetContext, rules: Rules):
   return applyEdit(target, context, { propose })
 }
 
-function requestedChanges(
+export function requestedChanges(
   { resource }: Target,
   live: LiveObject,
   rules: Rules,
@@ -37,7 +37,7 @@ function requestedChanges(
   try {
     const { edits, covered, problem } = findImageEdits(rules, resource, asked)
     if (problem) throw new TargetFailure(problem.reason, problem.message)
-    for (const { container, image } of edits) container.image = image
+    for (const { parent, key, image } of edits) parent[key] = image
     return { changes: changesBetween(live, asked), covered }
   } catch (error) {
     throw error instanceof InputError ? new TargetFailure('InvalidImageName', error.message) : error

@@ -3,12 +3,13 @@ import { stringMap } from '../../api/fields.ts'
 import { isType, JOBS } from '../../api/resources.ts'
 import type { ApiResource } from '../../kube/discovery.ts'
 import { mayHavePodSpec } from '../../match/pod-specs.ts'
-import { listFlag } from '../../text/flags.ts'
+import { listFlag, switchFlag } from '../../text/flags.ts'
 import { splitResources } from '../command.ts'
 import { defineAction, undoByRestoring } from '../definition.ts'
 import { WAIT_HINT } from '../waiting.ts'
 import { setImages } from './apply.ts'
 import { planImages } from './plan.ts'
+import { imagesReadBack } from './read-back.ts'
 import { compileRules, parsePairs } from './rules.ts'
 
 export const setImage = defineAction({
@@ -18,8 +19,14 @@ export const setImage = defineAction({
       replace: stringMap()
         .optional()
         .describe('In place of images: the new prefix for each old one, in whole parts of the path.'),
+      imageFields: z
+        .boolean()
+        .optional()
+        .describe(
+          "With replace: also change image volumes, and a custom resource's fields named image or …Image. The plugin sets it by default.",
+        ),
     })
-    .describe('Change the images of containers and init containers.'),
+    .describe('Change the images of containers and init containers, or move all images to another registry.'),
   selection: 'filtered types',
   waiting: 'default',
   sample: {
@@ -39,6 +46,9 @@ export const setImage = defineAction({
         describe: 'Change this registry, or start of a path, in every image',
         form: { label: 'Or replace', placeholder: 'old.example=new.example' },
       }),
+      'containers-only': switchFlag({
+        describe: "Leave image volumes, and a custom resource's other image fields, as they are",
+      }),
     },
     form: {
       suits: (type) => type.verbs.includes('patch') && !whyUnsupported(type),
@@ -46,10 +56,9 @@ export const setImage = defineAction({
     },
     read(line) {
       const { resources, own } = splitResources(line)
-      const options = {
-        images: parsePairs(own, 'CONTAINER=IMAGE'),
-        replace: parsePairs(line.flags.replace ?? [], '--replace OLD=NEW'),
-      }
+      const replace = parsePairs(line.flags.replace ?? [], '--replace OLD=NEW')
+      const imageFields = replace && !line.flags['containers-only'] ? true : undefined
+      const options = { images: parsePairs(own, 'CONTAINER=IMAGE'), replace, imageFields }
       compileRules(options)
       return { resources, options }
     },
@@ -80,7 +89,11 @@ export const setImage = defineAction({
       kind: 'worker',
       start() {
         const rules = compileRules(options)
-        return { recordsIntents: true, apply: (target, context) => setImages(target, context, rules) }
+        return {
+          recordsIntents: true,
+          readBack: () => imagesReadBack(rules),
+          apply: (target, context) => setImages(target, context, rules),
+        }
       },
     },
   }),

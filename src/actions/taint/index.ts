@@ -2,6 +2,7 @@ import * as z from 'zod'
 import { text } from '../../api/fields.ts'
 import { isType, NODES } from '../../api/resources.ts'
 import { applyEdit } from '../../target/edit.ts'
+import { editReadBack } from '../../target/edit-read-back.ts'
 import { restoreFields } from '../../target/restore.ts'
 import { switchFlag } from '../../text/flags.ts'
 import { readResources } from '../command.ts'
@@ -82,6 +83,7 @@ export const taint = defineAction({
 
   undo: {
     secretValues: false,
+    fields: { view: TAINTS_BY_ID },
     rights: () => [{ verbs: ['get', 'patch'] }],
     restore: (target, context) => restoreFields(target, context, { view: TAINTS_BY_ID }),
   },
@@ -106,6 +108,7 @@ export const taint = defineAction({
         checkTaintEdits(edits)
         return {
           recordsIntents: true,
+          readBack: () => editReadBack({ view: TAINTS_BY_ID, propose: (node) => proposeTaints(node, edits, true) }),
           apply: (target, context) =>
             applyEdit(target, context, {
               view: TAINTS_BY_ID,

@@ -7,10 +7,29 @@ import { checkOrder } from '../../plan/order-keys.ts'
 import { InputError } from '../../text/input-error.ts'
 import { sameJson } from '../../text/json.ts'
 
-export type Pace = Pick<
-  Steering,
-  'maxParallel' | 'maxParallelShare' | 'maxPer' | 'betweenWaves' | 'windows' | 'qps' | 'maxFailures'
->
+export const SETTABLE_FIELDS = [
+  'maxParallel',
+  'maxParallelShare',
+  'maxPer',
+  'betweenWaves',
+  'windows',
+  'qps',
+  'maxFailures',
+] as const
+
+export type Pace = Pick<Steering, (typeof SETTABLE_FIELDS)[number]>
+
+const IRREGULAR_FLAGS: Record<string, string> = {
+  maxParallelShare: 'max-parallel',
+  capCounts: 'max-parallel',
+  windows: 'window',
+  ttlSecondsAfterFinished: 'ttl',
+}
+
+/** The name of the flag that gives a field of the spec its value. */
+export function flagOfField(field: string): string {
+  return IRREGULAR_FLAGS[field] ?? field.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)
+}
 
 /** The fields of the spec that must change. One that is undefined is to be removed. */
 export function paceChange({ metadata, spec, status }: Batch, pace: Pace): Steering {

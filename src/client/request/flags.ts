@@ -130,7 +130,16 @@ export async function readBatchRequest({ given, ...line }: ActionLine): Promise<
   }
   const input = gates ? { ...request.input, ...credentials } : request.input
   const typedFlags = Object.keys(given).filter((name) => given[name]?.length)
-  const batch = { spec, input, manifests, typedFlags, name: flags.name, batchNamespace: flags['batch-namespace'] }
+  const { withWaitingDefaults } = await import('./default-wait.ts')
+  const defaulted = await withWaitingDefaults(spec, input, { isCapTyped: flags['max-parallel'] !== undefined })
+  const batch = {
+    spec: defaulted,
+    input,
+    manifests,
+    typedFlags,
+    name: flags.name,
+    batchNamespace: flags['batch-namespace'],
+  }
   if (listFile === undefined) return batch
   // The help loads this file for its flags, and must not wait for the CSV library.
   const { addTargetList } = await import('./target-list.ts')

@@ -1,6 +1,7 @@
 import { type Batch, wellFormed } from '../../api/batch.ts'
 import { ANNOTATIONS, toBatchRef } from '../../api/names.ts'
 import { ignoring } from '../../api/requests.ts'
+import { APPROVED_SETTINGS, describeSettings } from '../../api/setting-changes.ts'
 import { isConflict } from '../../kube/errors.ts'
 import { uploadPlan } from '../../plan/plan.ts'
 import { takeOver } from '../../records/checkpoint.ts'
@@ -20,6 +21,11 @@ export async function submitBatch(
   const { kube, store } = session
   if (abandoned) await store.deleteBatch(abandoned.metadata)
   const fields = await session.batchFields(request)
+  const spec = {
+    ...request.spec,
+    plan: { digest: plan.summary.digest, parts: plan.parts.length },
+    ttlSecondsAfterFinished: fields.ttlSeconds,
+  }
   const annotations = {
     [ANNOTATIONS.submittedBy]: await whoAmI(kube),
     [ANNOTATIONS.submittedAt]: new Date().toISOString(),
@@ -28,15 +34,12 @@ export async function submitBatch(
       [ANNOTATIONS.plannedBy]: request.saved.by,
       [ANNOTATIONS.plannedAt]: request.saved.at,
     }),
+    [APPROVED_SETTINGS]: JSON.stringify(describeSettings(spec)),
     ...fields.annotations,
   }
   const batch = await create(store, {
     metadata: { namespace: request.batchNamespace, name: request.name, annotations },
-    spec: {
-      ...request.spec,
-      plan: { digest: plan.summary.digest, parts: plan.parts.length },
-      ttlSecondsAfterFinished: fields.ttlSeconds,
-    },
+    spec,
   })
   try {
     if (request.spec.inputSecret) await store.putInput(batch, plan.input).catch(unlessConflict)

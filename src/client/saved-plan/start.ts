@@ -19,6 +19,7 @@ import {
 } from '../pipeline.ts'
 import { requireRights } from '../rbac/access-review.ts'
 import { reachOfPlan } from '../rbac/rights.ts'
+import { refuseLostChange } from '../request/check-ended.ts'
 import { applyDefaults, type BatchRequest } from '../request/defaults.ts'
 import { findExisting } from '../request/existing.ts'
 import type { Session } from '../session.ts'
@@ -85,7 +86,7 @@ export async function admitSavedPlan(
     )
   }
   await refuseUndone(session, found.existing)
-  return { request, dryRun, ...found }
+  return { request, dryRun, ...found, verification: await refuseLostChange(session, found.existing) }
 }
 
 /** As `planBatch`, with the file's targets in place of a list. It checks the rights of this user, not the planner's. */

@@ -10,6 +10,7 @@ import { EvaluationError } from '../../match/evaluation-error.ts'
 import { checkInput } from '../../records/input.ts'
 import type { PlanHeader } from '../../records/plan.ts'
 import type { Store } from '../../records/store.ts'
+import { isAwaitedChange } from '../../target/awaited-changes.ts'
 import { collectionPath, type LiveObject, objectPath } from '../../target/context.ts'
 import { type DoneTarget, type ReadBack, type Reader, staysDeleted } from '../../target/read-back.ts'
 import { messageRedactor } from '../../target/secrets.ts'
@@ -60,7 +61,10 @@ export async function openVerifier(
       // The batch waited for something else to delete the object, so it is not meant to be there.
       if (awaitedDeletion && !isUnawaited) return target.uid ? staysDeleted(target, live) : { state: 'expired' }
       if (reading.state !== 'holds' || isUnawaited || !live) return reading
-      const problem = checkHealth?.(target, live, reading.expected ?? {})
+      // Such a batch waited only for the targets whose change started something.
+      const change = { type: target.resource, object: live, changes: done.changes }
+      if (waiting?.onlyAfter && !isAwaitedChange(waiting.onlyAfter, change)) return reading
+      const problem = checkHealth?.(done, live, reading.expected ?? {})
       return problem ? { state: 'unhealthy', ...problem } : reading
     } catch (error) {
       if (error instanceof EvaluationError)

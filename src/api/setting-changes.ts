@@ -1,0 +1,71 @@
+// What has been changed in a batch's settings since its plan was approved, by `set` or by any other writer of the spec.
+import * as z from 'zod'
+import { isObject, type Json } from '../text/json.ts'
+import type { Batch } from './batch.ts'
+import { stringMap, time } from './fields.ts'
+import { type BatchSpec, FIXED_FIELDS } from './spec.ts'
+
+/** On a Batch that the plugin submitted: its settings as they were approved, in JSON. */
+export const APPROVED_SETTINGS = 'concur.dev/approved-settings'
+export const NOT_SET = 'none'
+
+/** These say whether the batch runs, and not how. The phase shows them. */
+const CONTROLS = ['paused', 'cancelled', 'round']
+
+export const settingChangesSchema = z
+  .object({
+    approved: stringMap().describe('The fields of the spec that can change, as they were approved.'),
+    since: time().optional().describe('If the approved values are not known: when those in approved were first seen.'),
+    changed: z
+      .record(z.string(), z.object({ to: z.string(), at: time() }))
+      .optional()
+      .describe('For each field that has changed since, even back again: its latest value, and when that was seen.'),
+  })
+  .describe('What has been changed in the spec since the plan was approved.')
+export type SettingChanges = z.output<typeof settingChangesSchema>
+
+/** Each field that can change and is set, as text. */
+export function describeSettings(spec: Partial<BatchSpec>): Record<string, string> {
+  const entries = Object.entries(spec)
+    .filter(([field]) => !FIXED_FIELDS.includes(field) && !CONTROLS.includes(field))
+    .map(([field, value]) => [field, settingText(value as Json)])
+  return Object.fromEntries(entries.filter(([, text]) => text !== NOT_SET))
+}
+
+export function settingText(value: Json | undefined): string {
+  if (Array.isArray(value)) return value.map(settingText).join(' or ') || NOT_SET
+  if (!isObject(value)) return String(value ?? NOT_SET)
+  const pairs = Object.entries(value).map(([key, one]) => `${key}=${settingText(one)}`)
+  return pairs.sort().join() || NOT_SET
+}
+
+/** The next `status.settings`. Undefined while the Batch's annotation says all there is to know. */
+export function trackSettings(
+  { metadata, spec, status }: Pick<Batch, 'metadata' | 'spec' | 'status'>,
+  now: number,
+): SettingChanges | undefined {
+  const isSettled = status.phase === 'Succeeded' || status.phase === 'Cancelled'
+  if (isSettled && status.observedGeneration >= metadata.generation) return status.settings
+  const at = new Date(now).toISOString().replace(/\.\d+/, '')
+  const present = describeSettings(spec)
+  const annotated = readApproved(metadata.annotations?.[APPROVED_SETTINGS])
+  const known: SettingChanges = status.settings ?? {
+    approved: annotated ?? present,
+    ...(!annotated && metadata.generation > 1 && { since: at }),
+  }
+  const changed = { ...known.changed }
+  for (const field of Object.keys({ ...known.approved, ...changed, ...present })) {
+    const to = present[field] ?? NOT_SET
+    if (to !== (changed[field]?.to ?? known.approved[field] ?? NOT_SET)) changed[field] = { to, at }
+  }
+  if (Object.keys(changed).length) return { ...known, changed }
+  return annotated ? undefined : known
+}
+
+function readApproved(annotation: string | undefined): Record<string, string> | undefined {
+  try {
+    return annotation ? stringMap().parse(JSON.parse(annotation)) : undefined
+  } catch {
+    return undefined
+  }
+}

@@ -1,0 +1,41 @@
+import { findAction } from '../../actions/registry.ts'
+import { isOver } from '../../api/batch.ts'
+import { InputError } from '../../text/input-error.ts'
+import { writeLines } from '../../ui/terminal.ts'
+import { defineCommand, TAKES_BATCH } from '../command.ts'
+import { findNamedBatch, suggestedCommands } from '../connection.ts'
+import { EXIT } from '../exit.ts'
+import { LOCATION_FLAGS, OUTPUT } from '../flags.ts'
+import { printFailures } from '../print-failures.ts'
+
+export const verify = defineCommand({
+  name: 'verify',
+  ...TAKES_BATCH,
+  summary: "Check that an ended batch's change still holds",
+  note: 'It only reads. It lists the targets that have lost the change or, if the batch waited, their health, and then exits 1.',
+  example: 'verify @latest',
+  flags: { output: OUTPUT, ...LOCATION_FLAGS },
+  async run(invocation, { output }) {
+    const { requireSameCluster } = await import('../../client/pipeline.ts')
+    const { endedAt, verifyBatch } = await import('../../client/verify/verify-batch.ts')
+    const { verificationLines } = await import('../../ui/verify-text.ts')
+    const { session, batch } = await findNamedBatch(invocation)
+    const { name } = batch.metadata
+    const command = suggestedCommands(invocation, session)
+    await requireSameCluster(session, batch)
+    if (!isOver(batch)) throw new InputError(`batch ${name} has not ended`, `To follow it: ${command('watch', batch)}`)
+    if (!batch.status.work?.plan) throw new InputError(`batch ${name} never had a plan, so it changed nothing`)
+    const verification = await verifyBatch(session, batch, { withFailed: true })
+    if (!verification) {
+      throw new InputError(
+        `the effect of this ${findAction(batch.spec).name} cannot be read back from the cluster. Batch ${name} ended at ${endedAt(batch)}`,
+        `To see what it did then: ${command('report', batch)}`,
+      )
+    }
+    const { stdout, stderr } = invocation.streams
+    await printFailures(stdout, verification.problems, output)
+    writeLines(output ? stderr : stdout, verificationLines(batch, verification))
+    const { lost, unhealthy, unknown } = verification.counts
+    return lost + unhealthy ? EXIT.failed : unknown ? EXIT.cannotStart : EXIT.ok
+  },
+})

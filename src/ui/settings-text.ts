@@ -1,0 +1,18 @@
+import type { Batch } from '../api/batch.ts'
+import { NOT_SET, trackSettings } from '../api/setting-changes.ts'
+import { flagOfField } from '../client/batches/pace.ts'
+
+const UNITS: Record<string, string> = { maxParallelShare: '%', ttlSecondsAfterFinished: 's' }
+
+/** A line for each setting that has been changed since the plan was approved. */
+export function settingChangeLines(batch: Batch, now: number): string[] {
+  const { approved = {}, changed = {}, since } = trackSettings(batch, now) ?? {}
+  const lines = Object.entries(changed).map(([field, { to, at }]) => {
+    const spell = (value = NOT_SET): string => (value === NOT_SET ? value : value + (UNITS[field] ?? ''))
+    const [before, after] = [spell(approved[field]), spell(to)]
+    const isRecorded = batch.status.settings?.changed?.[field]?.to === to
+    const change = before === after ? `changed, and back to ${after}` : `${before} → ${after}`
+    return `--${flagOfField(field)} ${change}, ${isRecorded ? `at ${at}` : 'which the coordinator has yet to see'}`
+  })
+  return since && batch.status.settings ? [...lines, `any change before ${since} is not on record`] : lines
+}
