@@ -131,7 +131,7 @@ test("a Secret's data goes to the secret file alone, also in an undo, and apply 
   assert.not.match(read(undo.path), leak)
   assert.is((await undo.start()).code, 0)
   assert.equal(await secrets.read(({ data }) => atob(data.key)), { old: 'hunter2' })
-  await local.run(['remove', apply.name, undo.name])
+  await local.run(['remove', apply.name, undo.name, '--yes'])
   await local.act(['apply', '-f', file, '-n', secrets.namespace, '--force-conflicts'], apply.name)
   assert.match((await undo.start()).stderr, `the undo of batch ${apply.name} is no longer what`)
 })

@@ -1,12 +1,12 @@
 // What a batch that did not succeed leaves behind, for whoever is about to remove its records.
 
 import { findAction } from '../../actions/registry.ts'
-import { readPlanToUndo } from '../../actions/undo/plan.ts'
 import type { Batch } from '../../api/batch.ts'
 import { qualifiedName } from '../../api/causes.ts'
 import { awaitedObjects } from '../../api/status.ts'
 import { ApiError } from '../../kube/errors.ts'
 import { RecordError } from '../../records/codec.ts'
+import { readHeader } from '../../records/plan.ts'
 import { readWrittenTargets } from '../../records/results.ts'
 import { formatCount, plural } from '../../text/count.ts'
 import type { Session } from '../session.ts'
@@ -42,7 +42,8 @@ async function listStranded({ store }: Session, batch: Batch): Promise<string[]>
   }
   let unreadable: string[] = []
   try {
-    const written = undoOptions ? readWrittenTargets(store, batch, await readPlanToUndo(store, batch)) : []
+    const digest = undoOptions && batch.status.work?.plan?.digest
+    const written = digest ? readWrittenTargets(store, batch, await readHeader(store, batch.metadata, digest)) : []
     for await (const target of written) {
       if (target.outcome !== 'failed' && target.outcome !== 'pending') continue
       awaited.delete(qualifiedName(target))

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict'
 import { suite } from 'uvu'
 import { describeUndo, standingUndo } from '../../../src/client/batches/find-undo.ts'
+import { refuseUnfinished } from '../../../src/client/setup/unfinished.ts'
 import { markUndone } from '../../../src/engine/mark-undone.ts'
 import { ago, batch, checkpoint, counts, job, line, plan, slot, stepsFor, task, working } from './states.ts'
 
@@ -100,6 +101,11 @@ test('the TTL waits for a halted batch, for an unfinished undo, and for a failed
   for (const phase of ['Pending', 'Paused', 'Halted']) assert.ok(!expires(halted(ttl, undone), inPhase(phase)), phase)
   assert.deepEqual([expires(halted(ttl, undone), inPhase('Failed')), expires(backup, inPhase('Failed'))], [true, false])
   assert.ok(expires(backup, inPhase('Cancelled')))
+})
+
+test('uninstall is refused for a halted batch, unless it was undone', () => {
+  assert.throws(() => refuseUnfinished([halted()], 'batches'), /halted, and can go on: concur\/a/)
+  assert.doesNotThrow(() => refuseUnfinished([halted({}, { undoneBy: [mark('u', 'Whole')] })], 'batches'))
 })
 
 test.run()
