@@ -37,9 +37,16 @@ export function unappliedChanges(requested: Change[], stored: JsonObject, hasDef
 export function storedChanges(requested: Change[], stored: JsonObject): Change[] {
   return requested.flatMap((one) => {
     const field = fieldIn(stored, one)
-    const after = valueWritten(field)
+    const after = isRefilled(field, stored) ? field.stored : valueWritten(field)
     return sameJson(after, field.before) ? [] : [change(field.path, field.before, after)]
   })
+}
+
+/** A list that was removed has got its default, whose items are not another writer's. Any CRD may give one. */
+function isRefilled({ path, asked, stored }: Field, { apiVersion }: JsonObject): boolean {
+  if (!Array.isArray(stored) || !isEmpty(asked) || path[0] === 'metadata') return false
+  const keys = path.filter((step) => typeof step === 'string')
+  return isBuiltIn(String(apiVersion)) ? hasBuiltInDefault(keys) : asked === undefined
 }
 
 function fieldIn(object: JsonObject, one: Change): Field {

@@ -1,7 +1,7 @@
-import { fieldAt, type Json } from '../text/json.ts'
+import { fieldAt, type Json, sameJson } from '../text/json.ts'
 import { safeLine } from '../text/safe.ts'
 
-/** A key of a map, or the item of a list that has this name. */
+/** A key of a map, or the item of a list that has this name. A Service's only port may have none, which is "". */
 export type PathStep = string | { name: string }
 
 /** Where a path leads in one object. */
@@ -25,7 +25,7 @@ export function locate(object: Json, path: PathStep[]): FieldLocation {
       location.value = fieldAt(parent, step)
     } else {
       const items = Array.isArray(parent) ? parent : []
-      const isNamed = (item: Json): boolean => fieldAt(item, 'name') === step.name
+      const isNamed = (item: Json): boolean => itemName(item) === step.name
       const index = items.findIndex(isNamed)
       location.reachable &&= index >= 0 && index === items.findLastIndex(isNamed)
       location.keys.push(String(index))
@@ -34,6 +34,19 @@ export function locate(object: Json, path: PathStep[]): FieldLocation {
     if (location.value !== undefined && (location.value !== null || depth === path.length - 1)) location.found++
   }
   return location
+}
+
+export function itemName(item: Json): Json {
+  return fieldAt(item, 'name') ?? ''
+}
+
+/** Whether `path` is the field at `start`, or lies inside it. */
+export function startsWith(path: PathStep[], start: PathStep[]): boolean {
+  return start.length <= path.length && start.every((step, depth) => sameJson(step, path[depth]))
+}
+
+export function overlaps(a: PathStep[], b: PathStep[]): boolean {
+  return startsWith(a, b) || startsWith(b, a)
 }
 
 export function jsonPointer(keys: string[]): string {

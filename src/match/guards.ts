@@ -23,7 +23,9 @@ function guardOperations(object: JsonObject, changes: Change[]): JsonObject[] {
   for (const path of [['metadata', 'uid'], ...changes.map((one) => one.path)]) {
     const { keys, found, value } = locate(object, path)
     for (const [depth, step] of path.entries()) {
-      if (typeof step !== 'string') test([...keys.slice(0, depth + 1), 'name'], step.name)
+      if (typeof step === 'string') continue
+      const name = locate(object, [...path.slice(0, depth + 1), 'name']).value
+      test([...keys.slice(0, depth + 1), 'name'], name ?? (step.name || null))
     }
     // The API server lets a test for null pass on an absent field, if its parent exists.
     test(keys.slice(0, found + 1), value ?? null)

@@ -11,6 +11,7 @@ const DEFAULTED = new Set(
   reinvocationPolicy replicas restartPolicy revisionHistoryLimit schedulerName scheme scope serviceAccount
   sessionAffinity successThreshold successfulJobsHistoryLimit suspend targetPort terminationGracePeriodSeconds
   terminationMessagePath terminationMessagePolicy timeoutSeconds type volumeMode whenDeleted whenScaled
+  selectPolicy stabilizationWindowSeconds scaleUp.policies scaleDown.policies spec.metrics pullPolicy
   divisor conversion.strategy httpGet.path names.listKind names.singular service.port status.phase`.split(/\s+/),
 )
 

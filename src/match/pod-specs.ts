@@ -20,16 +20,21 @@ const BUILT_IN_PLACES = new Map([
 /** Some custom resources, such as Knative's, let a container go without a name. */
 const CONTAINER_NAME = /^[a-z0-9-]*$/
 /** A policy, such as Kyverno's, has the shape of a pod spec and holds patterns. */
-const IMAGE_PATTERN = /[*?|!]/
+export const IMAGE_PATTERN = /[*?|!]/
 
 /** False for a built-in type that has none. Only the objects of a custom type can tell. */
 export function mayHavePodSpec({ group, kind }: GroupKind): boolean {
   return BUILT_IN_PLACES.has(`${group}/${kind}`) || !isBuiltIn(`${group}/v1`)
 }
 
+/** Where a built-in type has its pod spec. */
+export function podSpecPath({ group, kind }: GroupKind): string[] | undefined {
+  return BUILT_IN_PLACES.get(`${group}/${kind}`)
+}
+
 /** The pod specs themselves, not copies. The type is given apart, since the items of a list lack theirs. */
 export function findPodSpecs(type: GroupKind, object: JsonObject): JsonObject[] {
-  const place = BUILT_IN_PLACES.get(`${type.group}/${type.kind}`)
+  const place = podSpecPath(type)
   if (place) return [fieldAt(object, ...place)].filter(isObject)
   return mayHavePodSpec(type) ? searchFields(object, '') : []
 }

@@ -4,7 +4,7 @@ import { causeSchema } from '../api/causes.ts'
 import { countsSchema, noCounts, OUTCOMES, type Outcome } from '../api/counts.ts'
 import { count } from '../api/fields.ts'
 import type { Attempt } from '../api/names.ts'
-import { migrationSchema, planSummarySchema, problemSchema } from '../api/status.ts'
+import { leftBehindSchema, migrationSchema, planSummarySchema, problemSchema } from '../api/status.ts'
 import { unpack } from './codec.ts'
 import type { Store } from './store.ts'
 
@@ -50,6 +50,7 @@ const checkpointSchema = z.object({
   error: problemSchema.optional(),
   plan: planSummarySchema.optional(),
   migrations: z.array(migrationSchema).optional(),
+  leftBehind: leftBehindSchema.optional(),
 })
 
 /** How far one task is. A task is done when this says so, whatever its Job's exit code. */

@@ -21,7 +21,9 @@ export async function* readWrittenTargets(
   { metadata: batch, status }: Batch,
   header: PlanHeader,
 ): AsyncGenerator<
-  TargetResult & { type: Resource; page: number } & Pick<Intent, 'applied' | 'beforeWrite'> & { backup?: BackupRef }
+  TargetResult & { type: Resource; page: number } & Pick<Intent, 'applied' | 'beforeWrite' | 'coupled'> & {
+      backup?: BackupRef
+    }
 > {
   const { work } = status
   if (!work?.plan) return
@@ -45,7 +47,7 @@ export async function* readWrittenTargets(
     for (let index = 0; page && index < page.targets.size; index++) {
       const outcome = OUTCOMES.find((one) => MARKS[one] === page.outcomes[index]) ?? 'pending'
       if (outcome === 'unchanged' || outcome === 'skipped') continue
-      const { changes, applied, beforeWrite, backup } = (await page.intents.get(index)) ?? {}
+      const { changes, coupled, applied, beforeWrite, backup } = (await page.intents.get(index)) ?? {}
       const segment = backup && page.intents.locate(index)
       // Of an object that is gone, only a backup is of any use.
       if (!segment && (outcome === 'gone' || (!changes?.length && !applied))) continue
@@ -59,6 +61,7 @@ export async function* readWrittenTargets(
         uid: applied?.uid ?? uid,
         outcome,
         changes,
+        coupled,
         applied,
         beforeWrite,
         backup: segment && { batch: { name: batch.name, uid: batch.uid }, segment, index },

@@ -1,7 +1,8 @@
 // Works out from the live object what became of a write whose reply was never seen.
 import { storedChanges, unappliedChanges } from '../match/applied.ts'
 import { type Change, parseValues, reverse } from '../match/changes.ts'
-import { formatPath, locate } from '../match/field-path.ts'
+import { withCoupledChanges } from '../match/coupled-fields.ts'
+import { formatPath, locate, overlaps } from '../match/field-path.ts'
 import { itemsByName } from '../match/lists.ts'
 import { rebase } from '../match/rebase.ts'
 import type { Intent } from '../records/segments.ts'
@@ -18,7 +19,7 @@ export interface EarlierWrite {
 
 /** Undefined if the write left no trace, so that the edit starts afresh. `propose` is the edit on the live object. */
 export async function findEarlierWrite(
-  { changes = [], unapplied, round, sentAfter }: Intent,
+  { changes = [], coupled = [], unapplied, round, sentAfter }: Intent,
   live: LiveObject,
   presentRound: number,
   propose: () => Promise<Change[]>,
@@ -49,7 +50,7 @@ export async function findEarlierWrite(
   const again = contested.length ? (proposed ?? (await propose())) : []
   const own = changes.filter((one) => !altered.some((other) => overlap(one, other)))
   return {
-    stored: storedChanges(own, live),
+    stored: withCoupledChanges(storedChanges(own, live), coupled, live),
     remaining: [...unwritten, ...again.filter((one) => contested.some((other) => overlap(one, other)))],
   }
 }
@@ -66,6 +67,6 @@ function fieldState(one: Change, live: LiveObject): FieldState {
   return reachable && !isOpaque && !unappliedChanges(reverse([one]), live).length ? 'before' : 'other'
 }
 
-function overlap({ path: a }: Change, { path: b }: Change): boolean {
-  return sameJson(a.slice(0, b.length), b.slice(0, a.length))
+function overlap(a: Change, b: Change): boolean {
+  return overlaps(a.path, b.path)
 }

@@ -3,6 +3,7 @@ import { JSON_PATCH } from '../api/requests.ts'
 import { ApiError, isConflict, isTransient } from '../kube/errors.ts'
 import { storedChanges } from '../match/applied.ts'
 import { type Change, toJsonPatch } from '../match/changes.ts'
+import { type EarlierValue, findCoupledFields, withCoupledChanges } from '../match/coupled-fields.ts'
 import { conditionalOperations } from '../match/guards.ts'
 import type { Target } from '../records/plan.ts'
 import { isObject, type JsonObject, sameJson, stringifyExact } from '../text/json.ts'
@@ -35,7 +36,7 @@ export interface View {
 export interface Edit extends ReadOptions {
   /** What `propose` is given, and what the recorded changes refer to. */
   view?: View
-  /** What the batch asks for in this object. Only these fields count for conflicts, for recovery from a lost reply, and for undo. */
+  /** What the batch asks for in this object. Only these fields, and those that the server couples to them, count for conflicts and undo. */
   propose(live: LiveObject): Change[] | Promise<Change[]>
   /** The user's own patch, which the server applies and validates. Without one, the changes are sent as a JSON patch. */
   patch?: Patch
@@ -121,7 +122,13 @@ export async function applyEdit(target: Target, context: TargetContext, edit: Ed
     guarded: boolean,
     earlier?: EarlierWrite,
   ): Promise<Success> {
-    const next = { changes: combine(earlier?.stored, requested), unapplied: earlier && requested, sentAfter }
+    const coupled = findCoupledFields(target.resource, object, requested)
+    const next = {
+      changes: combine(earlier?.stored, requested),
+      coupled: coupled.length ? coupled : undefined,
+      unapplied: earlier && requested,
+      sentAfter,
+    }
     // Storing an intent is slow, and an object that changes often would conflict again if every try waited for it.
     if (!sameJson(context.intent, { ...next, round: context.round })) await context.recordIntent(next)
     const request = {
@@ -130,12 +137,10 @@ export async function applyEdit(target: Target, context: TargetContext, edit: Ed
       metadataOnly: edit.metadataOnly,
       // Without Strict, the server drops a misspelt field and only warns.
       query: edit.patch || edit.strict ? { fieldValidation: 'Strict' } : undefined,
-      ...conditionalPatch(
-        object,
-        toObjectChanges?.(object, requested) ?? requested,
-        earlier ? undefined : edit.patch,
+      ...conditionalPatch(object, toObjectChanges?.(object, requested) ?? requested, earlier ? undefined : edit.patch, {
         guarded,
-      ),
+        coupled,
+      }),
     }
     const reply = await unlessTargetGone(target, context.send(request)).catch((error: unknown) => {
       mayHaveWritten ||= !hadNoEffect(error)
@@ -144,7 +149,7 @@ export async function applyEdit(target: Target, context: TargetContext, edit: Ed
     if (!reply) return 'gone'
 
     const written = toView(reply)
-    const stored = combine(earlier?.stored, storedChanges(requested, written))
+    const stored = combine(earlier?.stored, withCoupledChanges(storedChanges(requested, written), coupled, written))
     mayHaveWritten ||= stored.length > 0
     const unapplied = await findUnapplied(target, context, requested, written)
     if (stored.length) context.amendIntent({ changes: stored, unapplied: stillNeeded(requested, unapplied, written) })
@@ -158,7 +163,7 @@ function conditionalPatch(
   object: LiveObject,
   changes: Change[],
   patch: Patch | undefined,
-  guarded: boolean,
+  { guarded, coupled }: { guarded: boolean; coupled: EarlierValue[] },
 ): { contentType: string; body: string } {
   const { resourceVersion } = object.metadata
   const document = patch?.document
@@ -167,7 +172,7 @@ function conditionalPatch(
     return { contentType: patch.contentType, body: stringifyExact({ ...document, metadata }) }
   }
   const operations = Array.isArray(document) ? document : toJsonPatch(object, changes)
-  return { contentType: JSON_PATCH, body: conditionalOperations(object, changes, operations, guarded) }
+  return { contentType: JSON_PATCH, body: conditionalOperations(object, [...changes, ...coupled], operations, guarded) }
 }
 
 /** Merges the changes of two writes, so that undo goes back to before the first. */

@@ -7,7 +7,7 @@ import type { FollowResult } from '../client/batches/events.ts'
 import { describeUndo, type FoundUndo } from '../client/batches/find-undo.ts'
 import type { Effect } from '../client/request/dry-run.ts'
 import type { Session } from '../client/session.ts'
-import { firstFew, plural } from '../text/count.ts'
+import { firstFew, formatCount, plural } from '../text/count.ts'
 import { formatAge, formatDuration } from '../text/duration.ts'
 import type { Commands } from './commands.ts'
 import { causeLines, countsText, examplesLine, migrationLines, warningLines } from './phrases.ts'
@@ -31,16 +31,26 @@ const MAX_NAMED = 10
 export function resultLines(result: FollowResult, command: Commands, { traits }: Pick<Session, 'traits'>): string[] {
   const { batch } = result
   const { lines, next } =
-    result.ending === 'ended' ? reportFinished(batch) : reportUnfinished(result, traits.detachable)
+    result.ending === 'ended' ? reportFinished(result) : reportUnfinished(result, traits.detachable)
   const suggestions = next.flatMap((verb) => (verb ? [`To ${PURPOSES[verb]}: ${command(verb, batch)}`] : []))
   return [...warningLines(batch.status), ...lines, ...suggestions]
 }
 
-function reportFinished(batch: Batch): Report {
+/** A target that failed, or was left pending, after its write holds the change all the same. */
+function writtenText(written: FollowResult['written']): string {
+  const { failed = 0, pending = 0 } = written ?? {}
+  const counts = [failed && `${formatCount(failed)} failed`, pending && `${formatCount(pending)} pending`].filter(
+    Boolean,
+  )
+  return counts.length ? ` Of those, ${counts.join(' and ')} ${failed + pending === 1 ? 'was' : 'were'} written.` : ''
+}
+
+function reportFinished({ batch, written }: FollowResult): Report {
   const { metadata, spec, status } = batch
   const { phase, targets } = status
   // A target whose wait failed was written all the same.
-  const mayHaveWritten = targets?.changed || (holdsSlot(spec) && targets?.failed)
+  const mayHaveWritten =
+    targets?.changed || (written ? written.failed + written.pending : holdsSlot(spec) && targets?.failed)
   const undo = Boolean(findAction(spec).undoOptions && mayHaveWritten) && 'undo'
   if (phase === 'Succeeded') {
     const why = targets?.total ? ' Nothing needed changing.' : ' The selection matched nothing: 0 targets.'
@@ -58,7 +68,7 @@ function reportFinished(batch: Batch): Report {
   const retriable = phase !== 'Cancelled' && !isFinal
   const lines = [
     `Batch ${metadata.name} ${phase === 'Cancelled' ? 'was' : `${phase?.toLowerCase()}:`} ${message}.`,
-    ...(targets ? [`Targets: ${countsText(batch)}.`] : []),
+    ...(targets ? [`Targets: ${countsText(batch)}.${writtenText(written)}`] : []),
     ...causeLines(status.failures),
     ...(status.leftBehind ? [`Warning: ${status.leftBehind.message}.`] : []),
     ...migrationLines(status),
@@ -66,12 +76,12 @@ function reportFinished(batch: Batch): Report {
   return { lines, next: [Boolean(targets?.failed) && 'failures', retriable && 'retry', undo] }
 }
 
-function reportUnfinished({ ending, batch, error }: FollowResult, detachable: boolean): Report {
+function reportUnfinished({ ending, batch, error, written }: FollowResult, detachable: boolean): Report {
   const { status } = batch
   const { name } = batch.metadata
   if (ending === 'removed')
     return { lines: [`Batch ${name} was deleted before it ended: ${countsText(batch)}.`], next: [] }
-  const progress = status.targets ? ` So far: ${countsText(batch)}.` : ''
+  const progress = status.targets ? ` So far: ${countsText(batch)}.${writtenText(written)}` : ''
   if (ending === 'paused' || !detachable) {
     const why = ending === 'paused' ? pauseDetail(status) : ending === 'timeout' && '--timeout has passed'
     return { lines: [`Batch ${name} is paused${why ? `: ${why}` : ''}.${progress}`], next: ['resume'] }

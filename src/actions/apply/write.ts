@@ -1,8 +1,8 @@
 // Applies one manifest. The intent comes before the write, so that undo knows of it even if the reply is lost.
 import { ANNOTATIONS } from '../../api/names.ts'
 import type { ManagedFieldsEntry } from '../../kube/objects.ts'
-import { storedChanges, unappliedChanges } from '../../match/applied.ts'
 import type { Change } from '../../match/changes.ts'
+import { findLanded } from '../../match/landed.ts'
 import type { Intent } from '../../records/segments.ts'
 import {
   type LiveObject,
@@ -16,9 +16,11 @@ import { hadNoEffect, unlessTargetGone, untilNoConflict } from '../../target/liv
 import { sameJson } from '../../text/json.ts'
 import { cameAndWent, finish, sourceDropped, unapplied, type Write } from '../manifests/handler.ts'
 import { withMetadata } from '../manifests/input.ts'
+import { readLastApplied } from '../manifests/last-applied.ts'
 import { type Applied, applyOver, sendApply } from '../manifests/server-side-apply.ts'
-import { isAppliedBy, ownsAnnotation, planTakeover, type Takeover } from '../manifests/takeover.ts'
-import { conflictFailure, findConflicts, findStringDataConflicts } from './conflicts.ts'
+import { isAppliedBy, ownsAnnotation, planTakeover, succeedsClientSide, type Takeover } from '../manifests/takeover.ts'
+import { digestContent } from './changed-since.ts'
+import { conflictFailure, findConflicts, findStringDataConflicts, withoutOwnConflicts } from './conflicts.ts'
 
 export interface ApplySettings {
   batchUid: string
@@ -81,13 +83,15 @@ export async function applyManifest(write: Write, { batchUid, forceConflicts }: 
     const stored = await sendWithIntent({ applied, absentAt: absent?.metadata.resourceVersion }, () =>
       sendApply(write, body, false),
     )
-    written = { round: context.round, applied: { ...applied, uid: stored.metadata.uid } }
+    const digests = digestContent(resource, stored, manager)
+    written = { round: context.round, applied: { ...applied, uid: stored.metadata.uid, digests } }
     await finish(write, stored)
     context.preview('created')
     return 'changed'
   }
 
-  async function update(live: LiveObject, guarded: boolean): Promise<Success> {
+  async function update(read: LiveObject, guarded: boolean): Promise<Success> {
+    const live = await withFirstManager(write, read)
     const { uid, resourceVersion, deletionTimestamp, managedFields } = live.metadata
     const earlier = written?.applied
     const made = earlier && wasMadeBy(earlier, live) ? { ...earlier, uid } : undefined
@@ -104,7 +108,7 @@ export async function applyManifest(write: Write, { batchUid, forceConflicts }: 
     if (made) written = { ...describe([]), round: context.round }
     if (deletionTimestamp) throw new TargetFailure('Terminating', 'it is being deleted: apply it again once it is gone')
 
-    const takeover = planTakeover(live, { manager, fromClientSide: true })
+    const takeover = planTakeover(live, { manager, fromClientSide: true, isUntracked: live !== read })
     const { force, ...predicted } = await predict(write, live, takeover, forceConflicts)
     const hidden = forceConflicts ? [] : findStringDataConflicts(live, predicted.stored, manager)
     if (hidden.length) throw conflictFailure(hidden)
@@ -119,6 +123,7 @@ export async function applyManifest(write: Write, { batchUid, forceConflicts }: 
     const hasNewOwner = takeover || !ownsSame(manager, applied.managedFields, result.stored)
     const isChanged = Boolean(made || landed.length || result.changes.length || hasNewOwner)
     written = isChanged ? { ...describe(result.changes), round: context.round } : undefined
+    if (made && written) written.applied = { ...made, digests: digestContent(target.resource, result.stored, manager) }
     await finish(write, result.stored)
     context.preview(isChanged && !result.changes.length ? ONLY_MANAGERS : result.changes)
     return isChanged ? 'changed' : 'unchanged'
@@ -143,35 +148,39 @@ function ownsSame(manager: string, earlier: ManagedFieldsEntry[] | undefined, { 
   return sameJson(before, after)
 }
 
-/** The changes of an earlier try that the object holds. */
-function findLanded(changes: Change[], live: LiveObject): Change[] {
-  return storedChanges(
-    changes.filter((one) => !unappliedChanges([one], live).length),
-    live,
-  )
+function asDryRun(write: Write): Write {
+  const { context } = write
+  const send: TargetContext['send'] = (request) =>
+    context.send({ ...request, query: { ...request.query, dryRun: 'All' } })
+  return { ...write, context: { ...context, dryRun: true, send } }
 }
 
-/** A dry run of the apply. Conflicts with the entries that it takes over from are none, and are forced. */
+/**
+ * The first apply over an object with no managedFields gives all that it has to the manager before-first-apply. A dry
+ * run that applies nothing shows that entry, so that what came from a client-side apply can be taken over from it.
+ */
+async function withFirstManager(write: Write, live: LiveObject): Promise<LiveObject> {
+  const { name, namespace, uid, managedFields } = live.metadata
+  if (managedFields?.length || !succeedsClientSide(write.context.fieldManager) || !readLastApplied(live)) return live
+  const { apiVersion, kind } = write.manifest
+  const { metadata } = await sendApply(asDryRun(write), { apiVersion, kind, metadata: { name, namespace, uid } }, false)
+  const first = metadata.managedFields?.filter(({ operation }) => operation === 'Update')
+  return first?.length ? { ...live, metadata: { ...live.metadata, managedFields: first } } as LiveObject : live
+}
+
+/** A dry run of the apply. Conflicts over what it takes over are none, and are forced. */
 async function predict(
   write: Write,
   live: LiveObject,
   takeover: Takeover | undefined,
   force: boolean,
 ): Promise<Applied & { force: boolean }> {
-  const { context } = write
-  const dryRun: TargetContext = {
-    ...context,
-    dryRun: true,
-    send: (request) => context.send({ ...request, query: { ...request.query, dryRun: 'All' } }),
-  }
   try {
-    return { ...(await applyOver({ ...write, context: dryRun }, live, { force, takeover })), force }
+    return { ...(await applyOver(asDryRun(write), live, { force, takeover })), force }
   } catch (error) {
     const conflicts = findConflicts(error)
     if (force || !conflicts.length) throw error
-    const others = conflicts.filter(
-      ({ manager, viaSubresource }) => viaSubresource || !takeover?.entries.some((entry) => entry.manager === manager),
-    )
+    const others = withoutOwnConflicts(conflicts, live, write.context.fieldManager, takeover)
     if (others.length) throw conflictFailure(others)
     return predict(write, live, takeover, true)
   }

@@ -1,8 +1,10 @@
 import { ANNOTATIONS } from '../../api/names.ts'
 import { APPLY_PATCH, JSON_PATCH } from '../../api/requests.ts'
+import { isType, SECRETS } from '../../api/resources.ts'
 import { ApiError } from '../../kube/errors.ts'
 import type { Change } from '../../match/changes.ts'
 import { changesBetween } from '../../match/changes.ts'
+import { findCoupledFields, withCoupledChanges } from '../../match/coupled-fields.ts'
 import { jsonPointer, locate } from '../../match/field-path.ts'
 import { type FieldSet, ownedByAny, pruneFields, selectFields } from '../../match/field-set.ts'
 import { hasBuiltInDefault, isBuiltIn } from '../../match/normalised.ts'
@@ -13,12 +15,19 @@ import type { JsonObject } from '../../text/json.ts'
 import { fieldAt, sameJson, stringifyExact } from '../../text/json.ts'
 import type { Write } from './handler.ts'
 import { withMetadata } from './input.ts'
+import { holdsFormerData, LAST_APPLIED } from './last-applied.ts'
 import { fieldSets, isAppliedBy, ownsAnnotation, type Takeover } from './takeover.ts'
 
 export interface Applied {
   stored: LiveObject
   /** The apply's own changes, and no other writer's. */
   changes: Change[]
+}
+
+interface ApplyOptions {
+  force: boolean
+  takeover?: Takeover
+  resourceVersion?: string
 }
 
 /** The server answers 500 for a manifest that does not fit the type's schema, though no other try would fare better. */
@@ -44,10 +53,22 @@ export async function sendApply({ target, context }: Write, body: JsonObject, fo
 }
 
 /** Server-side apply over an object that exists. With `resourceVersion`, only over that very version. */
-export async function applyOver(
+export async function applyOver(write: Write, existing: LiveObject, options: ApplyOptions): Promise<Applied> {
+  const { stored, changes } = await applyFields(write, existing, options)
+  if (!isType(write.target.resource, SECRETS)) return { stored, changes }
+  // `finish` removes an annotation that holds former data, and the server rewrites it for the manager kubectl.
+  const before = existing.metadata.annotations?.[LAST_APPLIED]
+  const after = holdsFormerData(stored) ? undefined : stored.metadata.annotations?.[LAST_APPLIED]
+  if (before === after) return { stored, changes }
+  const withAnnotation = (value?: string): JsonObject => ({ metadata: { annotations: { [LAST_APPLIED]: value } } })
+  const own = changesBetween(withAnnotation(before), withAnnotation(after))
+  return { stored, changes: [...changes.filter(({ path }) => path.at(-1) !== LAST_APPLIED), ...own] }
+}
+
+async function applyFields(
   write: Write,
   existing: LiveObject,
-  { force, takeover, resourceVersion }: { force: boolean; takeover?: Takeover; resourceVersion?: string },
+  { force, takeover, resourceVersion }: ApplyOptions,
 ): Promise<Applied> {
   const { target, context, manifest } = write
   const { uid, annotations, managedFields = [] } = existing.metadata
@@ -73,7 +94,8 @@ export async function applyOver(
     path[0] === 'spec' &&
     isBuiltIn(String(stored.apiVersion)) &&
     isDefaulted(path.filter((step) => typeof step === 'string'))
-  return { stored, changes: own.length ? all.filter((one) => own.includes(one) || followsOwn(one)) : [] }
+  const changes = own.length ? all.filter((one) => own.includes(one) || followsOwn(one)) : []
+  return { stored, changes: withCoupledChanges(changes, findCoupledFields(target.resource, existing, changes), stored) }
 }
 
 /** Leaves out other writers' labels and annotations. Owning such a map does not mean owning its keys. */

@@ -2,7 +2,7 @@
 
 import * as z from 'zod'
 import { count, firstIssue } from '../../api/fields.ts'
-import { migrationSchema } from '../../api/status.ts'
+import { leftBehindSchema, migrationSchema } from '../../api/status.ts'
 import { resourceSchema, storageSchema } from '../../records/plan.ts'
 import { parseDocuments, toYaml } from '../../text/documents.ts'
 import { InputError } from '../../text/input-error.ts'
@@ -36,7 +36,9 @@ const headSchema = z.strictObject({
   /** Indexes of the types that are written beside those of the targets. */
   alsoWritten: z.array(count()).optional(),
   storage: z.array(storageSchema).optional(),
-  status: z.strictObject({ migrations: z.array(migrationSchema).optional() }).optional(),
+  status: z
+    .strictObject({ migrations: z.array(migrationSchema).optional(), leftBehind: leftBehindSchema.optional() })
+    .optional(),
 })
 
 export type Head = z.output<typeof headSchema>
