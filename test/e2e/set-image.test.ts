@@ -96,7 +96,7 @@ test('previews, changes and restores a large, busy and stamped custom resource, 
   const path = `/apis/${group}/v1/namespaces/${namespace}/grids`
   const fields = (registry) => {
     const template = { spec: { containers: [{ name: 'main', image: `${registry}/a:1` }] } }
-    return { head: { template }, workers: [{ size: 1, template }], note: { image: 'old.example/a:1' } }
+    return { head: { template }, workers: [{ size: 1, template }], note: { text: 'old.example/a:1' } }
   }
   const status = fields('old.example')
   const head = { apiVersion: `${group}/v1`, kind: 'Grid', metadata: { name: 'a' } }

@@ -8,11 +8,13 @@ import type { Identity, Target } from '../../records/plan.ts'
 import type { LiveObject } from '../../target/context.ts'
 import { firstFew, formatCount, plural } from '../../text/count.ts'
 import { InputError, withPlace } from '../../text/input-error.ts'
-import { safeLine } from '../../text/safe.ts'
+import { clip, safeLine } from '../../text/safe.ts'
+import type { ActionStatus } from '../definition.ts'
 import type { ActionPlan, Planner, Scope } from '../planner.ts'
-import { ANY_CONTAINER, findImageEdits, type Rules } from './rules.ts'
+import { ANY_CONTAINER, findImageEdits, findLeftovers, type Rules } from './rules.ts'
 
 const MAX_EXAMPLES = 5
+const MAX_EXAMPLE_CHARS = 300
 /** Such a pod never runs another image, so a wait for it would fail and halt the batch. */
 const FINISHED_PHASES = ['Succeeded', 'Failed']
 
@@ -36,7 +38,9 @@ export function planImages({ selected, spec }: Scope, rules: Rules): Planner {
   const [leftOut, finished] = [new Tally(), new Tally()]
   const unseenNames = new Set([...rules.images.keys()].filter((name) => name !== ANY_CONTAINER))
   const otherNames = new Tally()
-  const hasPodSpec = new Map<string, boolean>()
+  const typeHasImages = new Map<string, boolean>()
+  const leftovers = new Tally()
+  let leftoverFields = 0
   let total = 0
   // An object that the user has named is never left out.
   const isNamed = namesObjects(spec.targets)
@@ -55,23 +59,28 @@ export function planImages({ selected, spec }: Scope, rules: Rules): Planner {
       return []
     }
     total++
-    const { edits, names, problem } = withPlace(subject, () => findImageEdits(rules, type, object))
-    if (!hasPodSpec.get(resourceName(type))) hasPodSpec.set(resourceName(type), names.length > 0)
+    const found = withPlace(subject, () => findImageEdits(rules, type, object))
+    const { edits, names, problem } = found
+    if (!typeHasImages.get(resourceName(type))) typeHasImages.set(resourceName(type), found.hasImages)
+    const left = findLeftovers(rules, type, object, found)
+    leftoverFields += left.length
+    if (left.length) leftovers.add(clip(`${subject} at ${left[0]}`, MAX_EXAMPLE_CHARS))
     for (const name of names) if (!unseenNames.delete(name)) otherNames.add(name)
     const [first] = edits
     if (problem) failing.add(`${subject}: ${problem.message}`)
     else if (!first) return [{ ...identity, upToDate: true }]
     else {
-      changing.add(`${first.container.image ?? 'no image'} → ${first.image}`)
+      changing.add(`${first.parent[first.key] ?? 'no image'} → ${first.image}`)
       if (controllers.length) controlled.add(subject)
     }
     return [identity]
   }
 
   function summarize(): ActionPlan {
-    for (const [type, found] of hasPodSpec) {
+    for (const [type, found] of typeHasImages) {
+      const sought = rules.imageFields ? 'a pod spec, or a field named image or …Image' : 'a pod spec'
       if (!found)
-        throw new InputError(`none of the selected ${type} has a pod spec`, 'Use edit or patch for other fields.')
+        throw new InputError(`none of the selected ${type} has ${sought}`, 'Use edit or patch for other fields.')
     }
     if (total && unseenNames.size) {
       throw new InputError(
@@ -82,16 +91,27 @@ export function planImages({ selected, spec }: Scope, rules: Rules): Planner {
     const matchesNothing = total > 0 && rules.replacements.length > 0 && !changing.count
     const prefixes = rules.replacements.flatMap(({ from }) => from).join(' or ')
     const heading = `${formatCount(changing.count)} of ${plural(total, 'target')} to change`
+    const leftBehind = leftovers.count ? describeLeftovers(prefixes) : undefined
     return {
+      status: leftBehind && { leftBehind },
       details: { Images: [heading + (changing.count ? ', such as' : ''), ...changing.examples] },
       warnings: [
         ...(matchesNothing ? [`no image is left to move from ${prefixes}`] : []),
+        ...(leftBehind ? [leftBehind.message] : []),
         ...failing.warn('will fail'),
         ...controlled.warn('will be changed under a controller that may put the old image back'),
         ...leftOut.warn('will be left to a controller whose type is selected too'),
         ...finished.warn('will be left out, as a pod that has finished runs no new image'),
       ],
     }
+  }
+
+  function describeLeftovers(prefixes: string): ActionStatus['leftBehind'] {
+    const { count: objects, examples } = leftovers
+    const subject = `${plural(leftoverFields, 'other field')} in ${plural(objects, 'object')}`
+    const verb = leftoverFields === 1 ? 'names' : 'name'
+    const message = `${subject} still ${verb} ${clip(prefixes, MAX_EXAMPLE_CHARS)}, such as ${[...examples].join('; ')}`
+    return { objects, fields: leftoverFields, message }
   }
 
   return {

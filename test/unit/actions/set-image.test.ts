@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict'
 import fc from 'fast-check'
 import { suite } from 'uvu'
-import { compileRules, findImageEdits, parsePairs } from '../../../src/actions/set-image/rules.ts'
-import { replacePrefix } from '../../../src/match/image-reference.ts'
+import { compileRules, findImageEdits, findLeftovers, parsePairs } from '../../../src/actions/set-image/rules.ts'
+import { checkImage, mentionsOld, replacePrefix } from '../../../src/match/image-reference.ts'
 import { refusal } from '../text/refusal.ts'
 
 const test = suite('set-image')
@@ -84,7 +84,7 @@ test("a container's own image goes before *, and a name that the object lacks is
   const pod = { spec: { initContainers: [{ name: 'init', image: 'init' }], containers } }
   const { edits, problem } = findImageEdits(compileRules({ images: { '*': 'all', web: 'own' } }), POD, pod)
   assert.deepEqual(
-    edits.map(({ container, image }) => `${container.name}=${image}`),
+    edits.map(({ parent, image }) => `${parent.name}=${image}`),
     ['init=all', 'web=own'],
   )
   assert.equal(problem, undefined)
@@ -97,6 +97,80 @@ test("a container's own image goes before *, and a name that the object lacks is
     true,
     true,
     false,
+  ])
+})
+
+test('an image is checked as a runtime would check it', () => {
+  const hex = (length: number): string => 'a'.repeat(length)
+  const valid = [
+    `a@sha256:${hex(64)}`,
+    `a:1@sha384:${hex(96)}`,
+    `[::1]:5000/a@sha512:${hex(128)}`,
+    `a:${hex(128)}`,
+    'Registry/a__b/c--d:_V1.0-x',
+    `r.example/${hex(245)}`,
+  ]
+  const invalid = [
+    ...[63, 65, 128].map((length) => `a@sha256:${hex(length)}`),
+    `a@sha256:${hex(64).toUpperCase()}`,
+    `a@SHA256:${hex(64)}`,
+    `a@md5:${hex(32)}`,
+    `a@sha512:${hex(64)}`,
+    `a@sha256:${hex(63)}g`,
+    `a@${hex(64)}`,
+    `a:${hex(129)}`,
+    `r.example/${hex(246)}`,
+    hex(64),
+    ...['a:-1', 'a:1:2', 'a:1\n', ' a', 'a@', 'r..example/a', 'r-.example/a', 'r.example:/a', 'r.example:x/a'],
+  ]
+  for (const image of valid) checkImage(image)
+  for (const image of invalid) assert.throws(() => checkImage(image), refusal(/is not an image/), image)
+})
+
+test('--replace makes no image that a runtime would refuse', () => {
+  assert.throws(() => move(`a.example/x${DIGEST.slice(0, -1)}`, 'a.example=b.example'), refusal(/this one has 63/))
+  assert.throws(() => move(`a.example/${'x'.repeat(240)}`, 'a.example=b.example/longer'), refusal(/more than 255/))
+  assert.equal(move('a.example/x:$(params.tag)', 'a.example=b.example'), 'b.example/x:$(params.tag)')
+})
+
+test('text names an old prefix only as a whole word', () => {
+  const cases: [pairs: string, naming: string[], others: string[]][] = [
+    [
+      'quay.io=m.example/quay.io',
+      ['--reloader=quay.io/x', 'quay.io', 'pull "quay.io/x:1" && run', 'docker://quay.io/x', '[quay.io/a,b]'],
+      ['m.example/quay.io/x', 'quay.io.example/x', 'notquay.io/x', 'quay.io:5000/x', 'team@quay.io'],
+    ],
+    ['r.example=r.example/m', ['-i=r.example/a'], ['-i=r.example/m/a']],
+    ['docker.io=m.example', ['docker.io/nginx', 'docker.io'], ['nginx', 'redis:6379', 'bin/run']],
+    ['bitnami/=m.example', ['--image=bitnami/redis'], ['bitnami', '/opt/other/bitnami/redis']],
+  ]
+  for (const [pairs, naming, others] of cases) {
+    const found = [...naming, ...others].filter((text) => mentionsOld(text, replacing(pairs).replacements))
+    assert.deepEqual(found, naming, pairs)
+  }
+})
+
+test('image volumes and image fields move, and what cannot is listed', () => {
+  const plan = (replace: Record<string, string>, type: typeof POD, object: any, imageFields = true) => {
+    const rules = compileRules({ replace, imageFields })
+    const found = findImageEdits(rules, type, object)
+    return [found.edits.map(({ image }) => image), findLeftovers(rules, type, object, found)]
+  }
+  const spec = {
+    containers: [{ name: 'main', image: 'a.example/main' }],
+    volumes: [{ name: 'model', image: { reference: 'a.example/model:1' } }],
+  }
+  const toB = { 'a.example': 'b.example' }
+  const deployment = [{ group: 'apps', kind: 'Deployment' }, { spec: { template: { spec } } }] as const
+  const volume = 'volumes[model].image.reference'
+  assert.deepEqual(plan(toB, ...deployment), [['b.example/main', 'b.example/model:1'], []])
+  assert.deepEqual(plan(toB, ...deployment, false), [['b.example/main'], [`spec.template.spec.${volume}`]])
+  assert.deepEqual(plan(toB, POD, { spec }), [['b.example/main'], [`spec.${volume}`]])
+
+  const machine = { spec: { image: 'nginx:1', osImage: 'ubuntu', policy: { image: 'docker.io/*' } } }
+  assert.deepEqual(plan({ 'docker.io': 'm.example' }, { group: 'example.com', kind: 'Machine' }, machine), [
+    ['m.example/library/nginx:1'],
+    ['spec.osImage', 'spec.policy.image'],
   ])
 })
 
