@@ -13,6 +13,11 @@ import { ACTIONS, findAction } from './registry.ts'
 
 /** Whether each write starts work in another controller, which holds the slot until it ends. */
 export function holdsSlot(spec: BatchSpec): boolean {
+  return spec.capCounts === 'objects' || takesPagePerWrite(spec)
+}
+
+/** Whether each write is followed by a wait that is likely to be long, so that no other should queue behind it. */
+export function takesPagePerWrite(spec: BatchSpec): boolean {
   return findAction(spec).policy.capCounts === 'objects'
 }
 

@@ -46,7 +46,8 @@ export function addWaiting(behaviour: Behaviour, kind: ActionDefinition['waiting
     },
     executor: {
       ...executor,
-      start: async (batch) => withWait(await executor.start(batch), await compileDoneRule(waiting)),
+      start: async (batch) =>
+        withWait(await executor.start(batch), await compileDoneRule(waiting), { isUndo: Boolean(behaviour.undoes) }),
     },
   }
 }
@@ -73,9 +74,11 @@ function refuseWithoutWait({ failOn, failFast, stableFor, trustStatus }: Waiting
 }
 
 /** For the plan. It leaves out a wait that is the action's own habit. */
-function describeWaiting({ wait, for: conditions = [], failOn = [], stableFor }: Waiting, isOwn = false): string {
+function describeWaiting(waiting: Waiting, isOwn = false): string {
+  const { wait, for: conditions = [], failOn = [], stableFor, onlyAfter } = waiting
   if (isOwn && !conditions.length && !failOn.length && !stableFor) return ''
-  const goals = [...(wait ? ['each to be ready'] : []), ...conditions].join(' and ')
+  const ready = onlyAfter ? { rollout: 'each rollout', specChange: 'each changed spec' }[onlyAfter] : 'each to be ready'
+  const goals = [...(wait ? [ready] : []), ...conditions].join(' and ')
   const failing = failOn.length ? `; fail on ${failOn.join(' or ')}` : ''
   return `and wait for ${goals}${stableFor ? `, stable for ${stableFor}` : ''}${failing}`
 }

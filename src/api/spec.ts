@@ -64,6 +64,10 @@ const fixed = {
     .describe('The most targets for one Job. If absent, chosen from the total.'),
   chunkSize: between(1, MAX_CHUNK_SIZE).default(500).describe('The most objects for one list request.'),
   concurrency: between(1, MAX_CONCURRENCY).default(8).describe('Requests at once in a Job.'),
+  capCounts: z
+    .enum(['objects'])
+    .optional()
+    .describe('Makes maxParallel count objects for delete too. The plugin sets it when --max-parallel is given.'),
   canary: amount().optional().describe('Do this many targets first, then pause. A failure among them halts.'),
   ...FIXED_ORDER_FIELDS,
   gates: gatesSchema.optional(),

@@ -12,6 +12,8 @@ export interface TargetResult {
   name: string
   uid: string
   outcome: Outcome | 'pending'
+  /** The batch's write reached it, even if it then failed or is still pending. */
+  written?: boolean
   reason?: string
   message?: string
   changes?: Change[]

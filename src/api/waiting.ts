@@ -7,6 +7,9 @@ export const MAX_FIELD_MANAGER_LENGTH = 128
 export const MAX_CONDITIONS = 16
 export const TRUST_STATUS = ['changed', 'always'] as const
 
+const ONLY_AFTER = ['rollout', 'specChange'] as const
+export type OnlyAfter = (typeof ONLY_AFTER)[number]
+
 const conditions = (): z.ZodOptional<z.ZodArray<z.ZodString>> => z.array(text()).max(MAX_CONDITIONS).optional()
 
 const waitingSchema = z.object({
@@ -14,6 +17,12 @@ const waitingSchema = z.object({
     .boolean()
     .optional()
     .describe("Wait until the rollout has ended, or kstatus says Current. If absent, the action's default."),
+  onlyAfter: z
+    .enum(ONLY_AFTER)
+    .optional()
+    .describe(
+      'Wait only for a target whose pod template or replicas change or, with specChange, also for any other changed spec whose status shows its health. The plugin sets it for patch, edit and apply.',
+    ),
   for: conditions().describe('Wait until all of these hold: what kubectl wait --for takes, or cel=EXPRESSION.'),
   failOn: conditions().describe('Fail the target when any of these holds.'),
   stableFor: duration().optional().describe('How long the target must then stay so, with no container restart.'),
@@ -35,6 +44,11 @@ export const WRITE_FIELDS = {
     .max(MAX_FIELD_MANAGER_LENGTH)
     .optional()
     .describe(`The manager that managedFields names for each write. If absent, ${DEFAULT_FIELD_MANAGER}.`),
+}
+
+/** What the user's flags say, without the wait that the plugin adds for patch, edit and apply. */
+export function withoutDefaultWait(waiting: Waiting | undefined): Waiting | undefined {
+  return waiting?.onlyAfter ? omitIfEmpty({ ...waiting, wait: undefined, onlyAfter: undefined }) : waiting
 }
 
 /** Undefined if it says nothing, so that a request that needs no `spec.waiting` has none. */

@@ -3,6 +3,7 @@ import { type Batch, isOver } from '../api/batch.ts'
 import type { FollowResult } from '../client/batches/events.ts'
 import { findUndo } from '../client/batches/find-undo.ts'
 import { readOutputGroups } from '../client/batches/output-groups.ts'
+import { withWrittenCounts } from '../client/batches/written.ts'
 import { detach, type Follower, steerAndFollow } from '../client/pipeline.ts'
 import type { Session } from '../client/session.ts'
 import { ApiError } from '../kube/errors.ts'
@@ -61,7 +62,8 @@ export async function steerAndAttach(
 export async function reportResult(invocation: Invocation, session: Session, result: FollowResult): Promise<number> {
   if (showsOutputs(invocation, result)) await printOutputs(invocation, session, result.batch)
   await printLastLines(invocation, session, result)
-  await printBatch(invocation, result.batch, resultLines(result, suggestedCommands(invocation, session), session))
+  const counted = await withWrittenCounts(session.store, result)
+  await printBatch(invocation, result.batch, resultLines(counted, suggestedCommands(invocation, session), session))
   if (invocation.flags.report) await (await import('./report-file.ts')).writeBatchReport(invocation, session, result)
   invocation.warnings.inBatch = Boolean(result.batch.status.warnings?.length)
   return toExitCode(result)

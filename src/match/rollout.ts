@@ -102,6 +102,15 @@ export function hasOldPods(workload: JsonObject): boolean {
   return updated < count(workload, 'replicas') + count(workload, 'currentNumberScheduled')
 }
 
+/** Whether a rollout has begun and not ended. One that ended does not count, even if its pods have broken since. */
+export function hasUnfinishedRollout(kind: string, workload: JsonObject): boolean {
+  if (!ROLLOUTS.has(kind) || cannotRollOut(kind, workload)) return false
+  if (!isObserved(workload) || hasOldPods(workload)) return true
+  const progress = listConditions(workload).find(({ type }) => type === 'Progressing')
+  if (progress) return progress.reason !== 'NewReplicaSetAvailable'
+  return textAt(workload, 'status', 'updateRevision') !== textAt(workload, 'status', 'currentRevision')
+}
+
 /** Which of a Deployment's counts the status has. */
 export function listReplicaFields(object: JsonObject): string[] {
   return ['updatedReplicas', 'readyReplicas', 'availableReplicas'].filter(

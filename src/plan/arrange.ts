@@ -1,8 +1,8 @@
 // Sorts a plan's targets into stages, waves and groups, and describes the result as a schedule.
 
 import type { Planner } from '../actions/planner.ts'
-import { holdsSlot, userContainer } from '../actions/policy.ts'
-import { MAX_PAGES } from '../api/limits.ts'
+import { takesPagePerWrite, userContainer } from '../actions/policy.ts'
+import { MAX_PAGES, MAX_TARGETS } from '../api/limits.ts'
 import { needsSchedule } from '../api/order.ts'
 import type { BatchSpec } from '../api/spec.ts'
 import { type PlanHeader, type Target, unpackPart } from '../records/plan.ts'
@@ -34,6 +34,8 @@ export class Arranger {
   readonly #secretValues?: boolean
   readonly #inherited: Planner['inherited']
   readonly #listed: PlanBuilder
+  /** By position, since the listed plan does not store it. Its unused end takes no memory. */
+  readonly #keepsWave = new Uint8Array(MAX_TARGETS)
   /** Most plans need no sorting, and are spared its memory. */
   readonly #placements?: Placements
 
@@ -52,17 +54,19 @@ export class Arranger {
   }
 
   add(target: Target): void {
+    if (target.keepsWave) this.#keepsWave[this.total] = 1
     this.#listed.add(target)
     this.#placements?.add(target)
   }
 
   finish(): Arranged {
     const [spec, listed, placements] = [this.#spec, this.#listed, this.#placements]
-    if (!placements) return { builder: listed.stages.size < 2 ? listed : this.#sortByStage() }
+    if (!placements)
+      return { builder: listed.stages.size > 1 || listed.canary.hasUncountedWrites ? this.#sortWithoutWaves() : listed }
 
     const inherited = this.#inherited?.waves
     const { sorted: order, waves } = assignWaves(placements, spec, inherited)
-    const sharesPages = (spec.pageSize ?? (holdsSlot(spec) || userContainer(spec) ? 1 : 2)) > 1
+    const sharesPages = (spec.pageSize ?? (takesPagePerWrite(spec) || userContainer(spec) ? 1 : 2)) > 1
     const waveSizes = waves.map(({ size }) => size)
     if (sharesPages && placements.groups.size)
       findStarts(waveSizes).forEach(
@@ -99,11 +103,16 @@ export class Arranger {
     }
   }
 
-  #sortByStage(): PlanBuilder {
+  /** Sorts by stage, and puts the canary's targets first. */
+  #sortWithoutWaves(): PlanBuilder {
     const placements = new Placements({})
+    const canary = this.#listed.canary.isForecast ? this.#spec.canary : undefined
     this.#listed.closePart()
-    for (const part of this.#listed.parts) for (const target of unpackPart(this.#listed, part)) placements.add(target)
-    return this.#rebuild(assignWaves(placements, {}).sorted, placements, [])
+    for (const part of this.#listed.parts) {
+      for (const target of unpackPart(this.#listed, part))
+        placements.add({ ...target, keepsWave: this.#keepsWave[placements.total] === 1 })
+    }
+    return this.#rebuild(assignWaves(placements, { canary }).sorted, placements, [])
   }
 
   /** No page spans two waves or two groups. */

@@ -1,7 +1,7 @@
 // Planning works out each write beforehand where the answer matters: whether the batch must wait, which targets make a
 // canary, and which workloads cannot roll out.
 import pMap from 'p-map'
-import { type Foreseen, WORKLOAD_STAGE } from '../actions/planner.ts'
+import type { Foreseen } from '../actions/planner.ts'
 import { failureBudget } from '../actions/policy.ts'
 import { findAction } from '../actions/registry.ts'
 import { qualifiedName } from '../api/causes.ts'
@@ -112,10 +112,12 @@ export class Forecast {
       )
 
     const { onlyAfter } = spec.waiting ?? {}
-    if (!spec.canary && !spec.ramp && !onlyAfter && target.stage !== WORKLOAD_STAGE) return target
+    if (!spec.canary && !spec.ramp && !onlyAfter) return target
     const isJudged = change && (!onlyAfter || isAwaitedChange(onlyAfter, change))
     const isUpToDate = target.upToDate || (change && !change.isNew && !change.changes.length)
-    return { ...target, tests: isUpToDate ? 'nothing' : isJudged ? whatItTests(change) : 'write' }
+    // A new Namespace or CRD is only there for the targets that follow it.
+    const isPrerequisite = change?.isNew && (target.stage ?? 0) < 0 && !target.keepsWave
+    return { ...target, tests: isUpToDate || isPrerequisite ? 'nothing' : isJudged ? whatItTests(change) : 'write' }
   }
 }
 

@@ -71,12 +71,17 @@ export class NamedObjects {
   }
 
   /** Keeps the targets of an object that `find` gave. */
-  keep(type: ApiResource, metadata: ObjectMeta, toTargets: (cell: Cell) => Target[]): void {
+  async keep(
+    type: ApiResource,
+    metadata: ObjectMeta,
+    toTargets: (cell: Cell) => Target[],
+    mark: (targets: Target[]) => Promise<Target[]>,
+  ): Promise<void> {
     const row = this.#findRow(type, metadata)
     if (!row) return
     const { columns, source } = this.#named
     const make = (): Target[] => toTargets((column) => row.cells?.[columns.indexOf(columnKey(column))])
-    const targets = source ? withPlace(`${source}:${row.line}`, make) : make()
+    const targets = await mark(source ? withPlace(`${source}:${row.line}`, make) : make())
     this.#seen.set(row, this.#spool.push(Buffer.from(JSON.stringify(targets, withoutDiscovery))))
   }
 

@@ -1,4 +1,4 @@
-import { holdsSlot, userContainer } from '../actions/policy.ts'
+import { holdsSlot, takesPagePerWrite, userContainer } from '../actions/policy.ts'
 import { MAX_PAGE_SIZE, MAX_PAGES } from '../api/limits.ts'
 import type { BatchSpec } from '../api/spec.ts'
 import type { PlanHeader } from '../records/plan.ts'
@@ -9,6 +9,9 @@ import { InputError } from '../text/input-error.ts'
 const MIN_PAGE_SIZE = 100
 /** Under --qps, smaller pages cost no time, and they leave work for a cap that is raised later. */
 const MAX_PACED_PAGE_SIZE = 5000
+
+/** Where a Job takes quick targets one at a time, many small pages keep every slot busy to the end. */
+const SERIAL_PAGES_PER_SLOT = 16
 
 export interface Paging {
   runs: PlanHeader['pages']
@@ -21,7 +24,9 @@ export interface Paging {
 /** Pages are equal, and their number is a multiple of the cap, so that no slot idles while a last page runs. */
 export function choosePageSize(spec: BatchSpec, total: number): number {
   if (spec.pageSize) return spec.pageSize
-  if (holdsSlot(spec) || userContainer(spec)) return 1
+  if (takesPagePerWrite(spec) || userContainer(spec)) return 1
+  if (holdsSlot(spec))
+    return Math.min(MAX_PACED_PAGE_SIZE, Math.ceil(total / (spec.maxParallel * SERIAL_PAGES_PER_SLOT)) || 1)
   // At full speed each new worker costs seconds of CPU to warm up.
   const largest = spec.qps ? MAX_PACED_PAGE_SIZE : MAX_PAGE_SIZE
   const turns = Math.max(1, Math.ceil(total / (spec.maxParallel * largest)))

@@ -9,6 +9,7 @@ import type { Target } from '../records/plan.ts'
 import { formatCount } from '../text/count.ts'
 import { InputError } from '../text/input-error.ts'
 import { clip } from '../text/safe.ts'
+import { testLevel } from './trial.ts'
 
 const MAX_VALUE_LENGTH = 100
 
@@ -46,7 +47,7 @@ export function shorten(value: string): string {
 export class Placements {
   total = 0
   readonly stages = new Int8Array(MAX_TARGETS)
-  readonly upToDate = new Uint8Array(MAX_TARGETS)
+  readonly testLevels = new Uint8Array(MAX_TARGETS)
   readonly keepsWave = new Uint8Array(MAX_TARGETS)
   readonly bytes = new Uint32Array(MAX_TARGETS)
   /** A number for the namespace that the target is in, or that it is. */
@@ -67,7 +68,7 @@ export class Placements {
   add({ resource, source: _source, placement, ...target }: Target): void {
     const index = this.total++
     this.stages[index] = target.stage ?? 0
-    this.upToDate[index] = target.upToDate ? 1 : 0
+    this.testLevels[index] = testLevel(target)
     // With no value it would go last, after the targets that need it.
     const isNeededFirst = this.#waveKey && (target.stage ?? 0) < 0 && !placement?.values[this.#waveKey]
     this.keepsWave[index] = target.keepsWave && !isNeededFirst ? 1 : 0

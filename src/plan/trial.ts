@@ -19,7 +19,8 @@ export class CanaryCounter {
   /** The targets before the write that follows the canary's last. */
   #beforeNextWrite = 0
   #writes = 0
-  #isForecast = false
+  /** Planning has said what each target tests. */
+  isForecast = false
 
   constructor(size = 0) {
     this.#size = size
@@ -33,7 +34,7 @@ export class CanaryCounter {
     }
     if (this.#writes < this.#size) this.#beforeNextWrite++
     if (!target.upToDate) this.#writes++
-    this.#isForecast ||= target.tests !== undefined
+    this.isForecast ||= target.tests !== undefined
     this.#total++
   }
 
@@ -47,7 +48,7 @@ export class CanaryCounter {
     if (!this.#size) return 0
     const counted = this.#levels.slice(ONLY_WRITE).findLast(({ taken }) => taken)
     // A saved plan without a forecast keeps the canary that it was approved with.
-    if (!this.#isForecast || !counted) return waveSizes ? (waveSizes[0] ?? 0) : this.#beforeNextWrite
+    if (!this.isForecast || !counted) return waveSizes ? (waveSizes[0] ?? 0) : this.#beforeNextWrite
     if (!waveSizes) return counted.end
     return waveSizes.reduce((end, size) => (end > counted.first ? end : end + size), 0)
   }

@@ -2,11 +2,13 @@ import type { Request } from '../kube/client.ts'
 import type { WaitCondition } from '../match/condition.ts'
 import { EvaluationError } from '../match/evaluation-error.ts'
 import { formatPath } from '../match/field-path.ts'
+import { changesPodTemplate, changesSpec, findRolloutObstacle, mayBeWorkload } from '../match/workload-change.ts'
 import type { BeforeWrite } from '../records/before-write.ts'
 import type { Identity, Target } from '../records/plan.ts'
 import type { Intent } from '../records/segments.ts'
 import { firstFew } from '../text/count.ts'
 import { parseDuration } from '../text/duration.ts'
+import { isAwaitedTarget } from './awaited-changes.ts'
 import { describeBeforeWrite, digestStatus } from './before-write.ts'
 import type { Expected, Handler, LiveObject, StatusCheck, TargetContext } from './context.ts'
 import { objectPath, TargetFailure } from './context.ts'
@@ -15,8 +17,11 @@ import { unlessTargetGone } from './live.ts'
 
 const MAX_NAMED_FIELDS = 5
 
-/** Awaits each target that the handler leaves changed or unchanged: one that was written earlier may not be done yet. */
-export function withWait(handler: Handler, rule: DoneRule): Handler {
+/**
+ * Awaits each target that the handler leaves changed or unchanged: one that was written earlier may not be done yet.
+ * An undo must put a pod template back even where that replaces no pod.
+ */
+export function withWait(handler: Handler, rule: DoneRule, { isUndo = false } = {}): Handler {
   return {
     ...handler,
     async apply(target, context) {
@@ -26,8 +31,14 @@ export function withWait(handler: Handler, rule: DoneRule): Handler {
         expect: (more) => void Object.assign(expected, more),
         hasFailed: (object) => rule.failOn.some((one) => one.kind === 'state' && one.holds(object)),
       }
-      const outcome = await handler.apply(target, keepingBeforeWrite(target, context, waiting, rule))
+      const outcome = await handler.apply(target, keepingBeforeWrite(target, context, waiting, rule, isUndo))
       if (context.dryRun || expected.skip || (outcome !== 'changed' && outcome !== 'unchanged')) return outcome
+      const written = outcome === 'unchanged' ? outcome : (context.intent ?? {})
+      if (
+        rule.onlyAfter &&
+        !(await isAwaitedTarget(rule.onlyAfter, target, written, () => readByName(target, context)))
+      )
+        return outcome
       const uid = expected.uid || target.uid || (await readByName(target, context))?.metadata.uid
       await awaitDone({ ...target, uid: uid ?? '' }, context, rule, expected)
       return outcome
@@ -35,19 +46,28 @@ export function withWait(handler: Handler, rule: DoneRule): Handler {
   }
 }
 
-/** A context that stores `beforeWrite` with each intent, where the next worker finds it, and hides it from the action. */
+/**
+ * A context that stores `beforeWrite` with each intent, where the next worker finds it, and hides it from the action. It
+ * refuses the intent to write a pod template that cannot roll out.
+ */
 function keepingBeforeWrite(
   target: Target,
   context: TargetContext,
   waiting: TargetContext['waiting'],
   rule: DoneRule,
+  isUndo: boolean,
 ): TargetContext {
   let beforeWrite = context.intent?.beforeWrite
   const path = objectPath(target)
 
   async function read({ changes = [], absentAt }: Omit<Intent, 'round'>): Promise<BeforeWrite | undefined> {
-    const object = absentAt || context.dryRun ? undefined : await readByName(target, context)
+    const type = target.resource
+    const mustRollOut = rule.wait && !isUndo && mayBeWorkload(type) && changesPodTemplate(changes)
+    const willBeAwaited = !context.dryRun && (!rule.onlyAfter || changesSpec(changes))
+    const object = !absentAt && (mustRollOut || willBeAwaited) ? await readByName(target, context) : undefined
     if (!object) return undefined
+    const obstacle = mustRollOut && findRolloutObstacle({ type, object, changes })
+    if (obstacle) throw new TargetFailure(obstacle.reason, obstacle.message)
     const changesTemplate = changes.some(({ path: [top, key] }) => top === 'spec' && key === 'template')
     const held = rule.for.flatMap((condition, index) => (holds(condition, object) ? [index] : []))
     return { ...describeBeforeWrite(target.resource, object, changesTemplate), held }

@@ -1,8 +1,10 @@
+import { describeDone } from '../actions/done-text.ts'
 import { describeRequest, failureBudget, holdsSlot, userContainer, worksSerially } from '../actions/policy.ts'
 import { ACTIONS, findAction } from '../actions/registry.ts'
 import { countFound } from '../api/order.ts'
 import type { BatchSpec } from '../api/spec.ts'
 import type { PlannedBatch } from '../client/pipeline.ts'
+import { listPageSizes } from '../records/plan.ts'
 import type { Schedule } from '../records/schedule.ts'
 import { formatCount, plural } from '../text/count.ts'
 import { formatAge, formatDuration } from '../text/duration.ts'
@@ -54,6 +56,7 @@ export function summarizePlan(planned: PlannedBatch, { unattended }: Audience = 
     ...Object.entries(plan.details ?? {}).map(([label, lines]): Field => [label, ...lines]),
     ...orderFields(spec, plan.schedule),
     ...gateFields(spec),
+    ['Done', describeDone(spec)],
     ['Pace', describePace(planned)],
     ['Time', ...timeLines(planned)],
     ['Failures', describeBudget(spec, plan)],
@@ -141,12 +144,16 @@ function countTurns(pages: number, cap: number, maxPer: BatchSpec['maxPer'], sch
   }, 0)
 }
 
-function describeBudget(spec: BatchSpec, { summary, schedule }: PlannedBatch['plan']): string {
+function describeBudget(spec: BatchSpec, { summary, header }: PlannedBatch['plan']): string {
   const total = countFound(summary)
   const budget = failureBudget(spec, total)
   const halts = budget ? `halts after more than ${formatCount(budget)}` : 'halts at the first'
   const rule = budget >= total && budget > 0 ? 'goes on, and reports them' : halts
-  const canary = spec.canary && (schedule?.waves[0]?.targets ?? spec.canary)
+  const canary =
+    spec.canary &&
+    listPageSizes(header)
+      .slice(0, summary.canaryPages)
+      .reduce((sum, size) => sum + size, 0)
   return canary && canary < total ? `${rule}; pauses after a canary of ${formatCount(canary)}` : rule
 }
 

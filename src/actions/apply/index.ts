@@ -5,6 +5,8 @@ import { defineAction } from '../definition.ts'
 import { MANIFEST_FIELDS, MANIFEST_FLAGS, readManifestFlags } from '../manifests/flags.ts'
 import { manifestHandler } from '../manifests/handler.ts'
 import { showManifests } from '../manifests/input.ts'
+import { WAIT_HINT } from '../waiting.ts'
+import { guessApplied } from './forecast.ts'
 import { planApply } from './plan.ts'
 import { undoApply } from './undo.ts'
 import { applyManifest } from './write.ts'
@@ -28,7 +30,7 @@ export const apply = defineAction({
   command: {
     usage: '-f FILES [--each RESOURCES] [--force-conflicts]',
     summary: 'Apply manifests on the server side, once or for each selected object',
-    note: 'Namespaces and CRDs go first. It does not prune.',
+    note: 'What a workload needs goes before it, and admission configurations go last. It does not prune.',
     example: 'apply -f tenant/ --each namespaces -l tier=tenant',
     flags: {
       ...MANIFEST_FLAGS,
@@ -55,7 +57,8 @@ export const apply = defineAction({
     detail: options.forceConflicts ? 'and force conflicts' : undefined,
     rights: [{ verbs: ['create', 'get', 'patch'] }],
     plan: (scope) => planApply(scope, options),
-    sideEffects: () => ({ workloadChange: () => ({ template: true }), pacingHint: 'Add --wait to wait for each.' }),
+    sideEffects: () => ({ workloadChange: () => ({ template: true }), pacingHint: WAIT_HINT }),
+    mayChange: (input) => guessApplied(options, input),
     showInput: showManifests,
     executor: {
       kind: 'worker',

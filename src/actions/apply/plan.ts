@@ -1,10 +1,12 @@
 import { DEFAULT_FIELD_MANAGER } from '../../api/waiting.ts'
 import type { Target } from '../../records/plan.ts'
 import { InputError, withPlace } from '../../text/input-error.ts'
-import { fieldAt } from '../../text/json.ts'
+import { fieldAt, type JsonObject } from '../../text/json.ts'
 import { loadManifests, type ManifestOptions, manifestFor } from '../manifests/input.ts'
 import { planManifests } from '../manifests/plan.ts'
 import type { Planner, Scope } from '../planner.ts'
+import { foreseeApply } from './forecast.ts'
+import { objectReader } from './live-objects.ts'
 import { checkObjectName } from './names.ts'
 import { MAX_CHECKED_TARGETS, removalWarnings } from './removals.ts'
 
@@ -20,6 +22,8 @@ export async function planApply(scope: Scope, options: ManifestOptions): Promise
   // Without --each there is nothing to fill in, and a dashboard's {{namespace}} is data.
   const planner = await planManifests(scope, manifests, { ...options, literal: !scope.selected.length })
 
+  const read = objectReader(scope.kube, MAX_CHECKED_TARGETS)
+  const manifestOf = (target: Target): JsonObject => manifestFor(manifests[target.manifest ?? -1]?.value ?? {}, target)
   const seen = { checked: [] as Target[], total: 0 }
   function note(targets: Target[]): Target[] {
     for (const { resource, name, manifest = -1 } of targets)
@@ -34,14 +38,10 @@ export async function planApply(scope: Scope, options: ManifestOptions): Promise
     keys: planner.placeholders,
     targetsFor: (...selected) => note(planner.targetsFor(...selected)),
     unselectedTargets: () => note(planner.unselectedTargets()),
+    foresee: (target) => foreseeApply(manifestOf(target), read(target), scope.spec),
     async summarize(plan) {
       const { warnings = [] } = await planner.summarize(plan)
-      const removals = await removalWarnings(
-        scope.kube,
-        seen,
-        (target) => manifestFor(manifests[target.manifest ?? -1]?.value ?? {}, target),
-        scope.spec.fieldManager ?? DEFAULT_FIELD_MANAGER,
-      )
+      const removals = await removalWarnings(read, seen, manifestOf, scope.spec.fieldManager ?? DEFAULT_FIELD_MANAGER)
       return { warnings: [...warnings, ...removals] }
     },
   }

@@ -2,18 +2,17 @@
 import pMap from 'p-map'
 import { qualifiedName } from '../../api/causes.ts'
 import { ANNOTATIONS } from '../../api/names.ts'
-import { ignoring } from '../../api/requests.ts'
-import type { Kube } from '../../kube/client.ts'
-import { ApiError, isNotFound } from '../../kube/errors.ts'
+import { ApiError } from '../../kube/errors.ts'
 import { formatMember, type Member, members, memberValue, ownedByAny } from '../../match/field-set.ts'
 import { hasBuiltInDefault, isBuiltIn, isEmpty } from '../../match/normalised.ts'
-import { withStringDataEncoded } from '../../match/secret-data.ts'
 import type { Target } from '../../records/plan.ts'
-import { type LiveObject, objectPath } from '../../target/context.ts'
+import type { LiveObject } from '../../target/context.ts'
 import { firstFew, formatCount, plural } from '../../text/count.ts'
-import { isObject, type Json, type JsonObject, parseExact } from '../../text/json.ts'
+import type { JsonObject } from '../../text/json.ts'
 import { safeLine } from '../../text/safe.ts'
-import { fieldSets, isAppliedBy, LAST_APPLIED, planTakeover } from '../manifests/takeover.ts'
+import { readLastApplied } from '../manifests/last-applied.ts'
+import { fieldSets, isAppliedBy, planTakeover } from '../manifests/takeover.ts'
+import type { ReadObject } from './live-objects.ts'
 
 /** Each costs a read while planning. */
 export const MAX_CHECKED_TARGETS = 1000
@@ -50,17 +49,8 @@ export function findRemovals(live: LiveObject, manifest: JsonObject, manager: st
   return [...new Set(removed.map(formatMember))]
 }
 
-function readLastApplied({ metadata }: LiveObject): Json | undefined {
-  try {
-    const applied = parseExact(metadata.annotations?.[LAST_APPLIED] ?? '')
-    return isObject(applied) ? withStringDataEncoded(applied) : undefined
-  } catch {
-    return undefined
-  }
-}
-
 export async function removalWarnings(
-  kube: Kube,
+  read: ReadObject,
   { checked, total }: { checked: Target[]; total: number },
   manifestFor: (target: Target) => JsonObject,
   manager: string,
@@ -68,7 +58,7 @@ export async function removalWarnings(
   let unread: ApiError | undefined
   async function describe(target: Target): Promise<string[]> {
     try {
-      const live = await kube.request<LiveObject>({ path: objectPath(target) }).catch(ignoring(isNotFound))
+      const live = await read(target)
       const fields = live ? findRemovals(live, manifestFor(target), manager) : []
       return fields.length ? [`${target.resource.kind} ${qualifiedName(target)} (${firstFew(fields, MAX_NAMED)})`] : []
     } catch (error) {

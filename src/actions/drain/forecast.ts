@@ -25,7 +25,12 @@ interface Budget {
   covers(pod: LiveObject): boolean
 }
 
-export async function forecastPods(kube: Kube, nodes: Set<string>, options: DrainOptions): Promise<ActionPlan> {
+export async function forecastPods(
+  kube: Kube,
+  nodes: Set<string>,
+  options: DrainOptions,
+  onEvicted: (pod: LiveObject) => void,
+): Promise<ActionPlan> {
   const findFate = podFilter(options, kube.request)
   const budgets = options.disableEviction ? new Map<string, Budget[]>() : await readBudgets(kube)
   const found = new Map<string, { count: number; names: string[] }>()
@@ -44,6 +49,7 @@ export async function forecastPods(kube: Kube, nodes: Set<string>, options: Drai
     if (fate === 'evict' || fate === 'stay') total[fate]++
     else note(`nodes will fail, and stay cordoned, for pods ${REFUSALS[fate]}`, pod)
     if (fate !== 'evict' || isFinished(pod) || pod.metadata.deletionTimestamp) continue
+    onEvicted(pod)
     const hasController = pod.metadata.ownerReferences?.some(({ controller }) => controller)
     if (!hasController) note('nothing will replace pods with no controller', pod)
     else if (toleratesCordon(pod)) note('pods that tolerate a cordon may come back, which fails their node', pod)

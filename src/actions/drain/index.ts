@@ -26,8 +26,8 @@ export const drain = defineAction({
 
   command: {
     usage: 'RESOURCES',
-    summary: 'Empty nodes a few at a time, and wait for the replacements of their pods',
-    note: '--max-parallel counts nodes, and --target-timeout is the limit for one. --for is judged on the object of --then-create, or else on the node.',
+    summary: 'Empty nodes one or a few at a time, and wait for the replacements of their pods',
+    note: '--max-parallel counts nodes, and is 1 by default. --target-timeout is the limit for one. --for is judged on the object of --then-create, or else on the node.',
     example: 'drain nodes -l pool=general --ignore-daemonsets --max-parallel 3',
     flags: {
       'ignore-daemonsets': question("Leave DaemonSets' pods, which otherwise fail the node", 'Skip DaemonSets'),
@@ -90,6 +90,8 @@ export const drain = defineAction({
     },
     detail: describeSteps(options, waiting),
     waitsItself: true,
+    doneWhen: describeDone(options, waiting),
+    defaultMaxParallel: 1,
     whenUnfinished: 'stays cordoned',
     rights: [{ verbs: ['get', 'list', 'watch', 'patch'] }],
     // A retry deletes an object that --fail-on has condemned, to make it again.
@@ -115,6 +117,18 @@ function podRights({ disableEviction }: DrainOptions, { wait = true }: Waiting):
     rule(DAEMON_SETS, ['get']),
     ...(wait ? replacementRights().filter(({ resources }) => !resources.includes(PODS.plural)) : []),
   ]
+}
+
+function describeDone({ thenCreate, waitForReboot, uncordon }: DrainOptions, waiting: Waiting): string {
+  const signs = [
+    'its pods are gone',
+    waiting.wait !== false && 'their replacements are ready',
+    thenCreate && 'its object is made',
+    ...(waiting.for ?? []).map((condition) => `${condition} holds`),
+    waitForReboot && 'it has rebooted',
+    uncordon && 'it is Ready and uncordoned',
+  ]
+  return signs.filter(Boolean).join(' and ')
 }
 
 function describeSteps({ podSelector, thenCreate, waitForReboot, uncordon }: DrainOptions, waiting: Waiting): string {

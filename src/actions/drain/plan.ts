@@ -1,13 +1,9 @@
 import { readNamespaces } from '../../api/namespaces.ts'
 import { parallelCap } from '../../api/order.ts'
-import { NODES } from '../../api/resources.ts'
 import { filtersNamespaces } from '../../api/spec.ts'
-import { listChunks } from '../../kube/list.ts'
-import { resourcePath } from '../../kube/paths.ts'
-import { isReady } from '../../match/pods.ts'
-import { objectsAt, textAt } from '../../match/status.ts'
+import type { NodeTraits } from '../../match/node-fit.ts'
+import { textAt } from '../../match/status.ts'
 import type { Created } from '../../records/plan.ts'
-import type { LiveObject } from '../../target/context.ts'
 import { firstFew } from '../../text/count.ts'
 import { InputError } from '../../text/input-error.ts'
 import { checkDnsLabel } from '../../text/names.ts'
@@ -15,8 +11,8 @@ import { loadManifests, type ManifestOptions } from '../manifests/input.ts'
 import { type ManifestPlanner, planManifests } from '../manifests/plan.ts'
 import type { Planner, Scope } from '../planner.ts'
 import { forecastPods } from './forecast.ts'
-import { isCordoned } from './node.ts'
 import type { DrainOptions } from './options.ts'
+import { listSchedulableNodes, StrandedWorkloads } from './stranded.ts'
 import { requireOneManifest } from './then-create.ts'
 import { isDown } from './turn.ts'
 
@@ -50,11 +46,14 @@ export async function planDrain(scope: Scope, options: DrainOptions): Promise<Pl
       return [{ ...identity, values, droppedOwners, creates: { ...template.created, name } }]
     },
     async summarize(plan) {
-      const { details, warnings = [] } = await forecastPods(scope.kube, nodes, options)
+      const stranded = new StrandedWorkloads()
+      const { details, warnings = [] } = await forecastPods(scope.kube, nodes, options, (pod) => stranded.add(pod))
+      const schedulable = nodes.size ? await listSchedulableNodes(scope.kube) : []
       const cap = parallelCap(scope.spec, { targets: nodes.size })
       const more = [
         describeDown(down, nodes.size, cap),
-        nodes.size > 0 && (!options.uncordon || cap >= nodes.size) && (await findLackOfNodes(scope, nodes)),
+        (!options.uncordon || cap >= nodes.size) && findLackOfNodes(schedulable, nodes),
+        ...stranded.describe(schedulable, nodes, { cap, uncordon: options.uncordon }),
         findMissingWait(scope, options),
         options.gracePeriod === 0 && NO_GRACE,
         ...(template ? await warnOfTemplate(template, plan) : []),
@@ -107,18 +106,9 @@ function describeDown(down: string[], selected: number, cap: number): string | u
   return down.length < cap ? text : `${text}. No other node starts until you fix them, leave them out or raise the cap`
 }
 
-async function findLackOfNodes({ kube }: Scope, selected: Set<string>): Promise<string | undefined> {
-  const takesPods = (node: LiveObject): boolean =>
-    isReady(node) &&
-    !isCordoned(node) &&
-    objectsAt(node, 'spec', 'taints').every(({ effect }) => effect === 'PreferNoSchedule')
-  let closesOne = false
-  for await (const { items } of listChunks<LiveObject>(kube, { paths: [resourcePath(NODES)] })) {
-    const open = items.filter(takesPods)
-    if (open.some(({ metadata }) => !selected.has(metadata.name))) return undefined
-    closesOne ||= open.length > 0
-  }
-  if (!closesOne) return undefined
+function findLackOfNodes(schedulable: NodeTraits[], selected: Set<string>): string | undefined {
+  const untainted = schedulable.filter(({ taints }) => taints.every(({ effect }) => effect === 'PreferNoSchedule'))
+  if (!untainted.length || untainted.some(({ name }) => !selected.has(name))) return undefined
   return "every node that takes ordinary pods will be cordoned at once. Replacements and concur's own pods then have nowhere to go: add nodes, or use --in-process and --wait=false"
 }
 

@@ -32,6 +32,7 @@ export const evict = defineAction({
   command: {
     usage: 'RESOURCES',
     summary: 'Evict pods within their disruption budgets, and wait for their replacements',
+    note: '--max-parallel counts pods, and is 1 by default.',
     example: 'evict pods -A -l app=cache --max-parallel 5 --max-per node=1',
     flags: {
       'grace-period': integerFlag([-1], {
@@ -68,6 +69,8 @@ export const evict = defineAction({
       ? `and wait for their replacements${waiting.stableFor ? `, stable for ${waiting.stableFor}` : ''}`
       : undefined,
     waitsItself: true,
+    doneWhen: options.wait ? 'it is gone and its replacement is ready' : 'it is gone',
+    defaultMaxParallel: 1,
     rights: [{ verbs: ['get'] }, WATCH, { verbs: ['create'], subresource: 'eviction' }],
     otherRights: () => ({
       namespaced: options.wait ? [...replacementRights(), rule(DAEMON_SETS, ['get', 'list', 'watch'])] : [],

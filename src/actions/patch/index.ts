@@ -8,8 +8,9 @@ import { InputError } from '../../text/input-error.ts'
 import { fieldAt, type Json, parseExact, stringifyExact } from '../../text/json.ts'
 import { allows, readResources } from '../command.ts'
 import { defineAction, undoByRestoring } from '../definition.ts'
+import { guessChanges, type PossibleChanges } from '../forecast.ts'
 import { planPlaceholders, planTemplatedEdit, TEMPLATE_FLAG, templateOption } from '../placeholders.ts'
-import { NO_WAIT_HINT } from '../waiting.ts'
+import { WAIT_HINT } from '../waiting.ts'
 import { loadPatch, parsePatch, startPatching } from './apply.ts'
 import { patchChecker } from './template.ts'
 
@@ -35,7 +36,7 @@ export const patch = defineAction({
   command: {
     usage: 'RESOURCES [NAME...] (-p PATCH | --patch-file FILE)',
     summary: 'Apply one patch to each object, exactly once',
-    note: 'Without --wait or --for, a new image starts every rollout at once, whatever --max-parallel is.',
+    note: "If it changes workloads' pod templates or replicas, it waits for their rollouts, and --max-parallel counts those.",
     example: `patch cronjobs -A --all -p '{"spec":{"suspend":true}}'`,
     flags: {
       patch: textFlag({
@@ -104,14 +105,28 @@ export const patch = defineAction({
     },
     async sideEffects(input) {
       const change = patchedFields(await loadPatch(options, input))
-      return { workloadChange: () => change, pacingHint: NO_WAIT_HINT }
+      return { workloadChange: () => change, pacingHint: WAIT_HINT }
     },
+    mayChange:
+      options.subresource === 'status' ? undefined : async (input) => guessPatched(await loadPatch(options, input)),
     showInput: ({ patch: stored }, types): Record<string, Json> =>
       stored === undefined || types.some((type) => isType(type, SECRETS)) ? {} : { patch: parseExact(stored) },
     executor: { kind: 'worker', start: ({ input }) => startPatching(options, input) },
     undoOptions: { subresource: options.subresource },
   }),
 })
+
+function guessPatched(document: Patch['document']): PossibleChanges {
+  if (!Array.isArray(document)) {
+    const { spec } = document
+    const text = spec === undefined ? '' : stringifyExact({ spec })
+    return guessChanges(text, {
+      isOpen: fieldAt(spec, '$patch') !== undefined || spec === null || '$patch' in document,
+    })
+  }
+  const writes = document.filter(({ op }) => op !== 'test')
+  return guessChanges(stringifyExact(writes), { isOpen: writes.some(({ path }) => path === '' || path === '/spec') })
+}
 
 /** The server defaults a number of replicas that is removed to 1. */
 function patchedFields(document: Patch['document']): { template: boolean; replicas?: number } {

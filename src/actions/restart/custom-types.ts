@@ -1,18 +1,14 @@
-import { ignoring } from '../../api/requests.ts'
-import { isForbidden, isNotFound } from '../../kube/errors.ts'
-import { findTypeSchema, type OpenApiDocument, openApiPath } from '../../kube/openapi.ts'
 import { resourceName } from '../../kube/paths.ts'
+import { schemaFinder } from '../../kube/schema-finder.ts'
 import { isCustomType } from '../../match/rollout.ts'
 import { InputError } from '../../text/input-error.ts'
-import type { Planner, Scope } from '../planner.ts'
+import type { Scope } from '../planner.ts'
 
 /** Refuses a custom type whose schema rules out a pod template. Where it is open, each object is checked instead. */
-export async function requirePodTemplates({ kube, selected }: Scope): Promise<Planner> {
+export async function requirePodTemplates({ kube, selected }: Scope): Promise<void> {
+  const findSchema = schemaFinder(kube)
   for (const type of selected.filter(isCustomType)) {
-    const document = await kube
-      .request<OpenApiDocument>({ path: openApiPath(type) })
-      .catch(ignoring(isNotFound, isForbidden))
-    const spec = document && findTypeSchema(document, type)?.(['spec'])
+    const spec = (await findSchema(type))?.(['spec'])
     if (spec?.properties && !spec.properties.template && !('x-kubernetes-preserve-unknown-fields' in spec)) {
       throw new InputError(
         `${resourceName(type)} cannot be restarted: it has no pod template at spec.template`,
@@ -20,5 +16,4 @@ export async function requirePodTemplates({ kube, selected }: Scope): Promise<Pl
       )
     }
   }
-  return {}
 }

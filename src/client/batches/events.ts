@@ -1,6 +1,7 @@
 import { type Batch, type BatchRef, isCurrent, isOver, isWellFormed, wellFormed } from '../../api/batch.ts'
 import { isTransient } from '../../kube/errors.ts'
 import type { Store } from '../../records/store.ts'
+import type { WrittenCounts } from '../../records/written.ts'
 import { type Speed, Speedometer } from './speed.ts'
 
 export type BatchEvent =
@@ -26,6 +27,8 @@ export interface FollowResult {
   /** The batch as it was last seen. */
   batch: Batch
   error?: Error
+  /** How many of the failed and of the pending targets were written, once that has been read. */
+  written?: WrittenCounts
 }
 
 interface AwaitOptions extends Pick<FollowOptions, 'signal' | 'onEvent'> {

@@ -13,7 +13,18 @@ interface Layout {
   end(empty: boolean): string
 }
 
-const COLUMNS = ['resource', 'namespace', 'name', 'uid', 'outcome', 'reason', 'message', 'changes', 'output'] as const
+const COLUMNS = [
+  'resource',
+  'namespace',
+  'name',
+  'uid',
+  'outcome',
+  'reason',
+  'message',
+  'changes',
+  'output',
+  'written',
+] as const
 const CHUNK_LENGTH = 32 * 1024
 /** Some spreadsheets also split at semicolons and tabs, and what follows one must not start a cell. Readers trim unquoted cells. */
 const CSV_OPTIONS = { quoted_match: /[;\t]|^\s|\s$/ }
@@ -29,7 +40,7 @@ const LAYOUTS: Record<ReportFormat, Layout> = {
     row(result, first) {
       const members = COLUMNS.map(
         (column) =>
-          `"${column}":${column === 'changes' ? changesJson(result.changes) : JSON.stringify(result[column] ?? '')}`,
+          `"${column}":${column === 'changes' ? changesJson(result.changes) : JSON.stringify(result[column] ?? (column === 'written' ? false : ''))}`,
       )
       return `${first ? '' : ','}\n  {${safeJson(members.join())}}`
     },
@@ -56,6 +67,7 @@ export async function* formatReport(
 
 function csvCell(result: TargetResult, column: (typeof COLUMNS)[number]): string {
   if (column === 'changes') return result.changes?.length ? safeJson(changesJson(result.changes)) : ''
+  if (column === 'written') return String(Boolean(result.written))
   // CSV has no escapes of its own, and may be shown in a terminal.
   return guardFormula((result[column] ?? '').replace(/[^\n\t]+/g, safeLine))
 }

@@ -1,5 +1,5 @@
 // A report's rows: every target's result, with secret values left out.
-import { readChangeSecrets } from '../../actions/secret-values.ts'
+import { ALL_SECRET, readChangeSecrets } from '../../actions/secret-values.ts'
 import { type Batch, isOver } from '../../api/batch.ts'
 import { REPORT_OUTCOMES, type TargetResult } from '../../api/target-result.ts'
 import { isForbidden } from '../../kube/errors.ts'
@@ -34,7 +34,7 @@ export async function* reportRows(
   const header = await readHeader(store, metadata, digest)
   const secrets = await readChangeSecrets(store, batch, header).catch((error: unknown) => {
     onUnreadable(error)
-    return { anyValue: true, args: [] }
+    return ALL_SECRET
   })
 
   const outputOf = await openCommandOutputs(session, batch).catch((error: unknown) => void onUnreadable(error))
@@ -44,7 +44,7 @@ export async function* reportRows(
     const changes = stored.changes && hideChanges(stored.target, stored.changes, secrets)
     const result = { ...stored, changes, ...(stored.outcome !== 'failed' && effects?.get(stored)) }
     counts.set(result.outcome, (counts.get(result.outcome) ?? 0) + 1)
-    yield { ...result, output: outputOf && (await outputOf(stored)) }
+    yield { ...result, written: result.written && !effects, output: outputOf && (await outputOf(stored)) }
   }
   if (!isOver(batch) || only) return
   const differing = (outcomes ?? REPORT_OUTCOMES).filter((one) => (counts.get(one) ?? 0) !== status.targets?.[one])

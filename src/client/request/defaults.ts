@@ -112,6 +112,7 @@ export async function applyDefaults(
       gates: await withGateNamespace(kube, checked.gates, {
         namespaces: checked.targets.namespaces,
         isWide: !isSingleRun && !targets.namespaces,
+        manifests: original.manifests,
       }),
       serviceAccountName: original.spec.serviceAccountName ?? unique,
       inputSecret: Object.keys(input).length ? `${unique}-input` : undefined,
