@@ -22,6 +22,10 @@ export function explainFlag(spelling: string, flags: FlagSet): string | undefine
   if (spelling === '--local')
     return 'In kubectl, --local means "write nothing". To run the batch from this machine, use --in-process.'
   if (spelling === '--version') return 'Run "kubectl concur version".'
+  if (['-k', '--kustomize'].includes(spelling) && flags.filename) {
+    const command = flags['if-exists'] ? 'create' : 'apply'
+    return `Build the manifests first: kubectl kustomize DIR | kubectl concur ${command} -f - --yes`
+  }
   if (['-f', '--filename'].includes(spelling) && flags.selector) {
     const patch = flags['patch-file'] ? ' A patch is read with --patch-file.' : ''
     return `Only apply and create take manifests. To act on the objects that a file names, use --targets-from.${patch}`

@@ -33,8 +33,7 @@ test('is applied in one command, and undone contents first', async () => {
 
   const undo = await mode.act(['undo', metadata.name])
 
-  assert.match(undo.stderr, `data will be lost: this deletes 1 namespace (${namespace})`)
-  assert.match(undo.stderr, 'data will be lost: this deletes 1 CRD')
+  assert.match(undo.stderr, '7 objects that the batch made, with a backup of each')
   assert.equal(undo.json.status.targets, targetCounts({ changed: 7 }))
   assert.equal(await findAll(paths), [])
   const deletes = await audit.writes(

@@ -1,9 +1,11 @@
 import { ApiError } from '../../kube/errors.ts'
 import type { ManagedFieldsEntry } from '../../kube/objects.ts'
+import type { Member } from '../../match/field-set.ts'
 import { type LiveObject, TargetFailure } from '../../target/context.ts'
 import { firstFew } from '../../text/count.ts'
-import { fieldAt, type JsonObject } from '../../text/json.ts'
-import { isAppliedBy } from '../manifests/takeover.ts'
+import { definedEntries, fieldAt, type JsonObject, parseExact, stringifyExact } from '../../text/json.ts'
+import { unchangedSinceLastApplied } from '../manifests/last-applied.ts'
+import { BEFORE_FIRST_APPLY, isAppliedBy, succeedsClientSide, type Takeover } from '../manifests/takeover.ts'
 
 /** A field that the manifest would change, and another manager owns. */
 export interface FieldConflict {
@@ -27,6 +29,41 @@ export function findConflicts(error: unknown): FieldConflict[] {
         }
       : [],
   )
+}
+
+/**
+ * Leaves out the conflicts that kubectl apply --server-side does not have: those with the entries that the apply takes
+ * over, and those over a field that is still as client-side apply left it, whoever owns it.
+ */
+export function withoutOwnConflicts(
+  conflicts: FieldConflict[],
+  live: LiveObject,
+  applier: string,
+  takeover: Takeover | undefined,
+): FieldConflict[] {
+  const entries = succeedsClientSide(applier) ? (live.metadata.managedFields ?? []) : []
+  const unchanged = new Set(
+    entries.flatMap(({ fieldsV1 = {} }) => unchangedSinceLastApplied(live, fieldsV1)).map(toServerPath),
+  )
+  const isTakenOver = ({ manager, viaSubresource }: FieldConflict): boolean =>
+    !viaSubresource &&
+    manager !== BEFORE_FIRST_APPLY &&
+    Boolean(takeover?.entries.some((one) => one.manager === manager))
+  return conflicts.filter((conflict) => !isTakenOver(conflict) && !unchanged.has(conflict.field))
+}
+
+/** As the server names a field in a conflict: `.spec.containers[name="web"].image`. */
+function toServerPath(member: Member): string {
+  const steps = member.map((key) => {
+    const rest = key.slice(2)
+    if (key.startsWith('f:')) return `.${rest}`
+    if (!key.startsWith('k:')) return `[=${rest}]`
+    const pairs = definedEntries(parseExact(rest) as JsonObject).map(
+      ([name, value]) => `${name}=${stringifyExact(value)}`,
+    )
+    return `[${pairs.join(',')}]`
+  })
+  return steps.join('')
 }
 
 /**

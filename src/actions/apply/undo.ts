@@ -1,73 +1,41 @@
 // The undo of an apply deletes what it made, and gives other objects back their earlier values and field managers.
-import { qualifiedName } from '../../api/causes.ts'
+import { ANNOTATIONS } from '../../api/names.ts'
 import { JSON_PATCH } from '../../api/requests.ts'
-import { CRDS, isType, NAMESPACES } from '../../api/resources.ts'
-import { formatApiVersion, type Resource, resourceName } from '../../kube/paths.ts'
 import { conditionalOperations } from '../../match/guards.ts'
-import { isBuiltIn } from '../../match/normalised.ts'
 import type { Target } from '../../records/plan.ts'
-import { objectPath, type Success, type TargetContext } from '../../target/context.ts'
+import { type Filter, objectPath, type Success, type TargetContext, TargetFailure } from '../../target/context.ts'
 import { readLive, unlessTargetGone, untilNoConflict } from '../../target/live.ts'
 import { restoreFields } from '../../target/restore.ts'
-import { formatCount, plural } from '../../text/count.ts'
 import { type JsonObject, sameJson } from '../../text/json.ts'
+import { isContainer } from '../backup/contents.ts'
+import { deleteWithBackup } from '../backup/delete.ts'
+import { restoreObject } from '../backup/restore.ts'
+import { EVERY_TYPE } from '../backup/rights.ts'
 import type { Undo } from '../definition.ts'
-import { deleteObject } from '../delete/apply.ts'
+import { digestContent, findChange } from './changed-since.ts'
+import { findUse } from './in-use.ts'
 import { handBackFields } from './ownership.ts'
+import { planUndoApply } from './undo-plan.ts'
 import { ONLY_MANAGERS, wasMadeBy } from './write.ts'
 
 type Applied = NonNullable<Target['applied']>
 
-/** The types that take data with them. They go last, since pods hold claims, and the rest live in a namespace or CRD. */
-const HOLDERS: Record<string, { stage: number; noun: string; loses: string }> = {
-  persistentvolumeclaims: { stage: 1, noun: 'claim', loses: 'the volume, unless that has the reclaim policy Retain' },
-  persistentvolumes: { stage: 2, noun: 'volume', loses: 'the storage, unless its reclaim policy is Retain' },
-  [resourceName(NAMESPACES)]: { stage: 2, noun: 'namespace', loses: 'everything inside, whoever made it' },
-  [resourceName(CRDS)]: { stage: 2, noun: 'CRD', loses: 'every object of that type, whoever made it' },
-}
-/** Custom resources go first, while the controller that removes their finalizers still runs. */
-const CUSTOM_RESOURCE_STAGE = -1
-const MAX_NAMED = 4
-
+/** This also takes back such an undo, whose targets say where the backup of each deleted object is. */
 export const undoApply: Undo = {
   secretValues: true,
-  rights: () => [{ verbs: ['get', 'list', 'watch', 'patch', 'delete'] }],
-
-  plan(written) {
-    let deletions = 0
-    const holders = new Map<string, { count: number; names: string[] }>()
-    return {
-      async *unselectedTargets() {
-        for await (const target of written) {
-          yield { ...target, stage: undoStage(target.resource) }
-          if (!target.applied?.createdBy) continue
-          deletions++
-          const type = resourceName(target.resource)
-          const { count = 0, names = [] } = holders.get(type) ?? {}
-          holders.set(type, { count: count + 1, names: [...names, qualifiedName(target)].slice(0, MAX_NAMED) })
-        }
-      },
-      summarize: () => ({
-        details: deletions
-          ? { Deletes: [`${plural(deletions, 'object')} that the batch made. No undo makes them again`] }
-          : undefined,
-        warnings: [...holders].flatMap(([type, { count, names }]) => {
-          const holder = HOLDERS[type]
-          const listed =
-            names.join(', ') + (count > names.length ? ` and ${formatCount(count - names.length)} more` : '')
-          return holder
-            ? `data will be lost: this deletes ${plural(count, holder.noun)} (${listed}), and so ${holder.loses}`
-            : []
-        }),
-      }),
-    }
-  },
+  keepsBackup: true,
+  readsBackup: true,
+  rights: () => [{ verbs: ['get', 'list', 'watch', 'create', 'patch', 'delete'] }],
+  takenReads: (written) =>
+    written.some(isContainer) ? { types: [], namespaced: [], cluster: [EVERY_TYPE], volumes: false } : undefined,
+  plan: planUndoApply,
 
   async restore(target, context) {
     const { applied } = target
+    if (target.restore) return makeAgain(target, context)
     if (applied?.createdBy) return deleteMade(target, applied, context)
     // The conditions that an undo inherits were meant for what lives in a Namespace or a CRD.
-    if (isType(target.resource, NAMESPACES) || isType(target.resource, CRDS)) context.waiting?.expect({ skip: true })
+    if (isContainer(target.resource)) context.waiting?.expect({ skip: true })
     const outcome = await restoreFields(target, context, {})
     const hasHandedBack = applied && (await restoreManagers(target, applied, context))
     if (!hasHandedBack || outcome !== 'unchanged') return outcome
@@ -76,18 +44,51 @@ export const undoApply: Undo = {
   },
 }
 
-function undoStage(type: Resource): number | undefined {
-  return HOLDERS[resourceName(type)]?.stage ?? (isBuiltIn(formatApiVersion(type)) ? undefined : CUSTOM_RESOURCE_STAGE)
+async function deleteMade(target: Target, applied: Applied, context: TargetContext): Promise<Success> {
+  const uid = applied.uid ?? (await findMadeUid(target, applied, context))
+  if (!uid) return context.intent?.backup ? 'changed' : 'gone'
+  context.waiting?.expect({ uid, deleted: true })
+  // It is asked about each version that is about to be deleted.
+  const filter: Filter = {
+    needsObject: true,
+    async matches(_, live) {
+      if (live.metadata.deletionTimestamp) return true
+      const use = await findUse(target, live, context)
+      if (use) throw new TargetFailure('InUse', `${use}, so it was left alone`)
+      const change = findChange(target.resource, live, applied)
+      if (change) throw new TargetFailure('ChangedSince', `${change} since it was applied, so it was left alone`)
+      return true
+    },
+  }
+  // A Namespace or a CRD goes only when it is empty, so there is nothing to store beside it.
+  const alone = { ...target, uid, takes: undefined }
+  const checking: TargetContext = {
+    ...context,
+    filter,
+    get intent() {
+      return context.intent
+    },
+  }
+  return deleteWithBackup(alone, checking, { cascade: 'background', wait: true })
 }
 
-function deleteMade(target: Target, applied: Applied, context: TargetContext): Promise<Success> {
-  return untilNoConflict(async () => {
-    const live = await unlessTargetGone(target, context.send({ path: objectPath(target), metadataOnly: true }))
-    if (!live || !wasMadeBy(applied, live)) return 'gone'
-    const { uid } = live.metadata
-    context.waiting?.expect({ uid, deleted: true })
-    return deleteObject({ ...target, uid }, context, { cascade: 'background', wait: true })
-  })
+async function findMadeUid(target: Target, applied: Applied, context: TargetContext): Promise<string | undefined> {
+  const live = await unlessTargetGone(target, context.send({ path: objectPath(target), metadataOnly: true }))
+  return live && wasMadeBy(applied, live) ? live.metadata.uid : undefined
+}
+
+/** Notes the new object as an apply does, so that one more undo deletes it again. */
+async function makeAgain(target: Target, context: TargetContext): Promise<Success> {
+  const outcome = await restoreObject(target, context)
+  if (outcome !== 'changed' || context.dryRun) return outcome
+  const live = await unlessTargetGone(target, context.send({ path: objectPath(target) }))
+  if (!live) return outcome
+  const { fieldManager: manager, intent } = context
+  const { uid, annotations } = live.metadata
+  const createdBy = annotations?.[ANNOTATIONS.createdBy]
+  const digests = digestContent(target.resource, live, manager)
+  if (createdBy) context.amendIntent({ ...intent, applied: { manager, uid, createdBy, digests } })
+  return outcome
 }
 
 /**

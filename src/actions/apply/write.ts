@@ -165,7 +165,7 @@ async function withFirstManager(write: Write, live: LiveObject): Promise<LiveObj
   const { apiVersion, kind } = write.manifest
   const { metadata } = await sendApply(asDryRun(write), { apiVersion, kind, metadata: { name, namespace, uid } }, false)
   const first = metadata.managedFields?.filter(({ operation }) => operation === 'Update')
-  return first?.length ? { ...live, metadata: { ...live.metadata, managedFields: first } } as LiveObject : live
+  return first?.length ? ({ ...live, metadata: { ...live.metadata, managedFields: first } } as LiveObject) : live
 }
 
 /** A dry run of the apply. Conflicts over what it takes over are none, and are forced. */

@@ -7,7 +7,14 @@ import { formatPath } from '../../match/field-path.ts'
 import { RecordError } from '../../records/codec.ts'
 import type { Target } from '../../records/plan.ts'
 import type { Input } from '../../records/store.ts'
-import { type Handler, type LiveObject, objectPath, type Success, type TargetContext, TargetFailure } from '../../target/context.ts'
+import {
+  type Handler,
+  type LiveObject,
+  objectPath,
+  type Success,
+  type TargetContext,
+  TargetFailure,
+} from '../../target/context.ts'
 import { readSelected } from '../../target/live.ts'
 import { notApplied } from '../../target/not-applied.ts'
 import { fieldAt, type JsonObject } from '../../text/json.ts'
@@ -91,7 +98,13 @@ export async function finish(write: Write, stored: LiveObject): Promise<void> {
   const { target, context, manifest, isPrerequisite } = write
   if (isType(target.resource, SECRETS) && !context.dryRun && holdsFormerData(stored)) {
     const body = { metadata: { uid: stored.metadata.uid, annotations: { [LAST_APPLIED]: null } } }
-    await context.send({ method: 'PATCH', path: objectPath(target), contentType: MERGE_PATCH, metadataOnly: true, body })
+    await context.send({
+      method: 'PATCH',
+      path: objectPath(target),
+      contentType: MERGE_PATCH,
+      metadataOnly: true,
+      body,
+    })
   }
   const missing = unapplied(manifest, stored)
   // The object exists all the same, and its controller may be at work on it.

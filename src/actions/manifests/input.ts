@@ -11,6 +11,7 @@ import { definedEntries, fieldAt, isObject, parseExact, stringifyExact } from '.
 import type { Manifest } from '../../text/manifests.ts'
 import { manifestsIn } from '../../text/manifests.ts'
 import { fill } from '../../text/template.ts'
+import { LAST_APPLIED } from './last-applied.ts'
 
 export interface ManifestOptions {
   manifests?: string
@@ -69,7 +70,9 @@ export function manifestFor(
 ): JsonObject {
   const manifest = values ? fill(template, values) : template
   const metadata: JsonObject = { ...without(manifest.metadata, SERVER_OWNED), name, namespace: namespace || undefined }
-  if (isObject(metadata.annotations)) metadata.annotations = without(metadata.annotations, [ANNOTATIONS.createdBy])
+  // In a Secret that was saved and then edited, kubectl's annotation still has the former data.
+  const dropped = [ANNOTATIONS.createdBy, ...(isType(resource, SECRETS) ? [LAST_APPLIED] : [])]
+  if (isObject(metadata.annotations)) metadata.annotations = without(metadata.annotations, dropped)
   if (isType(resource, NAMESPACES) && isObject(metadata.labels))
     metadata.labels = without(metadata.labels, ['kubernetes.io/metadata.name'])
   if (droppedOwners && Array.isArray(metadata.ownerReferences)) {

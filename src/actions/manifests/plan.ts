@@ -9,8 +9,9 @@ import type { Manifest } from '../../text/manifests.ts'
 import { findPlaceholders } from '../../text/template.ts'
 import { planPlaceholders } from '../placeholders.ts'
 import type { Planner, Reach, Scope } from '../planner.ts'
-import type { ManifestOptions } from './input.ts'
+import { type ManifestOptions, manifestFor } from './input.ts'
 import { ownerFinder } from './owners.ts'
+import { isInnerStage } from './stages.ts'
 import type { Template } from './templates.ts'
 import { ManifestTargets, resolveTemplates, templateWarnings } from './templates.ts'
 
@@ -56,6 +57,14 @@ export async function planManifests(
     targetsFor: (source, metadata, values) =>
       targets.targetsFor(source, (wanted) => placeholders.valuesFor(metadata, values, wanted)),
     unselectedTargets: () => targets.targetsFor(),
+    // A canary must count workloads, and not what goes before them.
+    foresee: templates.some(({ stage }) => isInnerStage(stage))
+      ? async (target) => ({
+          object: manifestFor(manifests[target.manifest ?? -1]?.value ?? {}, target),
+          changes: [],
+          isNew: true,
+        })
+      : undefined,
     metadataFor({ manifest = -1, namespace }) {
       const { labels, annotations } = (fieldAt(manifests[manifest]?.value, 'metadata') ?? {}) as Partial<ObjectMeta>
       return { labels, annotations, namespaceLabels: namespaceLabels.get(namespace) }

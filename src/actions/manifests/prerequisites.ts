@@ -1,13 +1,13 @@
-// Objects that others among the same manifests need first. Namespaces and CRDs are a stage of their own, and the rest
-// are only tried again for a moment.
+// Objects that others among the same manifests need first. Where no stage orders them, a write is tried again for a moment.
 import type { V1APIResourceList } from '@kubernetes/client-node'
 import { ignoring } from '../../api/requests.ts'
 import { CLUSTER_ROLES, CRDS, isType, NAMESPACES, ROLES, SERVICE_ACCOUNTS } from '../../api/resources.ts'
 import type { ApiResource, Discovery } from '../../kube/discovery.ts'
 import { ApiError, isNotFound } from '../../kube/errors.ts'
-import { formatApiVersion, type Resource, resourceName } from '../../kube/paths.ts'
+import { formatApiVersion, parseApiVersion, type Resource, resourceName } from '../../kube/paths.ts'
 import { isTerminating } from '../../kube/terminating.ts'
 import { unappliedChanges } from '../../match/applied.ts'
+import { refersTo } from '../../match/uses.ts'
 import type { Target } from '../../records/plan.ts'
 import { type LiveObject, objectPath, type Success, type TargetContext, TargetFailure } from '../../target/context.ts'
 import { readLive, unlessTargetGone } from '../../target/live.ts'
@@ -15,7 +15,6 @@ import { formatDuration } from '../../text/duration.ts'
 import { fieldAt, isObject, type Json, type JsonObject } from '../../text/json.ts'
 import { requestedChanges } from './input.ts'
 
-export const PREREQUISITE_STAGE = -1
 const MAX_TRIES = 10
 const RETRY_MS = 500
 const MAX_CRD_WAIT_MS = 60_000
@@ -32,6 +31,13 @@ const nameIn = (manifest: JsonObject): string => String(fieldAt(manifest, 'metad
 export function goesFirst(manifests: JsonObject[]): (manifest: JsonObject) => boolean {
   const isContainer = (manifest: JsonObject): boolean => isKind(manifest, NAMESPACES) || isKind(manifest, CRDS)
   return manifests.every(isContainer) ? () => false : isContainer
+}
+
+export function mountsClaim(manifests: JsonObject[], claim: JsonObject): boolean {
+  return manifests.some((one) => {
+    const type = { group: parseApiVersion(String(one.apiVersion)).group, kind: String(one.kind) }
+    return refersTo(type, one, { type: 'pvc', name: nameIn(claim) })
+  })
 }
 
 /** The server's types, and those that the manifests' CRDs will add. */

@@ -2,13 +2,15 @@
 // So the first apply over such an object moves those fields to its own entry in managedFields, as kubectl does.
 import { ANNOTATIONS } from '../../api/names.ts'
 import { DEFAULT_FIELD_MANAGER } from '../../api/waiting.ts'
-import type { ManagedFieldsEntry, ObjectMeta } from '../../kube/objects.ts'
-import { type FieldSet, type Member, members, toFieldSet } from '../../match/field-set.ts'
+import type { ManagedFieldsEntry } from '../../kube/objects.ts'
+import { type FieldSet, type Member, members, ownedByAny, toFieldSet } from '../../match/field-set.ts'
 import { relabelled } from '../../match/managed-fields.ts'
 import type { LiveObject } from '../../target/context.ts'
 import { fieldAt, type JsonObject, sameJson } from '../../text/json.ts'
+import { LAST_APPLIED, unchangedSinceLastApplied } from './last-applied.ts'
 
-export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration'
+/** The server gives this manager all that an object had when it was first applied, if it had no managedFields. */
+export const BEFORE_FIRST_APPLY = 'before-first-apply'
 /** kubectl's default manager succeeds client-side apply. A manager that the user names stands beside it. */
 const CLIENT_SIDE_SUCCESSORS = [DEFAULT_FIELD_MANAGER, 'kubectl']
 const RESTARTED_AT = ['f:spec', 'f:template', 'f:metadata', 'f:annotations', 'f:kubectl.kubernetes.io/restartedAt']
@@ -17,6 +19,8 @@ export interface Applier {
   manager: string
   /** Whether it also takes over from kubectl's client-side apply. */
   fromClientSide: boolean
+  /** The object's managedFields are from a dry run, and the stored object has none. */
+  isUntracked?: boolean
 }
 
 export interface Takeover {
@@ -28,6 +32,10 @@ export interface Takeover {
   others: FieldSet[]
   /** The JSON patch that moves them. */
   operations: unknown[]
+}
+
+export function succeedsClientSide(manager: string): boolean {
+  return CLIENT_SIDE_SUCCESSORS.includes(manager)
 }
 
 export function isAppliedBy(manager: string): (entry: ManagedFieldsEntry) => boolean {
@@ -44,7 +52,7 @@ export function fieldSets({ metadata }: LiveObject, wanted: (entry: ManagedField
 
 export function planTakeover(object: LiveObject, applier: Applier): Takeover | undefined {
   const { uid, managedFields: all = [] } = object.metadata
-  const splits = all.flatMap((entry) => split(entry, object.metadata, applier) ?? [])
+  const splits = all.flatMap((entry) => split(entry, object, applier) ?? [])
   const [first] = splits
   if (!first) return undefined
   const entries = splits.map(({ entry }) => entry)
@@ -64,6 +72,12 @@ export function planTakeover(object: LiveObject, applier: Applier): Takeover | u
   const replaced = [...all.entries()].filter(([, entry]) => isReplaced(entry)).reverse()
   const operations = [
     { op: 'test', path: '/metadata/uid', value: uid },
+    ...(applier.isUntracked
+      ? [
+          { op: 'test', path: '/metadata/managedFields', value: null },
+          { op: 'add', path: '/metadata/managedFields', value: all },
+        ]
+      : []),
     ...replaced.flatMap(([index, value]) => [
       { op: 'test', path: `/metadata/managedFields/${index}`, value },
       { op: 'remove', path: `/metadata/managedFields/${index}` },
@@ -77,17 +91,22 @@ export function planTakeover(object: LiveObject, applier: Applier): Takeover | u
 /** Which of an entry's fields pass to the apply, if any do. */
 function split(
   entry: ManagedFieldsEntry,
-  { creationTimestamp = '' }: ObjectMeta,
+  object: LiveObject,
   { manager, fromClientSide }: Applier,
 ): { entry: ManagedFieldsEntry; fields: FieldSet; stays: Member[] } | undefined {
   if (entry.operation !== 'Update' || entry.subresource) return undefined
   const isCreate = entry.manager === manager && ownsAnnotation(entry, ANNOTATIONS.createdBy)
-  const isClientSide = fromClientSide && CLIENT_SIDE_SUCCESSORS.includes(manager) && ownsAnnotation(entry, LAST_APPLIED)
+  const isClientSide = fromClientSide && succeedsClientSide(manager) && ownsAnnotation(entry, LAST_APPLIED)
   if (!isCreate && !isClientSide) return undefined
-  const wasEdited = (entry.time ?? '') > creationTimestamp
+  const wasEdited = (entry.time ?? '') > (object.metadata.creationTimestamp ?? '')
+  // That entry also has what others wrote, and only the annotation tells the two apart.
+  const wasApplied =
+    entry.manager === BEFORE_FIRST_APPLY
+      ? ownedByAny([toFieldSet(unchangedSinceLastApplied(object, entry.fieldsV1 ?? {}))])
+      : () => true
   // The annotation stays, so that an object that matches its manifest is unchanged, and kubectl apply still works on it.
   const staying = (member: Member): boolean =>
-    isCreate ? wasEdited && mayBeEdit(member) : member.at(-1) === `f:${LAST_APPLIED}`
+    isCreate ? wasEdited && mayBeEdit(member) : member.at(-1) === `f:${LAST_APPLIED}` || !wasApplied(member)
   const owned = members(entry.fieldsV1 ?? {})
   const moved = owned.filter((member) => !staying(member))
   return moved.length ? { entry, fields: toFieldSet(moved), stays: owned.filter(staying) } : undefined

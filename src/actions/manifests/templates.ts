@@ -13,15 +13,15 @@ import { checkDnsLabel } from '../../text/names.ts'
 import { safeLine } from '../../text/safe.ts'
 import { fill } from '../../text/template.ts'
 import { holdsIn, type Owner, ownerWarning } from './owners.ts'
-import { goesFirst, PREREQUISITE_STAGE, withDefinedTypes } from './prerequisites.ts'
+import { withDefinedTypes } from './prerequisites.ts'
+import { isInnerStage, type Order, orderManifests } from './stages.ts'
 
-export interface Template {
+export interface Template extends Order {
   type: ApiResource
   metadata: JsonObject
   placeholders: string[]
   place: string
   owners: Owner[]
-  stage?: number
 }
 
 const SUFFIX_LETTERS = 'bcdfghjklmnpqrstvwxz2456789'
@@ -38,13 +38,20 @@ export function resolveTemplates(
 ): Template[] {
   const values = manifests.map(({ value }) => value)
   const discovery = withDefinedTypes(served, values)
-  const isPrerequisite = goesFirst(values)
-  return manifests.map(({ value, source, line }) => {
+  const typed = manifests.map(({ value, source, line }) => {
     const place = `${source}:${line}`
     const type = withPlace(place, () => resolveKind(discovery, String(value.apiVersion), String(value.kind)))
-    const stage = isPrerequisite(value) ? PREREQUISITE_STAGE : undefined
-    return { type, metadata: value.metadata as JsonObject, placeholders: findKeys(value), place, owners: [], stage }
+    return { type, value, place }
   })
+  const orders = orderManifests(typed)
+  return typed.map(({ type, value, place }, index) => ({
+    type,
+    metadata: value.metadata as JsonObject,
+    placeholders: findKeys(value),
+    place,
+    owners: [],
+    ...(orders[index] as Order),
+  }))
 }
 
 /** Warns of a namespace or an owner that `kubectl get -o yaml` left in a manifest. */
@@ -68,7 +75,8 @@ const hasNamespace = (type: ApiResource): boolean => type.namespaced || isType(t
 
 /** Turns manifests into targets, each with its final name, and refuses two with the same one. */
 export class ManifestTargets {
-  readonly #templates: Template[]
+  /** Each with the index of its manifest, in the order in which they are written. */
+  readonly #templates: [number, Template][]
   readonly #defaultNamespace: string
   readonly #places = new Map<string, string>()
   readonly #sourceNamespaces = new Set<string>()
@@ -76,13 +84,15 @@ export class ManifestTargets {
   readonly madeNamespaces = new Set<string>()
 
   constructor(templates: Template[], defaultNamespace: string) {
-    this.#templates = templates
+    this.#templates = [...templates.entries()].sort(
+      ([, a], [, b]) => (a.stage ?? 0) - (b.stage ?? 0) || a.level - b.level,
+    )
     this.#defaultNamespace = defaultNamespace
   }
 
   targetsFor(source?: Identity, findValues?: (placeholders: string[]) => Record<string, string>): Target[] {
     this.#sourceNamespaces.add(this.#namespaceFor(source))
-    return this.#templates.map((template, manifest) =>
+    return this.#templates.map(([manifest, template]) =>
       withPlace(template.place, () => {
         const [unfilled] = template.placeholders
         if (!findValues && unfilled) throw new InputError(`{{${unfilled}}} has no value`, 'Add --each RESOURCES.')
@@ -104,6 +114,7 @@ export class ManifestTargets {
           values,
           source,
           stage: template.stage,
+          keepsWave: isInnerStage(template.stage) || undefined,
           droppedOwners: dropped.length ? dropped : undefined,
         }
         this.#claim(target, template)

@@ -1,0 +1,92 @@
+// The plan of an apply's undo: what it deletes, what it makes again, and the order.
+import { CRDS, isType } from '../../api/resources.ts'
+import type { Discovery } from '../../kube/discovery.ts'
+import { resourceName } from '../../kube/paths.ts'
+import type { Target } from '../../records/plan.ts'
+import { TargetSpool } from '../../records/target-spool.ts'
+import { plural } from '../../text/count.ts'
+import { deletableTypes, isContainer } from '../backup/contents.ts'
+import { planRestore } from '../backup/undo-plan.ts'
+import type { UndoScope } from '../definition.ts'
+import { KIND_LEVELS, kindLevel } from '../manifests/kind-order.ts'
+import type { Planner } from '../planner.ts'
+
+/**
+ * Objects are deleted in the reverse of the order that made them. But a ConfigMap gets its earlier values back before
+ * its workload does, since the pods that this starts read it.
+ */
+const STAGES = { interceptors: -3, madeCustom: -2, editedNeeds: -1, main: 0, madeNeeds: 1, containers: 2 }
+
+export function planUndoApply(
+  written: AsyncIterable<Target>,
+  scope: UndoScope,
+): Pick<Planner, 'unselectedTargets' | 'summarize'> {
+  const applied = new TargetSpool()
+  const deleted = new TargetSpool()
+  const restorer = planRestore(
+    (async function* () {
+      yield* deleted
+    })(),
+    scope,
+  )
+  let deletions = 0
+
+  return {
+    async *unselectedTargets() {
+      let hasConsumers = false
+      for await (const target of written) {
+        if (target.restore) deleted.push(target)
+        else applied.push(target)
+        if (target.applied?.createdBy) deletions++
+        hasConsumers ||= [KIND_LEVELS.workload, KIND_LEVELS.custom].includes(kindLevel(target.resource))
+      }
+      if (deleted.length) {
+        // This takes back an undo, so all goes in the order of the apply.
+        for await (const target of restorer.unselectedTargets()) yield forward(target)
+        for (const target of applied) yield forward(target)
+        return
+      }
+      for (const target of applied) {
+        const stage = findStage(target, hasConsumers)
+        const keepsWave = (stage > STAGES.interceptors && stage < STAGES.containers) || undefined
+        yield { ...target, stage: stage || undefined, keepsWave, takes: findReads(target, scope.discovery) }
+      }
+    },
+
+    async summarize(plan) {
+      if (deleted.length) return restorer.summarize(plan)
+      if (!deletions) return {}
+      const Deletes = [
+        `${plural(deletions, 'object')} that the batch made, with a backup of each`,
+        'one that has been changed since, or that holds anything else, is left as it is',
+      ]
+      return { details: { Deletes } }
+    },
+  }
+}
+
+function findStage({ resource, applied }: Target, hasConsumers: boolean): number {
+  const level = kindLevel(resource)
+  if (level === KIND_LEVELS.container) return STAGES.containers
+  if (level === KIND_LEVELS.interceptor) return STAGES.interceptors
+  // Their controller, which removes their finalizers, must still run.
+  if (level === KIND_LEVELS.custom && applied?.createdBy) return STAGES.madeCustom
+  if (level >= KIND_LEVELS.workload || !hasConsumers) return STAGES.main
+  return applied?.createdBy ? STAGES.madeNeeds : STAGES.editedNeeds
+}
+
+/** The worker gets the permission to read what a Namespace or a CRD holds, since it deletes only an empty one. */
+function findReads({ resource, name, applied }: Target, discovery: Discovery): Target['takes'] {
+  if (!applied?.createdBy || !isContainer(resource)) return undefined
+  const defined = isType(resource, CRDS) ? deletableTypes(discovery).filter((type) => resourceName(type) === name) : []
+  return defined.map(({ group, version, plural, kind, namespaced }) => ({
+    resource: { group, version, plural, kind, namespaced },
+    namespace: '',
+  }))
+}
+
+function forward(target: Target): Target {
+  const level = kindLevel(target.resource)
+  const keepsWave = (level > KIND_LEVELS.container && level < KIND_LEVELS.interceptor) || undefined
+  return { ...target, stage: level - KIND_LEVELS.workload || undefined, keepsWave }
+}
