@@ -5,6 +5,8 @@ import { type Discovery, discover } from '../kube/discovery.ts'
 import { resolveResources } from '../kube/resource-names.ts'
 import { parseCondition } from '../match/condition.ts'
 import { InputError, withPlace } from '../text/input-error.ts'
+import { fieldAt } from '../text/json.ts'
+import type { Manifest } from '../text/manifests.ts'
 import { quoted } from '../text/safe.ts'
 import { parseWaitArguments, type WaitArguments } from './arguments.ts'
 
@@ -14,13 +16,15 @@ export interface CommandScope {
   namespaces?: string[]
   /** The targets may be in any namespace, as with -A or a list. */
   isWide: boolean
+  /** These may name namespaces of their own. */
+  manifests?: Manifest[]
 }
 
 /** A gate takes the command's one -n and, with none, the context's namespace. Refuses a gate for which that is a guess. */
 export async function withGateNamespace(
   kube: Kube,
   gates: Gates | undefined,
-  { namespaces = [], isWide }: CommandScope,
+  { namespaces = [], isWide, manifests = [] }: CommandScope,
 ): Promise<Gates | undefined> {
   const unplaced = (gates?.wait ?? [])
     .map((text) => ({ text, ...parseWaitArguments(text) }))
@@ -29,9 +33,12 @@ export async function withGateNamespace(
   const [first, second] = new Set(namespaces)
   if (first && !second) return { ...gates, defaultNamespace: first }
 
+  const goesElsewhere = ({ value }: Manifest): boolean =>
+    (fieldAt(value, 'metadata', 'namespace') || kube.namespace) !== kube.namespace
+  const leavesContext = isWide || manifests.some(goesElsewhere)
   // In the wrong namespace a gate finds no object. That closes any other gate, but opens one with --for delete.
   const inDoubt = unplaced.filter(
-    ({ conditions }) => second || (isWide && conditions.some((text) => parseCondition(text).kind === 'delete')),
+    ({ conditions }) => second || (leavesContext && conditions.some((text) => parseCondition(text).kind === 'delete')),
   )
   if (inDoubt.length) refuseNamespaced(await discover(kube), inDoubt, first ?? kube.namespace)
   return { ...gates, defaultNamespace: kube.namespace }
@@ -43,7 +50,7 @@ function refuseNamespaced(discovery: Discovery, gates: (WaitArguments & { text: 
       const types = objects.flatMap(({ type }) => resolveResources(discovery, type))
       if (!types.some(({ namespaced }) => namespaced)) return
       throw new InputError(
-        'it names no namespace, and the command is not limited to one',
+        'it names no namespace, and the command gives no single -n',
         `Give the gate its own, as in --gate ${quoted(`${text} -n ${example}`)}.`,
       )
     })

@@ -5,6 +5,7 @@ import { editSpec } from '../support/batches.ts'
 import { createTargets, namesMatching } from '../support/config-maps.ts'
 import { eventually } from '../support/eventually.ts'
 import { inBothModes, inCluster, inProcess, type Mode } from '../support/modes.ts'
+import { tempFile } from '../support/names.ts'
 import { createNamespace } from '../support/objects.ts'
 import { batchName } from '../support/plugin.ts'
 import { suite } from '../support/suite.ts'
@@ -93,11 +94,14 @@ test('a window that is closed stops the deletions at once', async () => {
 test('a gate whose namespace would be a guess is refused', async () => {
   const [shop, other] = await Promise.all([namespaceWithTargets(1), createNamespace('other')])
   const label = (...flags) => inProcess().act(['label', 'cm', '-l', 'target', 'done=yes', ...flags])
+  const metadata = { name: 'new', namespace: shop, labels: { done: 'yes' } }
+  const manifest = { apiVersion: 'v1', kind: 'ConfigMap', metadata }
   const both = ['-n', shop, '-n', other]
 
   const refused = await Promise.all([
     label(...both, ...FREEZE),
     label('-A', '--field-selector', `metadata.namespace=${shop}`, ...FREEZE),
+    inProcess().act(['apply', '-f', tempFile('new.json', JSON.stringify(manifest)), ...FREEZE]),
   ])
 
   for (const { code, stderr } of refused) {
