@@ -95,12 +95,14 @@ async function tracesOf(name) {
   const unpacked = records.flatMap(({ binaryData }) =>
     Object.values<string>(binaryData).map((data) => gunzipSync(Buffer.from(data, 'base64')).toString()),
   )
-  assert.ok(unpacked.length && pods.length)
+  const batch = await api.get(batchPath(name))
+  // A batch that has succeeded keeps no pod.
+  assert.ok(unpacked.length && (pods.length || batch.status.phase === 'Succeeded'))
   const logs = await Promise.all(
     pods.map(({ metadata }) => request('GET', `/api/v1/namespaces/concur/pods/${metadata.name}/log`)),
   )
   const events = await api.list('/api/v1/namespaces/concur/events')
-  return JSON.stringify([await api.get(batchPath(name)), records, unpacked, pods, logs, events])
+  return JSON.stringify([batch, records, unpacked, pods, logs, events])
 }
 
 test("a Secret's values are in no diff, failure, log or record outside a Secret", async () => {
