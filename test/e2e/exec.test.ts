@@ -9,7 +9,7 @@ import { onCleanup } from '../support/cleanup.ts'
 import { adminTls, apiServer, image } from '../support/cluster.ts'
 import { eventually } from '../support/eventually.ts'
 import { targetCounts } from '../support/migration.ts'
-import { inCluster, inProcess, type Mode } from '../support/modes.ts'
+import { inBothModes, inCluster, inProcess, type Mode } from '../support/modes.ts'
 import { uniqueName } from '../support/names.ts'
 import { createNamespace } from '../support/objects.ts'
 import { batchName, batchPath, kubectl } from '../support/plugin.ts'
@@ -17,7 +17,7 @@ import { isRunning, killWorker } from '../support/pods.ts'
 import { startProxy } from '../support/proxy.ts'
 import { suite } from '../support/suite.ts'
 import { createUser, writeKubeconfig } from '../support/users.ts'
-import { IDLE } from '../support/workloads.ts'
+import { createWorkload, IDLE } from '../support/workloads.ts'
 
 const test = suite('exec')
 const NODE = '/nodejs/bin/node'
@@ -147,6 +147,34 @@ test('a dry run executes nothing, and names the pods that cannot run the command
     (await execRequests(audit)).filter((one) => one.name !== 'a'),
     [],
   )
+})
+
+test("a workload's command runs once, in a ready pod of its own", async () => {
+  const own = await createNamespace()
+  await createWorkload(own, 'deployments', 'web', { replicas: 2 })
+  // Its selector matches the pods of the first.
+  const { selector, template } = (await api.get(`/apis/apps/v1/namespaces/${own}/deployments/web`)).spec
+  await createWorkload(own, 'statefulsets', 'none', { replicas: 0, selector, template })
+  await kubectl(['rollout', 'status', 'deploy/web', '-n', own])
+  const pods = (await api.list(`/api/v1/namespaces/${own}/pods`)).map(({ metadata }) => metadata.name)
+  const audit = startAudit()
+  let runs = 0
+
+  await inBothModes(async (mode) => {
+    const name = batchName()
+    const words = ['deploy/web', 'sts/none', '-n', own, '--max-failures', '1', '--name', name, '--yes', '-o', 'json']
+    const { json } = await mode.run(['exec', ...words, '--', NODE, '-p', 'os.hostname()'])
+    runs++
+
+    assert.equal(json.status.targets, targetCounts({ changed: 1, failed: 1 }))
+    assert.is(json.status.failures[0].reason, 'NoReadyPod')
+    const [log] = (await mode.run(['logs', name, 'web', '-o', 'json'])).json
+    assert.ok(pods.includes(log.stdout.trim()))
+  })
+  assert.is((await audit.requests({ namespace: own, subresource: 'exec' })).length, runs)
+  // With "all", no pod runs it again for its ReplicaSet and its Deployment.
+  const all = await inProcess().run(['exec', 'all', '--all', '-n', own, '--dry-run=server', '-o', 'json', '--', 'x'])
+  assert.is(all.json.status.targets.total, 2)
 })
 
 test('a pod that is replaced after its first read does not get the command', async () => {

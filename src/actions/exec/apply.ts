@@ -1,7 +1,9 @@
 // Runs the command at most once in each round. Nothing in a pod shows whether a command ran, so any doubt is a failure.
+import { isType, PODS } from '../../api/resources.ts'
+import { podSelector, summarizePod } from '../../match/pods.ts'
 import { objectsAt, textAt } from '../../match/status.ts'
 import { OutputCollector } from '../../records/output.ts'
-import type { Target } from '../../records/plan.ts'
+import type { Identity, Target } from '../../records/plan.ts'
 import { type LiveObject, type Success, type TargetContext, TargetFailure } from '../../target/context.ts'
 import { readLive, stillSelected, unlessTargetGone } from '../../target/live.ts'
 import { fieldAt } from '../../text/json.ts'
@@ -14,16 +16,42 @@ interface Options {
 
 const DEFAULT_CONTAINER = 'kubectl.kubernetes.io/default-container'
 const STATUS_LISTS = ['containerStatuses', 'initContainerStatuses', 'ephemeralContainerStatuses']
+const MAX_PODS_TRIED = 3
 
-export async function execInPod(target: Target, context: TargetContext, options: Options): Promise<Success> {
+export async function execInTarget(target: Target, context: TargetContext, options: Options): Promise<Success> {
   const { intent } = context
   if (intent?.completed) return 'changed'
   // In a later round, the user has asked for another try.
   if (intent?.round === context.round) throw outcomeUnknown("the worker stopped before it stored the command's result")
 
-  const pod = await readLive(target, context)
-  if (!pod) return 'gone'
-  if (!(await stillSelected(target, pod, context, {}))) return 'skipped'
+  const live = await readLive(target, context)
+  if (!live) return 'gone'
+  if (!(await stillSelected(target, live, context, {}))) return 'skipped'
+  if (isType(target.resource, PODS)) return execInPod(live, context, options)
+
+  // A pod that went before the command started says nothing of its workload, which has others.
+  for (let tried = 0; tried < MAX_PODS_TRIED; tried++) {
+    const pod = await findReadyPod(target, live, context)
+    if (!pod) break
+    if ((await execInPod(pod, context, options)) === 'changed') return 'changed'
+  }
+  throw new TargetFailure('NoReadyPod', 'it has no ready pod to run the command in')
+}
+
+/** Another workload's selector may match the same labels, so the pod must also be this one's own. */
+async function findReadyPod(
+  { resource: { kind }, namespace }: Identity,
+  workload: LiveObject,
+  context: TargetContext,
+): Promise<LiveObject | undefined> {
+  for await (const pod of context.listAll({ resource: PODS, namespace, labelSelector: podSelector(kind, workload) }))
+    if (summarizePod(kind, workload, pod)?.ready) return pod
+  return undefined
+}
+
+async function execInPod(pod: LiveObject, context: TargetContext, options: Options): Promise<'changed' | 'gone'> {
+  const { namespace = '', name, uid, resourceVersion } = pod.metadata
+  const target = { resource: PODS, namespace, name, uid, resourceVersion }
   const container = chooseContainer(pod, options.container)
   context.preview(`the command would run in the container ${container}`)
   if (context.dryRun) return 'changed'

@@ -2,7 +2,11 @@ import { stringify } from 'node:querystring'
 import * as z from 'zod'
 import { dnsLabel } from '../../api/fields.ts'
 import { NODE } from '../../api/pod.ts'
-import { isType, PODS } from '../../api/resources.ts'
+import { rule } from '../../api/rbac.ts'
+import { isType, JOBS, PODS } from '../../api/resources.ts'
+import type { Targets } from '../../api/spec.ts'
+import type { ApiResource } from '../../kube/discovery.ts'
+import { isBuiltInWorkload } from '../../match/rollout.ts'
 import { textFlag } from '../../text/flags.ts'
 import { InputError } from '../../text/input-error.ts'
 import { checkDnsLabel } from '../../text/names.ts'
@@ -21,7 +25,7 @@ export const exec = defineAction({
       command: z.array(z.string()).min(1).describe('The program and its arguments. No shell is involved.'),
       container: dnsLabel().optional().describe("If absent, the pod's default container, as for kubectl exec."),
     })
-    .describe('Run a command in each pod.'),
+    .describe('Run a command in each pod, or in one ready pod of each workload.'),
   selection: 'filtered types',
   waiting: 'optional',
   sample: {
@@ -33,7 +37,7 @@ export const exec = defineAction({
   command: {
     usage: 'RESOURCES [-c CONTAINER] -- COMMAND...',
     summary: 'Run a command in each pod, and show equal outputs once',
-    note: 'There is no shell, terminal or standard input. --max-parallel counts commands.',
+    note: 'For a workload, it runs in one ready pod. There is no shell, terminal or standard input. --max-parallel counts commands.',
     example: 'exec pods -A -l app=api -- cat /etc/os-release',
     flags: {
       container: textFlag({
@@ -44,7 +48,7 @@ export const exec = defineAction({
       }),
     },
     form: {
-      suits: (type) => isType(type, PODS),
+      suits: (type) => !whyUnsupported(type, {}),
       arguments: { label: 'Command', placeholder: 'cat /etc/os-release', help: 'It runs with no shell', isRest: true },
     },
     read(line) {
@@ -67,21 +71,34 @@ export const exec = defineAction({
       changedWord: 'completed',
     },
     detail: `-- ${clip(options.command.map(shellWord).join(' '), MAX_SHOWN_CHARS)}`,
-    // A WebSocket opens with a GET, and newer servers also ask for create.
-    rights: [{ verbs: ['get'] }, { verbs: ['get', 'create'], subresource: 'exec' }],
-    whyUnsupported: (type) => (isType(type, PODS) ? undefined : 'cannot run a command: only pods can'),
+    rights: [{ verbs: ['get'] }],
+    otherRights: (written) => ({
+      namespaced: [
+        // A WebSocket opens with a GET, and newer servers also ask for create.
+        rule(PODS, ['get', 'create'], { subresource: 'exec' }),
+        ...(written.every((type) => isType(type, PODS)) ? [] : [rule(PODS, ['get', 'list'])]),
+      ],
+    }),
+    whyUnsupported,
     keepsOutput: true,
     executor: {
       kind: 'worker',
       async start() {
         checkCommand(options.command)
         // No other command waits for the WebSocket libraries to load.
-        const { execInPod } = await import('./apply.ts')
-        return { recordsIntents: true, apply: (target, context) => execInPod(target, context, options) }
+        const { execInTarget } = await import('./apply.ts')
+        return { recordsIntents: true, apply: (target, context) => execInTarget(target, context, options) }
       },
     },
   }),
 })
+
+function whyUnsupported(type: ApiResource, { resources = [] }: Pick<Targets, 'resources'>): string | undefined {
+  if (isType(type, PODS)) return undefined
+  if (!isBuiltInWorkload(type) && !isType(type, JOBS)) return 'cannot run a command: only pods and their workloads can'
+  // Otherwise a pod would run it three times: for itself, for its ReplicaSet and for its Deployment.
+  return resources.includes('all') ? 'cannot be combined with "all", which runs the command in every pod' : undefined
+}
 
 function checkCommand(command: string[]): void {
   if (!command[0])
