@@ -8,22 +8,26 @@ import { findAction } from './registry.ts'
 /** A stored batch, or one that is only planned and has its input at hand. */
 type Writer = Pick<Batch, 'spec'> & { namespace: string; createdAt?: string; input(): Input | Promise<Input> }
 
-/** Whether a value that the batch writes may come from a list's cell, an --arg or a Secret's annotation. */
+export const ALL_SECRET: ChangeSecrets = { anyValue: true, args: [] }
+
+/** What is secret in a batch's changes, beside what each target's placeholders say. */
 export async function findChangeSecrets(store: Store, writer: Writer, header: PlanHeader): Promise<ChangeSecrets> {
   const { spec, namespace, createdAt } = writer
-  if (!header.secretParts) {
+  const { undoes } = findAction(spec)
+  if (!undoes || !header.secretParts) {
     const args = 'edit' in spec.action ? listStoredArgs(await writer.input()) : []
     return { anyValue: args.length > 0, args }
   }
   // An undo's plan is stored as a secret whatever its values are, so only the undone batch can tell.
-  const { undoes } = findAction(spec)
-  const undone = undoes && (await store.getBatch(namespace, undoes))
-  if (!undone || !isWellFormed(undone)) return { anyValue: true, args: [] }
+  const undone = await store.getBatch(namespace, undoes)
+  if (!undone || !isWellFormed(undone)) return ALL_SECRET
   // A batch that is not older is another of the same name.
   const isOlder = createdAt === undefined || undone.metadata.creationTimestamp < createdAt
   const digest = undone.status.work?.plan?.digest
-  if (!isOlder || !digest) return { anyValue: true, args: [] }
-  return readChangeSecrets(store, undone, await readHeader(store, undone.metadata, digest))
+  if (!isOlder || !digest) return ALL_SECRET
+  const undoneHeader = await readHeader(store, undone.metadata, digest)
+  const hadCells = undoneHeader.secretParts && !findAction(undone.spec).undoes
+  return hadCells ? ALL_SECRET : readChangeSecrets(store, undone, undoneHeader)
 }
 
 export function readChangeSecrets(store: Store, batch: Batch, header: PlanHeader): Promise<ChangeSecrets> {

@@ -6,9 +6,14 @@ import { definedEntries, isObject, type Json } from '../text/json.ts'
 const FREE_MAPS = /^(data|stringData|binaryData|annotations|parameters|options|volumeAttributes)$/
 const FREE_FIELDS = /^(value|args|command|url|repository|request|expression)$/
 /** They mean the same in every type. */
-const ORDINARY_FIELDS = /^(labels|matchLabels|nodeSelector|finalizers|ownerReferences|limits|image|storageClassName)$/
+const ORDINARY_FIELDS =
+  /^(labels|matchLabels|nodeSelector|finalizers|ownerReferences|limits|requests|image|storageClassName)$/
 /** They say which object or list item is meant, and a message is useless without them. */
 const IDENTIFYING = /^(apiVersion|kind|name|namespace|generateName|secretName|\$patch)$/
+/** In Kubernetes' own types, these name a label, a taint, a host, a file or another object. */
+const NAMING_FIELDS = /^(key|topologyKey|values|hosts?|hostname|path|apiGroups?|\w+(Name|Path|Port))$/
+/** Such as NodePort, 10.0.0.0/8 or a cron schedule. */
+const KEYWORD_OR_FIGURES = /^(@?[A-Za-z]+|[\d .,:/*%-]+)$/
 const CREDENTIAL = /pass|pwd|secret|token|credential|auth|key$|(^|[^a-z])pin/i
 /** A switch, a small number, or an amount with its unit. */
 const SETTING = /^(true|false|-?\d{1,3}|-?\d{1,4}(\.\d{1,3})?([KMGTP]i|[mkMGT]|ms|[shd%]))$/
@@ -45,8 +50,11 @@ function mayBePassword({ text, isNumber, keys, itemName }: FieldValue, known: Kn
   const isFree = inFreeMap || keys.some((one) => FREE_FIELDS.test(one)) || URL_WITH_CREDENTIALS.test(text)
   if (!inFreeMap && IDENTIFYING.test(key)) return false
   if (known !== 'none' && !isFree && keys.some((one) => ORDINARY_FIELDS.test(one))) return false
-  // In Kubernetes' own types, `key` names a label, a taint or an entry of a ConfigMap.
-  if (known === 'all' && !isFree) return key !== 'key' && CREDENTIAL.test(key)
+  if (known === 'all' && !isFree) {
+    if (NAMING_FIELDS.test(key) || keys.includes('selector')) return false
+    // A password may have been put into the wrong field, whose refusal quotes it.
+    return CREDENTIAL.test(key) || !(KEYWORD_OR_FIGURES.test(text) || SETTING.test(text))
+  }
   if (CREDENTIAL.test(key) || CREDENTIAL.test(itemName)) return true
   return !SETTING.test(text) && !(isNumber && known === 'shared' && !isFree)
 }

@@ -71,7 +71,7 @@ export function outputRedactor(input: Input): Redactor {
 
 /** What is secret in the changes that a batch makes. */
 export interface ChangeSecrets {
-  /** Any value may come from a secret. A filter can cut or encode one in any way, so searching for it is of no use. */
+  /** Any value may come from a secret: a filter can cut or encode one in any way, and an undo does not know the cells. */
   anyValue: boolean
   /** The values of --arg, which a filter can also put into a field's name. */
   args: string[]
@@ -80,16 +80,18 @@ export interface ChangeSecrets {
 const HIDDEN_VALUE = JSON.stringify(HIDDEN)
 
 export function hideChanges(target: SecretTarget, changes: Change[], { anyValue, args }: ChangeSecrets): Change[] {
-  const hide = redactor([...args, ...secretPlaceholderValues(target)])
+  const secrets = [...args, ...secretPlaceholderValues(target)].filter(Boolean)
+  const hide = redactor(secrets)
+  // A whole value is hidden, so even a very short secret can be searched for.
+  const holdsSecret = (json = ''): boolean =>
+    secrets.some((secret) => json.includes(JSON.stringify(secret).slice(1, -1))) || hide(json) !== json
   return changes.map((change) => {
-    const isSecretData = isType(target.resource, SECRETS) && !isLabelChange(change)
-    if (!anyValue && !isSecretData && !holdsLastApplied(change)) return change
-    const { path, before, after } = change
-    return {
-      path: path.map((step) => (typeof step === 'string' ? hide(step) : { name: hide(step.name) })),
-      before: before && HIDDEN_VALUE,
-      after: after && HIDDEN_VALUE,
-    }
+    const { before, after } = change
+    const path = change.path.map((step) => (typeof step === 'string' ? hide(step) : { name: hide(step.name) }))
+    const isSecretData = (isType(target.resource, SECRETS) && !isLabelChange(change)) || holdsLastApplied(change)
+    return anyValue || isSecretData || holdsSecret(before) || holdsSecret(after)
+      ? { path, before: before && HIDDEN_VALUE, after: after && HIDDEN_VALUE }
+      : { ...change, path }
   })
 }
 

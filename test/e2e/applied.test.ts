@@ -254,7 +254,7 @@ test("the server's warnings are grouped and shown, in the dry run and the result
 })
 
 test('no value from a patch reaches a status, an Event, a record or a log', async () => {
-  const { namespace } = await idleDeployments({ a: 1 })
+  const { namespace } = await idleDeployments({ a: 0 })
   const password = 'hunter2 "<&>"'
   const env = [{ name: 'PASSWORD', value: password }]
   await mutateIn(namespace, ['deployments'], ({ object }) => {

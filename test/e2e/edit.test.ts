@@ -116,7 +116,7 @@ test('a bad filter changes nothing, a dry run shows the difference, and a file f
 
   assert.equal([broken.code, preview.code], [2, 0])
   assert.match(broken.stderr, 'the filter cannot use env')
-  assert.match(preview.stdout, 'spec.host: a.old → a.né')
+  assert.match(preview.stdout, /~ spec\.host\b(?!:)/)
   assert.not.match(preview.stdout, 'ratio')
   assert.is((await etcd()).revision, before.revision)
 

@@ -52,7 +52,7 @@ test('each object gets its own values from a saved spreadsheet, through a dry ru
 
     const tried = await mode.act([...args, '--dry-run=server'])
     assert.equal(tried.json.status.targets, targetCounts({ changed: 1, failed: 1 }))
-    assert.match(tried.stderr, `+ team=${secret}-a, + tier=web.prod`)
+    assert.match(tried.stderr, '+ team, + tier=web.prod')
     assert.equal(await labels(), before)
 
     const labelled = await mode.act(args, name)

@@ -1,4 +1,4 @@
-import { findChangeSecrets } from '../../actions/secret-values.ts'
+import { ALL_SECRET, findChangeSecrets } from '../../actions/secret-values.ts'
 import { qualifiedName } from '../../api/causes.ts'
 import { isForbidden } from '../../kube/errors.ts'
 import { type Change, describeChange } from '../../match/changes.ts'
@@ -31,7 +31,7 @@ export async function hidingSecrets(
   const secrets = await findChangeSecrets(store, { spec, namespace: batchNamespace, input: () => input }, header).catch(
     (error: unknown) => {
       if (!isForbidden(error)) throw error
-      return { anyValue: true, args: [] }
+      return ALL_SECRET
     },
   )
   return (target, effect) => preview(target, typeof effect === 'string' ? effect : hideChanges(target, effect, secrets))

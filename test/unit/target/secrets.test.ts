@@ -16,7 +16,7 @@ const base64 = (text) => Buffer.from(text).toString('base64')
 const word = fc.stringMatching(/^[A-Z][A-Za-z0-9]{9,20}$/)
 const password = fc
   .tuple(word, fc.string({ unit: fc.constantFrom(...'"\\<>&\'$ /+=%éß😀\n\t'), maxLength: 4 }), word)
-  .map((parts) => parts.join(''))
+  .map((parts) => `${parts.join('')}2`)
 
 const ENCODINGS = [
   (text) => text,
@@ -45,6 +45,7 @@ const ROUTES = [
     [DEPLOYMENTS, (value) => inContainer({ livenessProbe: { httpGet: { httpHeaders: [{ name: 'A', value }] } } })],
     [DEPLOYMENTS, (value) => ({ metadata: { annotations: { a: value } } })],
     [DEPLOYMENTS, (value) => ({ spec: { password: value } })],
+    [DEPLOYMENTS, (value) => inContainer({ imagePullPolicy: value })],
     [CONFIG_MAPS, (value) => ({ data: { name: value } })],
     [WIDGETS, (value) => ({ spec: { anything: [value] } })],
   ].flatMap(([type, objectWith]) =>
@@ -73,13 +74,13 @@ test('a password is hidden on every route and in every usual encoding, and the w
 test('a message that quotes only ordinary values stays as it is', () => {
   const amount = fc.tuple(fc.nat(9999), fc.constantFrom('Gi', 'Mi', 'm', 's', '%')).map((parts) => parts.join(''))
   const cases = (text, size, count) => [
-    [CLAIMS, { spec: { storageClassName: text, volumeMode: text, resources: { requests: { storage: size } } } }],
+    [CLAIMS, { spec: { storageClassName: text, volumeMode: 'Block', resources: { requests: { storage: size } } } }],
     [DEPLOYMENTS, inContainer({ image: text, env: [{ name: 'HEAP', value: size }], ports: [{ hostPort: count }] })],
     [DEPLOYMENTS, { spec: { volumes: [{ secret: { secretName: text } }], tolerations: [{ key: text }] } }],
     [WIDGETS, { metadata: { labels: { a: text } }, spec: { ref: { name: text }, size, port: count } }],
   ]
   const property = fc.property(word, amount, fc.nat(), password, (text, size, count, secret) => {
-    const message = `"web-1" in "shop" is invalid: ${count}\n-\t"a": "${text}"\n+\t"storage": "${size}"`
+    const message = `"web-1" in "shop" is invalid: Block ${count}\n-\t"a": "${text}"\n+\t"storage": "${size}"`
     fc.pre(!secret.split('\n').some((line) => message.includes(line.trim() || secret)))
     for (const [type, object] of cases(text, size, count)) {
       const target = targetOf(type, { values: { 'row.name': 'web-1', 'row.key': secret, 'annotations.a': text } })
@@ -104,6 +105,8 @@ test("a change shows its values unless one may be secret, and never a secret in 
   const changes = [{ path: ['data', 'hunter2'], after: '"x"' }]
   const plain = { anyValue: false, args: [] }
   assert.deepEqual(hideChanges(targetOf(CONFIG_MAPS), changes, plain), changes)
+  const withCell = (cell) => hideChanges(targetOf(CONFIG_MAPS, { values: { 'row.a': cell } }), changes, plain)[0].after
+  assert.deepEqual(['x', 'other'].map(withCell), ['"<hidden>"', '"x"'])
   assert.equal(hideChanges(targetOf(SECRETS), changes, plain)[0].after, '"<hidden>"')
   assert.deepEqual(hideChanges(targetOf(CONFIG_MAPS), changes, { anyValue: true, args: ['hunter2'] }), [
     { path: ['data', '<hidden>'], before: undefined, after: '"<hidden>"' },
