@@ -80,16 +80,18 @@ export function withAccountAlias(type: GroupKind, changes: Change[]): Change[] {
 /** A write's changes, with what the server has done to its coupled fields. `stored` is the object after the write. */
 export function withCoupledChanges(changes: Change[], coupled: EarlierValue[], stored: JsonObject): Change[] {
   if (!changes.length) return changes
-  return coupled.reduce((all: Change[], field) => {
+  let all = [...changes]
+  for (const field of coupled) {
     const [before] = parseValues(field)
     const { value, reachable } = locate(stored, field.path)
     const isFilledOrCleared = (before === undefined) !== (value === undefined)
     const isRewritten = REWRITTEN.includes(String(field.path.at(-1))) && !sameJson(before, value)
-    if (!reachable || !(isFilledOrCleared || isRewritten)) return all
+    if (!reachable || !(isFilledOrCleared || isRewritten)) continue
     const effect = change(field.path, before, value)
-    if (!all.some(({ path }) => overlaps(path, field.path))) return [...all, effect]
-    return all.map((one) => (startsWith(field.path, one.path) ? withInnerChange(one, effect) : one))
-  }, changes)
+    if (!all.some(({ path }) => overlaps(path, field.path))) all.push(effect)
+    else all = all.map((one) => (startsWith(field.path, one.path) ? withInnerChange(one, effect) : one))
+  }
+  return all
 }
 
 function removesDefaulted({ path, after }: Change): boolean {

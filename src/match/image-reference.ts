@@ -14,6 +14,8 @@ const DOCKER_HUB = 'docker.io'
 const TAG_HINT = 'To change a tag, use CONTAINER=IMAGE.'
 const MAX_NAME = 255
 const MAX_TAG = 128
+/** Longer than any image, as encoded data is. */
+const MAX_WORD = 1024
 const HOST_LABEL = /^[a-z\d]([a-z\d-]*[a-z\d])?$/i
 const HOST_AND_PORT = /^(?:\[[a-f\d:]+\]|([^:]+))(?::\d+)?$/i
 const PATH_PART = /^[a-z\d]+(([._]|__|-+)[a-z\d]+)*$/
@@ -105,6 +107,7 @@ export function isUnderOld(text: string, replacements: Replacement[]): boolean {
 export function mentionsOld(text: string, replacements: Replacement[]): boolean {
   const words = text.replaceAll('://', ' ').match(/[\w[][\w.:/@[\]-]*/g) ?? []
   return words.some((word) => {
+    if (word.length > MAX_WORD) return false
     const trimmed = word.replace(/^\[(?![a-f\d:]+\])|[.:/\]]+$/gi, '')
     if (isHost(trimmed) && replacements.some(({ from }) => from.includes(trimmed.toLowerCase()))) return true
     const { name } = splitImage(trimmed)

@@ -3,6 +3,7 @@ import fc from 'fast-check'
 import { suite } from 'uvu'
 import { compileRules, findImageEdits, findLeftovers, parsePairs } from '../../../src/actions/set-image/rules.ts'
 import { checkImage, mentionsOld, replacePrefix } from '../../../src/match/image-reference.ts'
+import type { JsonObject } from '../../../src/text/json.ts'
 import { refusal } from '../text/refusal.ts'
 
 const test = suite('set-image')
@@ -151,7 +152,7 @@ test('text names an old prefix only as a whole word', () => {
 })
 
 test('image volumes and image fields move, and what cannot is listed', () => {
-  const plan = (replace: Record<string, string>, type: typeof POD, object: any, imageFields = true) => {
+  const plan = (replace: Record<string, string>, type: typeof POD, object: JsonObject, imageFields = true) => {
     const rules = compileRules({ replace, imageFields })
     const found = findImageEdits(rules, type, object)
     return [found.edits.map(({ image }) => image), findLeftovers(rules, type, object, found)]
