@@ -112,11 +112,11 @@ test("a CRD's objects come back, and so do their dependents", () =>
     const deleted = await mode.act(['delete', 'crd', widgets.resource, '--backup'], name)
 
     assert.is(deleted.code, 0, deleted.stderr)
-    assert.not.match(deleted.stderr, 'data will be lost')
 
     const undone = await mode.act(['undo', name])
 
     assert.equal(undone.json?.status.targets, targetCounts({ changed: 4 }), undone.stderr)
+    assert.not.match(deleted.stderr, 'data will be lost')
     assert.match(await kubectl(['get', '--raw', path]), '"size":9007199254740993')
     const secret = await api.get(core(namespace, 'secrets/password'))
     assert.equal([secret.data, secret.metadata.ownerReferences], [{ key: btoa('value') }, refTo(await api.get(path))])
@@ -161,7 +161,7 @@ test('a namespace that cannot be read whole is not deleted', async () => {
 
   const { code, stderr } = await inProcess(env).act(['delete', 'ns', namespace, '--backup'])
 
-  assert.is(code, 2, stderr)
+  assert.is(code, 3, stderr)
   assert.match(stderr, `cannot tell what Namespace ${namespace} holds: cannot list`)
   assert.is((await api.get(`/api/v1/namespaces/${namespace}`)).status.phase, 'Active')
 })

@@ -111,7 +111,7 @@ test('what the server would refuse or never bind comes back, and the report says
     await mode.act(['delete', 'svc,pods,pvc', '-n', namespace, '--all', '--backup'], name)
     const { healthCheckNodePort } = service.spec
     await api.create(core('services'), { metadata: { name: 'squatter' }, spec: { ...balancer, healthCheckNodePort } })
-    assert.not.match((await mode.run(['backup', name])).stdout, 'healthCheckNodePort:')
+    const printed = await mode.run(['backup', name])
 
     const undone = await mode.act(['undo', name], undoName)
 
@@ -129,6 +129,8 @@ test('what the server would refuse or never bind comes back, and the report says
       `spec.healthCheckNodePort is ${web.spec.healthCheckNodePort}, since ${healthCheckNodePort} is taken`,
     )
     assert.match(stdout, 'it has no dataSource')
+    assert.match(printed.stdout, 'kind: Service')
+    assert.not.match(printed.stdout, 'healthCheckNodePort:')
   }))
 
 test.run()

@@ -20,6 +20,11 @@ const finished = (wanted: Resource) => (type: Resource, object: LiveObject) =>
 
 /** The first that applies counts. */
 const CAVEATS: Caveat[] = [
+  {
+    applies: (type, { metadata }) => isAlwaysRemade(type, metadata),
+    noun: 'object',
+    fate: 'be left for a controller to make',
+  },
   { applies: finished(JOBS), noun: 'finished Job', fate: 'come back suspended' },
   { applies: finished(PODS), noun: 'finished pod', fate: 'come back behind a scheduling gate' },
   { applies: ofType(JOBS), noun: 'unfinished Job', fate: 'start from the beginning' },
@@ -48,7 +53,6 @@ export class Caveats {
   }
 
   add(type: Resource, object: LiveObject): void {
-    if (isAlwaysRemade(type, object.metadata)) return
     const caveat = this.#caveats.find(({ applies }) => applies(type, object))
     if (caveat) this.#counts.set(caveat, (this.#counts.get(caveat) ?? 0) + 1)
   }

@@ -59,6 +59,8 @@ export function planRestore(
     if (isAlwaysRemade(resource, object.metadata)) return undefined
     const maker = makerOf(resource, object.metadata)
     if (!maker) caveats.add(resource, object)
+    // Kubernetes makes this account a moment after its namespace, and a pod is refused until then.
+    if (isType(resource, NAMESPACES)) made.add(`${SERVICE_ACCOUNTS.kind}/${name}/default`)
     if ([NAMESPACES, CRDS, SERVICE_ACCOUNTS, PERSISTENT_VOLUMES].some((one) => isType(resource, one)))
       made.add(`${resource.kind}/${namespace}/${name}`)
     const owners: NonNullable<Restore['owners']> = {}
