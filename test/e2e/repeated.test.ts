@@ -55,7 +55,7 @@ test('refuses flags that an unfinished batch lacks, and lets through those that 
 
     const refused = await repeat('--max-targets=2', '--target-timeout=1m', '--concurrency=1', '--max-parallel=1')
     assert.equal(refused.code, 2, refused.output)
-    assert.match(refused.stderr, /cannot change its --concurrency, --max-targets, --target-timeout, --max-parallel/)
+    assert.match(refused.stderr, /cannot change its --concurrency, --max-parallel, --max-targets, --target-timeout/)
 
     await mode.run(['set', name, '--qps', '10'])
     const attached = await repeat('--concurrency=8')

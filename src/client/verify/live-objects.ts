@@ -73,7 +73,7 @@ export class LiveObjects {
     const resource = wanted[0]?.target.resource
     if (!resource || !chunksLeft || this.#findLastingFailure(resource)) return wanted
     const nameOf = ({ target }: T): string => qualifiedName(target)
-    const first = wanted.map(nameOf).reduce((a, b) => (b < a ? b : a))
+    const [first = ''] = wanted.map(nameOf).sort()
     const slot = `${resourceName(resource)} ${Boolean(namespace)}`
     const cursor = this.#openCursor(slot, collectionPath({ resource, namespace }), first)
     // Items of a list of built-in objects lack their type.
