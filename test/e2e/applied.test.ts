@@ -128,7 +128,7 @@ test('a field that the server ignores is NotApplied, with the way to write it', 
 })
 
 test('a value that the server only normalises or defaults is applied', async () => {
-  const deployments = await idleDeployments({ a: 1 })
+  const deployments = await idleDeployments({ a: 0 })
   const secrets = await stock('secrets', { s: {} }, deployments.namespace)
   const patch = async (type, body, kind = 'strategic') => {
     const { json } = await inProcess().act(['patch', type, '-n', secrets.namespace, '--all', ...patchFlags(kind, body)])
@@ -224,7 +224,7 @@ test("a patch gives what the server's own merge gives, on a still object and a b
     const { spec } = await api.patch(`${deployments.path('still')}?dryRun=All`, patch, type)
 
     const patched = await local.act(
-      ['patch', 'deploy', '-n', deployments.namespace, '--all', ...patchFlags(type, patch)],
+      ['patch', '--wait=false', 'deploy', '-n', deployments.namespace, '--all', ...patchFlags(type, patch)],
       name,
     )
     assert.is(patched.code, 0, patched.stderr)
