@@ -36,7 +36,7 @@ export interface ReadBack {
   }
   /** `judge` needs only the object's metadata. */
   metadataOnly?: boolean
-  /** The action removes objects, so a target that was already gone counts too. */
+  /** The action removes objects, so there is no health to check. */
   removes?: boolean
   /** The action's own effect leaves nothing to read, and `judge` can only tell how the object is doing. */
   healthOnly?: boolean

@@ -30,8 +30,6 @@ type Verdict = Pick<Finding, 'state'> & Partial<Pick<Finding, 'reason' | 'messag
 export interface Verifier {
   checksChange: boolean
   checksHealth: boolean
-  /** The action removes objects, so targets that were already gone are worth checking too. */
-  removes: boolean
   /** Gives a finding for each target, in their order. Each call reads the cluster afresh. */
   verify(targets: AsyncIterable<DoneTarget> | Iterable<DoneTarget>, signal?: AbortSignal): AsyncGenerator<Finding>
 }
@@ -83,7 +81,6 @@ export async function openVerifier(
   return {
     checksChange: !sample.healthOnly,
     checksHealth: Boolean(checkHealth || sample.healthOnly),
-    removes: Boolean(sample.removes),
     async *verify(targets, signal = new AbortController().signal) {
       const readBack = handler.readBack?.() ?? sample
       const reader = createReader(kube, signal)

@@ -33,7 +33,7 @@ export async function verifyBatch(
   const verifier = await openVerifier(session, batch, header)
   if (!verifier) return undefined
   const counts = { total: plan.targets, holds: 0, lost: 0, unhealthy: 0, unknown: 0, notChecked: plan.targets }
-  const succeeded: TargetResult['outcome'][] = ['changed', 'unchanged', ...(verifier.removes ? ['gone' as const] : [])]
+  const succeeded: TargetResult['outcome'][] = ['changed', 'unchanged']
   const outcomes = withFailed ? [...succeeded, 'failed' as const, 'pending' as const] : succeeded
 
   async function* readDone(): AsyncGenerator<DoneTarget> {
