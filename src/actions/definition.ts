@@ -201,8 +201,7 @@ export interface Undo {
   readsBackup?: boolean
   /** The undo stores what it deletes. */
   keepsBackup?: boolean
-  /** What its workers may have to read of what the targets hold, for an exported Batch, which has no plan yet. */
-  takenReads?(written: Resource[]): PlanHeader['takenReads']
+
   /** Why the undo cannot be undone in turn. */
   whyFinal?: string
   changedWord?: string
@@ -211,7 +210,10 @@ export interface Undo {
   rights(options: UndoOptions): Right[]
   otherRights?(written: Resource[]): OtherRights
   /** Replaces the default plan, which is the written objects in their order. */
-  plan?(written: AsyncIterable<Target>, scope: UndoScope): Pick<Planner, 'unselectedTargets' | 'summarize'>
+  plan?(
+    written: AsyncIterable<Target>,
+    scope: UndoScope,
+  ): Pick<Planner, 'unselectedTargets' | 'summarize' | 'foreseeTakenReads'>
   /** The target's `changes` lead back to the earlier values. */
   restore(target: Target, context: TargetContext, options: UndoOptions): Promise<Success>
 }

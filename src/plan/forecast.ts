@@ -8,9 +8,11 @@ import { qualifiedName } from '../api/causes.ts'
 import { formatApiVersion, type Resource } from '../kube/paths.ts'
 import { schemaFinder } from '../kube/schema-finder.ts'
 import { unappliedChanges } from '../match/applied.ts'
+import { isCustomType } from '../match/rollout.ts'
 import {
   changesJudgedSpec,
   findRolloutObstacle,
+  isWorkload,
   mayBeWorkload,
   movesPods,
   type ObjectChange,
@@ -104,6 +106,8 @@ export class Forecast {
     const foreseen = this.#looksAt(type) ? await this.#foresight?.foresee(target, selected) : undefined
     const change = foreseen && { type, ...foreseen }
     if (change && unlessAwaited && isAwaitedChange(unlessAwaited, change)) throw new NeedsWait()
+    // The worker may succeed where the forecast failed, and its rollout must then be awaited.
+    if (!change && unlessAwaited && isWorkload(type, selected ?? {})) throw new NeedsWait()
 
     const obstacle = change && findAction(spec).waiting?.wait && findRolloutObstacle(change)
     if (obstacle && this.#obstacles.count++ < MAX_NAMED)
@@ -123,6 +127,7 @@ export class Forecast {
 
 function whatItTests(change: ObjectChange): Target['tests'] {
   if (movesPods(change)) return 'pods'
+  if (change.isNew && isCustomType(change.type)) return 'health'
   return changesJudgedSpec(change) && !startsRollout(change) && !staysIdle(change) ? 'health' : 'write'
 }
 
@@ -152,7 +157,7 @@ async function findForesight(request: ResolvedRequest, signal?: AbortSignal): Pr
         const isRespelling = changes.every((one) => one.after !== undefined && !unappliedChanges([one], shown).length)
         return { object, changes: isRespelling ? [] : changes }
       } catch (error) {
-        // The worker will fail this target, with the same error.
+        // The worker is likely to fail this target with the same error, which is the place to report it.
         if (error instanceof TargetFailure || error instanceof InputError) return undefined
         throw error
       }

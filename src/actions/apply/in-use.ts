@@ -1,6 +1,6 @@
 // Tells whether deleting an object that an apply made would take anything of anyone else's with it.
 import { qualifiedName } from '../../api/causes.ts'
-import { ANNOTATIONS, LABELS } from '../../api/names.ts'
+import { ANNOTATIONS, MANAGED } from '../../api/names.ts'
 import {
   CLAIMS,
   CRDS,
@@ -97,12 +97,12 @@ async function findOthersContent(container: Target, context: TargetContext): Pro
   return names
 }
 
-/** What is on its way out, what Kubernetes keeps up by itself, a leader's lock, and the permissions of running batches. */
+/** What is on its way out, what Kubernetes keeps up by itself, a leader's lock, and the roles of batches. */
 function isExpendable(container: Target, { type, object }: Content): boolean {
   const { deletionTimestamp, labels, managedFields = [] } = object.metadata
   if (deletionTimestamp) return true
   if (!isType(container.resource, NAMESPACES)) return false
-  if (type.group === ROLES.group) return labels?.[LABELS.batchUid] !== undefined
+  if (type.group === ROLES.group) return Object.entries(MANAGED).every(([key, value]) => labels?.[key] === value)
   if (type.group === '' && type.kind === 'Endpoints')
     return managedFields.length > 0 && managedFields.every(({ manager }) => manager === 'kube-controller-manager')
   return isType(type, LEASES) || isInEveryNamespace(type, object)

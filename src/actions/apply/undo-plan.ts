@@ -6,6 +6,7 @@ import type { Target } from '../../records/plan.ts'
 import { TargetSpool } from '../../records/target-spool.ts'
 import { plural } from '../../text/count.ts'
 import { deletableTypes, isContainer } from '../backup/contents.ts'
+import { EVERY_TYPE, TakenReadsBuilder } from '../backup/rights.ts'
 import { planRestore } from '../backup/undo-plan.ts'
 import type { UndoScope } from '../definition.ts'
 import { KIND_LEVELS, kindLevel } from '../manifests/kind-order.ts'
@@ -20,7 +21,7 @@ const STAGES = { interceptors: -3, madeCustom: -2, editedNeeds: -1, main: 0, mad
 export function planUndoApply(
   written: AsyncIterable<Target>,
   scope: UndoScope,
-): Pick<Planner, 'unselectedTargets' | 'summarize'> {
+): Pick<Planner, 'unselectedTargets' | 'summarize' | 'foreseeTakenReads'> {
   const applied = new TargetSpool()
   const deleted = new TargetSpool()
   const restorer = planRestore(
@@ -51,6 +52,19 @@ export function planUndoApply(
         const keepsWave = (stage > STAGES.interceptors && stage < STAGES.containers) || undefined
         yield { ...target, stage: stage || undefined, keepsWave, takes: findReads(target, scope.discovery) }
       }
+    },
+
+    async foreseeTakenReads() {
+      const builder = new TakenReadsBuilder()
+      const reached = new Set<string>()
+      for await (const target of written) {
+        builder.add({ ...target, takes: findReads(target, scope.discovery) })
+        reached.add(target.namespace)
+      }
+      const reads = builder.finish() ?? { types: [], namespaced: [], cluster: [], volumes: false }
+      // An export has Roles only where the batch wrote, so any other namespace takes a ClusterRole.
+      const isElsewhere = [...builder.namespaces].some((name) => !reached.has(name))
+      return isElsewhere ? { ...reads, cluster: [EVERY_TYPE] } : reads
     },
 
     async summarize(plan) {

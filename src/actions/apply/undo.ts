@@ -10,7 +10,6 @@ import { type JsonObject, sameJson } from '../../text/json.ts'
 import { isContainer } from '../backup/contents.ts'
 import { deleteWithBackup } from '../backup/delete.ts'
 import { restoreObject } from '../backup/restore.ts'
-import { EVERY_TYPE } from '../backup/rights.ts'
 import type { Undo } from '../definition.ts'
 import { digestContent, findChange } from './changed-since.ts'
 import { findUse } from './in-use.ts'
@@ -26,8 +25,6 @@ export const undoApply: Undo = {
   keepsBackup: true,
   readsBackup: true,
   rights: () => [{ verbs: ['get', 'list', 'watch', 'create', 'patch', 'delete'] }],
-  takenReads: (written) =>
-    written.some(isContainer) ? { types: [], namespaced: [], cluster: [EVERY_TYPE], volumes: false } : undefined,
   plan: planUndoApply,
 
   async restore(target, context) {

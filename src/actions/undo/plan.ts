@@ -52,7 +52,6 @@ export async function planUndo(
       sources: [],
       namespaces: header.namespaces,
       secretValues,
-      takenReads: undo.takenReads?.(written),
     },
     ...(own ?? { unselectedTargets: () => targets }),
     summarize: async (found) => ({ ...(await own?.summarize?.(found)), undoes: readUndoSource(batch) }),
