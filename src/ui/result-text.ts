@@ -37,7 +37,7 @@ export function resultLines(result: FollowResult, command: Commands, { traits }:
 }
 
 /** A target that failed, or was left pending, after its write holds the change all the same. */
-function writtenText(written: FollowResult['written']): string {
+export function writtenText(written: FollowResult['written']): string {
   const { failed = 0, pending = 0 } = written ?? {}
   const counts = [failed && `${formatCount(failed)} failed`, pending && `${formatCount(pending)} pending`].filter(
     Boolean,

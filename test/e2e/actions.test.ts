@@ -67,7 +67,7 @@ const table = {
     async scene() {
       const patch = 'spec: {template: {spec: {containers: [{name: web, image: "localhost/web:2"}]}}}'
       const images = ({ spec }) => spec.template.spec.containers.map(({ image }) => image)
-      return sceneOf(await idleDeployments({ a: 1 }), ['patch', 'deploy', '--all', '-p', patch], images)
+      return sceneOf(await idleDeployments({ a: 0 }), ['patch', 'deploy', '--all', '-p', patch], images)
     },
     preview: /1 object: ~ spec.template.spec.containers\[web\].image: localhost\/web:1 → localhost\/web:2/,
     counts: { changed: 1 },

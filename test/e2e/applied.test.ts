@@ -207,7 +207,7 @@ test("a patch gives what the server's own merge gives, on a still object and a b
       ],
     ],
   ]
-  const deployments = await idleDeployments({ still: 1, busy: 1 })
+  const deployments = await idleDeployments({ still: 0, busy: 0 })
   const names = ['still', 'busy']
   for (const name of names) await api.patch(deployments.path(name), start, 'strategic')
   const specs = () => deployments.read(({ spec }) => spec)
@@ -224,7 +224,16 @@ test("a patch gives what the server's own merge gives, on a still object and a b
     const { spec } = await api.patch(`${deployments.path('still')}?dryRun=All`, patch, type)
 
     const patched = await local.act(
-      ['patch', '--wait=false', 'deploy', '-n', deployments.namespace, '--all', ...patchFlags(type, patch)],
+      [
+        'patch',
+        '--wait=false',
+        'deploy',
+        '-n',
+        deployments.namespace,
+        '--all',
+        '--wait=false',
+        ...patchFlags(type, patch),
+      ],
       name,
     )
     assert.is(patched.code, 0, patched.stderr)

@@ -159,7 +159,9 @@ test('an edit that starts no rollout is listed once and not awaited, and the sam
   const requests = await audit.requests((one) => one.namespace === namespace && /concur/.test(one.userAgent))
   const count = (verb) => requests.filter((one) => one.verb === verb && one.resource === 'deployments').length
   assert.equal([count('list'), count('watch')], [1, 0])
+  assert.not.match(run.stderr, /Warning/)
   assert.is((await mode.act(edit, name)).code, 0)
+  assert.is((await mode.act([...edit, '--fail-fast', '--max-parallel', '50%'])).code, 0)
 })
 
 test.run()

@@ -46,20 +46,20 @@ test('how many objects change at once', async () => {
   const one = ['-n', namespace, '--all', '--max-parallel', '1']
   const newImage = { spec: { template: { spec: { containers: [{ name: 'web', image: 'localhost/web:2' }] } } } }
 
-  const deleting = await plan('delete', 'pods', ...one)
+  const deleting = await plan('delete', 'pods', '-n', namespace, '--all')
   const advised = /For one at a time, use (.*?)\. /.exec(deleting)?.[1].split(' ') ?? []
 
   assert.match(deleting, /Pace: +at most 8 objects at once/)
   assert.match(deleting, /Warning: 8 pods may stop at once/)
-  assert.match(await plan('delete', 'pods', ...one, ...advised), /Pace: +at most 1 object at once/)
+  assert.match(await plan('delete', 'pods', '-n', namespace, '--all', ...advised), /Pace: +at most 1 object at once/)
   assert.match(
-    await plan('patch', 'deploy', ...one, '-p', JSON.stringify(newImage)),
+    await plan('patch', 'deploy', ...one, '-p', JSON.stringify(newImage), '--wait=false'),
     /all 3 may be in progress at once/,
   )
   assert.not.match(await plan('patch', 'deploy', ...one, '-p', '{"spec":{"minReadySeconds":1}}'), /Warning/)
   assert.match(await plan('restart', 'deploy', ...one, '--wait=false'), /all 3 may be in progress at once/)
   assert.not.match(await plan('restart', 'deploy', ...one), /Warning/)
-  assert.match((await concur(['delete', '--help'])).stdout, /--max-parallel times --concurrency objects at once/)
+  assert.match((await concur(['delete', '--help'])).stdout, /at most that many objects terminate/)
 })
 
 test('the StatefulSets whose claims Kubernetes then deletes', async () => {

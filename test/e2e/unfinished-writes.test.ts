@@ -27,7 +27,7 @@ test('what cannot roll out is refused in the plan and the dry run, and is never 
   const patch = JSON.stringify({ spec: { template: { spec: { containers: [{ name: 'main', image: NEW }] } } } })
 
   for (const command of [
-    ['set-image', ...all, `main=${NEW}`, '--yes'],
+    ['set-image', ...all, `main=${NEW}`, '--target-timeout', '5s', '--yes'],
     ['patch', ...all, '-p', patch, '--dry-run=server'],
     ['restart', ...all, '--dry-run=client'],
   ]) {

@@ -1,5 +1,6 @@
-import { isOver } from '../../api/batch.ts'
+import { type Batch, isOver } from '../../api/batch.ts'
 import { awaitedObjects } from '../../api/status.ts'
+import type { Session } from '../../client/session.ts'
 import { defineCommand, TAKES_BATCH } from '../command.ts'
 import { findNamedBatch } from '../connection.ts'
 import { EXIT } from '../exit.ts'
@@ -19,10 +20,18 @@ export const cancel = defineCommand({
     const inProgress = awaitedObjects(cancelled.status.work)
     await printBatch(invocation, cancelled, [
       isOver(cancelled)
-        ? `Batch ${name} is ${cancelled.status.phase}.`
+        ? `Batch ${name} is ${cancelled.status.phase}.${await describeWritten(session, cancelled)}`
         : `Batch ${name} is being cancelled, and is Cancelled once its Jobs have stopped.`,
       ...(inProgress.length ? [`Left alone, and possibly still in progress: ${inProgress.join(', ')}`] : []),
     ])
     return EXIT.ok
   },
 })
+
+async function describeWritten({ store }: Session, batch: Batch): Promise<string> {
+  const { withWrittenCounts } = await import('../../client/batches/written.ts')
+  const { writtenText } = await import('../../ui/result-text.ts')
+  const { countsText } = await import('../../ui/phrases.ts')
+  const text = writtenText((await withWrittenCounts(store, { ending: 'ended', batch })).written)
+  return text && ` Targets: ${countsText(batch)}.${text}`
+}

@@ -6,6 +6,7 @@ import { withoutDefaultWait } from '../../api/waiting.ts'
 import type { Resource } from '../../kube/paths.ts'
 import { mayBeWorkload } from '../../match/workload-change.ts'
 import { NeedsWait } from '../../plan/forecast.ts'
+import type { Plan } from '../../plan/plan.ts'
 import { checkRequest } from '../../plan/request.ts'
 import type { Input } from '../../records/store.ts'
 import type { BatchRequest, DefaultedRequest } from './defaults.ts'
@@ -38,22 +39,24 @@ export async function withWaitingDefaults(
  * Plans with no wait first, and starts again with the wait at the first target that needs it. So an edit that starts no
  * rollout is listed once, and runs at full speed.
  */
-export async function planWithDefaultWait<Planned extends { request: DefaultedRequest }>(
+export async function planWithDefaultWait<Planned extends { request: DefaultedRequest; plan: Plan }>(
   request: DefaultedRequest,
   plan: (request: DefaultedRequest) => Promise<Planned>,
 ): Promise<Planned> {
   const { spec } = request
   if (!hasDefaultWait(spec)) return plan(request)
-  // Flags such as --fail-fast are valid only if the batch turns out to wait.
   const plain = { ...spec, waiting: undefined, maxParallelShare: undefined }
-  try {
-    const planned = await plan({ ...request, spec: plain, unlessAwaited: spec.waiting?.onlyAfter })
-    await checkRequest({ ...spec, waiting: withoutDefaultWait(spec.waiting) }, request.input)
-    return { ...planned, request: { ...planned.request, unlessAwaited: undefined } }
-  } catch (error) {
-    if (error instanceof NeedsWait) return plan(request)
-    throw error
-  }
+  const planned = await plan({ ...request, spec: plain, unlessAwaited: spec.waiting?.onlyAfter }).catch(
+    (error: unknown) => {
+      if (!(error instanceof NeedsWait)) throw error
+    },
+  )
+  // A command with these flags must stay valid when it is repeated, and finds its workloads up to date.
+  const expectsRollouts = spec.waiting?.failFast || spec.maxParallelShare
+  if (!planned || (expectsRollouts && planned.plan.header.resources.some(mayBeWorkload))) return plan(request)
+  // It refuses the flags that need a wait.
+  await checkRequest({ ...spec, waiting: withoutDefaultWait(spec.waiting) }, request.input)
+  return { ...planned, request: { ...planned.request, unlessAwaited: undefined } }
 }
 
 /** An exported Batch may meet other objects than exist now, so only the types that it writes can rule the wait out. */

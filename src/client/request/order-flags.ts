@@ -16,8 +16,12 @@ const SHARE = /^(100|\d{1,2}(\.\d{1,4})?)%$/
 export const MAX_PARALLEL_FLAG = parsedFlag(parseCap, {
   value: 'N|N%',
   describe:
-    'Jobs at once, each on --concurrency objects; for a batch that waits, objects in progress, or a share of them (default 4)',
-  form: { label: 'Cap', placeholder: '4', help: 'Jobs at once; for a batch that waits, objects in progress' },
+    'Jobs at once, each on --concurrency objects; for a batch that waits, objects in progress, or a share of them (default 4; 1 for drain and evict)',
+  form: {
+    label: 'Cap',
+    placeholder: "the action's default",
+    help: 'Jobs at once; for a batch that waits, objects in progress',
+  },
 })
 
 const groupCaps = listFlag({

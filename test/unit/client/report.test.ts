@@ -20,7 +20,9 @@ test('gives every row every field, and keeps large numbers exact', async () => {
   const text = await format([row({ changes })], 'json')
 
   assert.match(text, '{"path":"spec[web][\\"a.b\\"]","before":null,"after":9007199254740993}')
-  assert.equal(JSON.parse(await format([row()], 'json')), [row({ reason: '', message: '', changes: [], output: '' })])
+  assert.equal(JSON.parse(await format([row()], 'json')), [
+    row({ reason: '', message: '', changes: [], output: '', written: false }),
+  ])
 })
 
 test('an empty report is an empty list of targets', async () => {
