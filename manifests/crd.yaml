@@ -155,6 +155,9 @@ spec:
                       backup:
                         description: Store each object first, so that undo can make it again.
                         type: boolean
+                      backupContents:
+                        description: "With backup: also store what Kubernetes deletes with each object, and refuse to destroy a volume's data."
+                        type: boolean
                     description: Delete each object.
                   drain:
                     type: object
@@ -250,7 +253,7 @@ spec:
                         pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
                     required:
                     - command
-                    description: Run a command in each pod.
+                    description: Run a command in each pod, or in one ready pod of each workload.
                   label:
                     type: object
                     properties:
@@ -392,7 +395,10 @@ spec:
                         type: object
                         additionalProperties:
                           type: string
-                    description: Change the images of containers and init containers.
+                      imageFields:
+                        description: "With replace: also change image volumes, and a custom resource's fields named image or …Image. The plugin sets it by default."
+                        type: boolean
+                    description: Change the images of containers and init containers, or move all images to another registry.
                   taint:
                     type: object
                     properties:
@@ -569,6 +575,9 @@ spec:
                       type: string
                       maxLength: 63
                       pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
+                  excludeSystemNamespaces:
+                    description: Leave out kube-system, kube-public and kube-node-lease. The plugin sets it for a delete that names none of them.
+                    type: boolean
                   all:
                     description: Confirms that no filter on objects is meant.
                     type: boolean
@@ -615,6 +624,11 @@ spec:
                 type: integer
                 minimum: 1
                 maximum: 256
+              capCounts:
+                description: Makes maxParallel count objects for delete too. The plugin sets it when --max-parallel is given.
+                type: string
+                enum:
+                - objects
               canary:
                 description: Do this many targets first, then pause. A failure among them halts.
                 type: integer
@@ -670,6 +684,9 @@ spec:
                       type: string
                       minLength: 1
                       maxLength: 2048
+                  requireMetrics:
+                    description: "A query's gate is also closed while the server lacks a metric that the query reads, other than ALERTS."
+                    type: boolean
                   prometheus:
                     description: The URL of the server to ask. Its credentials are in inputSecret.
                     type: string
@@ -697,6 +714,12 @@ spec:
                   wait:
                     description: "Wait until the rollout has ended, or kstatus says Current. If absent, the action's default."
                     type: boolean
+                  onlyAfter:
+                    description: Wait only for a target whose pod template or replicas change or, with specChange, also for any other changed spec whose status shows its health. The plugin sets it for patch, edit and apply.
+                    type: string
+                    enum:
+                    - rollout
+                    - specChange
                   for:
                     description: "Wait until all of these hold: what kubectl wait --for takes, or cel=EXPRESSION."
                     maxItems: 16
@@ -913,7 +936,7 @@ spec:
                 minimum: 1
                 maximum: 9999
               ttlSecondsAfterFinished:
-                description: Delete the batch and its records this long after it ends.
+                description: Delete the batch and its records this long after it ends, but not while it is halted or an undo needs them.
                 type: integer
                 minimum: 0
                 maximum: 2147483647
@@ -934,6 +957,8 @@ spec:
               message: chunkSize cannot change once the batch is created
             - rule: "has(self.concurrency) ? has(oldSelf.concurrency) && self.concurrency == oldSelf.concurrency : !has(oldSelf.concurrency)"
               message: concurrency cannot change once the batch is created
+            - rule: "has(self.capCounts) ? has(oldSelf.capCounts) && self.capCounts == oldSelf.capCounts : !has(oldSelf.capCounts)"
+              message: capCounts cannot change once the batch is created
             - rule: "has(self.canary) ? has(oldSelf.canary) && self.canary == oldSelf.canary : !has(oldSelf.canary)"
               message: canary cannot change once the batch is created
             - rule: "has(self.waves) ? has(oldSelf.waves) && self.waves == oldSelf.waves : !has(oldSelf.waves)"
@@ -1123,7 +1148,7 @@ spec:
                       description: One word for the cause.
                     message:
                       type: string
-                      description: "The message, with each target's own name taken out."
+                      description: "The first example's message. Those of the others differ only in their names."
                     count:
                       type: integer
                       minimum: 0
@@ -1149,7 +1174,7 @@ spec:
                       description: One word for the cause.
                     message:
                       type: string
-                      description: "The message, with each target's own name taken out."
+                      description: "The first example's message. Those of the others differ only in their names."
                     count:
                       type: integer
                       minimum: 0
@@ -1191,6 +1216,74 @@ spec:
                   - crd
                   - storageVersion
                   - trimmed
+              leftBehind:
+                description: For setImage with replace, the other fields that named an old prefix when it was planned.
+                type: object
+                properties:
+                  objects:
+                    type: integer
+                    minimum: 0
+                  fields:
+                    type: integer
+                    minimum: 0
+                  message:
+                    type: string
+                required:
+                - objects
+                - fields
+                - message
+              undoneBy:
+                description: The latest undos that have touched this batch, even if they are gone. It cannot go on after one.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    name:
+                      type: string
+                      description: "The undo's name."
+                    uid:
+                      type: string
+                      description: "The undo's UID."
+                    extent:
+                      type: string
+                      enum:
+                      - Unfinished
+                      - Partial
+                      - Whole
+                      description: "Partial: the undo was narrowed, or ended without success."
+                  required:
+                  - name
+                  - uid
+                  - extent
+              settings:
+                type: object
+                properties:
+                  approved:
+                    type: object
+                    additionalProperties:
+                      type: string
+                    description: The fields of the spec that can change, as they were approved.
+                  since:
+                    description: "If the approved values are not known: when those in approved were first seen."
+                    type: string
+                    format: date-time
+                  changed:
+                    description: "For each field that has changed since, even back again: its latest value, and when that was seen."
+                    type: object
+                    additionalProperties:
+                      type: object
+                      properties:
+                        to:
+                          type: string
+                        at:
+                          type: string
+                          format: date-time
+                      required:
+                      - to
+                      - at
+                required:
+                - approved
+                description: What has been changed in the spec since the plan was approved.
               work:
                 description: "The engine's own place in the plan. Scripts should not depend on it."
                 type: object
@@ -1227,6 +1320,26 @@ spec:
                         description: Named targets that did not exist. They are in no page, and count as gone.
                         type: integer
                         minimum: 0
+                      undoes:
+                        description: For an undo, how far its batch was.
+                        type: object
+                        properties:
+                          uid:
+                            type: string
+                          round:
+                            type: integer
+                            minimum: 0
+                          done:
+                            type: integer
+                            minimum: 0
+                            description: Its targets that were not pending.
+                        required:
+                        - uid
+                        - round
+                        - done
+                      clusterScoped:
+                        description: No selected type is namespaced.
+                        type: boolean
                     required:
                     - digest
                     - targets
@@ -1432,7 +1545,7 @@ spec:
                           description: One word for the cause.
                         message:
                           type: string
-                          description: "The message, with each target's own name taken out."
+                          description: "The first example's message. Those of the others differ only in their names."
                         count:
                           type: integer
                           minimum: 0
@@ -1459,7 +1572,7 @@ spec:
                           description: One word for the cause.
                         message:
                           type: string
-                          description: "The message, with each target's own name taken out."
+                          description: "The first example's message. Those of the others differ only in their names."
                         count:
                           type: integer
                           minimum: 0

@@ -133,4 +133,5 @@ spec:
     resources:
     - nodes
     selector: pool=concur-examples
+  maxParallel: 1
   serviceAccountName: concur-drain-example

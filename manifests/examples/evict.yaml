@@ -110,4 +110,5 @@ spec:
     namespaces:
     - concur-examples
     selector: app=web
+  maxParallel: 1
   serviceAccountName: concur-evict-example

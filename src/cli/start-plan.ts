@@ -12,7 +12,7 @@ import { runAdmitted } from './run-request.ts'
 
 export async function startSavedPlan(invocation: Invocation, dryRun: DryRun): Promise<number> {
   const { flags, given, words } = invocation
-  if (dryRun === 'client' && flags.output)
+  if (dryRun === 'client' && flags.output && flags.output !== 'name')
     throw new InputError('a saved plan cannot be exported: an exported Batch makes its own plan', 'Leave out -o.')
   const saved = await readSavedPlan(words[0] ?? '')
   const { 'in-process': typed } = readFlags({ 'in-process': IN_PROCESS }, given)

@@ -1,5 +1,5 @@
-import { TakenReadsBuilder } from '../actions/backup/rights.ts'
 import { takesPagePerWrite } from '../actions/policy.ts'
+import { TakenReadsBuilder } from '../actions/taken-reads.ts'
 import { qualifiedName } from '../api/causes.ts'
 import { MAX_TARGETS } from '../api/limits.ts'
 import type { BatchSpec } from '../api/spec.ts'

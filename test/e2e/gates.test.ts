@@ -142,7 +142,7 @@ test('an alert in a real Prometheus holds a batch between two targets, and then 
   const records = await api.list('/api/v1/namespaces/concur/configmaps', `concur.dev/batch=${name}`)
   const stored = records.map(({ binaryData }) => gunzipSync(Buffer.from(binaryData.record, 'base64')))
   // A release that knows no gates reads only version 1.
-  assert.ok(stored.some((record) => /^\{"version":2,.*"gates"/.test(record)))
+  assert.ok(stored.some((record) => /^\{"version":3,.*"gates"/.test(record)))
   const shown = [result.output, localResult.output, JSON.stringify(pods.pods), ...stored].join()
   assert.not.match(shown, prometheus.url.password)
   await eventually("the gate's rights to be revoked", async () => !(await belongingsOf(name)).join().includes('role'))

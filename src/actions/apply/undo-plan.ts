@@ -6,11 +6,11 @@ import type { Target } from '../../records/plan.ts'
 import { TargetSpool } from '../../records/target-spool.ts'
 import { plural } from '../../text/count.ts'
 import { deletableTypes, isContainer } from '../backup/contents.ts'
-import { EVERY_TYPE, TakenReadsBuilder } from '../backup/rights.ts'
 import { planRestore } from '../backup/undo-plan.ts'
 import type { UndoScope } from '../definition.ts'
 import { KIND_LEVELS, kindLevel } from '../manifests/kind-order.ts'
 import type { Planner } from '../planner.ts'
+import { EVERY_TYPE, TakenReadsBuilder } from '../taken-reads.ts'
 
 /**
  * Objects are deleted in the reverse of the order that made them. But a ConfigMap gets its earlier values back before

@@ -1,7 +1,7 @@
-import { takenRights } from '../../actions/backup/rights.ts'
 import type { Reach } from '../../actions/planner.ts'
 import { storesSecrets, userContainer } from '../../actions/policy.ts'
 import { findAction } from '../../actions/registry.ts'
+import { takenRights } from '../../actions/taken-reads.ts'
 import { BATCHES } from '../../api/batch.ts'
 import { type Rule, rule } from '../../api/rbac.ts'
 import {

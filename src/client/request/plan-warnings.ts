@@ -102,6 +102,8 @@ function systemNamespaces(plan: Plan): string | undefined {
 
 function unpacedRollouts(spec: BatchSpec, plan: Plan, { workloadChange, pacingHint }: SideEffects): string | undefined {
   if (!workloadChange || holdsSlot(spec)) return undefined
+  // Planning would have made this batch wait, had it found a rollout.
+  if (findAction(spec).mayChange && spec.waiting?.wait !== false) return undefined
   let count = 0
   for (const target of plannedTargets(plan, isWorkload)) {
     const { template, replicas } = workloadChange(target)
