@@ -712,7 +712,7 @@ spec:
                 type: object
                 properties:
                   wait:
-                    description: "Wait until the rollout has ended, or kstatus says Current. If absent, the action's default."
+                    description: "Wait until the rollout has ended, or the object is ready. If absent, the action's default."
                     type: boolean
                   onlyAfter:
                     description: Wait only for a target whose pod template or replicas change or, with specChange, also for any other changed spec whose status shows its health. The plugin sets it for patch, edit and apply.
@@ -720,6 +720,80 @@ spec:
                     enum:
                     - rollout
                     - specChange
+                  health:
+                    description: With this field, even empty, an object is ready only if its status shows it. Without it, kstatus decides, to which an object with no status is ready. The plugin always sets it.
+                    type: object
+                    properties:
+                      rules:
+                        description: From --health-rules. They go before all others.
+                        maxItems: 200
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            apiVersion:
+                              type: string
+                              minLength: 1
+                              maxLength: 320
+                              description: "The kind's group and version. The rule holds for every version."
+                            kind:
+                              description: If absent, every kind of the group that has no rule of its own.
+                              type: string
+                              minLength: 1
+                              maxLength: 63
+                            current:
+                              type: string
+                              minLength: 1
+                              maxLength: 10000
+                              description: "CEL over the object's top-level fields. True when it is ready."
+                            inProgress:
+                              description: True while it is neither ready nor failed. It is tried first.
+                              type: string
+                              minLength: 1
+                              maxLength: 10000
+                            failed:
+                              description: True when it has failed.
+                              type: string
+                              minLength: 1
+                              maxLength: 10000
+                          required:
+                          - apiVersion
+                          - current
+                      clusterRules:
+                        description: Those of install --health-rules that applied when the batch was planned.
+                        maxItems: 200
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            apiVersion:
+                              type: string
+                              minLength: 1
+                              maxLength: 320
+                              description: "The kind's group and version. The rule holds for every version."
+                            kind:
+                              description: If absent, every kind of the group that has no rule of its own.
+                              type: string
+                              minLength: 1
+                              maxLength: 63
+                            current:
+                              type: string
+                              minLength: 1
+                              maxLength: 10000
+                              description: "CEL over the object's top-level fields. True when it is ready."
+                            inProgress:
+                              description: True while it is neither ready nor failed. It is tried first.
+                              type: string
+                              minLength: 1
+                              maxLength: 10000
+                            failed:
+                              description: True when it has failed.
+                              type: string
+                              minLength: 1
+                              maxLength: 10000
+                          required:
+                          - apiVersion
+                          - current
                   for:
                     description: "Wait until all of these hold: what kubectl wait --for takes, or cel=EXPRESSION."
                     maxItems: 16

@@ -13,7 +13,7 @@ export function describeDone(spec: BatchSpec): string {
   const signs = [
     doneWhen,
     (executor.kind === 'container' || keepsOutput) && 'its command has exited 0',
-    wait && (onlyAfter ? AWAITED[onlyAfter] : 'it has rolled out, or its status says that it is ready'),
+    wait && (onlyAfter ? AWAITED[onlyAfter] : 'it has rolled out, or its status shows that it is ready'),
     ...conditions.map((condition) => `${condition} holds`),
   ].filter(Boolean)
   if (!signs.length) return 'when the API server has stored its write. Nothing is awaited'

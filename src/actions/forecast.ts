@@ -7,7 +7,7 @@ export interface PossibleChanges {
   spec: boolean
 }
 
-const ROLLOUT_FIELD = /template|podspec|containers|replicas/i
+const ROLLOUT_FIELD = /template|podspec|containers|replicas|paused|partition/i
 
 /** `text` is what a patch or a filter says. With `isOpen`, it may write fields of the spec that it does not name. */
 export function guessChanges(text: string, { isOpen = false } = {}): PossibleChanges {

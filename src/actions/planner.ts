@@ -4,7 +4,7 @@ import type { Rule } from '../api/rbac.ts'
 import { isType, NAMESPACES, SECRETS } from '../api/resources.ts'
 import type { BatchSpec } from '../api/spec.ts'
 import type { UndoSource } from '../api/undo.ts'
-import type { OnlyAfter } from '../api/waiting.ts'
+import type { Waiting } from '../api/waiting.ts'
 import type { Kube } from '../kube/client.ts'
 import type { ApiResource, Discovery } from '../kube/discovery.ts'
 import type { ObjectMeta } from '../kube/objects.ts'
@@ -26,8 +26,8 @@ export class PlanError extends HintedError {}
 export type Foreseen = Omit<ObjectChange, 'type'>
 
 export interface PlanRequest {
-  /** Planning ends with `NeedsWait` at the first target that gets such a change. */
-  unlessAwaited?: OnlyAfter
+  /** Planning ends with `NeedsWait` at the first target that this wait would apply to. */
+  unlessAwaited?: Waiting
   spec: BatchSpec
   input: Input
   /** The namespace that is meant where none is named. */

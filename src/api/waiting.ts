@@ -1,5 +1,7 @@
 // What "done" means for a batch's targets. No field has a default, which a CRD from before it would refuse.
+
 import * as z from 'zod'
+import { healthRuleSchema, MAX_RULES } from '../health/rule.ts'
 import { duration, text } from './fields.ts'
 
 export const DEFAULT_FIELD_MANAGER = 'concur'
@@ -12,16 +14,28 @@ export type OnlyAfter = (typeof ONLY_AFTER)[number]
 
 const conditions = (): z.ZodOptional<z.ZodArray<z.ZodString>> => z.array(text()).max(MAX_CONDITIONS).optional()
 
+const rules = (): z.ZodOptional<z.ZodArray<typeof healthRuleSchema>> =>
+  z.array(healthRuleSchema).max(MAX_RULES).optional()
+
 const waitingSchema = z.object({
   wait: z
     .boolean()
     .optional()
-    .describe("Wait until the rollout has ended, or kstatus says Current. If absent, the action's default."),
+    .describe("Wait until the rollout has ended, or the object is ready. If absent, the action's default."),
   onlyAfter: z
     .enum(ONLY_AFTER)
     .optional()
     .describe(
       'Wait only for a target whose pod template or replicas change or, with specChange, also for any other changed spec whose status shows its health. The plugin sets it for patch, edit and apply.',
+    ),
+  health: z
+    .object({
+      rules: rules().describe('From --health-rules. They go before all others.'),
+      clusterRules: rules().describe('Those of install --health-rules that applied when the batch was planned.'),
+    })
+    .optional()
+    .describe(
+      'With this field, even empty, an object is ready only if its status shows it. Without it, kstatus decides, to which an object with no status is ready. The plugin always sets it.',
     ),
   for: conditions().describe('Wait until all of these hold: what kubectl wait --for takes, or cel=EXPRESSION.'),
   failOn: conditions().describe('Fail the target when any of these holds.'),
@@ -46,9 +60,11 @@ export const WRITE_FIELDS = {
     .describe(`The manager that managedFields names for each write. If absent, ${DEFAULT_FIELD_MANAGER}.`),
 }
 
-/** What the user's flags say, without the wait that the plugin adds for patch, edit and apply. */
+/** What the user's flags say, without what the plugin adds: the wait of patch, edit and apply, and `health`. */
 export function withoutDefaultWait(waiting: Waiting | undefined): Waiting | undefined {
-  return waiting?.onlyAfter ? omitIfEmpty({ ...waiting, wait: undefined, onlyAfter: undefined }) : waiting
+  const rules = waiting?.health?.rules
+  const typed = { ...waiting, health: rules && { rules } }
+  return omitIfEmpty(typed.onlyAfter ? { ...typed, wait: undefined, onlyAfter: undefined } : typed)
 }
 
 /** Undefined if it says nothing, so that a request that needs no `spec.waiting` has none. */

@@ -8,6 +8,7 @@ export interface FieldSchema {
   additionalProperties?: FieldSchema | boolean
   items?: FieldSchema
   default?: unknown
+  'x-kubernetes-preserve-unknown-fields'?: boolean
   'x-kubernetes-patch-strategy'?: string
   'x-kubernetes-patch-merge-key'?: string
   'x-kubernetes-group-version-kind'?: { group: string; version: string; kind: string }[]

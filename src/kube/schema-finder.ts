@@ -10,13 +10,14 @@ import type { Resource } from './paths.ts'
 export function schemaFinder(
   kube: Kube,
   { retries, mayPass }: { retries?: number; mayPass?(): boolean } = {},
-): (resource: Resource) => Promise<TypeSchema | undefined> {
+): (resource: Resource, options?: { again?: boolean }) => Promise<TypeSchema | undefined> {
   const documents = new Map<string, Promise<OpenApiDocument | undefined>>()
   function unlessWithheld(error: unknown): undefined {
     if (!(isNotFound(error) || isForbidden(error)) || mayPass?.()) throw error
   }
-  return async (resource) => {
+  return async (resource, { again } = {}) => {
     const path = openApiPath(resource)
+    if (again) documents.delete(path)
     const request = documents.get(path) ?? kube.request<OpenApiDocument>({ path, retries }).catch(unlessWithheld)
     documents.set(path, request)
     request.catch(() => documents.delete(path))

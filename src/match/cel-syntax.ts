@@ -8,7 +8,11 @@ import { parseQuantity } from './cel-library/quantity.ts'
 import { parseDuration, parseTimestamp } from './cel-library/time.ts'
 
 const MAX_EXPRESSION_CHARS = 10_000
-const VARIABLES = 'The variables are object, now and age, as in: object.spec.replicas > 0 && age > duration("24h")'
+/** The two sets of variables, each with its hint. Health rules have those of Flux. */
+const VARIABLES = {
+  object: 'The variables are object, now and age, as in: object.spec.replicas > 0 && age > duration("24h")',
+  fields: `The variables are the object's top-level fields, as in: status.phase == 'Ready'`,
+}
 /** Functions whose literal argument is checked before any object is seen. */
 const CONVERSIONS = new Map([
   [
@@ -26,15 +30,15 @@ export interface Program {
 }
 
 /** Parses and checks an expression, and its literal durations, timestamps, quantities and patterns. */
-export function compileCel(expression: string): Program {
+export function compileCel(expression: string, variables: keyof typeof VARIABLES = 'object'): Program {
   if (expression.trim() === '') throw new InputError('the CEL expression is empty', 'Is a shell variable unset?')
-  const invalid = (offset: number, problem: string, hint = VARIABLES): InputError =>
+  const invalid = (offset: number, problem: string, hint = VARIABLES[variables]): InputError =>
     errorAt('CEL expression', expression, offset, problem, hint)
   if (expression.length > MAX_EXPRESSION_CHARS) {
     throw invalid(MAX_EXPRESSION_CHARS, `at most ${MAX_EXPRESSION_CHARS} characters are allowed`)
   }
   const meter = new CostMeter()
-  const environment = newEnvironment()
+  const environment = newEnvironment(variables === 'fields')
   try {
     const program = environment.parse(expression)
     const nodes = listNodes(program.ast)
@@ -77,8 +81,12 @@ export function literalText(node: ASTNode | undefined): string | undefined {
   return node?.op === 'value' && typeof node.args === 'string' ? node.args : undefined
 }
 
-function newEnvironment(): Environment {
-  return addKubernetesDeclarations(new Environment({ enableOptionalTypes: true, homogeneousAggregateLiterals: false }))
+function newEnvironment(unlistedVariablesAreDyn: boolean): Environment {
+  const environment = addKubernetesDeclarations(
+    new Environment({ enableOptionalTypes: true, homogeneousAggregateLiterals: false, unlistedVariablesAreDyn }),
+  )
+  if (unlistedVariablesAreDyn) return environment
+  return environment
     .registerVariable('object', 'dyn')
     .registerVariable('now', 'google.protobuf.Timestamp')
     .registerVariable('age', 'google.protobuf.Duration')

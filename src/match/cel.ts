@@ -1,32 +1,46 @@
 import { type ASTNode, EvaluationError as CelError } from '@marcbachmann/cel-js'
 import { Duration } from '@marcbachmann/cel-js/evaluator'
-import { definedEntries, fieldAt, isObject, type Json } from '../text/json.ts'
+import { definedEntries, fieldAt, isObject, type Json, type JsonObject } from '../text/json.ts'
 import { clip, quoted, safeLine } from '../text/safe.ts'
-import { compileCel, errorSummary, listNodes, literalText } from './cel-syntax.ts'
+import { compileCel, errorSummary, listNodes, literalText, type Program } from './cel-syntax.ts'
 import { EvaluationError } from './evaluation-error.ts'
 
-const MISSING_FIELD = new Set(['no_such_key', 'index_out_of_bounds', 'optional_value_missing'])
+const MISSING_FIELD = new Set(['no_such_key', 'index_out_of_bounds', 'optional_value_missing', 'unknown_variable'])
 // The library's messages for these codes name only types. Its other messages quote values, and are not shown.
 const ABOUT_TYPES = new Set(['no_such_overload', 'no_matching_overload'])
 
 export function celPredicate(expression: string): (object: Json, now: Date) => boolean {
   const program = compileCel(expression)
-  return (object, now) => {
-    let result: unknown
-    try {
-      result = program.evaluate({
-        object: toCel(object),
-        now,
-        get age() {
-          return objectAge(object, now)
-        },
-      })
-    } catch (error) {
-      throw withoutValues(error, expression)
-    }
-    if (typeof result !== 'boolean') throw new EvaluationError(`${quoted(expression)} gives neither true nor false`)
-    return result
+  return (object, now) =>
+    evaluate(program, expression, {
+      object: toCel(object),
+      now,
+      get age() {
+        return objectAge(object, now)
+      },
+    })
+}
+
+/** The object's top-level fields are the variables. */
+export function celOverFields(expression: string): (object: JsonObject) => boolean {
+  const program = compileCel(expression, 'fields')
+  const names = new Set(listNodes(program.ast).map(({ op, args }) => op === 'id' && args))
+  return (object) => {
+    // A null field is as absent as one that was never written.
+    const used = definedEntries(object).filter(([name, value]) => names.has(name) && value !== null)
+    return evaluate(program, expression, Object.fromEntries(used.map(([name, value]) => [name, toCel(value)])))
   }
+}
+
+function evaluate(program: Program, expression: string, variables: object): boolean {
+  let result: unknown
+  try {
+    result = program.evaluate(variables)
+  } catch (error) {
+    throw withoutValues(error, expression)
+  }
+  if (typeof result !== 'boolean') throw new EvaluationError(`${quoted(expression)} gives neither true nor false`)
+  return result
 }
 
 /** True only if the expression gives the same answer on an object's metadata alone. */

@@ -1,4 +1,5 @@
-// The rules of kstatus (sigs.k8s.io/cli-utils), which Flux, Helm and kpt also wait by. Done is its "Current".
+// The rules of kstatus (sigs.k8s.io/cli-utils), whose "Current" is done. They are what "wait" means in a stored Batch
+// that has no `waiting.health`. The plugin gives that field to every new batch that waits.
 import type { JsonObject } from '../text/json.ts'
 import { customReplicasVerdict, type GroupKind, type Verdict } from './rollout.ts'
 import { listConditions, staleness, textAt } from './status.ts'

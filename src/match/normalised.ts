@@ -1,5 +1,7 @@
 // How the API server defaults, omits and respells values before storing them. A write still counts as applied.
+import { parseApiVersion } from '../kube/paths.ts'
 import { isNumeric, isObject, type Json } from '../text/json.ts'
+import { isBuiltInGroup } from './built-in-groups.ts'
 
 /** Fields of built-in types that the server fills in when they are absent. Their OpenAPI schemas do not say so. */
 const DEFAULTED = new Set(
@@ -31,7 +33,7 @@ const MS_PER_UNIT: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_60
 
 /** A CRD's group has a dot. So has that of some built-in types, but then it is Kubernetes' own domain. */
 export function isBuiltIn(apiVersion: string): boolean {
-  return !apiVersion.includes('.') || apiVersion.includes('.k8s.io/')
+  return isBuiltInGroup(parseApiVersion(apiVersion).group)
 }
 
 /** `keys` name a field from the object's root, leaving out list indexes. */
@@ -67,7 +69,7 @@ function isListed(names: Set<string>, keys: string[]): boolean {
   return !isInStringMap(keys) && (names.has(keys.at(-1) ?? '') || names.has(keys.slice(-2).join('.')))
 }
 
-function quantityValue(text: string): number | undefined {
+export function quantityValue(text: string): number | undefined {
   const [, digits, suffix = ''] = QUANTITY.exec(text) ?? []
   if (digits === undefined) return undefined
   if (suffix.endsWith('i')) return Number(digits) * 1024 ** ('KMGTPE'.indexOf(suffix.charAt(0)) + 1)

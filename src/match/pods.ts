@@ -90,7 +90,7 @@ export function summarizePod(kind: string, workload: JsonObject, pod: JsonObject
 
   const name = textAt(pod, 'metadata', 'name') ?? ''
   const revisionLabel = kind === 'DaemonSet' ? 'pod-template-generation' : 'controller-revision-hash'
-  const problem = terminating ? undefined : findProblem(pod)
+  const problem = terminating ? undefined : findPodProblem(pod)
   return {
     name,
     terminating,
@@ -136,7 +136,7 @@ function listContainers(pod: JsonObject): JsonObject[] {
   return ['initContainerStatuses', 'containerStatuses'].flatMap((key) => objectsAt(pod, 'status', key))
 }
 
-function findProblem(pod: JsonObject): PodProblem | undefined {
+export function findPodProblem(pod: JsonObject): PodProblem | undefined {
   const containers = listContainers(pod)
   const unmet = ['PodScheduled', 'Ready'].map((type): PodProblem | undefined => {
     const condition = listConditions(pod).find((one) => one.type === type && one.status === 'False')

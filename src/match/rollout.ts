@@ -1,5 +1,5 @@
 import { fieldAt, type JsonObject } from '../text/json.ts'
-import { isBuiltIn } from './normalised.ts'
+import { isBuiltInGroup } from './built-in-groups.ts'
 import type { PodProblem } from './pods.ts'
 import { listConditions, numberAt, textAt } from './status.ts'
 import { conditionMessage } from './status-message.ts'
@@ -14,6 +14,10 @@ export interface Verdict {
   problem?: PodProblem
   /** The status does not count: it is for an earlier generation, or has not changed since the write. */
   stale?: 'generation' | 'unchanged'
+  /** Nothing in the object says how it is doing. Such a wait ends even in a batch that has no timeout. */
+  isUnknown?: boolean
+  /** The verdict may change with time alone. */
+  expires?: boolean
 }
 
 const ROLLOUTS = new Map([
@@ -45,7 +49,7 @@ export function isBuiltInWorkload(type: GroupKind): boolean {
 }
 
 export function isCustomType({ group }: GroupKind): boolean {
-  return !isBuiltIn(`${group}/`)
+  return !isBuiltInGroup(group)
 }
 
 /** What `kubectl rollout status` would report. */

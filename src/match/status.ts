@@ -4,6 +4,11 @@ export function listConditions(object: JsonObject): JsonObject[] {
   return objectsAt(object, 'status', 'conditions')
 }
 
+/** With `status`, only if the condition has that status. */
+export function findCondition(object: JsonObject, type: string, status?: 'True' | 'False'): JsonObject | undefined {
+  return listConditions(object).find((one) => one.type === type && (!status || one.status === status))
+}
+
 export function objectsAt(value: Json | undefined, ...keys: string[]): JsonObject[] {
   const found = fieldAt(value, ...keys)
   return Array.isArray(found) ? found.filter(isObject) : []

@@ -1,10 +1,10 @@
 // What a write sets in motion: a rollout, other work of a controller, or nothing.
-import { fieldAt, type JsonObject } from '../text/json.ts'
+import type { JsonObject } from '../text/json.ts'
 import { type Change, toJsonPatch } from './changes.ts'
 import { applyJsonPatch } from './patched.ts'
 import { findPodSpecs } from './pod-specs.ts'
 import { cannotRollOut, desiredReplicas, type GroupKind, isBuiltInWorkload, isCustomType, rollsOut } from './rollout.ts'
-import { listConditions, numberAt } from './status.ts'
+import { numberAt } from './status.ts'
 
 /** A write to one object. `object` is how it is before the write, or after it. */
 export interface ObjectChange {
@@ -32,11 +32,6 @@ export function isWorkload(type: GroupKind, object: JsonObject): boolean {
   return isScaled || findPodSpecs(type, object).length > 0
 }
 
-/** Whether the object's status would show that a change to its spec has gone wrong. */
-export function canJudgeHealth(object: JsonObject): boolean {
-  return fieldAt(object, 'status', 'observedGeneration') !== undefined || listConditions(object).length > 0
-}
-
 export function changesSpec(changes: Change[]): boolean {
   return changes.some(({ path }) => path[0] === 'spec')
 }
@@ -55,14 +50,21 @@ function changesReplicas(changes: Change[]): boolean {
   return changes.some(({ path }) => path[0] === 'spec' && path[1] === 'replicas')
 }
 
-/** Whether the write changes the pod template or the replicas of a workload that exists. */
-export function startsRollout({ type, object, changes, isNew }: ObjectChange): boolean {
-  return !isNew && (changesPodTemplate(changes) || changesReplicas(changes)) && isWorkload(type, object)
+/** Resuming a workload, or lowering its partition, lets a pod template that was held back roll out. */
+function releasesTemplate(changes: Change[]): boolean {
+  return changes.some(({ path, before, after }) => {
+    const isLowered = path.at(-1) === 'partition' && Number(after ?? 0) < Number(before ?? 0)
+    return path[0] === 'spec' && (isLowered || (path[1] === 'paused' && before === 'true'))
+  })
 }
 
-/** Whether the write gives a spec to an object whose status will say how that went. */
-export function changesJudgedSpec({ type, object, changes, isNew }: ObjectChange): boolean {
-  return (isNew || changesSpec(changes)) && (isBuiltInWorkload(type) || (!isNew && canJudgeHealth(object)))
+/** Whether the write changes the pod template or the replicas of a workload that exists, or lets it roll out. */
+export function startsRollout({ type, object, changes, isNew }: ObjectChange): boolean {
+  return (
+    !isNew &&
+    (changesPodTemplate(changes) || changesReplicas(changes) || releasesTemplate(changes)) &&
+    isWorkload(type, object)
+  )
 }
 
 /** Why the new pod template would replace none of the workload's pods. `object` is from before the write. */

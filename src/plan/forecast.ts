@@ -5,12 +5,14 @@ import type { Foreseen } from '../actions/planner.ts'
 import { failureBudget } from '../actions/policy.ts'
 import { findAction } from '../actions/registry.ts'
 import { qualifiedName } from '../api/causes.ts'
-import { formatApiVersion, type Resource } from '../kube/paths.ts'
+import type { HealthState } from '../health/health.ts'
+import type { Judge } from '../health/judge.ts'
+import { goesByStatus, loadJudge } from '../health/load.ts'
+import { formatApiVersion, type Resource, resourceName } from '../kube/paths.ts'
 import { schemaFinder } from '../kube/schema-finder.ts'
 import { unappliedChanges } from '../match/applied.ts'
 import { isCustomType } from '../match/rollout.ts'
 import {
-  changesJudgedSpec,
   findRolloutObstacle,
   isWorkload,
   mayBeWorkload,
@@ -20,7 +22,7 @@ import {
   staysIdle,
 } from '../match/workload-change.ts'
 import type { Target } from '../records/plan.ts'
-import { isAwaitedChange } from '../target/awaited-changes.ts'
+import { changesJudgedSpec, isAwaitedChange } from '../target/awaited-changes.ts'
 import { type LiveObject, TargetFailure } from '../target/context.ts'
 import { formatCount, plural } from '../text/count.ts'
 import { InputError } from '../text/input-error.ts'
@@ -40,19 +42,29 @@ interface Foresight {
 }
 
 export class Forecast {
+  /** The types of the targets that a wait would apply to, by name. Filled only if the batch's writes can be foreseen. */
+  readonly awaitedTypes = new Map<string, Resource>()
   readonly #request: ResolvedRequest
   readonly #foresight?: Foresight
   readonly #obstacles = { count: 0, lines: [] as string[] }
 
-  private constructor(request: ResolvedRequest, foresight?: Foresight) {
+  readonly #healthCounts = new Map<HealthState, number>()
+  readonly #judge?: Judge
+
+  private constructor(request: ResolvedRequest, foresight?: Foresight, judge?: Judge) {
     this.#request = request
+    this.#judge = judge
     this.#foresight = foresight
   }
 
   static async start(request: ResolvedRequest, signal?: AbortSignal): Promise<Forecast> {
     const { spec, unlessAwaited } = request
     const isNeeded = spec.canary || spec.ramp || unlessAwaited || findAction(spec).waiting?.wait
-    return new Forecast(request, isNeeded ? await findForesight(request, signal) : undefined)
+    const foresight = isNeeded ? await findForesight(request, signal) : undefined
+    const { health, onlyAfter } = unlessAwaited ?? spec.waiting ?? {}
+    // To look for a rollout takes no judge, and most edits go no further.
+    const judges = foresight && health && !(unlessAwaited && onlyAfter === 'rollout')
+    return new Forecast(request, foresight, judges ? await loadJudge(health) : undefined)
   }
 
   /** Whether the selected objects of this type must be listed whole. */
@@ -93,42 +105,65 @@ export class Forecast {
     )
   }
 
+  /** For the plan: how the targets that were looked at are doing before the batch. */
+  describeHealth(): Record<string, string[]> {
+    const counts = [...this.#healthCounts].sort((a, b) => b[1] - a[1])
+    return counts.length
+      ? { Health: [`now ${counts.map(([state, count]) => `${formatCount(count)} ${state}`).join(', ')}`] }
+      : {}
+  }
+
+  #countHealth({ object, isNew }: ObjectChange): void {
+    const judge = this.#judge
+    if (!judge || isNew || this.#foresight?.metadataOnly || !goesByStatus(judge, object)) return
+    const { health } = judge(object)
+    this.#healthCounts.set(health, (this.#healthCounts.get(health) ?? 0) + 1)
+  }
+
   #looksAt(type: Resource): boolean {
     const { spec, unlessAwaited } = this.#request
     if (!this.#foresight) return false
-    const awaited = unlessAwaited ?? spec.waiting?.onlyAfter
+    const awaited = (unlessAwaited ?? spec.waiting)?.onlyAfter
     return Boolean(spec.canary || spec.ramp) || awaited === 'specChange' || mayBeWorkload(type)
   }
 
   async #markOne(target: Target, selected: LiveObject | undefined): Promise<Target> {
     const { spec, unlessAwaited } = this.#request
     const type = target.resource
+    const judge = this.#judge
     const foreseen = this.#looksAt(type) ? await this.#foresight?.foresee(target, selected) : undefined
     const change = foreseen && { type, ...foreseen }
-    if (change && unlessAwaited && isAwaitedChange(unlessAwaited, change)) throw new NeedsWait()
+    if (change && unlessAwaited && isAwaitedChange({ ...unlessAwaited, judge }, change)) throw new NeedsWait()
     // The worker may succeed where the forecast failed, and its rollout must then be awaited.
     if (!change && unlessAwaited && isWorkload(type, selected ?? {})) throw new NeedsWait()
 
-    const obstacle = change && findAction(spec).waiting?.wait && findRolloutObstacle(change)
+    // A stored Batch without `health` was approved to fail at such a workload, and not to be refused whole.
+    const { wait, health } = findAction(spec).waiting ?? {}
+    if (change && wait) this.#countHealth(change)
+    const obstacle = change && wait && health && findRolloutObstacle(change)
     if (obstacle && this.#obstacles.count++ < MAX_NAMED)
       this.#obstacles.lines.push(
         safeLine(`${type.kind} ${qualifiedName(target)} (${obstacle.reason}): ${obstacle.message}`),
       )
 
     const { onlyAfter } = spec.waiting ?? {}
+    const isJudged = change && isAwaitedChange({ onlyAfter, judge }, change)
+    if (!onlyAfter || isJudged) this.awaitedTypes.set(resourceName(type), type)
     if (!spec.canary && !spec.ramp && !onlyAfter) return target
-    const isJudged = change && (!onlyAfter || isAwaitedChange(onlyAfter, change))
     const isUpToDate = target.upToDate || (change && !change.isNew && !change.changes.length)
     // A new Namespace or CRD is only there for the targets that follow it.
     const isPrerequisite = change?.isNew && (target.stage ?? 0) < 0 && !target.keepsWave
-    return { ...target, tests: isUpToDate || isPrerequisite ? 'nothing' : isJudged ? whatItTests(change) : 'write' }
+    return {
+      ...target,
+      tests: isUpToDate || isPrerequisite ? 'nothing' : isJudged ? whatItTests(change, judge) : 'write',
+    }
   }
 }
 
-function whatItTests(change: ObjectChange): Target['tests'] {
+function whatItTests(change: ObjectChange, judge: Judge | undefined): Target['tests'] {
   if (movesPods(change)) return 'pods'
   if (change.isNew && isCustomType(change.type)) return 'health'
-  return changesJudgedSpec(change) && !startsRollout(change) && !staysIdle(change) ? 'health' : 'write'
+  return changesJudgedSpec(change, judge) && !startsRollout(change) && !staysIdle(change) ? 'health' : 'write'
 }
 
 /** An edit is worked out on the listed object, by the very code that a worker runs. */

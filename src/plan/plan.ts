@@ -24,6 +24,7 @@ import { plural } from '../text/count.ts'
 import { InputError } from '../text/input-error.ts'
 import { type Arranged, Arranger, type Layout } from './arrange.ts'
 import { Forecast } from './forecast.ts'
+import { refuseUnjudgeable } from './judgeable.ts'
 import { type Cell, keyReader, needsWholeObject, referToCells } from './keys.ts'
 import { LeftOut } from './left-out.ts'
 import { listSelected } from './listing.ts'
@@ -118,7 +119,13 @@ export async function makePlan(request: ResolvedRequest, progress: PlanProgress 
   for (const identity of missing) sorted.addMissing(identity)
   const found = { namespaces: [...sorted.byNamespace.keys()], indexOf: (type: Resource) => sorted.indexOf(type) }
   const summary = (await planner.summarize?.(found)) ?? {}
-  const details = { ...named?.describe(), ...summary.details }
+  const written = sorted.resources.filter((_, index) => sorted.written.has(index))
+  await refuseUnjudgeable(
+    request,
+    spec.waiting?.onlyAfter ? [...forecast.awaitedTypes.values()] : written,
+    found.namespaces,
+  )
+  const details = { ...named?.describe(), ...summary.details, ...forecast.describeHealth() }
   const allLeftOut = [...leftOut.describe(), ...(details['Left out'] ?? [])]
   if (allLeftOut.length) details['Left out'] = allLeftOut
   const warnings = [...forecast.check(sorted.total), ...(await used.check(request)), ...(summary.warnings ?? [])]

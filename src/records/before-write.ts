@@ -4,7 +4,10 @@ import { count } from '../api/fields.ts'
 /** What a batch that waits keeps of an object from before its write, to tell a stale status from a new one. */
 export const beforeWriteSchema = z.object({
   generation: count().optional(),
+  /** Empty once the status has been seen to change. */
   statusDigest: z.string(),
+  /** If the object had failed: how. */
+  failureDigest: z.string().optional(),
   /** A Deployment's Progressing condition, if the write changes its pod template. */
   progressingDigest: z.string().optional(),
   /** A Pod's containers, by name. */

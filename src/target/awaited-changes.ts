@@ -1,18 +1,31 @@
 // Which targets a batch with `waiting.onlyAfter` waits for.
-import type { OnlyAfter } from '../api/waiting.ts'
+import type { Waiting } from '../api/waiting.ts'
+import type { Judge } from '../health/judge.ts'
+import { goesByStatus } from '../health/load.ts'
 import { hasUnfinishedRollout, isBuiltInWorkload } from '../match/rollout.ts'
-import { changesJudgedSpec, changesSpec, type ObjectChange, startsRollout } from '../match/workload-change.ts'
+import { changesSpec, type ObjectChange, startsRollout } from '../match/workload-change.ts'
 import type { Identity } from '../records/plan.ts'
 import type { Intent } from '../records/segments.ts'
 import type { LiveObject } from './context.ts'
 
-export function isAwaitedChange(onlyAfter: OnlyAfter, change: ObjectChange): boolean {
-  return startsRollout(change) || (onlyAfter === 'specChange' && changesJudgedSpec(change))
+type AwaitedChanges = Pick<Waiting, 'onlyAfter'> & { judge?: Judge }
+
+export function isAwaitedChange({ onlyAfter, judge }: AwaitedChanges, change: ObjectChange): boolean {
+  return !onlyAfter || startsRollout(change) || (onlyAfter === 'specChange' && changesJudgedSpec(change, judge))
+}
+
+/** Whether the write gives a spec to an object whose status will say how that went. */
+export function changesJudgedSpec({ type, object, changes, isNew }: ObjectChange, judge: Judge | undefined): boolean {
+  if (!isNew && !changesSpec(changes)) return false
+  if (isBuiltInWorkload(type)) return true
+  if (isNew || !judge) return false
+  const { health, isBySpec } = judge(object)
+  return health !== 'Unknown' && !isBySpec && goesByStatus(judge, object)
 }
 
 /** Decides after the write, by what it changed. `read` is called only if the answer depends on the object. */
 export async function isAwaitedTarget(
-  onlyAfter: OnlyAfter,
+  awaited: AwaitedChanges,
   { resource: type }: Identity,
   written: Pick<Intent, 'changes' | 'applied'> | 'unchanged',
   read: () => Promise<LiveObject | undefined>,
@@ -28,5 +41,5 @@ export async function isAwaitedTarget(
   // The type says all that matters about a built-in workload, and about a new object.
   const object = isNew || isBuiltInWorkload(type) ? {} : await read()
   // The wait reports an object that has been deleted since the write.
-  return !object || isAwaitedChange(onlyAfter, { type, object, changes, isNew })
+  return !object || isAwaitedChange(awaited, { type, object, changes, isNew })
 }

@@ -1,7 +1,9 @@
+import { lacksStatus } from '../health/status-schema.ts'
 import type { Request } from '../kube/client.ts'
 import type { WaitCondition } from '../match/condition.ts'
 import { EvaluationError } from '../match/evaluation-error.ts'
 import { formatPath } from '../match/field-path.ts'
+import { isCustomType } from '../match/rollout.ts'
 import { changesPodTemplate, changesSpec, findRolloutObstacle, mayBeWorkload } from '../match/workload-change.ts'
 import type { BeforeWrite } from '../records/before-write.ts'
 import type { Identity, Target } from '../records/plan.ts'
@@ -9,13 +11,15 @@ import type { Intent } from '../records/segments.ts'
 import { firstFew } from '../text/count.ts'
 import { parseDuration } from '../text/duration.ts'
 import { isAwaitedTarget } from './awaited-changes.ts'
-import { describeBeforeWrite, digestStatus } from './before-write.ts'
+import { describeBeforeWrite, describeStatus } from './before-write.ts'
 import type { Expected, Handler, LiveObject, StatusCheck, TargetContext } from './context.ts'
 import { objectPath, TargetFailure } from './context.ts'
 import { awaitsDeletion, type DoneRule, untilDone } from './done-check.ts'
 import { unlessTargetGone } from './live.ts'
 
 const MAX_NAMED_FIELDS = 5
+const SCHEMA_TRIES = 10
+const SCHEMA_PAUSE_MS = 500
 
 /**
  * Awaits each target that the handler leaves changed or unchanged: one that was written earlier may not be done yet.
@@ -34,16 +38,30 @@ export function withWait(handler: Handler, rule: DoneRule, { isUndo = false } = 
       const outcome = await handler.apply(target, keepingBeforeWrite(target, context, waiting, rule, isUndo))
       if (context.dryRun || expected.skip || (outcome !== 'changed' && outcome !== 'unchanged')) return outcome
       const written = outcome === 'unchanged' ? outcome : (context.intent ?? {})
-      if (
-        rule.onlyAfter &&
-        !(await isAwaitedTarget(rule.onlyAfter, target, written, () => readByName(target, context)))
-      )
+      if (rule.onlyAfter && !(await isAwaitedTarget(rule, target, written, () => readByName(target, context))))
         return outcome
       const uid = expected.uid || target.uid || (await readByName(target, context))?.metadata.uid
-      await awaitDone({ ...target, uid: uid ?? '' }, context, rule, expected)
+      const { changes = [] } = context.intent ?? {}
+      const done = { written: { changes, isNew: isNew(target, context.intent) }, isUndo, ...expected }
+      await awaitDone({ ...target, uid: uid ?? '' }, context, rule, done)
       return outcome
     },
   }
+}
+
+/** The plan has no UID for an object that `create` or `apply` names, though the latter may find one. */
+function isNew(target: Target, intent: Intent | undefined): boolean {
+  return !target.uid && Boolean(intent && (intent.applied ? intent.applied.createdBy : !intent.changes?.length))
+}
+
+/** The server publishes a CRD's schema a moment after it serves the type. */
+async function findLacksStatus({ resource }: Identity, context: TargetContext, isNew = false): Promise<boolean> {
+  let schema = await context.schema(resource)
+  for (let tries = 0; !schema && isNew && tries < SCHEMA_TRIES; tries++) {
+    await context.sleepUntil(Date.now() + SCHEMA_PAUSE_MS)
+    schema = await context.schema(resource, { again: true })
+  }
+  return lacksStatus(schema)
 }
 
 /**
@@ -70,7 +88,7 @@ function keepingBeforeWrite(
     if (obstacle) throw new TargetFailure(obstacle.reason, obstacle.message)
     const changesTemplate = changes.some(({ path: [top, key] }) => top === 'spec' && key === 'template')
     const held = rule.for.flatMap((condition, index) => (holds(condition, object) ? [index] : []))
-    return { ...describeBeforeWrite(target.resource, object, changesTemplate), held }
+    return { ...describeBeforeWrite(target.resource, object, changesTemplate, rule), held }
   }
 
   return {
@@ -90,7 +108,7 @@ function keepingBeforeWrite(
       const reply = await context.send<T & LiveObject>(request)
       // The status may have changed between the read and the write, and the write's reply has the one that counts.
       const isWrite = request.method === 'PATCH' && request.path === path && !request.metadataOnly
-      if (beforeWrite && isWrite) beforeWrite = { ...beforeWrite, statusDigest: digestStatus(reply) }
+      if (beforeWrite && isWrite) beforeWrite = { ...beforeWrite, ...describeStatus(target.resource, reply, rule) }
       return reply
     },
   }
@@ -115,7 +133,16 @@ export async function awaitDone(
   rule: DoneRule,
   expected: Expected,
 ): Promise<void> {
-  const isDone = untilDone(target, rule, expected, context.intent?.beforeWrite)
+  const { intent } = context
+  const needsSchema = rule.judge && isCustomType(target.resource) && !expected.deleted
+  const known = {
+    ...expected,
+    lacksStatus: needsSchema && (await findLacksStatus(target, context, expected.written?.isNew)),
+  }
+  // A status may change and change back, so the next worker must be told that it has.
+  const isDone = untilDone(target, rule, known, intent?.beforeWrite, (before) =>
+    context.amendIntent({ ...intent, beforeWrite: { ...before, statusDigest: '' } }),
+  )
   const goes = expected.deleted || awaitsDeletion(rule)
   const withPods = !goes && Boolean(rule.wait || rule.stableFor || rule.failFast)
   let last: LiveObject | undefined

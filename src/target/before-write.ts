@@ -1,21 +1,35 @@
 // Tells a status that a controller wrote after the batch's write from one that was there before it.
+import type { Waiting } from '../api/waiting.ts'
+import type { Health } from '../health/health.ts'
+import type { Judge } from '../health/judge.ts'
 import { isBuiltIn } from '../match/normalised.ts'
 import { isPod } from '../match/pods.ts'
 import { type GroupKind, isCustomType, listReplicaFields, type Verdict } from '../match/rollout.ts'
 import { listConditions, numberAt, objectsAt, staleness, textAt } from '../match/status.ts'
 import type { BeforeWrite } from '../records/before-write.ts'
 import { computeDigest } from '../records/codec.ts'
-import { isObject, type Json, type JsonObject, stringifyExact } from '../text/json.ts'
+import { definedEntries, isObject, type Json, type JsonObject, stringifyExact } from '../text/json.ts'
 import type { LiveObject } from './context.ts'
 
 /** These have no observedGeneration, and a status that a change of the spec rightly leaves as it is. */
 const LASTING_STATUS = ['Job', 'CustomResourceDefinition']
 
-export function describeBeforeWrite(type: GroupKind, object: LiveObject, changesTemplate: boolean): BeforeWrite {
+const TIMESTAMP = /\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*(Z|[-+][\d:]+)?/g
+const TIME_FIELD = /(^time|Time|[tT]imestamp|[a-z]At|[hH]eartbeat)$|^last(Seen|Updated?|Checked|Reconciled?|Sync(ed)?)$/
+
+/** The part of a batch's rule that says how statuses are compared. */
+type StatusRule = Pick<Waiting, 'health'> & { judge?: Judge }
+
+export function describeBeforeWrite(
+  type: GroupKind,
+  object: LiveObject,
+  changesTemplate: boolean,
+  rule: StatusRule,
+): BeforeWrite {
   const containers = isPod(type) ? runningContainers(object) : undefined
   return {
     generation: numberAt(object, 'metadata', 'generation'),
-    statusDigest: digestStatus(object),
+    ...describeStatus(type, object, rule),
     progressingDigest: changesTemplate ? digestProgressing(object) : undefined,
     replicaFields: isCustomType(type) ? listReplicaFields(object) : undefined,
     containers:
@@ -29,8 +43,27 @@ export function describeBeforeWrite(type: GroupKind, object: LiveObject, changes
   }
 }
 
-/** The time in managedFields also shows a status that has changed, and changed back. */
-export function digestStatus(object: LiveObject): string {
+export function describeStatus(
+  type: GroupKind,
+  object: LiveObject,
+  rule: StatusRule,
+): Pick<BeforeWrite, 'statusDigest' | 'failureDigest'> {
+  // Its status is taken as it is, though the write has just made it stale.
+  const health = isCustomType(type) ? rule.judge?.(asObserved(object)) : undefined
+  return {
+    statusDigest: digestStatus(object, rule),
+    failureDigest: health?.health === 'Failed' ? digestFailure(health) : undefined,
+  }
+}
+
+export function digestFailure({ message }: Health): string {
+  return digest(withoutTimes(message))
+}
+
+/** A controller may refresh a timestamp before it has seen the new spec, so timestamps are left out. */
+export function digestStatus(object: LiveObject, { health }: StatusRule): string {
+  if (health) return digest(withoutTimes(object.status ?? null))
+  // A Batch without that field has stored its digests in this form.
   const writes = (object.metadata.managedFields ?? []).filter(({ subresource }) => subresource === 'status')
   return digest([object.status ?? null, ...writes.map(({ time }) => time ?? null)])
 }
@@ -39,13 +72,22 @@ export function digestProgressing(deployment: LiveObject): string {
   return digest(listConditions(deployment).filter(({ type }) => type === 'Progressing'))
 }
 
+function withoutTimes(value: Json): Json {
+  if (typeof value === 'string') return value.replace(TIMESTAMP, '')
+  if (Array.isArray(value)) return value.map(withoutTimes)
+  if (!isObject(value)) return value
+  const others = definedEntries(value).filter(([key, item]) => isObject(item) || !TIME_FIELD.test(key))
+  return Object.fromEntries(others.map(([key, item]) => [key, withoutTimes(item)]))
+}
+
 function digest(value: Json): string {
   return computeDigest(Buffer.from(stringifyExact(value))).slice(-16)
 }
 
 /**
  * The verdict on a status that may predate the write, where no `status.observedGeneration` says so. With
- * `ignoreGeneration`, the observedGeneration of conditions is not asked either.
+ * `ignoreGeneration`, the observedGeneration of conditions is not asked either. `before` is undefined if the status has
+ * changed since the write.
  */
 export function findStaleStatus(
   object: LiveObject,
@@ -60,7 +102,7 @@ export function findStaleStatus(
   }
   if (isBuiltIn(String(object.apiVersion)) && LASTING_STATUS.includes(String(object.kind))) return undefined
   const specChanged = Number(numberAt(object, 'metadata', 'generation')) > Number(before?.generation)
-  if (!specChanged || digestStatus(object) !== before?.statusDigest) return undefined
+  if (!specChanged) return undefined
   return staleVerdict('its status has not changed since the write', 'unchanged')
 }
 

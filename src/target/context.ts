@@ -76,6 +76,11 @@ export interface Expected {
   skip?: boolean
   /** The action has deleted the object, which is done once it is gone. */
   deleted?: boolean
+  /** What the batch did to the object. */
+  written?: { changes: Change[]; isNew?: boolean }
+  isUndo?: boolean
+  /** The schema of its type has no status. */
+  lacksStatus?: boolean
   /** Replaces the usual meaning of `--wait` for a built-in workload. */
   progress?: StatusCheck
   /** Asked once the object looks done: what it still waits for, if that takes a request to find out. */
@@ -160,8 +165,8 @@ export interface TargetContext {
   warn(message: string): void
   /** Reads an object that another batch has kept. */
   readBackup(ref: BackupRef): Promise<LiveObject>
-  /** The type's OpenAPI schema, if the server publishes one. Read once for each worker. */
-  schema(resource: Resource): Promise<TypeSchema | undefined>
+  /** The type's OpenAPI schema, if the server publishes one. Read once for each worker, unless asked for `again`. */
+  schema(resource: Resource, options?: { again?: boolean }): Promise<TypeSchema | undefined>
   /** Says, in a dry run, what the write would do. */
   preview(effect: string | Change[]): void
 }

@@ -1,9 +1,14 @@
 // Turns --wait, --for and --fail-on into one status check.
+
 import type { Waiting } from '../api/waiting.ts'
+import { judgeResize } from '../health/built-in/pod.ts'
+import type { Judge } from '../health/judge.ts'
+import { loadJudge } from '../health/load.ts'
+import { findRule } from '../health/rule.ts'
 import type { WaitCondition } from '../match/condition.ts'
 import { hasStandardCondition, kstatusVerdict } from '../match/kstatus.ts'
 import { isPod } from '../match/pods.ts'
-import { customReplicasVerdict, isBuiltInWorkload, type Verdict } from '../match/rollout.ts'
+import { customReplicasVerdict, isBuiltInWorkload, isCustomType, type Verdict } from '../match/rollout.ts'
 import { staleness } from '../match/status.ts'
 import { statusMessage } from '../match/status-message.ts'
 import type { BeforeWrite } from '../records/before-write.ts'
@@ -11,6 +16,7 @@ import type { Identity } from '../records/plan.ts'
 import { InputError } from '../text/input-error.ts'
 import { asObserved, digestStatus, findOldContainer, findStaleStatus } from './before-write.ts'
 import type { Expected, LiveObject, Pods, StatusCheck } from './context.ts'
+import { checkHealth, toVerdict } from './health-verdict.ts'
 import { untilGone, whileItExists } from './status-checks.ts'
 import { podVerdict, withBrokenPod, workloadVerdict } from './workload-checks.ts'
 
@@ -18,6 +24,8 @@ import { podVerdict, withBrokenPod, workloadVerdict } from './workload-checks.ts
 export interface DoneRule extends Omit<Waiting, 'for' | 'failOn'> {
   for: WaitCondition[]
   failOn: WaitCondition[]
+  /** With `wait` and `health`. */
+  judge?: Judge
 }
 
 const DONE: Verdict = { state: 'done', message: 'done' }
@@ -31,7 +39,8 @@ export async function compileDoneRule(waiting: Waiting): Promise<DoneRule> {
   // CEL is slow to load, and most waits have no condition.
   const parse = async (texts: string[] = []): Promise<WaitCondition[]> =>
     texts.length ? texts.map((await import('../match/condition.ts')).parseCondition) : []
-  const rule = { ...waiting, for: await parse(waiting.for), failOn: await parse(waiting.failOn) }
+  const judge = waiting.wait && waiting.health ? await loadJudge(waiting.health) : undefined
+  const rule = { ...waiting, judge, for: await parse(waiting.for), failOn: await parse(waiting.failOn) }
   if (rule.failOn.some(({ kind }) => kind === 'create'))
     throw new InputError('--fail-on create would fail every target')
   if (awaitsDeletion(rule) && (rule.wait || rule.stableFor || rule.for.length > 1)) {
@@ -47,24 +56,46 @@ export function awaitsDeletion(rule: DoneRule): boolean {
   return rule.for.some(({ kind }) => kind === 'delete')
 }
 
-export function untilDone(target: Identity, rule: DoneRule, expected: Expected, before?: BeforeWrite): StatusCheck {
+/** `onStatusChange` is called once, when the status of a custom resource first differs from the one `before` the write. */
+export function untilDone(
+  target: Identity,
+  rule: DoneRule,
+  expected: Expected,
+  before?: BeforeWrite,
+  onStatusChange?: (before: BeforeWrite) => void,
+): StatusCheck {
   const type = target.resource
   const isWorkload = isBuiltInWorkload(type)
   // Kubernetes' own controllers do update observedGeneration.
   const trust = isWorkload || isPod(type) ? undefined : rule.trustStatus
-  let statusHasChanged = false
+  const { rules = [], clusterRules = [] } = rule.health ?? {}
+  const hasOwnRule = findRule([...rules, ...clusterRules], type) !== undefined
+  const healthVerdict = rule.judge && checkHealth(type, rule.judge, expected, before)
+  let statusHasChanged = !before?.statusDigest
 
   function findStale(live: LiveObject): Verdict | undefined {
     if (isPod(type)) return findOldContainer(live, before)
-    statusHasChanged ||= digestStatus(live) !== before?.statusDigest
+    if (before && !statusHasChanged && digestStatus(live, rule) !== before.statusDigest) {
+      statusHasChanged = true
+      if (isCustomType(type)) onStatusChange?.(before)
+    }
     if (isWorkload || trust === 'always') return undefined
     return findStaleStatus(live, statusHasChanged ? undefined : before, trust === 'changed')
   }
 
   function progress(object: LiveObject, pods: Pods, stale: Verdict | undefined): Verdict {
-    if (isPod(type)) return podVerdict(object, pods, stale, rule.failFast)
+    // The user's --for says what ready means for a custom resource.
+    if (healthVerdict && rule.for.length && isCustomType(type)) return DONE
+    if (healthVerdict && hasOwnRule) return (isPod(type) && stale) || healthVerdict(object, stale)
+    if (isPod(type)) {
+      const verdict = podVerdict(object, pods, stale, rule.failFast)
+      const resize = healthVerdict && verdict.state === 'done' ? judgeResize(object) : undefined
+      return resize ? toVerdict(resize) : verdict
+    }
     if (isWorkload)
       return expected.progress?.(object, pods) ?? workloadVerdict(type, object, pods, rule.failFast, before)
+    // A CronJob's status is about its last run, which a change cannot affect.
+    if (healthVerdict) return type.group === 'batch' && type.kind === 'CronJob' ? DONE : healthVerdict(object, stale)
     const fields = before?.replicaFields
     const readsStatus =
       hasStandardCondition(object) || customReplicasVerdict(object, fields) || stale?.stale === 'generation'

@@ -20,6 +20,8 @@ const PODS_FORBIDDEN =
   'this batch may not list and watch pods, so it cannot tell why a rollout stalls, fail it early, or wait for pods to stop'
 
 const TICK_MS = 200
+/** Where the action has no timeout by default, an object whose health cannot be told is still given up after this long. */
+const MAX_UNKNOWN_MS = 600_000
 /** Every rollout has pods that are starting or stopping, so such a pod is reported only after this long. */
 const SLOW_POD_MS = 20_000
 
@@ -45,6 +47,7 @@ export async function observe(
   let trouble: ApiError | undefined
   let pods: ReadonlyMap<string, PodSummary> | undefined
   let podTrouble: ApiError | undefined
+  let unknownSince: number | undefined
   let podAccess: 'allowed' | 'forbidden' | undefined
   let podProblem: { message: string; since: number } | undefined
 
@@ -69,7 +72,7 @@ export async function observe(
     throw new TargetFailure(verdict.reason ?? 'Failed', verdict.message, { ended: !verdict.inProgress })
   stopping.throwIfAborted()
   const lastSeen = [(trouble ?? podTrouble ?? verdict)?.message, ...blindSpots].join('; ')
-  const message = `not done after ${formatDuration(timeoutMs ?? 0)}: ${lastSeen}`
+  const message = `not done after ${formatDuration(timeoutMs ?? MAX_UNKNOWN_MS)}: ${lastSeen}`
   throw new TargetFailure('TargetTimeout', message, { ended: false })
 
   /** Resolves when the verdict is final, the time has run out, or the worker must stop. */
@@ -83,6 +86,7 @@ export async function observe(
       if (ended.signal.aborted) return
       const seenPods = currentPods()
       verdict = check(object, seenPods)
+      unknownSince = verdict.isUnknown ? (unknownSince ?? Date.now()) : undefined
       if (trouble || podTrouble) stability?.reset()
       if (stability) verdict = stability.judge(verdict, trouble || podTrouble ? undefined : seenPods)
       // An object that keeps restarting may be between two tries at --stable-for only in this instant.
@@ -90,7 +94,7 @@ export async function observe(
     }
     const ticker = setInterval(() => {
       // A large workload's pods change too often to evaluate it after each change.
-      if (verdict && (stability || watchesPods())) evaluate()
+      if (verdict && (stability || verdict.expires || watchesPods())) evaluate()
       if (holdsSlot(spec) && !trouble) reportProblem()
       if (hasTimedOut()) ended.abort()
     }, TICK_MS)
@@ -164,7 +168,9 @@ export async function observe(
     const podsAnswered = !watchesPods() || podAccess === 'forbidden' || pods !== undefined || podTrouble !== undefined
     const visible = trouble ? !isTransient(trouble) && !mayBeWarmingUp(kube) : verdict !== undefined && podsAnswered
     // The timeout does not cut short a try at --stable-for that is going well.
-    return Boolean(timeoutMs && visible && stability?.since === undefined && now - since >= timeoutMs)
+    if (!visible || stability?.since !== undefined) return false
+    if (timeoutMs) return now - since >= timeoutMs
+    return spec.targetTimeout === undefined && unknownSince !== undefined && now - unknownSince >= MAX_UNKNOWN_MS
   }
 
   function reportProblem(): void {

@@ -19,6 +19,7 @@ export async function inheritWaiting(store: Store, batch: Batch, earlier: Waitin
     for: conditions.length ? conditions : undefined,
     failOn: asked.failOn ?? (earlier.failOn?.length ? earlier.failOn : undefined),
     trustStatus: asked.trustStatus ?? earlier.trustStatus,
+    health: { rules: asked.health?.rules ?? earlier.health?.rules },
   }
 }
 

@@ -26,13 +26,15 @@ export async function withWaitingDefaults(
   // What is wrong with the request is reported by its check.
   if (!parsed) return spec
   const { waiting: applying, mayChange, waitsInJobs } = findAction(parsed)
-  if (applying || spec.waiting?.wait === false) return spec
+  const health = spec.waiting?.health ?? {}
+  if (applying) return { ...spec, waiting: { ...spec.waiting, health } }
+  if (spec.waiting?.wait === false) return spec
   if (waitsInJobs && isCapTyped) return { ...spec, capCounts: 'objects' }
 
   const possible = await mayChange?.(input)
   const isStaged = Boolean(spec.canary || spec.ramp || spec.waves)
   if (!(isStaged ? possible?.spec : possible?.rollout)) return spec
-  return { ...spec, waiting: { ...spec.waiting, wait: true, onlyAfter: isStaged ? 'specChange' : 'rollout' } }
+  return { ...spec, waiting: { ...spec.waiting, wait: true, health, onlyAfter: isStaged ? 'specChange' : 'rollout' } }
 }
 
 /**
@@ -46,11 +48,9 @@ export async function planWithDefaultWait<Planned extends { request: DefaultedRe
   const { spec } = request
   if (!hasDefaultWait(spec)) return plan(request)
   const plain = { ...spec, waiting: undefined, maxParallelShare: undefined }
-  const planned = await plan({ ...request, spec: plain, unlessAwaited: spec.waiting?.onlyAfter }).catch(
-    (error: unknown) => {
-      if (!(error instanceof NeedsWait)) throw error
-    },
-  )
+  const planned = await plan({ ...request, spec: plain, unlessAwaited: spec.waiting }).catch((error: unknown) => {
+    if (!(error instanceof NeedsWait)) throw error
+  })
   // A command with these flags must stay valid when it is repeated, and finds its workloads up to date.
   const expectsRollouts = spec.waiting?.failFast || spec.maxParallelShare
   if (!planned || (expectsRollouts && planned.plan.header.resources.some(mayBeWorkload))) return plan(request)

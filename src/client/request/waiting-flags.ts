@@ -7,7 +7,7 @@ import { InputError } from '../../text/input-error.ts'
 
 export const WAITING_FLAGS = {
   wait: switchFlag({
-    describe: 'Wait until each rollout ends, or kstatus says Current',
+    describe: 'Wait until each rollout ends, or the object is ready',
     form: { label: 'Wait', placeholder: "the action's default", help: 'Wait until each object is ready: yes or no' },
   }),
   for: listFlag({

@@ -1,6 +1,8 @@
 // What a target and its pods say of themselves now: their state, Events and logs.
+
 import { ignoring } from '../../api/requests.ts'
 import { EVENTS, isType, NODES, PODS } from '../../api/resources.ts'
+import { type BatchRules, loadJudge } from '../../health/load.ts'
 import type { Kube } from '../../kube/client.ts'
 import { ApiError } from '../../kube/errors.ts'
 import { resourcePath } from '../../kube/paths.ts'
@@ -42,7 +44,13 @@ const MAX_CONTAINERS = 2
 const MAX_EVENTS = 6
 const LOG_TAIL = { tailLines: 15, limitBytes: 32_768 }
 
-export async function diagnose(kube: Kube, target: Identity, signal: AbortSignal): Promise<Diagnosis> {
+export async function diagnose(
+  kube: Kube,
+  target: Identity,
+  signal: AbortSignal,
+  rules?: BatchRules,
+): Promise<Diagnosis> {
+  const judge = await loadJudge(rules)
   const gaps = new Set<string>()
 
   async function list(path: string, query: Record<string, string>): Promise<LiveObject[]> {
@@ -77,7 +85,7 @@ export async function diagnose(kube: Kube, target: Identity, signal: AbortSignal
       readEvents('Pod', pod),
       ...containersToShow(pod).map((container) => readLog(pod, container)),
     ])
-    return { namespace, name, state: describeObject(PODS, pod), ready: isReady(pod), events, logs: logs.flat() }
+    return { namespace, name, state: describeObject(PODS, pod, judge), ready: isReady(pod), events, logs: logs.flat() }
   }
 
   async function listPods(object: LiveObject): Promise<LiveObject[]> {
@@ -95,7 +103,7 @@ export async function diagnose(kube: Kube, target: Identity, signal: AbortSignal
   const pods = await Promise.all(all.slice(0, MAX_PODS).map(diagnosePod))
   const events = isPod(target.resource) ? [] : await readEvents(target.resource.kind, object)
   const isAnother = target.uid && target.uid !== object.metadata.uid
-  const state = describeObject(target.resource, object) + (isAnother ? ' (a newer object of this name)' : '')
+  const state = describeObject(target.resource, object, judge) + (isAnother ? ' (a newer object of this name)' : '')
   return { state, events, pods, otherPods: all.length - pods.length, gaps: [...gaps].sort() }
 }
 

@@ -1,11 +1,13 @@
 // The target that each of a batch's slots is working on, and the state of that object. It is read with the user's own
 // rights, so the worker and the Batch's status carry nothing for it.
+
 import pMap from 'p-map'
 import { type Batch, tasksInSlots } from '../../api/batch.ts'
 import { qualifiedName } from '../../api/causes.ts'
 import { taskId } from '../../api/names.ts'
 import { ignoring } from '../../api/requests.ts'
 import type { Task } from '../../api/status.ts'
+import { loadJudge } from '../../health/load.ts'
 import { ApiError } from '../../kube/errors.ts'
 import { PENDING, readCheckpoint } from '../../records/checkpoint.ts'
 import { openPage, type Page } from '../../records/page.ts'
@@ -58,7 +60,9 @@ export function inProgressReader({
       const target = { resource, namespace, name, uid, resourceVersion }
       const state =
         task.awaiting && task.subject === qualifiedName(target)
-          ? await readObjectState(kube, target, signal).catch(ignoring((error) => error instanceof ApiError))
+          ? await readObjectState(kube, target, await loadJudge(batch.spec.waiting?.health), signal).catch(
+              ignoring((error) => error instanceof ApiError),
+            )
           : undefined
       return [id, { target, place: { page: task.page, index }, state }]
     }

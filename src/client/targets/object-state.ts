@@ -2,6 +2,7 @@
 import { ignoring } from '../../api/requests.ts'
 import { isType, NODES, PODS } from '../../api/resources.ts'
 import type { Problem } from '../../api/status.ts'
+import type { Judge } from '../../health/judge.ts'
 import type { Kube } from '../../kube/client.ts'
 import { isNotFound } from '../../kube/errors.ts'
 import { listAll } from '../../kube/list.ts'
@@ -9,7 +10,6 @@ import { resourcePath } from '../../kube/paths.ts'
 import { isPod, isReady } from '../../match/pods.ts'
 import { desiredReplicas, type GroupKind, isBuiltInWorkload, isObserved } from '../../match/rollout.ts'
 import { numberAt, objectsAt, textAt } from '../../match/status.ts'
-import { statusMessage } from '../../match/status-message.ts'
 import type { Identity } from '../../records/plan.ts'
 import { type LiveObject, objectPath } from '../../target/context.ts'
 import { plural } from '../../text/count.ts'
@@ -19,11 +19,16 @@ export function readObject(kube: Kube, target: Identity, signal: AbortSignal): P
   return kube.request<LiveObject>({ path: objectPath(target), signal, retries: 0 }).catch(ignoring(isNotFound))
 }
 
-export async function readObjectState(kube: Kube, target: Identity, signal: AbortSignal): Promise<string> {
+export async function readObjectState(
+  kube: Kube,
+  target: Identity,
+  judge: Judge,
+  signal: AbortSignal,
+): Promise<string> {
   const object = await readObject(kube, target, signal)
   if (!object) return 'does not exist'
   if (!isType(target.resource, NODES) || fieldAt(object, 'spec', 'unschedulable') !== true)
-    return describeObject(target.resource, object)
+    return describeObject(target.resource, object, judge)
   const pods = await listAll<LiveObject>(kube, {
     paths: [resourcePath(PODS)],
     fieldSelector: `spec.nodeName=${target.name}`,
@@ -39,7 +44,7 @@ export function leavesWithDrain(pod: LiveObject): boolean {
   return !owners.some(({ kind, controller }) => controller && (kind === 'DaemonSet' || kind === 'Node'))
 }
 
-export function describeObject(type: GroupKind, object: LiveObject): string {
+export function describeObject(type: GroupKind, object: LiveObject, judge: Judge): string {
   if (object.metadata.deletionTimestamp) {
     const finalizers = fieldAt(object, 'metadata', 'finalizers')
     return Array.isArray(finalizers) ? `terminating, held by ${finalizers.join(', ')}` : 'terminating'
@@ -47,7 +52,8 @@ export function describeObject(type: GroupKind, object: LiveObject): string {
   if (isBuiltInWorkload(type)) return describeWorkload(type.kind, object)
   if (type.group === '' && type.kind === 'Node') return isReady(object) ? 'Ready' : 'NotReady'
   if (isPod(type)) return describePod(object)
-  return statusMessage(object) ?? 'no status'
+  const { health, message } = judge(object)
+  return `${health}: ${message}`
 }
 
 /** The status does not say which pods are the ready ones, so the old ones are taken to be. */

@@ -10,7 +10,6 @@ import { EvaluationError } from '../../match/evaluation-error.ts'
 import { checkInput } from '../../records/input.ts'
 import type { PlanHeader } from '../../records/plan.ts'
 import type { Store } from '../../records/store.ts'
-import { isAwaitedChange } from '../../target/awaited-changes.ts'
 import { collectionPath, type LiveObject, objectPath } from '../../target/context.ts'
 import { type DoneTarget, type ReadBack, type Reader, staysDeleted } from '../../target/read-back.ts'
 import { messageRedactor } from '../../target/secrets.ts'
@@ -40,7 +39,7 @@ export async function openVerifier(
   batch: Batch,
   header: PlanHeader,
 ): Promise<Verifier | undefined> {
-  const { executor, waiting } = findAction(batch.spec)
+  const { executor, waiting, undoes } = findAction(batch.spec)
   if (executor.kind !== 'worker') return undefined
   const input = await store.getInput(batch)
   checkInput(input, batch.spec.inputSecret, header.input?.digest)
@@ -59,10 +58,7 @@ export async function openVerifier(
       // The batch waited for something else to delete the object, so it is not meant to be there.
       if (awaitedDeletion && !isUnawaited) return target.uid ? staysDeleted(target, live) : { state: 'expired' }
       if (reading.state !== 'holds' || isUnawaited || !live) return reading
-      // Such a batch waited only for the targets whose change started something.
-      const change = { type: target.resource, object: live, changes: done.changes }
-      if (waiting?.onlyAfter && !isAwaitedChange(waiting.onlyAfter, change)) return reading
-      const problem = checkHealth?.(done, live, reading.expected ?? {})
+      const problem = await checkHealth?.(done, live, { isUndo: Boolean(undoes), ...reading.expected }, reader)
       return problem ? { state: 'unhealthy', ...problem } : reading
     } catch (error) {
       if (error instanceof EvaluationError)

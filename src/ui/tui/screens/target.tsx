@@ -42,7 +42,8 @@ export function TargetScreen({ of, place, task }: Props): ReactElement {
   const stored = useLoad(() => readTargetResult(session, batch, place), { everyMs: POLL_MS })
   const { result, warnings } = stored.value ?? {}
   const live = useLoad(
-    async (signal) => result && diagnose(session.kube, { ...result.target, uid: result.uid }, signal),
+    async (signal) =>
+      result && diagnose(session.kube, { ...result.target, uid: result.uid }, signal, batch.spec.waiting?.health),
     {
       key: Boolean(result),
       everyMs: POLL_MS,

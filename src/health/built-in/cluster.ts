@@ -1,0 +1,60 @@
+// The types that make up or configure the cluster itself.
+import { isObserved } from '../../match/rollout.ts'
+import { findCondition, objectsAt, textAt } from '../../match/status.ts'
+import { conditionMessage } from '../../match/status-message.ts'
+import { fieldAt, type JsonObject } from '../../text/json.ts'
+import { safeLine } from '../../text/safe.ts'
+import { failed, type Health, progressing, ready, stale } from '../health.ts'
+import { findShortfall } from './quantities.ts'
+
+/** Ready if the condition has the good status, and on its way otherwise. */
+function byCondition(type: string, good: 'True' | 'False' = 'True'): (object: JsonObject) => Health {
+  return (object) => {
+    const message = conditionMessage(findCondition(object, type)) ?? `it has no ${type} condition yet`
+    return findCondition(object, type, good) ? ready(message) : progressing(message)
+  }
+}
+
+export const nodeHealth = byCondition('Ready')
+export const apiServiceHealth = byCondition('Available')
+export const flowSchemaHealth = byCondition('Dangling', 'False')
+
+export function quotaHealth(quota: JsonObject): Health {
+  const shortfall = findShortfall(fieldAt(quota, 'spec', 'hard'), fieldAt(quota, 'status', 'hard'))
+  return shortfall ? progressing(`in its status, ${shortfall}`) : ready('it is enforced')
+}
+
+export function crdHealth(crd: JsonObject): Health {
+  const refused = [
+    findCondition(crd, 'NamesAccepted', 'False'),
+    findCondition(crd, 'Established', 'False'),
+    findCondition(crd, 'NonStructuralSchema', 'True'),
+  ].find((condition) => condition && condition.reason !== 'Installing')
+  if (refused) return failed(conditionMessage(refused) ?? '', { reason: 'NotEstablished', isFinal: true })
+  return findCondition(crd, 'Established', 'True')
+    ? ready('it is established')
+    : progressing('the CRD is not established yet')
+}
+
+export function signingRequestHealth(request: JsonObject): Health {
+  const refusal = conditionMessage(findCondition(request, 'Denied', 'True') ?? findCondition(request, 'Failed', 'True'))
+  if (refusal) return failed(refusal, { isFinal: true })
+  if (textAt(request, 'status', 'certificate') ?? textAt(request, 'status', 'certificateChain'))
+    return ready('it is issued')
+  return progressing(
+    findCondition(request, 'Approved', 'True') ? 'it is approved, and not issued yet' : 'it is not issued yet',
+  )
+}
+
+/** A warning of the type checker does not stop a policy from being enforced. */
+export function admissionPolicyHealth(policy: JsonObject): Health {
+  if (!isObserved(policy)) return stale('its expressions have not been checked yet')
+  const [first] = objectsAt(policy, 'status', 'typeChecking', 'expressionWarnings')
+  return ready(first ? safeLine(`the type checker warns of ${first.fieldRef}`) : 'its expressions have been checked')
+}
+
+export function resourceClaimHealth(claim: JsonObject): Health {
+  return fieldAt(claim, 'status', 'allocation')
+    ? ready('it is allocated')
+    : progressing('no device is allocated to it yet')
+}
