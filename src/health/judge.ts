@@ -1,36 +1,38 @@
 // An object's health. The first that applies decides: the user's rules, the check of a built-in type, a rule for a
 // well-known kind, and then the conventions. It reads nothing but the object.
+
 import { parseApiVersion } from '../kube/paths.ts'
 import { isBuiltInGroup } from '../match/built-in-groups.ts'
+import type { GroupKind } from '../match/rollout.ts'
 import { listConditions, numberAt, staleness, textAt } from '../match/status.ts'
 import { fieldAt, type JsonObject } from '../text/json.ts'
 import { judgeBuiltIn } from './built-in/index.ts'
 import { judgeConditions } from './conditions.ts'
 import { judgeByConventions } from './conventions.ts'
-import { type Health, progressing, ready, stale, suspended } from './health.ts'
+import { type Health, progressing, ready, stale, suspended, unknown } from './health.ts'
 import { KNOWN_KINDS } from './known-kinds/index.ts'
 import { findRule, type HealthRule } from './rule.ts'
 import { applyRule } from './rule-evaluation.ts'
 
 /** What is known of an object beside the object itself. */
 export interface Hints {
+  /** The items of a list of built-in objects do not name their type. */
+  type?: GroupKind
   /** Its type's schema has no status. */
   lacksStatus?: boolean
   /** The replica counts that its status had earlier. */
   replicaFields?: string[]
 }
 
-/** The object must have its `apiVersion` and `kind`. */
 export type Judge = (object: JsonObject, hints?: Hints) => Health
 
 /** From the highest rank to the lowest. */
 type RuleSets = Partial<Record<'rules' | 'clusterRules' | 'knownKinds', HealthRule[]>>
 
 export function createJudge({ rules = [], clusterRules = [], knownKinds = KNOWN_KINDS }: RuleSets = {}): Judge {
-  return (object, { lacksStatus, replicaFields } = {}) => {
+  return (object, { type = readType(object), lacksStatus, replicaFields } = {}) => {
+    if (!type) return unknown('it has no apiVersion or no kind')
     if (textAt(object, 'metadata', 'deletionTimestamp')) return progressing('it is being deleted')
-    const apiVersion = textAt(object, 'apiVersion') ?? ''
-    const type = { group: parseApiVersion(apiVersion).group, kind: textAt(object, 'kind') ?? '' }
     const own = findRule(rules, type) ?? findRule(clusterRules, type)
     if (own) return findStaleness(object) ?? applyRule(own, object)
     if (isBuiltInGroup(type.group)) return judgeBuiltIn(type, object)
@@ -40,6 +42,11 @@ export function createJudge({ rules = [], clusterRules = [], knownKinds = KNOWN_
       findStaleness(object) ?? (known ? applyRule(known, object) : judgeByConventions(object, replicaFields))
     return findSuspension(object) ?? (known && health.health === 'Progressing' ? asPausedOr(health, object) : health)
   }
+}
+
+function readType(object: JsonObject): GroupKind | undefined {
+  const [apiVersion, kind] = [textAt(object, 'apiVersion'), textAt(object, 'kind')]
+  return apiVersion && kind ? { group: parseApiVersion(apiVersion).group, kind } : undefined
 }
 
 function findStaleness(object: JsonObject): Health | undefined {

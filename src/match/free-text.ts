@@ -19,8 +19,12 @@ const CREDENTIAL = /pass|pwd|secret|token|credential|auth|key$|(^|[^a-z])pin/i
 const SETTING = /^(true|false|-?\d{1,3}|-?\d{1,4}(\.\d{1,3})?([KMGTP]i|[mkMGT]|ms|[shd%]))$/
 const URL_WITH_CREDENTIALS = /:\/\/[^/]*@|\?[^=]+=/
 
-/** Which of a document's fields have a known meaning: all, as in a Deployment; those that every type shares; or none. */
-export type KnownFields = 'all' | 'shared' | 'none'
+/**
+ * Which of a document's fields have a known meaning: all, as in a Deployment; those that every type shares; or none.
+ * With `byName`, a field is taken to be ordinary unless its name says otherwise. That suits a status, which a controller
+ * writes for everyone who may read the object, and which is useless without the version or the bucket that it names.
+ */
+export type KnownFields = 'all' | 'shared' | 'byName' | 'none'
 
 export function findFreeText(document: Json | undefined, known: KnownFields): string[] {
   return listValues(document).flatMap((one) => (mayBePassword(one, known) ? [one.text] : []))
@@ -56,5 +60,6 @@ function mayBePassword({ text, isNumber, keys, itemName }: FieldValue, known: Kn
     return CREDENTIAL.test(key) || !(KEYWORD_OR_FIGURES.test(text) || SETTING.test(text))
   }
   if (CREDENTIAL.test(key) || CREDENTIAL.test(itemName)) return true
+  if (known === 'byName' && !isFree) return false
   return !SETTING.test(text) && !(isNumber && known === 'shared' && !isFree)
 }

@@ -19,8 +19,8 @@ export function changesJudgedSpec({ type, object, changes, isNew }: ObjectChange
   if (!isNew && !changesSpec(changes)) return false
   if (isBuiltInWorkload(type)) return true
   if (isNew || !judge) return false
-  const { health, isBySpec } = judge(object)
-  return health !== 'Unknown' && !isBySpec && goesByStatus(judge, object)
+  const { health, isBySpec } = judge(object, { type })
+  return health !== 'Unknown' && !isBySpec && goesByStatus(judge, object, { type })
 }
 
 /** Decides after the write, by what it changed. `read` is called only if the answer depends on the object. */

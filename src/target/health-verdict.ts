@@ -17,7 +17,7 @@ const SUSPEND_FIELDS = ['suspend', 'suspended', 'paused']
 export type HealthCheck = (object: LiveObject, stale: Verdict | undefined) => Verdict
 
 export function checkHealth(type: GroupKind, judge: Judge, expected: Expected, before?: BeforeWrite): HealthCheck {
-  const hints = { lacksStatus: expected.lacksStatus, replicaFields: before?.replicaFields }
+  const hints = { type, lacksStatus: expected.lacksStatus, replicaFields: before?.replicaFields }
   let graceEnds = before?.failureDigest ? Date.now() + EARLIER_FAILURE_GRACE_MS : 0
 
   return (object, stale) => {

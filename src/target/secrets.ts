@@ -54,7 +54,7 @@ function secretPlaceholderValues({ resource, source, values = {} }: SecretTarget
 export function messageRedactor(target: SecretTarget, sent: SentValues = {}, { ownWords = false } = {}): Redactor {
   const type = target.creates?.resource ?? target.resource
   const secrets = [...(sent.secrets ?? []), ...secretPlaceholderValues(target)]
-  const known = isBuiltIn(formatApiVersion(type)) ? 'all' : 'shared'
+  const known = isBuiltIn(formatApiVersion(type)) ? 'all' : ownWords ? 'byName' : 'shared'
   const freeText = [...findFreeText(sent.object, known), ...findFreeText(sent.fragments, 'none')]
   // A server may split or shorten a value into which a secret was filled.
   const filled = listValues(sent.object).flatMap(({ text }) =>
