@@ -4,6 +4,7 @@ import manifest from '../../package.json' with { type: 'json' }
 import { ANNOTATIONS, DEFAULT_BATCH_NAMESPACE } from '../../src/api/names.ts'
 import type { OwnObject } from '../../src/api/rbac.ts'
 import { SETTINGS_KEY, settingsSchema } from '../../src/api/settings.ts'
+import { MAX_RULES } from '../../src/health/rule.ts'
 import { DEFAULT_SETTINGS, installObjects } from '../../src/install/objects.ts'
 import { AUTHORS_POLICY } from '../../src/install/policies.ts'
 import { toYaml } from '../../src/text/documents.ts'
@@ -65,6 +66,7 @@ function chartObjects(namespaces?: string[]): OwnObject[] {
           'maxRunningJobs',
           'podSettings',
           'coordinatorPodSettings',
+          'healthRules',
           ...(namespaces ? ['namespaces'] : []),
         ]
         const values = `(pick .Values ${given.map((name) => `"${name}"`).join(' ')})`
@@ -101,13 +103,18 @@ export function chartMetadata(): object {
 
 export function chartValues(): object {
   const { image, maxRunningJobs } = DEFAULT_SETTINGS
-  return { image, maxRunningJobs, podSettings: {}, coordinatorPodSettings: {}, namespaces: [] }
+  return { image, maxRunningJobs, podSettings: {}, coordinatorPodSettings: {}, namespaces: [], healthRules: [] }
 }
 
 export function valuesSchema(): object {
-  const { version: _, release: __, namespaces, ...others } = settingsSchema.shape
+  const { version: _, release: __, namespaces, healthRules, ...others } = settingsSchema.shape
   const orAll = z.union([z.array(z.string()).max(0), namespaces.unwrap()])
   // Helm gives `global` to a chart that is another's dependency.
-  const schema = z.strictObject({ ...others, namespaces: orAll, global: z.unknown().optional() })
+  const schema = z.strictObject({
+    ...others,
+    namespaces: orAll,
+    healthRules: z.array(healthRules.unwrap().element.strict()).max(MAX_RULES).optional(),
+    global: z.unknown().optional(),
+  })
   return z.toJSONSchema(schema, { target: 'draft-7', io: 'input' })
 }

@@ -54,8 +54,9 @@ export function addWaiting(behaviour: Behaviour, kind: ActionDefinition['waiting
 
 function merge(own: Waiting, asked: Waiting, waitsByDefault: boolean): Waiting {
   const conditions = [...(own.for ?? []), ...(asked.for ?? [])]
-  // With nothing else to wait for, --stable-for means that the rollout must last.
-  const isImplied = waitsByDefault || (asked.stableFor !== undefined && !conditions.length)
+  // With nothing else to wait for, --stable-for and --health-rules are about the object's readiness.
+  const describesWait = asked.stableFor !== undefined || Boolean(asked.health?.rules?.length)
+  const isImplied = waitsByDefault || (describesWait && !conditions.length)
   return {
     ...asked,
     wait: asked.wait ?? own.wait ?? (isImplied || undefined),

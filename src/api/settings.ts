@@ -1,4 +1,5 @@
 import * as z from 'zod'
+import { healthRuleSchema, MAX_RULES } from '../health/rule.ts'
 import { between, dnsLabel, text } from './fields.ts'
 import { MAX_RUNNING_JOBS } from './limits.ts'
 import { podSettingsSchema } from './pod-settings.ts'
@@ -21,6 +22,8 @@ export const settingsSchema = z.object({
   coordinatorPodSettings: podSettingsSchema.optional(),
   /** The only namespaces whose batches the coordinator runs. Without it, it runs all. */
   namespaces: z.array(dnsLabel()).min(1).max(MAX_NAMESPACES).optional(),
+  /** Only the plugin reads these. It copies those that apply into each Batch that it plans. */
+  healthRules: z.array(healthRuleSchema).max(MAX_RULES).optional(),
 })
 
 export type Settings = z.output<typeof settingsSchema>

@@ -5,6 +5,7 @@ import { cancel } from './commands/cancel.ts'
 import { check } from './commands/check.ts'
 import { defineCompletion } from './commands/completion.ts'
 import { failures } from './commands/failures.ts'
+import { health } from './commands/health.ts'
 import { install, uninstall } from './commands/install.ts'
 import { list } from './commands/list.ts'
 import { logs } from './commands/logs.ts'
@@ -31,6 +32,7 @@ export const SECTIONS: Record<string, Command[]> = {
     failures,
     report,
     verify,
+    health,
     backup,
     logs,
     pause,

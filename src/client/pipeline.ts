@@ -23,6 +23,7 @@ import { cancelBatch, resumeBatch } from './batches/steer.ts'
 import { isAllowed, requireRights, toNeeds } from './rbac/access-review.ts'
 import { createsObjects, planningRights, reachOfPlan } from './rbac/rights.ts'
 import { refuseLostChange } from './request/check-ended.ts'
+import { narrowClusterRules, withClusterRules } from './request/cluster-rules.ts'
 import { planWithDefaultWait, specToExport } from './request/default-wait.ts'
 import { applyDefaults, type BatchRequest, checkBatchRequest, type DefaultedRequest } from './request/defaults.ts'
 import { type Effect, groupEffects, hidingSecrets } from './request/dry-run.ts'
@@ -116,7 +117,8 @@ export async function refuseUndone(session: Session, existing: Batch | undefined
 }
 
 /** The objects that `kubectl apply` needs to run the request without the plugin. */
-export async function exportRequest({ kube, store }: Session, { request }: AdmittedRequest): Promise<OwnObject[]> {
+export async function exportRequest({ kube, store }: Session, admitted: AdmittedRequest): Promise<OwnObject[]> {
+  const request = await withClusterRules(kube, admitted.request)
   if (localProgram(request.spec))
     throw new InputError(
       'a Batch in the cluster cannot start a local program, so there is nothing to export',
@@ -124,17 +126,21 @@ export async function exportRequest({ kube, store }: Session, { request }: Admit
     )
   const scope = await resolveRequest(kube, store, request)
   const takenReads = await scope.planner.foreseeTakenReads?.((rule, namespace) => isAllowed(kube, rule, namespace))
-  const spec = await specToExport(request, scope.reach.written)
+  const spec = narrowClusterRules(await specToExport(request, scope.reach.written), scope.reach.written)
   return exportBatch({ ...request, spec }, { ...scope, spec, reach: { ...scope.reach, takenReads } })
 }
 
 /** Checks the user's permissions and lists the targets. Changes nothing. */
-export function planBatch(
+export async function planBatch(
   session: Session,
   admitted: AdmittedRequest,
   progress: PlanProgress = {},
 ): Promise<PlannedBatch> {
-  return planWithDefaultWait(admitted.request, (request) => planAsGiven(session, { ...admitted, request }, progress))
+  const planned = await planWithDefaultWait(await withClusterRules(session.kube, admitted.request), (request) =>
+    planAsGiven(session, { ...admitted, request }, progress),
+  )
+  const spec = narrowClusterRules(planned.request.spec, planned.plan.header.resources)
+  return { ...planned, request: { ...planned.request, spec } }
 }
 
 async function planAsGiven(session: Session, admitted: AdmittedRequest, progress: PlanProgress): Promise<PlannedBatch> {
@@ -158,7 +164,8 @@ async function planAsGiven(session: Session, admitted: AdmittedRequest, progress
   refuseIgnoredNamespace(request.userRequest.spec.targets ?? {}, scope)
   const plan = await makePlan(withoutTargets(scope, admitted.leftOut), progress)
   refuseUnusedKey(spec, plan.schedule?.waves)
-  if (createsObjects(spec) || plan.header.takenReads) await checkPermissions(reachOfPlan(spec, plan.header))
+  if (createsObjects(spec) || plan.header.takenReads || plan.header.awaitsArgoRollouts)
+    await checkPermissions(reachOfPlan(spec, plan.header))
   return presentPlan(session, admitted, plan)
 }
 

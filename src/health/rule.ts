@@ -31,3 +31,14 @@ export function findRule(rules: HealthRule[], { group, kind }: GroupKind): Healt
     rules.find((rule) => rule.kind === kind && isOfGroup(rule)) ?? rules.find((rule) => !rule.kind && isOfGroup(rule))
   )
 }
+
+/** The rules that judge any of these types, in their own order. */
+export function selectRules(rules: HealthRule[], types: GroupKind[]): HealthRule[] {
+  const used = new Set(types.map((type) => findRule(rules, type)))
+  return rules.filter((rule) => used.has(rule))
+}
+
+/** What a rule is for, such as `Certificate.cert-manager.io`, or `*.cert-manager.io` for a whole group. */
+export function ruleSubject({ apiVersion, kind = '*' }: HealthRule): string {
+  return [kind, parseApiVersion(apiVersion).group].filter(Boolean).join('.')
+}

@@ -46,6 +46,7 @@ export function nextSettings(installed: Settings = DEFAULT_SETTINGS, given: Part
     : installed.image
   const coordinatorPodSettings = given.coordinatorPodSettings ?? installed.coordinatorPodSettings
   const namespaces = given.namespaces ?? installed.namespaces
+  const healthRules = given.healthRules ?? installed.healthRules
   return {
     ...DEFAULT_SETTINGS,
     image: given.image ?? image,
@@ -53,5 +54,6 @@ export function nextSettings(installed: Settings = DEFAULT_SETTINGS, given: Part
     podSettings: given.podSettings ?? installed.podSettings,
     ...(coordinatorPodSettings && { coordinatorPodSettings }),
     ...(namespaces?.length && { namespaces }),
+    ...(healthRules?.length && { healthRules }),
   }
 }

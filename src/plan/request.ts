@@ -16,6 +16,7 @@ import { InputError } from '../text/input-error.ts'
 import type { Key } from '../text/keys.ts'
 import { quoted } from '../text/safe.ts'
 import { parseWindow } from '../text/window.ts'
+import { checkClusterRules, checkOwnRules } from './health-rules.ts'
 import { mayBeSecret, parseKeys } from './keys.ts'
 import { checkColumns, type NamedRows, resolveRows } from './named-rows.ts'
 import { selectedNamespaces } from './namespaces.ts'
@@ -47,6 +48,7 @@ export async function checkRequest(spec: BatchSpec, input: Input): Promise<void>
   if (targets.namespaceSelector !== undefined) labelMatcher(targets.namespaceSelector)
   if (targets.namespaceRegex !== undefined) wholeNameRegex(targets.namespaceRegex)
   await compileFilter(targets)
+  await checkOwnRules(spec)
   if (executor.kind === 'worker') await executor.start({ batchUid: '', input })
 }
 
@@ -124,6 +126,7 @@ export async function resolveRequest(kube: Kube, store: Store, request: PlanRequ
   const planner = (await findAction(spec).plan?.(scope)) ?? {}
   const keys = parseKeys(planner.keys ?? [], scope)
   const reach = planner.reach ?? { written: selected, sources: [], namespaces }
+  await checkClusterRules(spec, reach.written)
   const order = resolveOrderKeys(scope, planner, reach)
   checkColumns([...keys, ...order.keys], named)
   return {

@@ -8,25 +8,29 @@ export type Manifest = { value: JsonObject; source: string; line: number }
 const QUOTE_IT = 'Put it in quotes: unquoted, 123, 1.0, yes, no, on and off are not text.'
 
 /** The document itself, or the items of a List, each checked for what every object needs. */
-export function manifestsIn({ value, source, line }: Document, lines: WeakMap<object, number>): Manifest[] {
+export function manifestsIn(document: Document, lines: WeakMap<object, number>): Manifest[] {
+  const manifests = objectsIn(document, lines)
+  for (const { value, source, line } of manifests) checkManifest(value, `${source}:${line}`)
+  return manifests
+}
+
+/** The document itself, or the items of a List, whatever fields they have. */
+export function objectsIn({ value, source, line }: Document, lines: WeakMap<object, number>): Manifest[] {
   if (!isObject(value)) {
     const hint = Array.isArray(value) ? 'Separate objects with "---", or make them the items of a List.' : undefined
     throw new InputError(`${source}:${line}: expected an object with apiVersion, kind and metadata`, hint)
   }
   const { apiVersion, kind, items } = value
   const isList = kind === 'List' || (typeof kind === 'string' && kind.endsWith('List') && items !== undefined)
-  if (!isList) {
-    checkManifest(value, `${source}:${line}`)
-    return [{ value, source, line }]
-  }
+  if (!isList) return [{ value, source, line }]
   if (items === null) return []
   if (!Array.isArray(items)) throw new InputError(`${source}:${line}: a List needs a list of items`)
   // The server leaves the type out of the items of, say, a PodList.
   const itemType = kind === 'List' ? {} : { apiVersion, kind: kind.slice(0, -'List'.length) }
   return items.flatMap((item) =>
     isObject(item)
-      ? manifestsIn({ value: { ...itemType, ...item }, source, line: lines.get(item) ?? line }, lines)
-      : manifestsIn({ value: item, source, line }, lines),
+      ? objectsIn({ value: { ...itemType, ...item }, source, line: lines.get(item) ?? line }, lines)
+      : objectsIn({ value: item, source, line }, lines),
   )
 }
 

@@ -19,6 +19,7 @@ import {
   selectionLines,
   toSeconds,
 } from './request-text.ts'
+import { ruleLines } from './rules-text.ts'
 
 const MAX_LISTED = 8
 
@@ -57,6 +58,7 @@ export function summarizePlan(planned: PlannedBatch, { unattended }: Audience = 
     ...orderFields(spec, plan.schedule),
     ...gateFields(spec),
     ['Done', describeDone(spec)],
+    ['Rules', ...ruleLines(spec, plan.header.resources)],
     ['Pace', describePace(planned)],
     ['Time', ...timeLines(planned)],
     ['Failures', describeBudget(spec, plan)],

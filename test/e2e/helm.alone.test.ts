@@ -22,7 +22,7 @@ function objectsIn(text) {
   const isHelms = (key, value) =>
     value === null ||
     value['helm.sh/resource-policy'] ||
-    (key === 'coordinatorPodSettings' && !Object.keys(value).length)
+    (['coordinatorPodSettings', 'healthRules'].includes(key) && !Object.keys(value).length)
   const plain = (key, value) =>
     isHelms(key, value) ? undefined : key === 'settings.json' ? JSON.parse(value, plain) : value
   const objects = parseAllDocuments(text).flatMap((document) => document.toJS() ?? [])
@@ -44,7 +44,9 @@ test('it renders the objects of install --export, and refuses a value that insta
     labels: { team: '1', 'app.kubernetes.io/name': 'other' },
     annotations: { 'prometheus.io/scrape': 'false' },
   }
+  const healthRules = [{ apiVersion: 'example.com/v1', kind: 'Oven', current: 'status.heat > 200' }]
   const values = {
+    healthRules,
     image: 'example.com/c@sha256:0',
     maxRunningJobs: 7,
     podSettings,
@@ -52,6 +54,7 @@ test('it renders the objects of install --export, and refuses a value that insta
     namespaces: ['a', '1'],
   }
   const flags = ['--image', values.image, '--max-running-jobs', '7', '--namespaces', 'a,1']
+  flags.push('--health-rules', file(healthRules))
   flags.push('--pod-settings', file(podSettings), '--coordinator-pod-settings', file(coordinatorPodSettings))
 
   for (const [given, words] of [

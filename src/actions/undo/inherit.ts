@@ -15,7 +15,8 @@ export async function inheritWaiting(store: Store, batch: Batch, earlier: Waitin
   return {
     ...asked,
     wait: asked.wait ?? (earlier.wait || !conditions.length),
-    onlyAfter: asked.wait || asked.stableFor || conditions.length ? undefined : earlier.onlyAfter,
+    onlyAfter:
+      asked.wait || asked.stableFor || asked.health?.rules || conditions.length ? undefined : earlier.onlyAfter,
     for: conditions.length ? conditions : undefined,
     failOn: asked.failOn ?? (earlier.failOn?.length ? earlier.failOn : undefined),
     trustStatus: asked.trustStatus ?? earlier.trustStatus,

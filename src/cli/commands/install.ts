@@ -3,6 +3,7 @@ import { dnsLabel } from '../../api/fields.ts'
 import { MAX_RUNNING_JOBS } from '../../api/limits.ts'
 import { MAX_NAMESPACES } from '../../api/settings.ts'
 import { POD_SETTINGS_FLAG, readPodSettings } from '../../client/request/pod-settings.ts'
+import { HEALTH_RULES_FLAG, readHealthRules } from '../../client/request/waiting-flags.ts'
 import { plural } from '../../text/count.ts'
 import { integerFlag, millisecondsFlag, parsedFlag, switchFlag, textFlag } from '../../text/flags.ts'
 import { InputError } from '../../text/input-error.ts'
@@ -40,6 +41,10 @@ export const install = defineCommand({
       value: 'A,B',
       describe: "Run only these namespaces' batches, with no right to create Jobs elsewhere; '*' for all again",
     }),
+    'health-rules': {
+      ...HEALTH_RULES_FLAG,
+      describe: "Health rules for every batch: a list of Flux's healthCheckExprs; [] removes them",
+    },
     export: switchFlag({ describe: 'Print the objects, and install nothing' }),
     timeout: TIMEOUT,
   },
@@ -59,6 +64,7 @@ export const install = defineCommand({
       podSettings,
       coordinatorPodSettings,
       namespaces: flags.namespaces,
+      healthRules: await readHealthRules(flags['health-rules'], { mayBeEmpty: true }),
     }
     if (flags.export) {
       stdout.write(await toYamlStream(installObjects(nextSettings(undefined, wanted))))

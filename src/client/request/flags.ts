@@ -21,7 +21,7 @@ import { GATE_FLAGS, readGateFlags } from './gate-flags.ts'
 import { MAX_PARALLEL_FLAG, readOrderFlags } from './order-flags.ts'
 import { POD_SETTINGS_FLAG, readPodSettings } from './pod-settings.ts'
 import { checkStandardInput, readObjectWords, SELECTION_FLAGS, selectTargets } from './selection.ts'
-import { readWriteFlags } from './waiting-flags.ts'
+import { readWriteFlags, WAITING_FLAGS } from './waiting-flags.ts'
 
 export { SELECTION_FLAGS }
 
@@ -90,10 +90,10 @@ export async function readBatchRequest({ given, ...line }: ActionLine): Promise<
   if (!definition) throw new InputError(`unknown command ${quoted(line.command)}`)
   const { command, selection } = definition
   const flags = readFlags({ ...PACE_FLAGS, ...SAFETY_FLAGS, ...RUNNING_FLAGS }, given)
-  checkStandardInput({ ...command.flags, ...SELECTION_FLAGS, ...GATE_FLAGS, ...RUNNING_FLAGS }, given)
+  checkStandardInput({ ...WAITING_FLAGS, ...command.flags, ...SELECTION_FLAGS, ...GATE_FLAGS, ...RUNNING_FLAGS }, given)
   const selecting = selection === 'batch' ? undefined : readFlags(SELECTION_FLAGS, given)
   const listFile = selecting?.['targets-from']
-  const { waiting, fieldManager } = readWriteFlags(given)
+  const { waiting, fieldManager } = await readWriteFlags(given)
   const order = readOrderFlags(given)
   const { windows, gates, input: credentials } = await readGateFlags(given)
   const request = await command.read({

@@ -1,9 +1,18 @@
 // The flags that say when a target is done, and under which field manager it is written.
 import type { Waiting } from '../../api/waiting.ts'
 import { MAX_CONDITIONS, MAX_FIELD_MANAGER_LENGTH, omitIfEmpty, TRUST_STATUS } from '../../api/waiting.ts'
+import type { HealthRule } from '../../health/rule.ts'
 import type { GivenFlags } from '../../text/flags.ts'
-import { choiceFlag, durationFlag, listFlag, parsedFlag, readFlags, switchFlag } from '../../text/flags.ts'
+import { choiceFlag, durationFlag, listFlag, parsedFlag, readFlags, switchFlag, textFlag } from '../../text/flags.ts'
 import { InputError } from '../../text/input-error.ts'
+
+export const HEALTH_RULES_FLAG = textFlag({
+  value: 'FILE',
+  complete: 'files',
+  once: true,
+  describe: "Wait, and judge readiness by these rules: a list of Flux's healthCheckExprs",
+  form: { label: 'Health rules', placeholder: 'none', help: "A file with a list of Flux's healthCheckExprs" },
+})
 
 export const WAITING_FLAGS = {
   wait: switchFlag({
@@ -16,6 +25,7 @@ export const WAITING_FLAGS = {
     form: { label: 'Wait for', placeholder: 'no condition', help: 'Such as condition=Ready' },
   }),
   'fail-on': listFlag({ value: 'CONDITION', describe: 'Fail the target when this holds; if repeated, when any does' }),
+  'health-rules': HEALTH_RULES_FLAG,
   'stable-for': durationFlag({ describe: 'It must then stay so for this long, with no container restart' }),
   'fail-fast': switchFlag({ describe: "Fail a rollout at a failed image pull or a container's third restart" }),
   'trust-status': choiceFlag(TRUST_STATUS, {
@@ -30,7 +40,7 @@ export const FIELD_MANAGER_FLAG = parsedFlag(parseFieldManager, {
   describe: 'The manager that managedFields names for each write (default concur)',
 })
 
-export function readWriteFlags(given: GivenFlags): { waiting?: Waiting; fieldManager?: string } {
+export async function readWriteFlags(given: GivenFlags): Promise<{ waiting?: Waiting; fieldManager?: string }> {
   const flags = readFlags({ ...WAITING_FLAGS, 'field-manager': FIELD_MANAGER_FLAG }, given)
   const distinct = (name: 'for' | 'fail-on'): string[] | undefined => {
     const conditions = flags[name] && [...new Set(flags[name])]
@@ -38,8 +48,15 @@ export function readWriteFlags(given: GivenFlags): { waiting?: Waiting; fieldMan
       throw new InputError(`--${name} can be given at most ${MAX_CONDITIONS} times`, 'Join some in one cel=EXPRESSION.')
     return conditions
   }
+  if (flags['health-rules'] && flags.wait === false)
+    throw new InputError(
+      '--health-rules says what to wait for, so it cannot go with --wait=false',
+      'Drop one of the two.',
+    )
+  const rules = await readHealthRules(flags['health-rules'])
   const waiting = omitIfEmpty({
     wait: flags.wait,
+    health: rules && { rules },
     for: distinct('for'),
     failOn: distinct('fail-on'),
     stableFor: flags['stable-for'],
@@ -47,6 +64,14 @@ export function readWriteFlags(given: GivenFlags): { waiting?: Waiting; fieldMan
     trustStatus: flags['trust-status'],
   })
   return { waiting, fieldManager: flags['field-manager'] }
+}
+
+export async function readHealthRules(
+  file: string | undefined,
+  options?: { mayBeEmpty: boolean },
+): Promise<HealthRule[] | undefined> {
+  // The help loads this file for its flags, and must not wait for the YAML and CEL libraries.
+  return file === undefined ? undefined : (await import('../../health/rule-file.ts')).readRuleFile(file, options)
 }
 
 function parseFieldManager(text: string): string {

@@ -1,0 +1,53 @@
+import { expectWords } from '../../actions/command.ts'
+import { checkStandardInput } from '../../client/request/selection.ts'
+import { HEALTH_RULES_FLAG, readHealthRules } from '../../client/request/waiting-flags.ts'
+import { selectRules } from '../../health/rule.ts'
+import { parseApiVersion } from '../../kube/paths.ts'
+import { listFlag } from '../../text/flags.ts'
+import { InputError } from '../../text/input-error.ts'
+import { writeLines } from '../../ui/terminal.ts'
+import { defineCommand } from '../command.ts'
+import { EXIT } from '../exit.ts'
+import { REPORT_OUTPUT } from '../flags.ts'
+import { printResult } from '../output.ts'
+
+const FLAGS = {
+  filename: listFlag({
+    short: 'f',
+    value: 'FILE',
+    complete: 'files',
+    describe: 'Objects as kubectl get prints them, in YAML or JSON; - for standard input',
+  }),
+  'health-rules': { ...HEALTH_RULES_FLAG, describe: "Judge by these rules first: a list of Flux's healthCheckExprs" },
+  output: REPORT_OUTPUT,
+}
+
+export const health = defineCommand({
+  name: 'health',
+  usage: '-f FILE',
+  summary: 'Judge the health of the objects in a file, with no cluster',
+  note: 'Each is Ready, Progressing, Failed, Suspended or Unknown. It exits 0 whatever their health.',
+  example: 'health -f databases.yaml --health-rules rules.yaml',
+  flags: FLAGS,
+  async run(invocation, flags) {
+    const hint = 'For objects in a cluster: kubectl get TYPE -o yaml | kubectl concur health -f -'
+    if (!flags.filename) throw new InputError('health needs -f with a file, or - for standard input', hint)
+    expectWords(invocation, 0)
+    checkStandardInput(FLAGS, invocation.given)
+    const { judgeFiles } = await import('../../health/judge-files.ts')
+    const { table } = await import('../../text/table.ts')
+    const rules = await readHealthRules(flags['health-rules'])
+    const rows = await judgeFiles(flags.filename, rules)
+    const types = rows.map(({ apiVersion, kind }) => ({ group: parseApiVersion(apiVersion).group, kind }))
+    if (rules && rows.length && !selectRules(rules, types).length)
+      writeLines(invocation.streams.stderr, [
+        'Warning: no rule of --health-rules is for the group and kind of any of these objects',
+      ])
+    const cells = rows.map((row) => [row.namespace, row.kind, row.name, row.health, row.message])
+    const columns = [['NAMESPACE', 'KIND', 'NAME', 'HEALTH', 'MESSAGE'], ...cells]
+    const shown = rows.some(({ namespace }) => namespace) ? columns : columns.map((row) => row.slice(1))
+    const lines = flags.output ? [] : table(shown.map((row) => row.map((cell) => cell || '-'))).split('\n')
+    await printResult(invocation, { document: rows, lines })
+    return EXIT.ok
+  },
+})

@@ -1,0 +1,26 @@
+// Copies the health rules that install has stored into a Batch, since its workers cannot read the settings.
+import { findAction } from '../../actions/registry.ts'
+import type { BatchSpec } from '../../api/spec.ts'
+import { type HealthRule, selectRules } from '../../health/rule.ts'
+import type { Kube } from '../../kube/client.ts'
+import type { GroupKind } from '../../match/rollout.ts'
+import { readStoredSettings } from '../cluster-info.ts'
+import type { DefaultedRequest } from './defaults.ts'
+
+/** Planning judges objects too, and only then are the types known. So it gets all of the cluster's rules. */
+export async function withClusterRules(kube: Kube, request: DefaultedRequest): Promise<DefaultedRequest> {
+  const { spec } = request
+  if (!findAction(spec).waiting?.wait) return request
+  return { ...request, spec: replaceClusterRules(spec, (await readStoredSettings(kube))?.healthRules ?? []) }
+}
+
+/** The Batch stores only the rules for its own types. A later install does not change what was approved. */
+export function narrowClusterRules(spec: BatchSpec, types: GroupKind[]): BatchSpec {
+  return replaceClusterRules(spec, selectRules(spec.waiting?.health?.clusterRules ?? [], types))
+}
+
+function replaceClusterRules(spec: BatchSpec, clusterRules: HealthRule[]): BatchSpec {
+  if (!spec.waiting?.health) return spec
+  const { clusterRules: _, ...own } = spec.waiting.health
+  return { ...spec, waiting: { ...spec.waiting, health: clusterRules.length ? { ...own, clusterRules } : own } }
+}

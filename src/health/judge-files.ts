@@ -1,0 +1,47 @@
+// The health of the objects in files, for `kubectl concur health`.
+import { textAt } from '../match/status.ts'
+import { parseDocuments } from '../text/documents.ts'
+import { displayName, readText } from '../text/files.ts'
+import { InputError } from '../text/input-error.ts'
+import type { JsonObject } from '../text/json.ts'
+import { MAX_LIST_MIB } from '../text/limits.ts'
+import { objectsIn } from '../text/manifests.ts'
+import { type HealthState, unknown } from './health.ts'
+import { createJudge } from './judge.ts'
+import type { HealthRule } from './rule.ts'
+
+const FILE_LIMIT = { maxMiB: MAX_LIST_MIB, hint: 'Split it into several files.' }
+
+export type HealthRow = Record<'apiVersion' | 'kind' | 'namespace' | 'name' | 'message', string> & {
+  health: HealthState
+}
+
+/** One row for each object, in the order of the input. */
+export async function judgeFiles(paths: string[], rules?: HealthRule[]): Promise<HealthRow[]> {
+  const judge = createJudge({ rules })
+  const objects: JsonObject[][] = []
+  for (const path of paths) objects.push(await readObjects(path))
+  return objects.flat().map((object) => {
+    const text = (...keys: string[]): string => textAt(object, ...keys) ?? ''
+    const [apiVersion, kind] = [text('apiVersion'), text('kind')]
+    const { health, message } = apiVersion && kind ? judge(object) : unknown('it has no apiVersion or no kind')
+    return {
+      apiVersion,
+      kind,
+      namespace: text('metadata', 'namespace'),
+      name: text('metadata', 'name'),
+      health,
+      message,
+    }
+  })
+}
+
+async function readObjects(path: string): Promise<JsonObject[]> {
+  const lines = new WeakMap<object, number>()
+  const documents = parseDocuments(await readText(path, FILE_LIMIT), displayName(path), lines, MAX_LIST_MIB)
+  // This is what a pipe gives when the kubectl before it has failed.
+  if (!documents.length) throw new InputError(`no objects found in ${displayName(path)}`)
+  return documents
+    .flatMap(({ value, ...place }) => (Array.isArray(value) ? value : [value]).map((one) => ({ ...place, value: one })))
+    .flatMap((document) => objectsIn(document, lines).map(({ value }) => value))
+}
