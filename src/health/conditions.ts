@@ -15,29 +15,41 @@ const PROVES_READY =
   /(ready|available|healthy|synced|synchronized|succeeded|success|successful|completed?|reconciled|programmed|established|deployed|uptodate|compliant|^valid|^accepted|^promoted)$/
 /** True is good, but only one step on the way. */
 const IS_A_STEP = /(accepted|admitted|resolvedrefs|configured|installed|initialized|provisioned|scheduled|validated)$/
-const NEGATED = /(not|un|non|partially)(ready|available|healthy|synced|compliant|completed?)$/
+const NEGATED = /(not|un|non|partially)(ready|available|healthy|synced|compliant|successful|completed?)$|incomplete$/
+/** These are about the whole spec, so one that is for an earlier generation makes the whole status old. */
+const ABOUT_THE_SPEC = /^(programmed|synced|reconciled)$/
 /** True is bad. */
 const FAILURE = /(failed|failure|errors?|erroroccurred|degraded|(?<!in)stalled|terminal|invalid|invalidspec)$/
+const NO_FAILURE = /^(no|not|without)(failed|failure|errors?|degraded|stalled)$/
 /** After these the controller does no more until the spec changes. */
 const FINAL_FAILURE = /^(stalled|failed|terminal)$/
 const AT_WORK =
-  /^(reconciling|inprogress|pending|waiting|issuing|terminating|deleting)$|(progressing|updating|upgrading|provisioning|rollingout)$/
+  /^(reconciling|inprogress|pending|waiting|issuing|terminating|deleting|scalingup|scalingdown)$|(progressing|updating|upgrading|provisioning|rollingout)$/
 const PAUSED = /^(paused|suspended)$/
 
 /** Reasons, as controllers write them. */
-const FAILURE_REASON = /fail|error|invalid|exceeded|aborted|rejected|^Err[A-Z]/i
+const FAILURE_REASON = /fail|error|invalid|exceeded|aborted|rejected|denied|^err/i
+/** The controller will try again. Crossplane reports ReconcileError even while it waits for an object that it refers to. */
+const PASSING_REASON = /retrying|withretry|waiting|pending|transient|temporar|^ReconcileError$/i
+const SWITCHED_OFF_REASON = /disabled|not(enabled|required|needed|applicable)/i
 /** A Deployment keeps Progressing true once its rollout has ended, and many controllers copy that. */
-const ENDED_REASON = /available|complete|succe|finished|uptodate/i
+const ENDED_REASON = /(?<!not|un|in)(available|complete|succe|finished|uptodate|reconciled)/i
 
 /** Undefined if no condition is of a kind that it knows. `generation` is the object's. */
 export function judgeConditions(conditions: JsonObject[], generation: number | undefined): Health | undefined {
   const summary = SUMMARIES.map((type) => conditions.find((one) => typeOf(one) === type)).find(Boolean)
+  // Generations start at 1, so 0 comes from a controller that does not fill the field in.
+  const isDated = (condition: JsonObject): boolean => Boolean(numberAt(condition, 'observedGeneration'))
   const isStale = (condition: JsonObject): boolean =>
-    (numberAt(condition, 'observedGeneration') ?? Number.POSITIVE_INFINITY) < (generation ?? 0)
-  const dated = conditions.filter((one) => numberAt(one, 'observedGeneration') !== undefined)
-  const outdated = summary && isStale(summary) ? summary : dated.length && dated.every(isStale) && dated[0]
+    isDated(condition) && Number(condition.observedGeneration) < (generation ?? 0)
+  const dated = conditions.filter(isDated)
+  const outdated = dated.every(isStale)
+    ? (dated.find((one) => one === summary) ?? dated[0])
+    : dated.find((one) => isStale(one) && (one === summary || ABOUT_THE_SPEC.test(typeOf(one))))
   if (outdated)
-    return stale(`${outdated.type} is for generation ${numberAt(outdated, 'observedGeneration')}, not ${generation}`)
+    return stale(
+      `${textAt(outdated, 'type') ?? 'a condition'} is for generation ${numberAt(outdated, 'observedGeneration')}, not ${generation}`,
+    )
 
   const signs = conditions.map((one) => (isStale(one) ? undefined : readCondition(one, summary)))
   const worst = worstOf([summary && readCondition(summary, summary), ...signs])
@@ -50,16 +62,21 @@ export function judgeConditions(conditions: JsonObject[], generation: number | u
 function readCondition(condition: JsonObject, summary: JsonObject | undefined): Health | undefined {
   const type = typeOf(condition)
   const message = conditionMessage(condition) ?? type
-  const hasBadReason = FAILURE_REASON.test(textAt(condition, 'reason') ?? '')
+  const reason = textAt(condition, 'reason') ?? ''
+  // Cluster API and Knative give a severity to what is worth knowing, but is no error.
+  const isMinor = condition.severity === 'Info' || condition.severity === 'Warning'
+  const hasBadReason = FAILURE_REASON.test(reason) && !PASSING_REASON.test(reason) && !isMinor
+  if (NO_FAILURE.test(type)) return is(condition, 'false') ? progressing(message) : undefined
   if (FAILURE.test(type)) {
-    const reason = type === 'stalled' ? 'Stalled' : undefined
-    return is(condition, 'true') ? failed(message, { reason, isFinal: FINAL_FAILURE.test(type) }) : undefined
+    const details = { reason: type === 'stalled' ? 'Stalled' : undefined, isFinal: FINAL_FAILURE.test(type) }
+    return is(condition, 'true') ? failed(message, details) : undefined
   }
   if (PAUSED.test(type)) return is(condition, 'true') ? suspended(message) : undefined
   if (saysAtWork(condition)) return progressing(message)
   if (type === 'progressing') return is(condition, 'false') && hasBadReason ? failed(message) : undefined
   // Ready sums up every part. A weaker summary, such as Available, can be true while a part is not.
   if (summary && typeOf(summary) === 'ready' && condition !== summary && !ALWAYS_NEEDED.test(type)) return undefined
+  if (condition !== summary && !is(condition, 'true') && SWITCHED_OFF_REASON.test(reason)) return undefined
   const notYet = hasBadReason ? failed(message) : progressing(message)
   if (NEGATED.test(type)) return is(condition, 'true') ? notYet : undefined
   if (!PROVES_READY.test(type) && !IS_A_STEP.test(type)) return undefined

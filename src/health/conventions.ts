@@ -1,21 +1,22 @@
 // Judges a kind that has no rule. It is Ready only if something in its status says so, and nothing there says otherwise.
-import { listConditions, numberAt, objectsAt, textAt } from '../match/status.ts'
-import { statusMessage } from '../match/status-message.ts'
+import { findCondition, listConditions, numberAt, textAt } from '../match/status.ts'
+import { conditionMessage, statusMessage } from '../match/status-message.ts'
 import { definedEntries, fieldAt, isObject, type JsonObject } from '../text/json.ts'
 import { judgeConditions } from './conditions.ts'
 import { failed, type Health, progressing, ready, unknown, worstOf } from './health.ts'
-import { describeStateField, isRunning, judgeStateField, listStateFields } from './state-words.ts'
+import { judgeParts } from './parts.ts'
+import { describeStateField, hasOnlyBegun, isOngoing, judgeStateField, listStateFields } from './state-words.ts'
 
 export const NO_STATUS = 'it has no status'
 
 /** The counts of a Deployment's status, which custom workloads copy. */
 const REPLICA_FIELDS = ['updatedReplicas', 'readyReplicas', 'availableReplicas']
 const READY_FLAGS = ['ready', 'readyToUse']
-/** The lists in which Gateway API, and the policies that follow it, keep conditions for each part. */
-const PART_LISTS = ['parents', 'ancestors', 'listeners']
 /** Kinds that stand for a piece of work, which runs and then ends. */
 const TASK_KIND =
   /(Job|Run|Task|Workflow|Backup|Restore|Snapshot|Upgrade|Migration|Operation|Action|Build|Test|Request)$/
+/** These start pieces of work, and never end themselves. */
+const SCHEDULE_KIND = /Cron|Schedule|Recurring/
 const SERVICE_KIND = /(Cluster|Server|Instance|Database|Deployment)$/
 const START_TIMES = ['startTime', 'startedAt', 'startTimestamp']
 
@@ -23,7 +24,11 @@ const START_TIMES = ['startTime', 'startedAt', 'startTimestamp']
 export function judgeByConventions(object: JsonObject, earlierReplicaFields: string[] = []): Health {
   const { status } = object
   if (!isObject(status) || !Object.keys(status).length) return unknown(NO_STATUS)
-  const conditions = judgeConditions(listConditions(object), numberAt(object, 'metadata', 'generation'))
+  const isWork = isTask(object)
+  // That a piece of work has been accepted says nothing of its result.
+  const accepted = isWork ? findCondition(object, 'Accepted', 'True') : undefined
+  const telling = listConditions(object).filter((one) => one !== accepted)
+  const conditions = judgeConditions(telling, numberAt(object, 'metadata', 'generation'))
   if (conditions?.isStale) return conditions
   const signs = [conditions, ...judgeParts(object), ...judgeFlags(status), judgeReplicas(object, earlierReplicaFields)]
 
@@ -31,15 +36,20 @@ export function judgeByConventions(object: JsonObject, earlierReplicaFields: str
   const main = fields.filter(({ isMain }) => isMain)
   // A field such as backupStatus may be about one part only, so it counts only where nothing sums the object up.
   const heard = main.length || conditions ? main : fields
-  const words = heard.map(judgeStateField).map((sign) => sign && withControllersMessage(sign, object))
+  const words = heard
+    .filter((field) => !(isWork && hasOnlyBegun(field)))
+    .map(judgeStateField)
+    .map((sign) => sign && withControllersMessage(sign, object))
   const worst = worstOf([...signs, ...words])
   if (worst && worst.health !== 'Ready') return worst
 
-  const running = heard.find(isRunning)
-  if (running && isTask(object)) return progressing(describeStateField(running))
-  if (running && !worst && isService(object)) return ready(describeStateField(running))
+  const ongoing = heard.find(isOngoing)
+  if (ongoing && isWork) return progressing(describeStateField(ongoing))
   const error = findError(status)
   if (error && !conditions) return error
+  if (ongoing && !worst && isService(object)) return ready(describeStateField(ongoing))
+  const running = conditionMessage(findCondition(object, 'Running', 'True'))
+  if (running && !worst && isWork) return progressing(running)
   return (
     worst ??
     unknown(
@@ -71,16 +81,6 @@ export function judgeReplicas(object: JsonObject, earlierFields: string[] = []):
     : undefined
 }
 
-function judgeParts(object: JsonObject): (Health | undefined)[] {
-  const generation = numberAt(object, 'metadata', 'generation')
-  const parts = PART_LISTS.flatMap((list) => objectsAt(object, 'status', list)).filter((part) => part.conditions)
-  return parts.map(
-    (part) =>
-      judgeConditions(objectsAt(part, 'conditions'), generation) ??
-      unknown('no controller has accepted one of its parts'),
-  )
-}
-
 function judgeFlags(status: JsonObject): Health[] {
   const flags = definedEntries(status).filter(([key, value]) => READY_FLAGS.includes(key) && typeof value === 'boolean')
   return flags.map(([key, value]) => (value ? ready : progressing)(`status.${key} is ${value}`))
@@ -100,10 +100,9 @@ function withControllersMessage(sign: Health, object: JsonObject): Health {
 }
 
 function isTask(object: JsonObject): boolean {
-  return (
-    TASK_KIND.test(textAt(object, 'kind') ?? '') ||
-    (!isService(object) && START_TIMES.some((key) => textAt(object, 'status', key)))
-  )
+  const kind = textAt(object, 'kind') ?? ''
+  if (SCHEDULE_KIND.test(kind)) return false
+  return TASK_KIND.test(kind) || (!isService(object) && START_TIMES.some((key) => textAt(object, 'status', key)))
 }
 
 function isService(object: JsonObject): boolean {

@@ -1,4 +1,7 @@
 // The answer to "does this object work now?". `judge.ts` gives it.
+import { clip, safeLine } from '../text/safe.ts'
+
+const MAX_MESSAGE_CHARS = 500
 
 export type HealthState = 'Ready' | 'Progressing' | 'Failed' | 'Suspended' | 'Unknown'
 
@@ -16,14 +19,19 @@ export interface Health {
   isBySpec?: boolean
 }
 
-export const ready = (message: string): Health => ({ health: 'Ready', message })
-export const progressing = (message: string): Health => ({ health: 'Progressing', message })
-export const suspended = (message: string): Health => ({ health: 'Suspended', message })
-export const unknown = (message: string): Health => ({ health: 'Unknown', message })
-export const stale = (message: string): Health => ({ health: 'Progressing', message, isStale: true })
+export const ready = (message: string): Health => create('Ready', message)
+export const progressing = (message: string): Health => create('Progressing', message)
+export const suspended = (message: string): Health => create('Suspended', message)
+export const unknown = (message: string): Health => create('Unknown', message)
+export const stale = (message: string): Health => ({ ...progressing(message), isStale: true })
 
 export function failed(message: string, more: Pick<Health, 'reason' | 'isFinal'> = {}): Health {
-  return { health: 'Failed', message, ...more }
+  return { ...create('Failed', message), ...more }
+}
+
+/** A message holds text from the object, which can be of any length and have any character. */
+function create(health: HealthState, message: string): Health {
+  return { health, message: clip(safeLine(clip(message, MAX_MESSAGE_CHARS)), MAX_MESSAGE_CHARS) }
 }
 
 const WORST_FIRST: HealthState[] = ['Failed', 'Suspended', 'Progressing', 'Unknown', 'Ready']

@@ -1,7 +1,7 @@
 // What a status says in fields such as phase and state, going by the words that controllers usually put there.
 import { definedEntries, isObject, type Json, type JsonObject } from '../text/json.ts'
-import { clip, safeLine } from '../text/safe.ts'
-import { failed, type Health, progressing, ready, suspended } from './health.ts'
+import { clip } from '../text/safe.ts'
+import { failed, type Health, progressing, ready, suspended, unknown } from './health.ts'
 
 const MAX_WORD_LENGTH = 80
 
@@ -15,12 +15,16 @@ const ABOUT_THE_PAST = /^(last|previous|desired|target)/
 const READY =
   /^(ready|healthy|green|healthok|ok|active|available|bound|established|succeeded|success|successful|completed?|done|finished|deployed|installed|provisioned|reconciled|synced|accepted|valid|applied|operational|online|compliant|exists)$/
 const FAILED =
-  /(failed|failure|error|errored)$|^(degraded|invalid|rejected|aborted|cancell?ed|lost|healtherr|timedout)$/
+  /(?<!^no|^not|without)(failed|failure|error|errored)$|^(degraded|invalid|rejected|aborted|cancell?ed|lost|healtherr|timedout)$/
 /** The work has ended badly, as opposed to being in a bad state that may pass. */
 const ENDED_BADLY = /^(failed|failure|error|errored|aborted|cancell?ed|timedout)$/
 const SUSPENDED = /^(paused|suspended|hibernat(ed|ing)|stopped)$/
 const UNDER_WAY =
-  /^(init|new|queued|submitted|scheduled|started|inprogress|yellow|red|warning|unhealthy|unavailable|noncompliant|outofsync)$|^(not|pending|waiting|[a-z]+ing)/
+  /^(init|new|queued|submitted|scheduled|started|inprogress|yellow|red|warning|unhealthy|unavailable|noncompliant|outofsync|offline|down|unreachable|disconnected|crashloopbackoff)$|^(not|wait|[a-z]+ing)/
+/** Work that may be meant to go on for ever. */
+const ONGOING = /^(running|serving|replicating|streaming|listening|watching|monitoring|polling|leading|following)$/
+/** A service is ready in these states, but a piece of work has only begun. */
+const BEGUN = /^(active|accepted|valid)$/i
 
 export interface StateField {
   /** Below `status`. */
@@ -46,11 +50,15 @@ export function listStateFields(status: JsonObject): StateField[] {
 }
 
 /** "Running" is the goal of a database, and only the middle of a backup. The caller must tell which this is. */
-export function isRunning({ value }: StateField): boolean {
-  return value.toLowerCase() === 'running'
+export function isOngoing({ value }: StateField): boolean {
+  return ONGOING.test(value.toLowerCase())
 }
 
-/** Undefined for a word that it does not know, and for "Running". */
+export function hasOnlyBegun({ value }: StateField): boolean {
+  return BEGUN.test(value)
+}
+
+/** Undefined for a word that it does not know, and for one such as "Running". */
 export function judgeStateField(field: StateField): Health | undefined {
   const word = field.value
     .slice(0, MAX_WORD_LENGTH)
@@ -60,9 +68,10 @@ export function judgeStateField(field: StateField): Health | undefined {
   if (READY.test(word)) return ready(message)
   if (FAILED.test(word)) return failed(message, { isFinal: ENDED_BADLY.test(word) })
   if (SUSPENDED.test(word)) return suspended(message)
-  return UNDER_WAY.test(word) && !isRunning(field) ? progressing(message) : undefined
+  if (word === 'unknown') return unknown(message)
+  return UNDER_WAY.test(word) && !isOngoing(field) ? progressing(message) : undefined
 }
 
 export function describeStateField({ path, value }: StateField): string {
-  return safeLine(`status.${path.join('.')} is ${clip(value, MAX_WORD_LENGTH)}`)
+  return `status.${path.join('.')} is ${clip(value, MAX_WORD_LENGTH)}`
 }

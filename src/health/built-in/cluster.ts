@@ -3,8 +3,7 @@ import { isObserved } from '../../match/rollout.ts'
 import { findCondition, objectsAt, textAt } from '../../match/status.ts'
 import { conditionMessage } from '../../match/status-message.ts'
 import { fieldAt, type JsonObject } from '../../text/json.ts'
-import { safeLine } from '../../text/safe.ts'
-import { failed, type Health, progressing, ready, stale } from '../health.ts'
+import { failed, type Health, progressing, ready, stale, unknown } from '../health.ts'
 import { findShortfall } from './quantities.ts'
 
 /** Ready if the condition has the good status, and on its way otherwise. */
@@ -18,6 +17,15 @@ function byCondition(type: string, good: 'True' | 'False' = 'True'): (object: Js
 export const nodeHealth = byCondition('Ready')
 export const apiServiceHealth = byCondition('Available')
 export const flowSchemaHealth = byCondition('Dangling', 'False')
+export const storageVersionHealth = byCondition('AllEncodingVersionsEqual')
+
+export function taintRuleHealth(rule: JsonObject): Health {
+  const eviction = conditionMessage(findCondition(rule, 'EvictionInProgress', 'True'))
+  if (eviction) return progressing(eviction)
+  const isAwaited =
+    textAt(rule, 'spec', 'taint', 'effect') === 'NoExecute' && !findCondition(rule, 'EvictionInProgress')
+  return isAwaited ? unknown('it does not say whether pods are being evicted') : ready('no pod is being evicted')
+}
 
 export function quotaHealth(quota: JsonObject): Health {
   const shortfall = findShortfall(fieldAt(quota, 'spec', 'hard'), fieldAt(quota, 'status', 'hard'))
@@ -50,11 +58,10 @@ export function signingRequestHealth(request: JsonObject): Health {
 export function admissionPolicyHealth(policy: JsonObject): Health {
   if (!isObserved(policy)) return stale('its expressions have not been checked yet')
   const [first] = objectsAt(policy, 'status', 'typeChecking', 'expressionWarnings')
-  return ready(first ? safeLine(`the type checker warns of ${first.fieldRef}`) : 'its expressions have been checked')
+  return ready(first ? `the type checker warns of ${textAt(first, 'fieldRef')}` : 'its expressions have been checked')
 }
 
+/** The scheduler allocates devices only once a pod uses the claim, which may be never. */
 export function resourceClaimHealth(claim: JsonObject): Health {
-  return fieldAt(claim, 'status', 'allocation')
-    ? ready('it is allocated')
-    : progressing('no device is allocated to it yet')
+  return fieldAt(claim, 'status', 'allocation') ? ready('it is allocated') : unknown('no device is allocated to it')
 }

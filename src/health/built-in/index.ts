@@ -1,6 +1,6 @@
 // Kubernetes' own types. Each that has a status is Ready when that shows what its spec asks for.
 import { type GroupKind, isBuiltInWorkload } from '../../match/rollout.ts'
-import { staleness } from '../../match/status.ts'
+import { listConditions, staleness } from '../../match/status.ts'
 import type { JsonObject } from '../../text/json.ts'
 import { judgeByConventions } from '../conventions.ts'
 import { type Health, ready, stale } from '../health.ts'
@@ -34,11 +34,15 @@ const CHECKS = new Map<string, (object: JsonObject) => Health>([
   ['ValidatingAdmissionPolicy.admissionregistration.k8s.io', cluster.admissionPolicyHealth],
   ['ResourceClaim.resource.k8s.io', cluster.resourceClaimHealth],
   ['StorageVersionMigration.storagemigration.k8s.io', judgeByConventions],
+  ['StorageVersion.internal.apiserver.k8s.io', cluster.storageVersionHealth],
+  ['DeviceTaintRule.resource.k8s.io', cluster.taintRuleHealth],
 ])
 
 export function judgeBuiltIn(type: GroupKind, object: JsonObject): Health {
   if (isBuiltInWorkload(type)) return workloads.workloadHealth(type, object)
-  const check = CHECKS.get(`${type.kind}.${type.group}`)
+  // A later release of Kubernetes may add a type, or give conditions to one that had none.
+  const check =
+    CHECKS.get(`${type.kind}.${type.group}`) ?? (listConditions(object).length ? judgeByConventions : undefined)
   if (!check) return ready('its type has no status')
   const outdated = staleness(object)
   return outdated ? stale(outdated) : check(object)

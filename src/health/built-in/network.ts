@@ -1,4 +1,4 @@
-import { objectsAt, textAt } from '../../match/status.ts'
+import { numberAt, objectsAt, textAt } from '../../match/status.ts'
 import type { JsonObject } from '../../text/json.ts'
 import { failed, type Health, progressing, ready } from '../health.ts'
 
@@ -12,6 +12,6 @@ export function serviceHealth(service: JsonObject): Health {
 export function loadBalancerHealth(object: JsonObject): Health {
   const addresses = objectsAt(object, 'status', 'loadBalancer', 'ingress')
   const broken = addresses.flatMap((address) => objectsAt(address, 'ports')).find((port) => textAt(port, 'error'))
-  if (broken) return failed(`its load balancer reports ${textAt(broken, 'error')} for port ${broken.port}`)
+  if (broken) return failed(`its load balancer reports ${textAt(broken, 'error')} for port ${numberAt(broken, 'port')}`)
   return addresses.length ? ready('it has an address') : progressing('no load balancer has given it an address yet')
 }

@@ -31,7 +31,7 @@ export function judgeResize(pod: JsonObject): Health | undefined {
     for (const bound of ['requests', 'limits']) {
       const [cpu, memory] = ['cpu', 'memory'].map((resource) => fieldAt(resources, bound, resource))
       const shortfall = findShortfall({ cpu, memory }, fieldAt(status.resources, bound))
-      if (shortfall) return progressing(`in the ${bound} of container ${name}, ${shortfall}`)
+      if (shortfall) return progressing(`in the ${bound} of container ${textAt(status, 'name')}, ${shortfall}`)
     }
   }
   return undefined

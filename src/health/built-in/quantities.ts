@@ -1,5 +1,5 @@
 import { quantityValue } from '../../match/normalised.ts'
-import { definedEntries, isObject, type Json } from '../../text/json.ts'
+import { definedEntries, fieldAt, isObject, type Json } from '../../text/json.ts'
 
 /** The first resource, such as `memory`, whose quantity in `shown` is not the one in `asked`, or with `orMore`, is less. */
 export function findShortfall(
@@ -8,10 +8,14 @@ export function findShortfall(
   { orMore = false } = {},
 ): string | undefined {
   for (const [name, quantity] of isObject(asked) ? definedEntries(asked) : []) {
-    const present = isObject(shown) ? shown[name] : undefined
-    const [wanted, has] = [quantity, present].map((value) => quantityValue(String(value)))
+    const present = spell(fieldAt(shown, name))
+    const [wanted, has] = [spell(quantity), present].map(quantityValue)
     if (has !== wanted && !(orMore && Number(has) > Number(wanted)))
-      return `${name} is ${present ?? 'not set'}, not ${quantity}`
+      return `${name} is ${present}, not ${spell(quantity)}`
   }
   return undefined
+}
+
+function spell(quantity: Json | undefined): string {
+  return quantity === undefined || typeof quantity === 'object' ? 'not set' : String(quantity)
 }

@@ -53,6 +53,7 @@ export function autoscalerHealth(autoscaler: JsonObject): Health {
   if (obstacle?.reason === 'ScalingDisabled') return ready('its target is scaled to 0, so it leaves that alone')
   if (obstacle) return progressing(conditionMessage(obstacle) ?? '')
   const current = numberAt(autoscaler, 'status', 'currentReplicas') ?? 0
+  if (!current && !findCondition(autoscaler, 'AbleToScale')) return progressing('it has not counted its replicas yet')
   const [min, max] = [
     numberAt(autoscaler, 'spec', 'minReplicas') ?? 1,
     numberAt(autoscaler, 'spec', 'maxReplicas') ?? 0,

@@ -1,6 +1,11 @@
 // Databases, queues, storage and their backups.
 import type { HealthRule } from '../rule.ts'
-import { byWord, condition, forKinds } from './expressions.ts'
+import { allOf, byWord, condition, forKinds, isOneOf } from './expressions.ts'
+
+const PERCONA = {
+  failed: `status.state == 'error'`,
+  current: `status.state == (spec.?pause.orValue(false) ? 'paused' : 'ready')`,
+}
 
 export const DATA_SERVICES: HealthRule[] = [
   // Elastic. Red and yellow are also states that a cluster passes through while it starts.
@@ -19,13 +24,13 @@ export const DATA_SERVICES: HealthRule[] = [
   {
     apiVersion: 'postgresql.cnpg.io/v1',
     kind: 'Cluster',
-    failed: `status.phase.startsWith('Cluster is unrecoverable')`,
+    failed: `status.phase.contains('unrecoverable')`,
     current: `status.phase == 'Cluster in healthy state' && status.readyInstances == spec.instances`,
   },
   {
     apiVersion: 'postgresql.cnpg.io/v1',
     kind: 'Backup',
-    ...byWord('status.phase', ['completed'], ['failed', 'walArchivingFailing']),
+    ...byWord('status.phase', ['completed'], ['failed', 'walArchivingFailing', 'invalid backup definition']),
   },
   {
     apiVersion: 'mongodbcommunity.mongodb.com/v1',
@@ -53,21 +58,17 @@ export const DATA_SERVICES: HealthRule[] = [
       current: condition('Ready'),
     },
   ),
-  ...forKinds('kafka.strimzi.io/v1beta2', 'KafkaNodePool', { current: 'status.replicas == spec.replicas' }),
-  ...forKinds(
-    'platform.confluent.io/v1beta1',
-    'Connect ControlCenter Kafka KRaftController KsqlDB SchemaRegistry Zookeeper',
-    {
-      current: `status.phase == 'RUNNING'`,
-    },
-  ),
+  // A connector is RUNNING even when its tasks have failed.
   {
     apiVersion: 'platform.confluent.io/v1beta1',
     kind: 'Connector',
-    failed: `status.state == 'ERROR' || status.failedTasksCount > 0`,
-    current: `status.state == 'CREATED' && status.connectorState == 'RUNNING'`,
+    current: `status.connectorState == 'RUNNING' && ${allOf('status.tasksReady')}`,
   },
-  { apiVersion: 'minio.min.io/v2', kind: 'Tenant', current: `status.currentState == 'Initialized'` },
+  {
+    apiVersion: 'minio.min.io/v2',
+    kind: 'Tenant',
+    current: `status.currentState == 'Initialized' && status.?healthStatus.orValue('green') == 'green'`,
+  },
   {
     apiVersion: 'ceph.rook.io/v1',
     kind: 'CephCluster',
@@ -93,6 +94,18 @@ export const DATA_SERVICES: HealthRule[] = [
   {
     apiVersion: 'flink.apache.org/v1beta1',
     kind: 'FlinkDeployment',
-    ...byWord('status.lifecycleState', ['STABLE'], ['FAILED', 'ROLLED_BACK']),
+    failed: isOneOf('status.lifecycleState', 'FAILED', 'ROLLED_BACK'),
+    current: `status.lifecycleState == (spec.?job.?state.orValue('') == 'suspended' ? 'SUSPENDED' : 'STABLE')`,
+  },
+  // Percona's conditions are a history, in which an old error stays true.
+  ...forKinds('pxc.percona.com/v1', 'PerconaXtraDBCluster', PERCONA),
+  ...forKinds('psmdb.percona.com/v1', 'PerconaServerMongoDB', PERCONA),
+  ...forKinds('pgv2.percona.com/v2', 'PerconaPGCluster', PERCONA),
+  // A volume is degraded while it rebuilds a replica. Nothing measures the robustness of a detached one.
+  {
+    apiVersion: 'longhorn.io/v1beta2',
+    kind: 'Volume',
+    failed: `status.robustness == 'faulted'`,
+    current: `status.state == 'attached' ? status.robustness == 'healthy' : status.state == 'detached' && spec.?nodeID.orValue('') == ''`,
   },
 ]

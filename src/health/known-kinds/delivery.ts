@@ -1,6 +1,6 @@
 // GitOps, progressive delivery and workflows.
 import type { HealthRule } from '../rule.ts'
-import { byWord, condition, forKinds } from './expressions.ts'
+import { byWord, condition, forKinds, ONCE_STORED } from './expressions.ts'
 
 const ARGO = 'argoproj.io/v1alpha1'
 const PROMOTER = 'promoter.argoproj.io/v1alpha1'
@@ -13,6 +13,7 @@ export const DELIVERY: HealthRule[] = [
   {
     apiVersion: ARGO,
     kind: 'Rollout',
+    inProgress: `status.workloadObservedGeneration != metadata.annotations['rollout.argoproj.io/workload-generation'] && has(spec.workloadRef)`,
     failed: `status.phase == 'Degraded' || status.abort || ${condition('InvalidSpec')}`,
     current: `has(status.phase) ? status.phase == 'Healthy' : ${condition('Available')} && ${ROLLED_OUT} && !has(status.pauseConditions)`,
   },
@@ -27,7 +28,7 @@ export const DELIVERY: HealthRule[] = [
     apiVersion: ARGO,
     kind: 'CronWorkflow',
     failed: `${condition('SpecError')} || ${condition('SubmissionError')}`,
-    current: 'true',
+    ...ONCE_STORED,
   },
   {
     apiVersion: ARGO,
@@ -36,9 +37,17 @@ export const DELIVERY: HealthRule[] = [
     failed: `status.health.status == 'Degraded'`,
     current: `status.health.status == 'Healthy' && status.sync.status == 'Synced'`,
   },
-  ...forKinds(ARGO, 'AppProject AnalysisTemplate ClusterAnalysisTemplate WorkflowTemplate ClusterWorkflowTemplate', {
-    current: 'true',
+  ...forKinds(
+    ARGO,
+    'AppProject AnalysisTemplate ClusterAnalysisTemplate WorkflowTemplate ClusterWorkflowTemplate',
+    ONCE_STORED,
+  ),
+  // Tekton's reasons for a run that has ended badly include PipelineRunTimeout and Cancelled.
+  ...forKinds('tekton.dev/v1', 'PipelineRun TaskRun CustomRun', {
+    failed: condition('Succeeded', 'False'),
+    current: condition('Succeeded'),
   }),
+  ...forKinds('notification.toolkit.fluxcd.io/v1beta3', 'Alert Provider', ONCE_STORED),
   // An OCI repository is only an address, which no controller reconciles.
   {
     apiVersion: 'source.toolkit.fluxcd.io/v1',

@@ -10,6 +10,11 @@ export function isOneOf(field: string, ...values: string[]): string {
   return `${field} in [${values.map((value) => `'${value}'`).join(', ')}]`
 }
 
+/** A field such as "3/3" has the same number on both sides. */
+export function allOf(field: string): string {
+  return `${field}.split('/')[0] == ${field}.split('/')[1]`
+}
+
 /** The same rule for several kinds of one group. */
 export function forKinds(
   apiVersion: string,

@@ -16,7 +16,7 @@ export const NETWORKING: HealthRule[] = [
     apiVersion: GATEWAY_API,
     kind: 'Gateway',
     inProgress: `${condition('Accepted')} && (status.conditions.exists(c, c.type == 'ResolvedRefs' && c.status != 'True') || status.listeners.exists(l, l.conditions.exists(c, c.type in ['Accepted', 'Programmed', 'ResolvedRefs'] && c.status != 'True')))`,
-    failed: condition('Accepted', 'False'),
+    failed: `status.conditions.exists(c, c.type == 'Accepted' && c.status == 'False' && c.?reason.orValue('') != 'Pending')`,
     current: condition('Programmed'),
   },
   ...forKinds(
@@ -25,6 +25,22 @@ export const NETWORKING: HealthRule[] = [
     GLOO,
   ),
   ...forKinds('gloo.solo.io/v1', 'Proxy Settings Upstream UpstreamGroup', GLOO),
+  ...forKinds(GATEWAY_API, 'ReferenceGrant', ONCE_STORED),
+  { apiVersion: 'traefik.io/v1alpha1', ...ONCE_STORED },
+  // MetalLB's statuses are empty, or only count addresses.
+  ...forKinds(
+    'metallb.io/v1beta1',
+    'IPAddressPool L2Advertisement BGPAdvertisement BGPPeer BFDProfile Community',
+    ONCE_STORED,
+  ),
+  // cert-manager removes Issuing after a success, and sets it to false after a failure.
+  {
+    apiVersion: 'cert-manager.io/v1',
+    kind: 'Certificate',
+    inProgress: condition('Issuing'),
+    failed: `status.conditions.exists(c, c.type == 'Issuing' && c.status == 'False' && c.reason in ['Failed', 'Denied', 'InvalidRequest'])`,
+    current: condition('Ready'),
+  },
   // Istio writes a status only if that is switched on.
   ...['networking', 'security', 'telemetry', 'extensions'].map((area) => ({
     apiVersion: `${area}.istio.io/v1`,

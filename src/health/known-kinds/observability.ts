@@ -1,6 +1,6 @@
 // Metrics, logs and traces.
 import type { HealthRule } from '../rule.ts'
-import { byWord, condition, forKinds, ONCE_STORED } from './expressions.ts'
+import { allOf, byWord, condition, forKinds, ONCE_STORED } from './expressions.ts'
 
 const PROMETHEUS_OPERATOR = 'monitoring.coreos.com/v1'
 
@@ -22,11 +22,11 @@ export const OBSERVABILITY: HealthRule[] = [
     failed: `status.stageStatus == 'failed'`,
     current: `status.stage == 'complete' && status.stageStatus == 'success'`,
   },
-  // A sidecar has no workload of its own. The others report "READY/ALL".
+  // A sidecar has no workload of its own. The others report "READY/ALL", which is "0/0" before their first pod.
   {
     apiVersion: 'opentelemetry.io/v1beta1',
     kind: 'OpenTelemetryCollector',
-    current: `spec.mode == 'sidecar' || status.scale.statusReplicas.split('/')[0] == status.scale.statusReplicas.split('/')[1]`,
+    current: `spec.mode == 'sidecar' || (status.scale.statusReplicas == '0/0' ? spec.replicas == 0 : ${allOf('status.scale.statusReplicas')})`,
   },
   {
     apiVersion: 'kiali.io/v1alpha1',

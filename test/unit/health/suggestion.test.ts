@@ -1,0 +1,27 @@
+import assert from 'node:assert/strict'
+import { suite } from 'uvu'
+import { suggestCondition } from '../../../src/health/suggestion.ts'
+import type { JsonObject } from '../../../src/text/json.ts'
+import { conditions } from './objects.ts'
+
+const test = suite('suggested conditions')
+const suggest = (...statuses: JsonObject[]): string | undefined =>
+  suggestCondition(statuses.map((status) => ({ status })))
+
+test('it suggests the commonest state, quoted for a shell', () => {
+  assert.equal(suggest({ phase: 'Red' }, { phase: 'Blue' }, { phase: 'Blue' }), "'jsonpath={.status.phase}=Blue'")
+})
+
+test('a state goes before a true condition, and that before any other field', () => {
+  const rest = { warm: true, ...conditions('Cold=False', 'Warm=True') }
+  assert.equal(suggest({ ...rest, state: 'Blue' }), "'jsonpath={.status.state}=Blue'")
+  assert.equal(suggest(rest), 'condition=Warm')
+  assert.equal(suggest({ warm: true }), "'jsonpath={.status.warm}=true'")
+})
+
+test('it suggests no timestamp, address or text that needs escaping', () => {
+  assert.equal(suggest({ at: '2025-01-01T00:00:00Z', ip: '192.0.2.1', phase: "it's", 'a b': 'c' }), undefined)
+  assert.equal(suggest(), undefined)
+})
+
+test.run()
