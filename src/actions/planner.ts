@@ -65,6 +65,8 @@ export interface Reach {
   created?: Created
   /** What a backup reads beside the targets. */
   takenReads?: TakenReads
+  /** Argo Rollouts run the templates of some of its Deployments. */
+  awaitsArgoRollouts?: boolean
 }
 
 export interface PlanProgress {

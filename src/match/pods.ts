@@ -17,6 +17,8 @@ export interface PodProblem {
   reason: string
   message: string
   severity: (typeof SEVERITIES)[number]
+  /** If a probe may be the cause: the pod's UID, and the containers that are not ready or, with `restarts`, restart. */
+  probed?: { uid: string; containers: string[]; restarts?: boolean }
 }
 
 /** Only this summary of a pod is kept in memory, since a DaemonSet can have thousands. */
@@ -137,18 +139,21 @@ function listContainers(pod: JsonObject): JsonObject[] {
 }
 
 export function findPodProblem(pod: JsonObject): PodProblem | undefined {
-  const containers = listContainers(pod)
+  const uid = textAt(pod, 'metadata', 'uid') ?? ''
+  const unready = listContainers(pod).filter(({ ready }) => !ready)
+  const running = unready.filter((one) => fieldAt(one, 'state', 'running')).map(({ name }) => String(name))
+  const probed = running.length ? { uid, containers: running } : undefined
   const unmet = ['PodScheduled', 'Ready'].map((type): PodProblem | undefined => {
     const condition = listConditions(pod).find((one) => one.type === type && one.status === 'False')
     if (!condition) return undefined
     const reason = textAt(condition, 'reason') ?? 'NotReady'
     const severity = type === 'Ready' ? 'normal' : 'error'
-    return { reason, message: withDetail(reason, textAt(condition, 'message')), severity }
+    return { reason, message: withDetail(reason, textAt(condition, 'message')), severity, ...(probed && { probed }) }
   })
-  return worstProblem([...containers.filter(({ ready }) => !ready).map(findContainerProblem), ...unmet])
+  return worstProblem([...unready.map((container) => findContainerProblem(container, uid)), ...unmet])
 }
 
-function findContainerProblem(container: JsonObject): PodProblem | undefined {
+function findContainerProblem(container: JsonObject, uid: string): PodProblem | undefined {
   const waiting = textAt(container, 'state', 'waiting', 'reason')
   if (waiting && waiting !== 'CrashLoopBackOff') {
     const detail = textAt(container, 'state', 'waiting', 'message')
@@ -167,6 +172,7 @@ function findContainerProblem(container: JsonObject): PodProblem | undefined {
     reason: 'CrashLoopBackOff',
     message: `container ${container.name} is in CrashLoopBackOff: ${how}`,
     severity: restarts >= FAIL_FAST_RESTARTS ? 'failFast' : 'error',
+    probed: { uid, containers: [String(container.name)], restarts: true },
   }
 }
 

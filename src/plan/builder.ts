@@ -39,6 +39,7 @@ export class PlanBuilder {
   quick = 0
   /** The targets that a worker can take from a list. */
   listed = 0
+  awaitsArgoRollouts = false
   readonly canary: CanaryCounter
   readonly #spec: BatchSpec
   readonly #indexes = new Map<string, number>()
@@ -101,6 +102,7 @@ export class PlanBuilder {
     this.canary.add(target)
     if (isQuick) this.quick++
     if (target.listedAt) this.listed++
+    if (target.argoRollouts) this.awaitsArgoRollouts = true
     this.total++
     countIn(this.byResource, resourceName(resource))
     if (namespace) countIn(this.byNamespace, namespace)

@@ -27,6 +27,7 @@ import { type LiveObject, TargetFailure } from '../target/context.ts'
 import { formatCount, plural } from '../text/count.ts'
 import { InputError } from '../text/input-error.ts'
 import { safeLine } from '../text/safe.ts'
+import type { ArgoRollouts } from './argo-rollouts.ts'
 import type { ResolvedRequest } from './request.ts'
 
 const CONCURRENCY = 8
@@ -51,20 +52,23 @@ export class Forecast {
   readonly #healthCounts = new Map<HealthState, number>()
   readonly #judge?: Judge
 
-  private constructor(request: ResolvedRequest, foresight?: Foresight, judge?: Judge) {
+  readonly #argoRollouts?: ArgoRollouts
+
+  private constructor(request: ResolvedRequest, foresight?: Foresight, judge?: Judge, argoRollouts?: ArgoRollouts) {
+    this.#argoRollouts = argoRollouts
     this.#request = request
     this.#judge = judge
     this.#foresight = foresight
   }
 
-  static async start(request: ResolvedRequest, signal?: AbortSignal): Promise<Forecast> {
+  static async start(request: ResolvedRequest, signal?: AbortSignal, argoRollouts?: ArgoRollouts): Promise<Forecast> {
     const { spec, unlessAwaited } = request
     const isNeeded = spec.canary || spec.ramp || unlessAwaited || findAction(spec).waiting?.wait
     const foresight = isNeeded ? await findForesight(request, signal) : undefined
     const { health, onlyAfter } = unlessAwaited ?? spec.waiting ?? {}
     // To look for a rollout takes no judge, and most edits go no further.
     const judges = foresight && health && !(unlessAwaited && onlyAfter === 'rollout')
-    return new Forecast(request, foresight, judges ? await loadJudge(health) : undefined)
+    return new Forecast(request, foresight, judges ? await loadJudge(health) : undefined, argoRollouts)
   }
 
   /** Whether the selected objects of this type must be listed whole. */
@@ -149,7 +153,9 @@ export class Forecast {
     const { onlyAfter } = spec.waiting ?? {}
     const isJudged = change && isAwaitedChange({ onlyAfter, judge }, change)
     if (!onlyAfter || isJudged) this.awaitedTypes.set(resourceName(type), type)
+    const startsArgoRollout = change && this.#argoRollouts?.foresee(target, change)
     if (!spec.canary && !spec.ramp && !onlyAfter) return target
+    if (startsArgoRollout && !target.upToDate) return { ...target, tests: 'pods' }
     const isUpToDate = target.upToDate || (change && !change.isNew && !change.changes.length)
     // A new Namespace or CRD is only there for the targets that follow it.
     const isPrerequisite = change?.isNew && (target.stage ?? 0) < 0 && !target.keepsWave

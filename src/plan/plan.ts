@@ -22,6 +22,7 @@ import { TargetSpool } from '../records/target-spool.ts'
 import type { LiveObject } from '../target/context.ts'
 import { plural } from '../text/count.ts'
 import { InputError } from '../text/input-error.ts'
+import { ArgoRollouts } from './argo-rollouts.ts'
 import { type Arranged, Arranger, type Layout } from './arrange.ts'
 import { Forecast } from './forecast.ts'
 import { refuseUnjudgeable } from './judgeable.ts'
@@ -59,11 +60,13 @@ const MAX_SHARED_PAGE_SIZE = 250
 export async function makePlan(request: ResolvedRequest, progress: PlanProgress = {}): Promise<Plan> {
   const { kube, spec, namespaces, planner, order } = request
   const arranger = new Arranger(spec, request.reach.secretValues, planner.inherited)
-  const place = await targetPlacer(request, planner, order)
+  const argoRollouts = await ArgoRollouts.list(request, progress.signal)
+  const placeInOrder = await targetPlacer(request, planner, order)
+  const place: Placer = (target, selected) => argoRollouts.mark(placeInOrder(target, selected))
   const toTargets = await targetMaker(request, place)
   const named = request.named && new NamedObjects(request.named)
   const unstaged = planner.assignStages && new TargetSpool()
-  const forecast = await Forecast.start(request, progress.signal)
+  const forecast = await Forecast.start(request, progress.signal, argoRollouts)
   const leftOut = new LeftOut()
   const used = new UsedObjects(spec.targets.uses)
   const report = (): void => {
@@ -125,10 +128,15 @@ export async function makePlan(request: ResolvedRequest, progress: PlanProgress 
     spec.waiting?.onlyAfter ? [...forecast.awaitedTypes.values()] : written,
     found.namespaces,
   )
-  const details = { ...named?.describe(), ...summary.details, ...forecast.describeHealth() }
+  const details = { ...named?.describe(), ...summary.details, ...forecast.describeHealth(), ...argoRollouts.describe() }
   const allLeftOut = [...leftOut.describe(), ...(details['Left out'] ?? [])]
   if (allLeftOut.length) details['Left out'] = allLeftOut
-  const warnings = [...forecast.check(sorted.total), ...(await used.check(request)), ...(summary.warnings ?? [])]
+  const warnings = [
+    ...forecast.check(sorted.total),
+    ...argoRollouts.warnings(),
+    ...(await used.check(request)),
+    ...(summary.warnings ?? []),
+  ]
   return sealPlan(request, arranged, { ...summary, details, warnings })
 }
 
@@ -214,6 +222,7 @@ export function sealPlan(
     created: builder.created,
     takenReads: builder.takenReads.finish(),
     listed: builder.listed || undefined,
+    awaitsArgoRollouts: builder.awaitsArgoRollouts || undefined,
     rechecksNamespaces: (spec.targets.namespaceSelector !== undefined && !userContainer(spec)) || undefined,
   }
   const packedHeader = pack(header, undefined, HEADER_VERSION)

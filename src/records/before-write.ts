@@ -8,6 +8,8 @@ export const beforeWriteSchema = z.object({
   statusDigest: z.string(),
   /** If the object had failed: how. */
   failureDigest: z.string().optional(),
+  /** The same for each Argo Rollout that runs its template, by name. */
+  rolloutFailures: z.record(z.string(), z.string()).optional(),
   /** A Deployment's Progressing condition, if the write changes its pod template. */
   progressingDigest: z.string().optional(),
   /** A Pod's containers, by name. */

@@ -55,6 +55,8 @@ export const TESTS = ['nothing', 'write', 'health', 'pods'] as const
 export const detailSchema = z.object({
   /** What planning foresaw, where it decides the canary or the pages. */
   tests: z.enum(TESTS).optional(),
+  /** The Argo Rollouts that run this Deployment's template, and are awaited with it. */
+  argoRollouts: z.array(z.string()).optional(),
   /** migrate: the managedFields entries to relabel, by index and present apiVersion. */
   stale: z.array(z.tuple([count(), z.string()])).optional(),
   /** migrate: relabelling would give one manager two entries, so they must be read and merged. */
@@ -148,6 +150,8 @@ const headerSchema = z.object({
   created: createdSchema.optional(),
   /** How many targets have a `listedAt`. */
   listed: count().optional(),
+  /** Some targets have `argoRollouts`, which workers must be able to watch. */
+  awaitsArgoRollouts: z.boolean().optional(),
   /** Workers judge `namespaceSelector` again before each target, and have the permission to. */
   rechecksNamespaces: z.boolean().optional(),
 })

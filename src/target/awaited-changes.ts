@@ -4,7 +4,7 @@ import type { Judge } from '../health/judge.ts'
 import { goesByStatus } from '../health/load.ts'
 import { hasUnfinishedRollout, isBuiltInWorkload } from '../match/rollout.ts'
 import { changesSpec, type ObjectChange, startsRollout } from '../match/workload-change.ts'
-import type { Identity } from '../records/plan.ts'
+import type { Target } from '../records/plan.ts'
 import type { Intent } from '../records/segments.ts'
 import type { LiveObject } from './context.ts'
 
@@ -26,12 +26,13 @@ export function changesJudgedSpec({ type, object, changes, isNew }: ObjectChange
 /** Decides after the write, by what it changed. `read` is called only if the answer depends on the object. */
 export async function isAwaitedTarget(
   awaited: AwaitedChanges,
-  { resource: type }: Identity,
+  { resource: type, argoRollouts }: Target,
   written: Pick<Intent, 'changes' | 'applied'> | 'unchanged',
   read: () => Promise<LiveObject | undefined>,
 ): Promise<boolean> {
   if (written === 'unchanged') {
     // An earlier run of the same command may have started a rollout that is stuck. It must go on holding a slot.
+    if (argoRollouts) return true
     const workload = isBuiltInWorkload(type) ? await read() : undefined
     return workload !== undefined && hasUnfinishedRollout(type.kind, workload)
   }

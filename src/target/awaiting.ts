@@ -10,6 +10,7 @@ import type { Identity, Target } from '../records/plan.ts'
 import type { Intent } from '../records/segments.ts'
 import { firstFew } from '../text/count.ts'
 import { parseDuration } from '../text/duration.ts'
+import { awaitArgoRollouts, readRolloutFailures } from './argo-rollouts.ts'
 import { isAwaitedTarget } from './awaited-changes.ts'
 import { describeBeforeWrite, describeStatus } from './before-write.ts'
 import type { Expected, Handler, LiveObject, StatusCheck, TargetContext } from './context.ts'
@@ -88,7 +89,8 @@ function keepingBeforeWrite(
     if (obstacle) throw new TargetFailure(obstacle.reason, obstacle.message)
     const changesTemplate = changes.some(({ path: [top, key] }) => top === 'spec' && key === 'template')
     const held = rule.for.flatMap((condition, index) => (holds(condition, object) ? [index] : []))
-    return { ...describeBeforeWrite(target.resource, object, changesTemplate, rule), held }
+    const rolloutFailures = willBeAwaited ? await readRolloutFailures(target, context, rule) : undefined
+    return { ...describeBeforeWrite(target.resource, object, changesTemplate, rule), held, rolloutFailures }
   }
 
   return {
@@ -128,7 +130,7 @@ function holds(condition: WaitCondition, object: LiveObject): boolean {
 }
 
 export async function awaitDone(
-  target: Identity,
+  target: Identity & Pick<Target, 'argoRollouts'>,
   context: TargetContext,
   rule: DoneRule,
   expected: Expected,
@@ -167,6 +169,11 @@ export async function awaitDone(
   // The time counts only from when nothing is pending.
   if (stableForMs && expected.findPending) await reach(0)
   await reach(stableForMs)
+  if (target.argoRollouts && last && !goes) {
+    await awaitArgoRollouts(target, last, context, rule, expected)
+    // Something else may have put the old template back meanwhile, which the Rollout then calls healthy.
+    await reach(0)
+  }
 
   const lost = last && !goes ? ((await expected.findLost?.(last)) ?? []) : []
   if (!lost.length) return

@@ -20,6 +20,7 @@ import {
   type TargetContext,
   TargetFailure,
 } from '../target/context.ts'
+import { messageRedactor } from '../target/secrets.ts'
 import { parseExact, sameJson, stringifyExact } from '../text/json.ts'
 import { describeWarning, problemRedactor } from './errors.ts'
 import type { ReportBytes } from './memory-budget.ts'
@@ -190,7 +191,8 @@ export function createTargetContext(
       const since = beginWait()
       pacer.spend()
       const hide = problemRedactor(target, worker.handler)
-      await observe(worker, context, { target: object, check, since, hide, ...options })
+      const hideOutput = (text: string): string => messageRedactor(target, worker.handler.inputValues?.(target))(text)
+      await observe(worker, context, { target: object, check, since, hide, hideOutput, ...options })
     },
     async watch(query, options) {
       if (preview) return

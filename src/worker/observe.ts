@@ -11,7 +11,9 @@ import type { LiveObject, ObserveOptions, Pods, StatusCheck, TargetContext } fro
 import { collectionPath, nameSelector, TargetFailure } from '../target/context.ts'
 import { formatDuration } from '../text/duration.ts'
 import { parseExact } from '../text/json.ts'
+import type { Redactor } from '../text/redact.ts'
 import { describeWarning, safeMessage } from './errors.ts'
+import { ProbeFailures } from './probe-failures.ts'
 import { mayBeWarmingUp } from './retry-policy.ts'
 import { Stability } from './stability.ts'
 import type { Worker } from './worker.ts'
@@ -25,23 +27,26 @@ const MAX_UNKNOWN_MS = 600_000
 /** Every rollout has pods that are starting or stopping, so such a pod is reported only after this long. */
 const SLOW_POD_MS = 20_000
 
+interface Observation extends ObserveOptions {
+  target: Identity
+  check: StatusCheck
+  since: number
+  /** For concur's own messages. */
+  hide: Redactor
+  /** For what a container printed. */
+  hideOutput: Redactor
+}
+
 /** Implements `TargetContext.observe`. The timeout counts from `since`, and expires only while the object can be seen. */
 export async function observe(
   { kube, spec, checkpoint, watcher: { stopping } }: Worker,
   context: TargetContext,
-  {
-    target,
-    check,
-    since,
-    withPods,
-    stableForMs,
-    failFast,
-    hide,
-  }: ObserveOptions & { target: Identity; check: StatusCheck; since: number; hide(message: string): string },
+  { target, check, since, withPods, stableForMs, failFast, hide, hideOutput }: Observation,
 ): Promise<void> {
   const timeoutMs = targetTimeout(spec)
   const stability = stableForMs ? new Stability(stableForMs, failFast) : undefined
   const { kind } = target.resource
+  const probes = new ProbeFailures(kube, target.namespace, hideOutput, stopping)
   let object: LiveObject | undefined
   let verdict: Verdict | undefined
   let trouble: ApiError | undefined
@@ -68,12 +73,14 @@ export async function observe(
   const blindSpots = podAccess === 'forbidden' ? [PODS_FORBIDDEN] : []
   for (const text of blindSpots) checkpoint.warn({ ...describeWarning(text, target), reason: 'PodsForbidden' })
   if (verdict?.state === 'done') return
-  if (verdict?.state === 'failed')
-    throw new TargetFailure(verdict.reason ?? 'Failed', verdict.message, { ended: !verdict.inProgress })
+  if (verdict?.state === 'failed') {
+    const { reason = 'Failed', message, inProgress } = verdict
+    throw new TargetFailure(reason, await probes.explainFailure(message), { ended: !inProgress })
+  }
   stopping.throwIfAborted()
   const lastSeen = [(trouble ?? podTrouble ?? verdict)?.message, ...blindSpots].join('; ')
   const message = `not done after ${formatDuration(timeoutMs ?? MAX_UNKNOWN_MS)}: ${lastSeen}`
-  throw new TargetFailure('TargetTimeout', message, { ended: false })
+  throw new TargetFailure('TargetTimeout', await probes.explainFailure(message), { ended: false })
 
   /** Resolves when the verdict is final, the time has run out, or the worker must stop. */
   async function listAndWatch(): Promise<void> {
@@ -89,6 +96,7 @@ export async function observe(
       unknownSince = verdict.isUnknown ? (unknownSince ?? Date.now()) : undefined
       if (trouble || podTrouble) stability?.reset()
       if (stability) verdict = stability.judge(verdict, trouble || podTrouble ? undefined : seenPods)
+      probes.follow(verdict.message, seenPods)
       // An object that keeps restarting may be between two tries at --stable-for only in this instant.
       if (isFinal() || (stability && hasTimedOut())) ended.abort()
     }
@@ -178,7 +186,8 @@ export async function observe(
     if (problem?.message !== podProblem?.message)
       podProblem = problem && { message: problem.message, since: Date.now() }
     const isSlow = podProblem !== undefined && Date.now() - podProblem.since >= SLOW_POD_MS
-    const shown = problem?.severity !== 'normal' || isSlow ? problem : undefined
+    const shown = problem && (problem.severity !== 'normal' || isSlow) ? probes.explain(problem) : undefined
+    if (shown) void probes.readIfDue()
     checkpoint.note({
       blocked: shown && { reason: shown.reason, message: `${qualifiedName(target)}: ${hide(shown.message)}` },
     })

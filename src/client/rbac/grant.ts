@@ -30,7 +30,15 @@ import { whoAmI } from '../cluster-info.ts'
 import { StartError } from '../errors.ts'
 import { missingRights, toNeeds } from './access-review.ts'
 import { addGateRights, type GateRights, gateWatchRights } from './gate-rights.ts'
-import { createsObjects, listingRights, optionalRights, type Rights, reachOfPlan, workerRights } from './rights.ts'
+import {
+  createsObjects,
+  eventRights,
+  listingRights,
+  optionalRights,
+  type Rights,
+  reachOfPlan,
+  workerRights,
+} from './rights.ts'
 
 /** For more namespaces than this, one ClusterRoleBinding costs far less than a RoleBinding in each. */
 const MAX_BINDINGS = 100
@@ -63,6 +71,7 @@ async function grant(kube: Kube, batch: Batch, header: PlanHeader, mayWiden: May
   const { metadata, spec } = batch
   const rights = workerRights(spec, metadata.name, reachOfPlan(spec, header))
   await addIfHeld(kube, rights, { namespaced: optionalRights(spec), cluster: [] })
+  await addIfHeld(kube, rights, eventRights(spec, reachOfPlan(spec, header)))
   if (header.listed) await addIfHeld(kube, rights, listingRights(reachOfPlan(spec, header)))
   await addGateWatchIfHeld(kube, rights, gateWatchRights(header.gates))
   if (!hasOwnAccount(batch)) {

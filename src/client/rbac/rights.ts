@@ -8,8 +8,10 @@ import {
   CLUSTER_ROLE_BINDINGS,
   CLUSTER_ROLES,
   CONFIG_MAPS,
+  EVENTS,
   isType,
   NAMESPACES,
+  REPLICA_SETS,
   ROLE_BINDINGS,
   ROLES,
   SECRETS,
@@ -17,6 +19,9 @@ import {
 import type { BatchSpec } from '../../api/spec.ts'
 import { filtersNamespaces, filtersObjects, namesObjects, namespaceReadVerb } from '../../api/spec.ts'
 import type { Resource } from '../../kube/paths.ts'
+import { ARGO_ROLLOUTS } from '../../match/argo-rollouts.ts'
+import { isPod } from '../../match/pods.ts'
+import { mayBeWorkload } from '../../match/workload-change.ts'
 import { namespaceVerb } from '../../plan/keys.ts'
 import { findingVerb } from '../../plan/named.ts'
 import type { ResolvedRequest } from '../../plan/request.ts'
@@ -50,11 +55,13 @@ export function reachOfPlan(spec: BatchSpec, header: PlanHeader): Reach {
     gates: header.gates,
     created: header.created,
     takenReads: header.takenReads,
+    awaitsArgoRollouts: header.awaitsArgoRollouts,
   }
 }
 
 /** What the action needs on its targets and gates, whoever runs it. */
-export function actionRights(spec: BatchSpec, { written, sources, namespaces, gates, created }: Reach): Rights {
+export function actionRights(spec: BatchSpec, reach: Reach): Rights {
+  const { written, sources, namespaces, gates, created } = reach
   const rights: Rights = { inBatchNamespace: [], namespaced: [], namespaces, cluster: [], gates: gateRights(gates) }
   const action = findAction(spec)
   if (action.executor.kind === 'container') return rights
@@ -64,6 +71,7 @@ export function actionRights(spec: BatchSpec, { written, sources, namespaces, ga
     if (spec.targets.fieldSelector && action.selection !== 'each') allow(rights, type, recheck)
   }
   for (const type of sources) allow(rights, type, recheck)
+  if (reach.awaitsArgoRollouts) allow(rights, ARGO_ROLLOUTS, ['list', 'watch'])
   if (spec.targets.namespaceSelector) allow(rights, NAMESPACES, [namespaceReadVerb(spec.targets)])
   const { namespaced = [], cluster = [] } = action.otherRights?.(written, spec.targets) ?? {}
   rights.namespaced.push(...namespaced)
@@ -96,6 +104,19 @@ export function recordRights(spec: BatchSpec, name: string, { written, secretVal
 
 export function optionalRights(spec: BatchSpec): Rule[] {
   return findAction(spec).otherRights?.([], spec.targets).optional ?? []
+}
+
+/** What a worker needs to say why a probe fails, wherever it waits for pods to become ready. */
+export function eventRights(spec: BatchSpec, { written }: Reach): Pick<Rights, 'namespaced' | 'cluster'> {
+  const { namespaced = [], cluster = [], optional = [] } = findAction(spec).otherRights?.(written, spec.targets) ?? {}
+  const awaitsOwnPods = optional.length > 0 && written.some((type) => isPod(type) || mayBeWorkload(type))
+  const awaitsReplacements = (rules: Rule[]): boolean =>
+    rules.some(({ resources, verbs }) => resources.includes(REPLICA_SETS.plural) && verbs.includes('watch'))
+  const events = [rule(EVENTS, ['list'])]
+  return {
+    namespaced: awaitsOwnPods || awaitsReplacements(namespaced) ? events : [],
+    cluster: awaitsReplacements(cluster) ? events : [],
+  }
 }
 
 /** What a worker needs to take its targets from lists. */

@@ -3,11 +3,13 @@ import { findAction } from '../../actions/registry.ts'
 import { BATCH_TYPE } from '../../api/batch.ts'
 import { MANAGED } from '../../api/names.ts'
 import { binding, type OwnObject, type Rule, role, rule, serviceAccountSubject } from '../../api/rbac.ts'
+import { mayAwaitArgoRollouts } from '../../plan/argo-rollouts.ts'
 import type { ResolvedRequest } from '../../plan/request.ts'
 import { withList } from '../../records/bound-list.ts'
 import { encodeInput } from '../../records/input.ts'
 import { addGateRights, gateWatchRights } from '../rbac/gate-rights.ts'
 import {
+  eventRights,
   optionalRights,
   type PlanningScope,
   type Rights,
@@ -23,18 +25,20 @@ import type { DefaultedRequest } from './defaults.ts'
  */
 export function exportBatch(
   request: DefaultedRequest,
-  scope: PlanningScope & Pick<ResolvedRequest, 'reach' | 'planner'>,
+  scope: PlanningScope & Pick<ResolvedRequest, 'reach' | 'planner' | 'discovery'>,
 ): OwnObject[] {
   const { name, batchNamespace: namespace, spec, ownAccount, list } = request
   const input = list ? withList(request.input, list) : request.input
   const inputSecret = spec.inputSecret || list ? `${name}-input` : undefined
   const exported = { ...spec, inputSecret }
-  const { reach } = scope
+  const reach = { ...scope.reach, awaitsArgoRollouts: mayAwaitArgoRollouts(scope) }
   const rights = withPlanning(
     { ...workerRights(exported, name, reach), inBatchNamespace: recordRights(exported, name, reach) },
     scope,
   )
-  rights.namespaced.push(...optionalRights(spec))
+  const events = eventRights(spec, reach)
+  rights.namespaced.push(...optionalRights(spec), ...events.namespaced)
+  rights.cluster.push(...events.cluster)
   addGateRights(rights.gates, gateWatchRights(reach.gates))
   for (const { type, name: read } of scope.planner.reads ?? []) {
     rights[type.namespaced ? 'namespaced' : 'cluster'].push(rule(type, ['get', 'list'], { names: [read] }))

@@ -19,7 +19,7 @@ import {
 
 const WITHHELD = '(secret)'
 /** Of an undo's target, only these are known to hold no earlier value. */
-const HARMLESS_FIELDS = ['stage', 'upToDate', 'tests', 'groups', 'restore']
+const HARMLESS_FIELDS = ['stage', 'upToDate', 'tests', 'groups', 'restore', 'argoRollouts']
 
 export interface SplitInput {
   shown: Record<string, Json>

@@ -3,6 +3,7 @@ import { isType, SECRETS } from '../../api/resources.ts'
 import type { Waiting } from '../../api/waiting.ts'
 import { lacksStatus } from '../../health/status-schema.ts'
 import { isBuiltInWorkload, isCustomType } from '../../match/rollout.ts'
+import { findUnfinishedRollout } from '../../target/argo-rollouts.ts'
 import { isAwaitedChange } from '../../target/awaited-changes.ts'
 import type { Expected, LiveObject } from '../../target/context.ts'
 import { compileDoneRule, untilDone } from '../../target/done-check.ts'
@@ -13,7 +14,7 @@ export type HealthCheck = (
   done: DoneTarget,
   object: LiveObject,
   expected: Pick<Expected, 'progress' | 'isUndo'>,
-  reader: Pick<Reader, 'schema'>,
+  reader: Pick<Reader, 'schema' | 'listAll'>,
 ) => Promise<{ reason: string; message: string } | undefined>
 
 export async function compileHealthCheck(waiting: Waiting): Promise<HealthCheck> {
@@ -29,7 +30,9 @@ export async function compileHealthCheck(waiting: Waiting): Promise<HealthCheck>
     const { target, changes, isNew } = done
     const schema = rule.judge && isCustomType(target.resource) ? await reader.schema(target.resource) : undefined
     const known = { ...expected, written: { changes, isNew }, lacksStatus: lacksStatus(schema) }
-    const { state, reason, message } = untilDone({ ...target, uid: object.metadata.uid }, rule, known)(object)
+    const own = untilDone({ ...target, uid: object.metadata.uid }, rule, known)(object)
+    const rollout = own.state === 'done' ? await findUnfinishedRollout(target, object, reader, rule, known) : undefined
+    const { state, reason, message } = rollout ?? own
     if (state === 'done') return undefined
     // The verdict on a condition quotes the value that it found.
     const shown = isType(target.resource, SECRETS) ? 'it does not meet the conditions of the batch' : message
