@@ -53,7 +53,7 @@ test("a patch's canary is a workload with pods, its failure spares the rest, and
 
     const undo = await mode.act(['undo', name])
     assert.is(undo.code, 0)
-    assert.equal(undo.json.spec.waiting, { wait: true, onlyAfter: 'specChange' })
+    assert.equal(undo.json.spec.waiting, { wait: true, onlyAfter: 'specChange', health: {} })
     assert.equal(await broken(), [])
     assert.match(await kubectl(['rollout', 'status', '-n', namespace, 'deploy/b', '--watch=false']), /successfully/)
   })
@@ -116,7 +116,7 @@ test('a custom workload is awaited, and any other spec with a status only under 
       ...JSON.parse(imagePatch('old')),
     })
     // No controller will ever see a later generation.
-    await api.patch(`${path}/${name}/status`, { status: { observedGeneration: 1 } })
+    await api.patch(`${path}/${name}/status`, { status: { observedGeneration: 1, phase: 'Ready' } })
   }
   const edit = (filter, ...flags) =>
     mode.act([

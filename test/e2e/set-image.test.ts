@@ -106,7 +106,16 @@ test('previews, changes and restores a large, busy and stamped custom resource, 
   const stored = () => api.get(`${path}/a`).then(({ spec, status: { beats, ...rest } }) => [spec, rest])
   const { act, run } = inProcess()
   const name = batchName()
-  const move = ['set-image', `grids.${group}`, '-n', namespace, '--all', '--replace', 'old.example=new.example']
+  const move = [
+    'set-image',
+    `grids.${group}`,
+    '-n',
+    namespace,
+    '--all',
+    '--replace',
+    'old.example=new.example',
+    '--wait=false',
+  ]
 
   assert.match((await run([...move, '--dry-run=server'])).stdout, 'image: old.example/a:1 → new.example/a:1')
   assert.equal(await stored(), [status, status])
