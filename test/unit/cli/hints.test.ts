@@ -16,7 +16,7 @@ test('an unknown flag is explained, and no unrelated one is suggested', async ()
     '--version': /concur version/,
     'patch cm --filename p.yaml': /--patch-file/,
     'patch deploy --replicas 2': /^It is a flag of scale/,
-    'watch n -f': /^It is a flag of apply, create, logs/,
+    'watch n -f': /^It is a flag of apply, create, health, logs/,
     'rewrite cm -Z': /--help/,
     'rewrite cm --x': /--help/,
   }
