@@ -53,5 +53,5 @@ export function exampleObjects(action: string, sample: Sample<unknown>): OwnObje
     namespaces:
       findAction(spec).policy.defaultNamespaces === 'all' || selects?.namespaced === false ? undefined : [NAMESPACE],
   }
-  return exportBatch(draft, { spec, selected, reach, planner: {} })
+  return exportBatch(draft, { spec, selected, reach, planner: {}, discovery: { resources: [], failed: [] } })
 }

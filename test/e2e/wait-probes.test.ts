@@ -1,10 +1,11 @@
 import * as assert from 'uvu/assert'
 import { api } from '../support/api.ts'
-import { inBothModes } from '../support/modes.ts'
+import { inBothModes, inCluster } from '../support/modes.ts'
 import { createNamespace } from '../support/objects.ts'
 import { batchName } from '../support/plugin.ts'
 import type { Json } from '../support/process.ts'
 import { suite } from '../support/suite.ts'
+import { createUser } from '../support/users.ts'
 import { createWorkload } from '../support/workloads.ts'
 
 const test = suite('a probe that fails')
@@ -36,5 +37,22 @@ test('the Blocked condition and the failure quote the probe', () =>
     assert.match(output, /Readiness probe failed: .*503/)
     assert.not.match(output, 'ContainersNotReady')
   }))
+
+test('a user who may not list Events keeps the permission on pods', async () => {
+  const namespace = await createNamespace()
+  const containers = [{ name: 'main', image: 'No Such' }]
+  await createWorkload(namespace, 'deployments', 'web', {
+    template: { metadata: { labels: { app: 'web' } }, spec: { containers } },
+  })
+  const all = (apiGroups: string[], resources: string[]): Json => ({ apiGroups, resources, verbs: ['*'] })
+  const { env } = await createUser([
+    { namespace, rules: [all(['apps', 'batch', 'concur.dev', 'rbac.authorization.k8s.io'], ['*'])] },
+    { namespace, rules: [all([''], ['configmaps', 'serviceaccounts', 'pods'])] },
+  ])
+
+  const { json } = await inCluster(env).act(['restart', 'deploy', '-n', namespace, '--batch-namespace', namespace])
+
+  assert.is(json.status.failures[0].reason, 'InvalidImageName')
+})
 
 test.run()
