@@ -5,3 +5,4 @@ maxRunningJobs: 50
 podSettings: {}
 coordinatorPodSettings: {}
 namespaces: []
+healthRules: []

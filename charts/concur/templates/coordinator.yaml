@@ -9,7 +9,7 @@ metadata:
   labels:
     app.kubernetes.io/managed-by: concur
 data:
-  settings.json: {{ merge (fromJson "{\"version\":1,\"release\":\"0.1.0\"}") (pick .Values "image" "maxRunningJobs" "podSettings" "coordinatorPodSettings" "namespaces") | toPrettyJson | toJson }}
+  settings.json: {{ merge (fromJson "{\"version\":1,\"release\":\"0.1.0\"}") (pick .Values "image" "maxRunningJobs" "podSettings" "coordinatorPodSettings" "healthRules" "namespaces") | toPrettyJson | toJson }}
 {{- else }}
 apiVersion: v1
 kind: ConfigMap
@@ -19,7 +19,7 @@ metadata:
   labels:
     app.kubernetes.io/managed-by: concur
 data:
-  settings.json: {{ merge (fromJson "{\"version\":1,\"release\":\"0.1.0\"}") (pick .Values "image" "maxRunningJobs" "podSettings" "coordinatorPodSettings") | toPrettyJson | toJson }}
+  settings.json: {{ merge (fromJson "{\"version\":1,\"release\":\"0.1.0\"}") (pick .Values "image" "maxRunningJobs" "podSettings" "coordinatorPodSettings" "healthRules") | toPrettyJson | toJson }}
 {{- end }}
 ---
 {{- if .Values.namespaces }}
