@@ -5,6 +5,7 @@ import { holdsSlot } from '../../../src/actions/policy.ts'
 import { findAction } from '../../../src/actions/registry.ts'
 import { readBatchRequest } from '../../../src/client/request/flags.ts'
 import { describeBeforeWrite } from '../../../src/target/before-write.ts'
+import { isAwaitedTarget } from '../../../src/target/awaited-changes.ts'
 import { compileDoneRule, untilDone } from '../../../src/target/done-check.ts'
 import { read } from '../cli/command-line.ts'
 
@@ -17,21 +18,21 @@ async function request(line, findBatch = undefined) {
 
 const withDefaults = (spec) => specSchema.parse({ ...spec, serviceAccountName: 'worker' })
 
-test('any wait makes the cap count objects, and released flags need no new field', async () => {
-  for (const [line, countsObjects, hasNewField] of [
-    ['label cm --all a=b', false, false],
-    ['label cm --all a=b --wait', true, true],
-    ['annotate cm --all a=b --for condition=Ready', true, true],
-    ['rewrite cm --stable-for 1m', true, true],
-    ['restart deploy --fail-fast', true, false],
-    ['restart deploy --wait=false', false, false],
-    ['restart deploy --wait=false --for condition=Ready', true, true],
-    ['scale deploy --replicas 1 --wait', true, false],
-    ['delete cm --all --wait', false, false],
-    ['delete cm --all --for delete', true, true],
+test('any wait makes the cap count objects, and goes by health', async () => {
+  for (const [line, waits] of [
+    ['label cm --all a=b', false],
+    ['label cm --all a=b --wait', true],
+    ['annotate cm --all a=b --for condition=Ready', true],
+    ['rewrite cm --stable-for 1m', true],
+    ['restart deploy --fail-fast', true],
+    ['restart deploy --wait=false', false],
+    ['restart deploy --wait=false --for condition=Ready', true],
+    ['scale deploy --replicas 1 --wait', true],
+    ['delete cm --all --wait', false],
+    ['delete cm --all --for delete', true],
   ]) {
     const spec = await request(line)
-    assert.deepEqual([line, holdsSlot(withDefaults(spec)), Boolean(spec.waiting)], [line, countsObjects, hasNewField])
+    assert.deepEqual([line, holdsSlot(withDefaults(spec)), Boolean(spec.waiting?.health)], [line, waits, waits])
   }
 })
 
@@ -82,7 +83,7 @@ const database = (generation, status) => ({
 
 /** The verdicts on the statuses that follow a write to the spec. The first is the one from before it. */
 async function states(waiting, statuses) {
-  const before = describeBeforeWrite(TYPE, database(1, statuses[0]), true)
+  const before = describeBeforeWrite(TYPE, database(1, statuses[0]), true, {})
   const check = untilDone({ uid: 'db', resource: TYPE }, await compileDoneRule(waiting), {}, before)
   return statuses.map((status) => check(database(2, status), []).state).join(' ')
 }
@@ -110,6 +111,55 @@ test('a custom workload is not done while it leaves out a count that it had', as
   const settled = { replicas: 1, readyReplicas: 1, updatedReplicas: 1 }
   const statuses = [settled, { replicas: 1, readyReplicas: 1 }, {}, settled]
   assert.equal(await states({ wait: true }, statuses), 'progressing progressing progressing done')
+})
+
+const BY_HEALTH = { wait: true, health: {} }
+const CHANGES = [{ path: ['spec', 'version'] }]
+
+async function afterWrite(earlierStatus, expected = {}) {
+  const rule = await compileDoneRule(BY_HEALTH)
+  const before = describeBeforeWrite(TYPE, { ...database(1, earlierStatus), kind: TYPE.kind }, true, rule)
+  const check = untilDone({ uid: 'db', resource: TYPE }, rule, expected, before)
+  return { before, stateOf: (status) => check(database(2, status), []).state }
+}
+
+test('only an undo passes over an object whose status has never told its health', async () => {
+  const [silent, undo] = [{ phase: 'Nominal' }, { isUndo: true }]
+  assert.equal((await afterWrite(silent, undo)).stateOf(silent), 'done')
+  assert.equal((await afterWrite(undefined, undo)).stateOf(undefined), 'done')
+  assert.equal((await afterWrite(silent, undo)).stateOf({ ...silent, observedGeneration: 1 }), 'progressing')
+  assert.equal((await afterWrite({ phase: 'Ready' }, undo)).stateOf(silent), 'progressing')
+  assert.equal((await afterWrite(silent)).stateOf({ ...silent, version: 2 }), 'progressing')
+})
+
+test('the time to clear an earlier failure starts when the controller has seen the write', async () => {
+  const failed = (observedGeneration) => ({ phase: 'Failed', observedGeneration })
+  const clock = { now: 0 }
+  const { now } = Date
+  Date.now = () => clock.now
+  try {
+    const { stateOf } = await afterWrite(failed(1))
+    const stateAt = (seconds, generation) => {
+      clock.now = seconds * 1000
+      return stateOf(failed(generation))
+    }
+    assert.deepEqual(
+      [stateAt(0, 1), stateAt(60, 2), stateAt(70, 2), stateAt(80, 2)],
+      ['progressing', 'progressing', 'progressing', 'failed'],
+    )
+  } finally {
+    Date.now = now
+  }
+})
+
+test('the status from before the write decides whether a changed spec is awaited', async () => {
+  const rule = await compileDoneRule({ ...BY_HEALTH, onlyAfter: 'specChange' })
+  async function isAwaited(earlier, present) {
+    const written = { changes: CHANGES, beforeWrite: (await afterWrite(earlier)).before }
+    return isAwaitedTarget(rule, { resource: TYPE }, written, async () => database(2, present))
+  }
+  assert.equal(await isAwaited({ phase: 'Ready' }, {}), true)
+  assert.equal(await isAwaited({ observedGeneration: 1 }, { observedGeneration: 1 }), false)
 })
 
 test.run()
