@@ -4,7 +4,7 @@ import { type Batch, isOver } from '../api/batch.ts'
 import { countFound } from '../api/order.ts'
 import { isType, SECRETS } from '../api/resources.ts'
 import type { BatchSpec } from '../api/spec.ts'
-import type { Work } from '../api/status.ts'
+import type { PlanSummary, Work } from '../api/status.ts'
 import { inCanary } from '../api/status.ts'
 import type { Resource } from '../kube/paths.ts'
 import { parseDuration } from '../text/duration.ts'
@@ -49,10 +49,16 @@ export function storesSecrets(spec: BatchSpec, types: Resource[]): boolean {
   return undo !== undefined && (undo.secretValues || types.some((type) => isType(type, SECRETS)))
 }
 
+/** Whether the batch is to store what it deletes. The undo of an apply that only edited has nothing to delete. */
+export function plansBackup(spec: BatchSpec, plan: PlanSummary | undefined): boolean {
+  const { keepsBackup, undoes } = findAction(spec)
+  return Boolean(keepsBackup && (!undoes || plan?.deletions))
+}
+
 /** Whether removing the batch would discard the only copy of something that it has deleted. */
 export function holdsBackup(batch: Batch): boolean {
   const { changed = 0, failed = 0, pending = 0 } = batch.status.targets ?? {}
-  return Boolean(findAction(batch.spec).keepsBackup) && (!isOver(batch) || changed + failed + pending > 0)
+  return plansBackup(batch.spec, batch.status.work?.plan) && (!isOver(batch) || changed + failed + pending > 0)
 }
 
 /** How many targets may fail before the batch halts. */

@@ -86,6 +86,7 @@ export const planSummarySchema = z.object({
   schedule: z.string().optional().describe('SHA-256 of the record that holds the waves and groups.'),
   missing: count().optional().describe('Named targets that did not exist. They are in no page, and count as gone.'),
   undoes: undoSourceSchema.optional().describe('For an undo, how far its batch was.'),
+  deletions: count().optional().describe('For the undo of an apply, the objects that it deletes, with a backup.'),
   clusterScoped: z.boolean().optional().describe('No selected type is namespaced.'),
 })
 export type PlanSummary = z.output<typeof planSummarySchema>

@@ -1,5 +1,6 @@
 import type { Reach } from '../actions/planner.ts'
 import type { Batch } from '../api/batch.ts'
+import type { PlanSummary } from '../api/status.ts'
 import type { Kube } from '../kube/client.ts'
 import type { PlanHeader } from '../records/plan.ts'
 import type { Store } from '../records/store.ts'
@@ -40,7 +41,10 @@ export interface Session {
   runnerWarning(): Promise<string | undefined>
 
   /** What a new Batch holds besides the request and the plan. */
-  batchFields(request: DefaultedRequest): Promise<{ annotations: Record<string, string>; ttlSeconds?: number }>
+  batchFields(
+    request: DefaultedRequest,
+    plan: PlanSummary,
+  ): Promise<{ annotations: Record<string, string>; ttlSeconds?: number }>
   /** Whether the process that began to submit this batch may still complete the submission. */
   isBeingSubmitted(batch: Batch): boolean
   grantRights(batch: Batch, header: PlanHeader): Promise<void>

@@ -35,6 +35,12 @@ export function parseUses(text: string): Reference {
   return { type, name }
 }
 
+/** Undefined if a pod spec cannot refer to an object of this type. */
+export function referenceTo({ group, kind }: GroupKind, name: string): Reference | undefined {
+  const [type] = SPELLINGS.find(([, pattern]) => !group && pattern.test(kind.toLowerCase())) ?? []
+  return type && { type, name }
+}
+
 /** Needs the whole object, not only its metadata. */
 export function refersTo(type: GroupKind, object: JsonObject, reference: Reference): boolean {
   if (reference.type === 'pvc' && generatesClaim(type, object, reference.name)) return true

@@ -39,6 +39,8 @@ export class PlanBuilder {
   quick = 0
   /** The targets that a worker can take from a list. */
   listed = 0
+  /** The objects that an apply made, and that this plan of its undo deletes. */
+  deletions = 0
   awaitsArgoRollouts = false
   readonly canary: CanaryCounter
   readonly #spec: BatchSpec
@@ -102,6 +104,7 @@ export class PlanBuilder {
     this.canary.add(target)
     if (isQuick) this.quick++
     if (target.listedAt) this.listed++
+    if (target.applied?.createdBy) this.deletions++
     if (target.argoRollouts) this.awaitsArgoRollouts = true
     this.total++
     countIn(this.byResource, resourceName(resource))

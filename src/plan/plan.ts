@@ -123,7 +123,7 @@ export async function makePlan(request: ResolvedRequest, progress: PlanProgress 
   const found = { namespaces: [...sorted.byNamespace.keys()], indexOf: (type: Resource) => sorted.indexOf(type) }
   const summary = (await planner.summarize?.(found)) ?? {}
   const written = sorted.resources.filter((_, index) => sorted.written.has(index))
-  await refuseUnjudgeable(
+  const unjudged = await refuseUnjudgeable(
     request,
     spec.waiting?.onlyAfter ? [...forecast.awaitedTypes.values()] : written,
     found.namespaces,
@@ -133,6 +133,7 @@ export async function makePlan(request: ResolvedRequest, progress: PlanProgress 
   if (allLeftOut.length) details['Left out'] = allLeftOut
   const warnings = [
     ...forecast.check(sorted.total),
+    ...unjudged,
     ...argoRollouts.warnings(),
     ...(await used.check(request)),
     ...(summary.warnings ?? []),
@@ -236,6 +237,7 @@ export function sealPlan(
       schedule: header.schedule,
       missing: missing || undefined,
       undoes,
+      deletions: builder.deletions || undefined,
       clusterScoped: (selected.length > 0 && !selected.some(({ namespaced }) => namespaced)) || undefined,
     },
     header,

@@ -76,6 +76,8 @@ export const detailSchema = z.object({
   inputKeys: z.record(z.string(), z.string()).optional(),
   /** undo of apply: what the apply made or took over. */
   applied: appliedSchema.optional(),
+  /** undo of apply: the batch's types that may refer to this object, which stays for as long as one of theirs does. */
+  consumers: z.array(resourceSchema).optional(),
   /** It held what the batch asks for when it was planned. The worker still checks. */
   upToDate: z.literal(true).optional(),
   /** delete with a backup: what to store beside the target. */

@@ -1,5 +1,12 @@
 import { describeDone } from '../actions/done-text.ts'
-import { describeRequest, failureBudget, holdsSlot, userContainer, worksSerially } from '../actions/policy.ts'
+import {
+  describeRequest,
+  failureBudget,
+  holdsSlot,
+  plansBackup,
+  userContainer,
+  worksSerially,
+} from '../actions/policy.ts'
 import { ACTIONS, findAction } from '../actions/registry.ts'
 import { countFound } from '../api/order.ts'
 import type { BatchSpec } from '../api/spec.ts'
@@ -159,13 +166,14 @@ function describeBudget(spec: BatchSpec, { summary, header }: PlannedBatch['plan
   return canary && canary < total ? `${rule}; pauses after a canary of ${formatCount(canary)}` : rule
 }
 
-function describeUndoSupport({ request: { spec }, traits, warnings }: PlannedBatch): string {
-  const { name, undoOptions, keepsBackup } = findAction(spec)
+function describeUndoSupport({ request: { spec }, plan, traits, warnings }: PlannedBatch): string {
+  const { name, undoOptions } = findAction(spec)
   const { needsFlag, caveat } = ACTIONS[name]?.undo ?? {}
   if (!undoOptions) return `${name} cannot be undone${needsFlag ? ` without ${needsFlag}` : ''}`
   if (caveat) return `only in part: ${caveat}`
   const losesData = warnings.some(({ dataLoss }) => dataLoss)
-  if (keepsBackup) return `${losesData ? 'only in part' : 'possible'}: ${describeBackupPlace(spec, traits.hasJobs)}`
+  if (plansBackup(spec, plan.summary))
+    return `${losesData ? 'only in part' : 'possible'}: ${describeBackupPlace(spec, traits.hasJobs)}`
   return losesData
     ? 'only in part: earlier values are stored, but deleted claims do not come back'
     : 'possible: earlier values are stored'

@@ -72,6 +72,36 @@ test('leaves what someone has changed, and can bring back what it deletes', () =
     assert.equal([redo.code, deployment?.spec, reverted?.data], [0, before.spec, { a: '1', b: '2' }])
     const again = await mode.act(['undo', redo.json.metadata.name])
     assert.equal([again.code, await readDeleted()], [0, [undefined, undefined]])
+    // The redo succeeded, but has been taken back. It deleted nothing, so it holds no backup that remove must ask about.
+    assert.is((await mode.run(['wait', redo.json.metadata.name])).code, 1)
+    assert.is((await mode.run(['remove', redo.json.metadata.name])).code, 0)
+  }))
+
+test('leaves what a workload uses for as long as it leaves the workload', () =>
+  inBothModes(async (mode) => {
+    const namespace = await createNamespace('used')
+    const path = pathIn(namespace)
+    const items = ['left', 'undone'].flatMap((name) => {
+      const container = { name, image: 'localhost/web:1', envFrom: [{ configMapRef: { name } }] }
+      const template = { metadata: { labels: { name } }, spec: { containers: [container] } }
+      const spec = { replicas: 0, selector: { matchLabels: { name } }, template }
+      return [core('ConfigMap', name), { apiVersion: 'apps/v1', kind: 'Deployment', metadata: { name }, spec }]
+    })
+    const applied = await mode.act(['apply', '-n', namespace, '-f', manifestFile(items), '--wait=false'])
+    const left = `/apis/apps/v1/namespaces/${namespace}/deployments/left`
+    await api.patch(left, { metadata: { labels: { team: 'shop' } } })
+    const readKept = () =>
+      Promise.all(['left', 'undone'].map(async (one) => !!(await api.find(path('configmaps', one)))))
+
+    const { json } = await mode.act(['undo', applied.json.metadata.name, '--ramp', '1'])
+
+    assert.equal([json.status.targets, await readKept()], [targetCounts({ changed: 2, failed: 2 }), [true, false]])
+    assert.ok(json.status.failures.some(({ message }) => message.startsWith('Deployment left still uses it')))
+    assert.equal([json.status.work.plan.deletions, json.spec.ttlSecondsAfterFinished], [4, undefined])
+
+    await api.patch(left, { metadata: { labels: { team: null } } })
+    const retried = await mode.run(['retry', json.metadata.name, '--yes'])
+    assert.equal([retried.code, await readKept()], [0, [false, false]])
   }))
 
 test('leaves a Namespace, a CRD, a claim and a volume that are in use, until they are not', () =>

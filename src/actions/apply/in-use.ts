@@ -1,4 +1,4 @@
-// Tells whether deleting an object that an apply made would take anything of anyone else's with it.
+// Tells whether deleting an object that an apply made would take anything of anyone else's with it, or break a workload.
 import { qualifiedName } from '../../api/causes.ts'
 import { ANNOTATIONS, MANAGED } from '../../api/names.ts'
 import {
@@ -27,6 +27,8 @@ import {
   listContents,
   UnreadableContent,
 } from '../backup/contents.ts'
+import { isAlwaysRemade } from '../backup/remade.ts'
+import { findConsumer } from './consumers.ts'
 
 const MAX_NAMED = 5
 const BIND_COMPLETED = 'pv.kubernetes.io/bind-completed'
@@ -36,8 +38,10 @@ export async function findUse(target: Target, live: LiveObject, context: TargetC
   const { resource } = target
   if (isType(resource, CLAIMS)) {
     const isBound = textAt(live, 'status', 'phase') === 'Bound' || live.metadata.annotations?.[BIND_COMPLETED]
-    return isBound ? `it is bound to volume ${textAt(live, 'spec', 'volumeName')}` : undefined
+    if (isBound) return `it is bound to volume ${textAt(live, 'spec', 'volumeName')}`
   }
+  const consumer = await findConsumer(target, context)
+  if (consumer) return `${consumer} still uses it`
   if (isType(resource, PERSISTENT_VOLUMES)) {
     // Only a binding gives the reference a UID, which stays when the claim goes and leaves its data behind.
     const [uid, namespace, name] = ['uid', 'namespace', 'name'].map((key) => textAt(live, 'spec', 'claimRef', key))
@@ -99,13 +103,11 @@ async function findOthersContent(container: Target, context: TargetContext): Pro
 
 /** What is on its way out, what Kubernetes keeps up by itself, a leader's lock, and the roles of batches. */
 function isExpendable(container: Target, { type, object }: Content): boolean {
-  const { deletionTimestamp, labels, managedFields = [] } = object.metadata
+  const { deletionTimestamp, labels } = object.metadata
   if (deletionTimestamp) return true
   if (!isType(container.resource, NAMESPACES)) return false
   if (type.group === ROLES.group) return Object.entries(MANAGED).every(([key, value]) => labels?.[key] === value)
-  if (type.group === '' && type.kind === 'Endpoints')
-    return managedFields.length > 0 && managedFields.every(({ manager }) => manager === 'kube-controller-manager')
-  return isType(type, LEASES) || isInEveryNamespace(type, object)
+  return isType(type, LEASES) || isAlwaysRemade(type, object.metadata) || isInEveryNamespace(type, object)
 }
 
 /** The UIDs of the objects that this undo deletes. */

@@ -1,7 +1,9 @@
 // The plan of an apply's undo: what it deletes, what it makes again, and the order.
 import { CRDS, isType } from '../../api/resources.ts'
 import type { Discovery } from '../../kube/discovery.ts'
-import { resourceName } from '../../kube/paths.ts'
+import { type Resource, resourceName } from '../../kube/paths.ts'
+import { mayHavePodSpec } from '../../match/pod-specs.ts'
+import { referenceTo } from '../../match/uses.ts'
 import type { Target } from '../../records/plan.ts'
 import { TargetSpool } from '../../records/target-spool.ts'
 import { plural } from '../../text/count.ts'
@@ -35,11 +37,14 @@ export function planUndoApply(
   return {
     async *unselectedTargets() {
       let hasConsumers = false
+      const withPods = new Map<string, Resource>()
       for await (const target of written) {
         if (target.restore) deleted.push(target)
         else applied.push(target)
         if (target.applied?.createdBy) deletions++
         hasConsumers ||= [KIND_LEVELS.workload, KIND_LEVELS.custom].includes(kindLevel(target.resource))
+        if (target.namespace && mayHavePodSpec(target.resource))
+          withPods.set(resourceName(target.resource), target.resource)
       }
       if (deleted.length) {
         // This takes back an undo, so all goes in the order of the apply.
@@ -47,11 +52,17 @@ export function planUndoApply(
         for (const target of applied) yield forward(target)
         return
       }
+      // A canary or a ramp takes targets as they come, and must not take a ConfigMap before its workload.
+      const byStage = new Map(Object.values(STAGES).map((stage) => [stage, new TargetSpool()]))
       for (const target of applied) {
         const stage = findStage(target, hasConsumers)
+        const mayBeUsed = withPods.size && target.applied?.createdBy && referenceTo(target.resource, target.name)
+        const consumers = mayBeUsed ? [...withPods.values()] : undefined
         const keepsWave = (stage > STAGES.interceptors && stage < STAGES.containers) || undefined
-        yield { ...target, stage: stage || undefined, keepsWave, takes: findReads(target, scope.discovery) }
+        const takes = findReads(target, scope.discovery)
+        byStage.get(stage)?.push({ ...target, stage: stage || undefined, keepsWave, takes, consumers })
       }
+      for (const targets of byStage.values()) yield* targets
     },
 
     async foreseeTakenReads() {
@@ -72,7 +83,7 @@ export function planUndoApply(
       if (!deletions) return {}
       const Deletes = [
         `${plural(deletions, 'object')} that the batch made, with a backup of each`,
-        'one that has been changed since, or that holds anything else, is left as it is',
+        'one that has been changed since, that holds anything else, or that a workload still uses, is left as it is',
       ]
       return { details: { Deletes } }
     },

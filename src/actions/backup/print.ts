@@ -11,7 +11,7 @@ import { TargetSpool } from '../../records/target-spool.ts'
 import type { LiveObject } from '../../target/context.ts'
 import { InputError } from '../../text/input-error.ts'
 import { type Json, type JsonObject, parseExact } from '../../text/json.ts'
-import { findAction } from '../registry.ts'
+import { plansBackup } from '../policy.ts'
 import { readPlanToUndo, targetsToRestore } from '../undo/plan.ts'
 import { listWith } from './contents.ts'
 import { listAllocations } from './differences.ts'
@@ -28,8 +28,11 @@ export async function* readManifests(
   onNote: (message: string) => void,
 ): AsyncGenerator<JsonObject> {
   const { name, namespace } = batch.metadata
-  if (!findAction(batch.spec).keepsBackup)
-    throw new InputError(`batch ${name} has no backup`, 'Only "delete --backup" stores one.')
+  if (!plansBackup(batch.spec, batch.status.work?.plan))
+    throw new InputError(
+      `batch ${name} has no backup`,
+      'Only "delete --backup", and an undo that deletes what an apply made, store one.',
+    )
   const deleted = withTakenObjects(targetsToRestore(store, batch, await readPlanToUndo(store, batch)), store, namespace)
   const discovery = await discover(kube)
   const scope = { kube, store, discovery, batchNamespace: namespace, undone: batch, isLeftOut: () => false }

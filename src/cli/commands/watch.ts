@@ -1,5 +1,6 @@
 import { type Command, defineCommand, TAKES_BATCH } from '../command.ts'
 import { findNamedBatch } from '../connection.ts'
+import { EXIT } from '../exit.ts'
 import { ATTACH_FLAGS, LOCATION_FLAGS } from '../flags.ts'
 
 export const watch = defineFollowing('watch', 'Follow a batch live, and exit with its result', { live: true })
@@ -15,8 +16,14 @@ function defineFollowing(name: string, summary: string, { live }: { live: boolea
       const { steerAndAttach } = await import('../attach.ts')
       invocation.flags.plain ||= !live
       const found = await findNamedBatch(invocation)
-      if (found.session.traits.detachable) return steerAndAttach(invocation, found)
-      return (await import('../follow-process.ts')).followOtherProcess(invocation, found)
+      const { session, batch } = found
+      const code = session.traits.detachable
+        ? await steerAndAttach(invocation, found)
+        : await (await import('../follow-process.ts')).followOtherProcess(invocation, found)
+      if (code !== EXIT.ok || batch.status.phase !== 'Succeeded') return code
+      // A script must not go on as if a change that has been taken back were in place.
+      const { findUndo } = await import('../../client/batches/find-undo.ts')
+      return (await findUndo(session, batch))?.extent ? EXIT.failed : code
     },
   })
 }

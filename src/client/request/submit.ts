@@ -20,7 +20,7 @@ export async function submitBatch(
 ): Promise<Batch> {
   const { kube, store } = session
   if (abandoned) await store.deleteBatch(abandoned.metadata)
-  const fields = await session.batchFields(request)
+  const fields = await session.batchFields(request, plan.summary)
   const spec = {
     ...request.spec,
     plan: { digest: plan.summary.digest, parts: plan.parts.length },

@@ -62,7 +62,8 @@ export async function recheckPlan(
   const { batchNamespace } = request
   await refuseNewerObjects(kube, saved)
   // The batch's namespace may depend on who starts the plan.
-  if (keepsBackup) for (const target of foundTargets(saved)) checkBackupSurvives(target, { store, batchNamespace })
+  if (keepsBackup && !undoes)
+    for (const target of foundTargets(saved)) checkBackupSurvives(target, { store, batchNamespace })
   // The batch to undo may have been retried or replaced, and a deleted object's owner or volume may have gone.
   if (!undoes) return
   const current = await makePlan(await resolveRequest(kube, store, request))

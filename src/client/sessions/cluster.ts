@@ -1,4 +1,4 @@
-import { findAction } from '../../actions/registry.ts'
+import { plansBackup } from '../../actions/policy.ts'
 import { BATCHES, type Batch } from '../../api/batch.ts'
 import { DEFAULT_TTL_SECONDS } from '../../api/limits.ts'
 import { ANNOTATIONS, DEFAULT_BATCH_NAMESPACE } from '../../api/names.ts'
@@ -72,10 +72,10 @@ export function clusterSession(kube: Kube, store: Store = clusterStore(kube)): S
     clusterCap: async () => (await readStoredSettings(kube))?.maxRunningJobs,
     runnerWarning: () => coordinatorWarning(kube),
 
-    batchFields: async ({ spec, ownAccount }) => ({
+    batchFields: async ({ spec, ownAccount }, plan) => ({
       annotations: { [ANNOTATIONS.ownAccount]: String(ownAccount) },
       // A backup may be the only copy, so it expires only if the user asks for that.
-      ttlSeconds: spec.ttlSecondsAfterFinished ?? (findAction(spec).keepsBackup ? undefined : DEFAULT_TTL_SECONDS),
+      ttlSeconds: spec.ttlSecondsAfterFinished ?? (plansBackup(spec, plan) ? undefined : DEFAULT_TTL_SECONDS),
     }),
     isBeingSubmitted: ({ metadata, status }) =>
       !status.work?.error && Date.now() - Date.parse(metadata.creationTimestamp) < MAX_SUBMISSION_MS,
