@@ -1,6 +1,7 @@
 import { createReadStream } from 'node:fs'
 import { readdir, stat } from 'node:fs/promises'
 import { join } from 'node:path'
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js'
 import { parseDocuments } from './documents.ts'
 import { InputError } from './input-error.ts'
 import { MAX_FILE_MIB, MAX_INPUT_MIB, MAX_MANIFESTS_MIB } from './limits.ts'
@@ -10,6 +11,7 @@ import { safeLine } from './safe.ts'
 const STANDARD_INPUT = '-'
 const BATCH_LIMIT = `A batch holds at most ${MAX_INPUT_MIB} MiB of input, which must compress to 1 MB.`
 const FILE_LIMIT = { maxMiB: MAX_FILE_MIB, hint: `Split it into several files. ${BATCH_LIMIT}` }
+const SAVE_AS_UTF8 = 'Save the file as UTF-8.'
 const REASONS: Record<string, string> = {
   ENOENT: 'no such file or folder',
   ENOTDIR: 'no such file or folder',
@@ -92,23 +94,17 @@ async function filesInFolder(folder: string, recursive: boolean): Promise<string
   return files
 }
 
-/** UTF-8 or UTF-16. Unless `fatal` is false, bytes that are not valid in the encoding are an error. */
+/** UTF-8, or UTF-16 after a byte order mark. Unless `fatal` is false, bytes that are not valid in it are an error. */
 export function decodeText(bytes: Buffer, name: string, { fatal = true } = {}): string {
-  const encoding = yamlEncoding(bytes)
+  const encoding = getBOMEncoding(bytes) ?? 'utf-8'
+  if (bytes.subarray(0, 2).includes(0))
+    throw new InputError(`${name} is not text, or is UTF-16 without a byte order mark`, SAVE_AS_UTF8)
   try {
     return new TextDecoder(encoding, { fatal }).decode(bytes)
   } catch {
-    const [valid = ''] = decodeText(bytes, name, { fatal: false }).split('\ufffd', 1)
-    const line = valid.split('\n').length
-    throw new InputError(`${name}:${line}: not valid ${encoding.toUpperCase()}`, 'Save the file as UTF-8.')
+    const [valid = ''] = new TextDecoder(encoding).decode(bytes).split('\ufffd', 1)
+    throw new InputError(`${name}:${valid.split('\n').length}: not valid ${encoding.toUpperCase()}`, SAVE_AS_UTF8)
   }
-}
-
-/** The YAML specification's rule: a byte order mark, or else the zero byte of a first character that is ASCII. */
-export function yamlEncoding([first, second]: Buffer): string {
-  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return 'utf-16le'
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return 'utf-16be'
-  return 'utf-8'
 }
 
 export function unreadable(path: string, error: unknown): InputError {

@@ -2,9 +2,10 @@
 
 import { createHash } from 'node:crypto'
 import { createReadStream } from 'node:fs'
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js'
 import { Spool } from '../../records/spool.ts'
 import { DraftFile } from '../../text/draft-file.ts'
-import { displayName, unreadable, yamlEncoding } from '../../text/files.ts'
+import { displayName, unreadable } from '../../text/files.ts'
 import { InputError } from '../../text/input-error.ts'
 
 export const FILE_VERSION = 1
@@ -101,7 +102,7 @@ async function* readLines(path: string, title: string): AsyncGenerator<string[]>
   let [rest, bytes, isChecked] = ['', 0, false]
   for await (const chunk of readChunks(path)) {
     bytes += chunk.length
-    decoder ??= new TextDecoder(yamlEncoding(chunk))
+    decoder ??= new TextDecoder(getBOMEncoding(chunk) ?? 'utf-8')
     const lines = decoder.decode(chunk, { stream: true }).split('\n')
     lines[0] = rest + lines[0]
     rest = lines.pop() ?? ''

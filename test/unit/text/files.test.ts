@@ -20,12 +20,17 @@ function save(name: string, content: string | Buffer) {
 
 const pod = (name: string) => `{apiVersion: v1, kind: Pod, metadata: {name: ${name}}}`
 
-test('UTF-8 and UTF-16, with or without a byte order mark', async () => {
-  for (const text of ['a: é😀', '\ufeffa: é😀']) {
-    for (const bytes of [Buffer.from(text), Buffer.from(text, 'utf16le'), Buffer.from(text, 'utf16le').swap16()]) {
-      assert.equal(await readText(save('text', bytes)), 'a: é😀')
-    }
-  }
+const utf16 = (text: string) => [Buffer.from(text, 'utf16le'), Buffer.from(text, 'utf16le').swap16()]
+
+test('UTF-8 is read with or without a byte order mark, and UTF-16 with one', async () => {
+  for (const content of ['a: é😀', '\ufeffa: é😀', ...utf16('\ufeffa: é😀')])
+    assert.equal(await readText(save('text', content)), 'a: é😀')
+  assert.equal(await readText(save('text', '')), '')
+})
+
+test('UTF-16 without a byte order mark is refused', async () => {
+  for (const bytes of [...utf16('a: 1'), ...utf16('a: é😀')])
+    await assert.rejects(readText(save('wide', bytes)), refusal(/wide .*UTF-16 without a byte order mark\n.*as UTF-8/))
 })
 
 test('a file that cannot be read says why', async () => {
