@@ -64,10 +64,6 @@ const fixed = {
     .describe('The most targets for one Job. If absent, chosen from the total.'),
   chunkSize: between(1, MAX_CHUNK_SIZE).default(500).describe('The most objects for one list request.'),
   concurrency: between(1, MAX_CONCURRENCY).default(8).describe('Requests at once in a Job.'),
-  capCounts: z
-    .enum(['objects'])
-    .optional()
-    .describe('Makes maxParallel count objects for delete too. The plugin sets it when --max-parallel is given.'),
   canary: amount().optional().describe('Do this many targets first, then pause. A failure among them halts.'),
   ...FIXED_ORDER_FIELDS,
   gates: gatesSchema.optional(),
@@ -93,6 +89,10 @@ const steerable = {
   maxParallel: between(1, MAX_PARALLEL)
     .default(4)
     .describe('Jobs at once. For actions that wait, objects in progress.'),
+  capCounts: z
+    .enum(['objects'])
+    .optional()
+    .describe('Makes maxParallel count objects for delete too. The plugin sets it when --max-parallel is given.'),
   ...STEERABLE_ORDER_FIELDS,
   windows: windowsSchema,
   qps: z.number().min(0).default(200).describe('Requests a second for the whole batch; 0 for no ceiling.'),

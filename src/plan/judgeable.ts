@@ -26,16 +26,19 @@ const FIRST_STATUS_MS = 60_000
 /** The same for a type with no status subresource, which seldom has a controller. Planning waits this out. */
 const FIRST_INLINE_STATUS_MS = 3000
 
-/** `awaited` are the types that the batch will wait for, and `namespaces` those of its targets. */
+/**
+ * `awaited` are the types that the batch will wait for, and `namespaces` those of its targets. The way back must stay
+ * open, so an undo only gets the warnings that this resolves to.
+ */
 export async function refuseUnjudgeable(
   request: ResolvedRequest,
   awaited: Resource[],
   namespaces: string[],
-): Promise<void> {
+): Promise<string[]> {
   const { waiting, undoes } = findAction(request.spec)
   const types = awaited.filter(({ group }) => !isBuiltInGroup(group))
-  // The way back must stay open, whatever can be judged.
-  if (!waiting?.wait || !waiting.health || waiting.for?.length || undoes || !types.length) return
+  if (!waiting?.wait || !waiting.health || waiting.for?.length || !types.length) return []
+  const warnings: string[] = []
   const judge = await loadJudge(waiting.health)
   const findSchema = schemaFinder(request.kube)
 
@@ -59,13 +62,14 @@ export async function refuseUnjudgeable(
     const example = objects.find(hasStatus) ?? objects[0]
     if (!example) continue
     const condition = suggestCondition(objects)
-    throw new InputError(
-      safeLine(
-        `cannot tell when ${resourceName(type)} are ready, going by ${plural(objects.length, 'existing object')}: for ${qualifiedName(example.metadata)}, ${judge(example).message}`,
-      ),
-      `Say what ready means with ${condition ? `--for, such as --for ${condition},` : '--for'} or with --health-rules. Or give --wait=false.`,
+    const problem = safeLine(
+      `cannot tell when ${resourceName(type)} are ready, going by ${plural(objects.length, 'existing object')}: for ${qualifiedName(example.metadata)}, ${judge(example).message}`,
     )
+    const advice = `Say what ready means with ${condition ? `--for, such as --for ${condition},` : '--for'} or with --health-rules`
+    if (!undoes) throw new InputError(problem, `${advice}. Or give --wait=false.`)
+    warnings.push(`${problem}. The undo will not wait for such an object to be ready. ${advice}`)
   }
+  return warnings
 }
 
 function hasStatus({ status }: LiveObject): boolean {

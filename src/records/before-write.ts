@@ -10,6 +10,8 @@ export const beforeWriteSchema = z.object({
   failureDigest: z.string().optional(),
   /** The same for each Argo Rollout that runs its template, by name. */
   rolloutFailures: z.record(z.string(), z.string()).optional(),
+  /** For a custom resource: whether its status said nothing of its health. */
+  wasUnknown: z.boolean().optional(),
   /** A Deployment's Progressing condition, if the write changes its pod template. */
   progressingDigest: z.string().optional(),
   /** A Pod's containers, by name. */

@@ -50,9 +50,9 @@ export function withWait(handler: Handler, rule: DoneRule, { isUndo = false } = 
   }
 }
 
-/** The plan has no UID for an object that `create` or `apply` names, though the latter may find one. */
+/** The plan has no UID for an object that `apply` names, whether it exists or not. */
 function isNew(target: Target, intent: Intent | undefined): boolean {
-  return !target.uid && Boolean(intent && (intent.applied ? intent.applied.createdBy : !intent.changes?.length))
+  return Boolean(intent?.applied ? !target.uid && intent.applied.createdBy : intent?.absentAt)
 }
 
 /** The server publishes a CRD's schema a moment after it serves the type. */

@@ -47,12 +47,13 @@ export function describeStatus(
   type: GroupKind,
   object: LiveObject,
   rule: StatusRule,
-): Pick<BeforeWrite, 'statusDigest' | 'failureDigest'> {
+): Pick<BeforeWrite, 'statusDigest' | 'failureDigest' | 'wasUnknown'> {
   // Its status is taken as it is, though the write has just made it stale.
   const health = isCustomType(type) ? rule.judge?.(asObserved(object)) : undefined
   return {
     statusDigest: digestStatus(object, rule),
     failureDigest: health?.health === 'Failed' ? digestFailure(health) : undefined,
+    wasUnknown: health && health.health === 'Unknown',
   }
 }
 
@@ -111,7 +112,7 @@ function staleVerdict(message = '', stale: Verdict['stale']): Verdict {
 }
 
 /** The object as if its controller had seen its present generation. */
-export function asObserved(object: LiveObject): LiveObject {
+export function asObserved<T extends JsonObject>(object: T): T {
   const { status } = object
   const observedGeneration = numberAt(object, 'metadata', 'generation')
   if (!isObject(status) || observedGeneration === undefined) return object

@@ -18,18 +18,21 @@ export type HealthCheck = (object: LiveObject, stale: Verdict | undefined) => Ve
 
 export function checkHealth(type: GroupKind, judge: Judge, expected: Expected, before?: BeforeWrite): HealthCheck {
   const hints = { type, lacksStatus: expected.lacksStatus, replicaFields: before?.replicaFields }
-  let graceEnds = before?.failureDigest ? Date.now() + EARLIER_FAILURE_GRACE_MS : 0
+  // The way back must stay open for an object whose status has never told its health.
+  const passesUnknown = expected.isUndo && !expected.written?.isNew && (!before || before.wasUnknown)
+  let graceEnds: number | undefined
 
   return (object, stale) => {
     const health = judge(object, hints)
     const { message } = health
     if (health.isBySpec) return whenSuspendedBySpec(health, expected)
     if (health.isStale) return { state: 'progressing', message, stale: 'generation' }
+    if (passesUnknown && health.health === 'Unknown') return { state: 'done', message }
     // A built-in type's check compares the status with the spec, so it cannot be misled by an old status.
     if (stale && !isBuiltInGroup(type.group) && goesByStatus(judge, object, hints)) return stale
 
     const isEarlierFailure = health.health === 'Failed' && digestFailure(health) === before?.failureDigest
-    if (!isEarlierFailure) graceEnds = 0
+    graceEnds = isEarlierFailure ? (graceEnds ?? Date.now() + EARLIER_FAILURE_GRACE_MS) : 0
     if (Date.now() < graceEnds)
       return { state: 'progressing', message: `as before the write: ${message}`, expires: true }
     return toVerdict(health)

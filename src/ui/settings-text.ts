@@ -11,7 +11,8 @@ export function settingChangeLines(batch: Batch, now: number): string[] {
     const spell = (value = NOT_SET): string => (value === NOT_SET ? value : value + (UNITS[field] ?? ''))
     const [before, after] = [spell(approved[field]), spell(to)]
     const isRecorded = batch.status.settings?.changed?.[field]?.to === to
-    const change = before === after ? `changed, and back to ${after}` : `${before} → ${after}`
+    const step = field === 'capCounts' ? `counts ${to === NOT_SET ? 'Jobs' : to}` : `${before} → ${after}`
+    const change = before === after ? `changed, and back to ${after}` : step
     return `--${flagOfField(field)} ${change}, ${isRecorded ? `at ${at}` : 'which the coordinator has yet to see'}`
   })
   return since && batch.status.settings ? [...lines, `any change before ${since} is not on record`] : lines

@@ -66,6 +66,8 @@ export async function runPage(
   }
   followRate()
   watcher.onChange(followRate)
+  // Only a new attempt can change how many targets it takes at a time.
+  void watcher.until(() => watcher.batch.spec.capCounts !== spec.capCounts).then(() => watcher.stop())
   checkpoint.pacer = pacer
   // Where a target holds its slot, the gates are read before each one, and its own rollout may close them for a while.
   if (targets.size > 1 && !holdsSlot(spec)) starts.watch().catch((error: unknown) => watcher.crash(error))

@@ -71,6 +71,32 @@ test('a workload comes after its ConfigMap, and before the webhook that it serve
     assert.equal([undo.code, await order('delete')], [0, expected.toReversed()])
   }))
 
+test('an autoscaler comes after its workload, so that a wait for it can end', async () => {
+  const namespace = await createNamespace('follower')
+  const scaleTargetRef = { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' }
+  const autoscaler = {
+    apiVersion: 'autoscaling/v2',
+    kind: 'HorizontalPodAutoscaler',
+    metadata: { name: 'web' },
+    spec: { scaleTargetRef, maxReplicas: 2 },
+  }
+  const file = manifestFile([autoscaler, deployment(0), settings()])
+  const audit = startAudit()
+
+  const { code, output } = await inProcess().act([
+    'create',
+    '-f',
+    file,
+    '-n',
+    namespace,
+    '--wait',
+    '--target-timeout=90s',
+  ])
+
+  assert.is(code, 0, output)
+  assert.equal(await readOrder(audit, [namespace]), ['0 configmaps', '0 deployments', '0 horizontalpodautoscalers'])
+})
+
 test('each wave goes through the stages, and an undo restores a ConfigMap before its workload', async () => {
   const mark = uniqueName('waves')
   const namespaces = (await createNamespaces(2, 'waves', { mark })).sort()

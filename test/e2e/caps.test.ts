@@ -58,6 +58,18 @@ test('an object that does not go keeps its slot, and with no typed cap a delete 
   assert.is(seen.most, 4)
 })
 
+test('a cap that set gives to a delete counts objects too', async () => {
+  const [{ seen, words }, mode, name] = [await createSlowToGo(6, 300), inProcess(), batchName()]
+  await mode.run([...words, '--canary', '1', '--name', name, '--yes'])
+
+  await mode.run(['set', name, '--max-parallel', '2'])
+  const { code, output } = await mode.run(['resume', name])
+
+  assert.match(output, /6 deleted/)
+  assert.equal([code, seen.most <= 2], [0, true], `${seen.most} were terminating at once`)
+  assert.match((await mode.run(['status', name])).output, /--max-parallel counts objects/)
+})
+
 test('drain and evict take one at a time by default, and the plan names a cap that leaves a workload no node', async () => {
   await inBothModes(async (mode) => {
     const [pool, namespace] = [await createNodePool(3, { startMs: 200 }), await createNamespace()]

@@ -2,10 +2,8 @@
 import type { BatchSpec } from '../../api/spec.ts'
 import { DEFAULT_FIELD_MANAGER } from '../../api/waiting.ts'
 import { ApiError } from '../../kube/errors.ts'
-import { parseApiVersion } from '../../kube/paths.ts'
 import type { Change } from '../../match/changes.ts'
 import { findPodSpecs } from '../../match/pod-specs.ts'
-import type { GroupKind } from '../../match/rollout.ts'
 import { mayBeWorkload } from '../../match/workload-change.ts'
 import type { Input } from '../../records/store.ts'
 import type { LiveObject } from '../../target/context.ts'
@@ -13,6 +11,7 @@ import { fieldAt, type JsonObject } from '../../text/json.ts'
 import type { PossibleChanges } from '../forecast.ts'
 import { unapplied } from '../manifests/handler.ts'
 import { loadManifests, type ManifestOptions } from '../manifests/input.ts'
+import { typeOf } from '../manifests/prerequisites.ts'
 import type { Foreseen } from '../planner.ts'
 import { findRemovals } from './removals.ts'
 
@@ -45,8 +44,4 @@ export async function foreseeApply(
 
 function hasPodSpec(manifest: JsonObject): boolean {
   return findPodSpecs(typeOf(manifest), manifest).length > 0
-}
-
-function typeOf({ apiVersion, kind }: JsonObject): GroupKind {
-  return { group: parseApiVersion(String(apiVersion)).group, kind: String(kind) }
 }

@@ -109,6 +109,7 @@ async function handleExisting(creation: Creation, existing: LiveObject): Promise
   if (context.waiting) await context.recordIntent({})
   const { stored, changes } = await applyOver(creation, existing, { force: true, takeover })
   await finish(creation, stored)
+  context.waiting?.expect({ written: { changes } })
   context.preview(changes)
   return changes.length ? 'changed' : 'unchanged'
 }

@@ -1,6 +1,6 @@
 // What the workers of create and apply share: each target's manifest, and what follows its write.
 import { MERGE_PATCH } from '../../api/requests.ts'
-import { CLAIMS, isType, SECRETS } from '../../api/resources.ts'
+import { isType, SECRETS } from '../../api/resources.ts'
 import { unappliedChanges } from '../../match/applied.ts'
 import type { Change } from '../../match/changes.ts'
 import { formatPath } from '../../match/field-path.ts'
@@ -17,10 +17,10 @@ import {
 } from '../../target/context.ts'
 import { readSelected } from '../../target/live.ts'
 import { notApplied } from '../../target/not-applied.ts'
-import { fieldAt, type JsonObject } from '../../text/json.ts'
+import type { JsonObject } from '../../text/json.ts'
 import { loadManifests, type ManifestOptions, manifestFor, manifestValues, requestedChanges } from './input.ts'
 import { holdsFormerData, LAST_APPLIED } from './last-applied.ts'
-import { awaitServed, goesFirst, mountsClaim, withPrerequisites } from './prerequisites.ts'
+import { awaitServed, goesFirst, waitsForItsPod, withPrerequisites } from './prerequisites.ts'
 import { manifestReadBack } from './read-back.ts'
 
 /** One target, with the object that is asked for. */
@@ -30,8 +30,8 @@ export interface Write {
   manifest: JsonObject
   /** A Namespace or a CRD that is there for the batch's other objects. Conditions and clean-up are meant for those. */
   isPrerequisite: boolean
-  /** A claim that a later workload mounts. It may stay Pending until that has a pod, whose readiness shows it bound. */
-  isMounted?: boolean
+  /** Whether the batch's wait passes over the stored object, which is there for others that show whether it works. */
+  isUnawaited?(stored: LiveObject): boolean
 }
 
 export interface ManifestWriter {
@@ -49,6 +49,8 @@ export async function manifestHandler(
 ): Promise<Handler> {
   const templates = (await loadManifests(options, input)).map(({ value }) => value)
   const isPrerequisite = goesFirst(templates)
+  const isUnawaited = (template: JsonObject, live: LiveObject): boolean =>
+    isPrerequisite(template) || waitsForItsPod(templates, template, live)
 
   function findTemplate(target: Target): JsonObject {
     const template = templates[target.manifest ?? -1]
@@ -58,7 +60,7 @@ export async function manifestHandler(
 
   return {
     // A clean-up deletes what the batch made.
-    readBack: cleanUp ? undefined : () => manifestReadBack(findTemplate, isPrerequisite),
+    readBack: cleanUp ? undefined : () => manifestReadBack(findTemplate, isUnawaited),
     cleanUp:
       cleanUp &&
       (async (target, context) => (isPrerequisite(findTemplate(target)) ? undefined : cleanUp(target, context))),
@@ -66,8 +68,13 @@ export async function manifestHandler(
     apply(target, context) {
       const template = findTemplate(target)
       const manifest = manifestFor(template, target)
-      const isMounted = isType(target.resource, CLAIMS) && mountsClaim(templates, template)
-      const one = { target, context, manifest, isPrerequisite: isPrerequisite(template), isMounted }
+      const one = {
+        target,
+        context,
+        manifest,
+        isPrerequisite: isPrerequisite(template),
+        isUnawaited: (stored: LiveObject) => isUnawaited(template, stored),
+      }
       return withPrerequisites(templates, target, context, () => write(one))
     },
   }
@@ -95,7 +102,7 @@ export function unapplied(manifest: JsonObject, stored: LiveObject): Change[] {
 
 /** Checks that the object holds what the manifest asks for, and hands it to the batch's wait, if there is one. */
 export async function finish(write: Write, stored: LiveObject): Promise<void> {
-  const { target, context, manifest, isPrerequisite } = write
+  const { target, context, manifest } = write
   if (isType(target.resource, SECRETS) && !context.dryRun && holdsFormerData(stored)) {
     const body = { metadata: { uid: stored.metadata.uid, annotations: { [LAST_APPLIED]: null } } }
     await context.send({
@@ -112,7 +119,7 @@ export async function finish(write: Write, stored: LiveObject): Promise<void> {
   await awaitServed(target, stored, context)
   context.waiting?.expect({
     uid: stored.metadata.uid,
-    skip: isPrerequisite || (write.isMounted && fieldAt(stored, 'status', 'phase') === 'Pending'),
+    skip: write.isUnawaited?.(stored),
     findLost: (object) => unapplied(manifest, object).filter(({ path }) => !STEERED.includes(formatPath(path))),
   })
 }

@@ -1,12 +1,14 @@
 // Objects that others among the same manifests need first. Where no stage orders them, a write is tried again for a moment.
 import type { V1APIResourceList } from '@kubernetes/client-node'
 import { ignoring } from '../../api/requests.ts'
-import { CLUSTER_ROLES, CRDS, isType, NAMESPACES, ROLES, SERVICE_ACCOUNTS } from '../../api/resources.ts'
+import { CLAIMS, CLUSTER_ROLES, CRDS, isType, NAMESPACES, ROLES, SERVICE_ACCOUNTS } from '../../api/resources.ts'
 import type { ApiResource, Discovery } from '../../kube/discovery.ts'
 import { ApiError, isNotFound } from '../../kube/errors.ts'
 import { formatApiVersion, parseApiVersion, type Resource, resourceName } from '../../kube/paths.ts'
 import { isTerminating } from '../../kube/terminating.ts'
 import { unappliedChanges } from '../../match/applied.ts'
+import { findPodSpecs } from '../../match/pod-specs.ts'
+import type { GroupKind } from '../../match/rollout.ts'
 import { refersTo } from '../../match/uses.ts'
 import type { Target } from '../../records/plan.ts'
 import { type LiveObject, objectPath, type Success, type TargetContext, TargetFailure } from '../../target/context.ts'
@@ -33,11 +35,19 @@ export function goesFirst(manifests: JsonObject[]): (manifest: JsonObject) => bo
   return manifests.every(isContainer) ? () => false : isContainer
 }
 
-export function mountsClaim(manifests: JsonObject[], claim: JsonObject): boolean {
-  return manifests.some((one) => {
-    const type = { group: parseApiVersion(String(one.apiVersion)).group, kind: String(one.kind) }
-    return refersTo(type, one, { type: 'pvc', name: nameIn(claim) })
-  })
+/** Whether it is a claim, for a volume or a device, that may stay unmet until a workload among the manifests has a pod. */
+export function waitsForItsPod(manifests: JsonObject[], template: JsonObject, live: LiveObject): boolean {
+  const name = nameIn(template)
+  if (isKind(template, CLAIMS) && fieldAt(live, 'status', 'phase') === 'Pending')
+    return manifests.some((one) => refersTo(typeOf(one), one, { type: 'pvc', name }))
+  if (template.kind !== 'ResourceClaim' || fieldAt(live, 'status', 'allocation')) return false
+  return manifests
+    .flatMap((one) => findPodSpecs(typeOf(one), one))
+    .some((pod) => objectsAt(pod, 'resourceClaims').some(({ resourceClaimName }) => resourceClaimName === name))
+}
+
+export function typeOf({ apiVersion, kind }: JsonObject): GroupKind {
+  return { group: parseApiVersion(String(apiVersion)).group, kind: String(kind) }
 }
 
 /** The server's types, and those that the manifests' CRDs will add. */

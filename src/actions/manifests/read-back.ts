@@ -1,13 +1,14 @@
 // Whether an object that was created or applied still holds its manifest.
 import { unappliedChanges } from '../../match/applied.ts'
 import type { Target } from '../../records/plan.ts'
+import type { LiveObject } from '../../target/context.ts'
 import { HOLDS, HOLDS_UNAWAITED, ifPresent, type ReadBack, unlessMissing } from '../../target/read-back.ts'
 import { fieldAt, type JsonObject } from '../../text/json.ts'
 import { manifestFor, requestedChanges } from './input.ts'
 
 export function manifestReadBack(
   findTemplate: (target: Target) => JsonObject,
-  isPrerequisite: (template: JsonObject) => boolean,
+  isUnawaited: (template: JsonObject, live: LiveObject) => boolean,
 ): ReadBack {
   return {
     judge({ target, changes }, live) {
@@ -18,7 +19,7 @@ export function manifestReadBack(
       // A manifest does not name the fields that its apply removed. Only the records do.
       const asked = [...requestedChanges(manifest), ...changes.filter(({ after }) => after === undefined)]
       return ifPresent(live, undefined, (object) =>
-        unlessMissing(unappliedChanges(asked, object), isPrerequisite(template) ? HOLDS_UNAWAITED : HOLDS),
+        unlessMissing(unappliedChanges(asked, object), isUnawaited(template, object) ? HOLDS_UNAWAITED : HOLDS),
       )
     },
   }

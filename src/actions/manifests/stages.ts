@@ -37,7 +37,7 @@ export function orderManifests(manifests: TypedManifest[]): Order[] {
   )
   const isDefinedHere = (type: Resource): boolean => defined.has(resourceName(type))
   const levelOf = ({ type, value }: TypedManifest): number =>
-    isDefinedHere(type) ? KIND_LEVELS.custom : kindLevel(type, value)
+    Math.max(kindLevel(type, value), isDefinedHere(type) ? KIND_LEVELS.custom : 0)
   const workloads = manifests.filter((one) => levelOf(one) === KIND_LEVELS.workload)
   const custom = manifests.filter((one) => levelOf(one) === KIND_LEVELS.custom)
   // One that makes a workload's Secret may need others, as a Certificate needs its Issuer, so they go early together.
@@ -50,6 +50,7 @@ export function orderManifests(manifests: TypedManifest[]): Order[] {
     if (level === KIND_LEVELS.interceptor) return { stage: STAGES.interceptors, level }
     if (level < KIND_LEVELS.workload)
       return { stage: workloads.length || custom.length ? STAGES.needs : STAGES.main, level }
+    if (level === KIND_LEVELS.follower && (workloads.length || custom.length)) return { stage: STAGES.operands, level }
     if (level === KIND_LEVELS.workload || !workloads.length) return { stage: STAGES.main, level }
     if (isDefinedHere(type)) return { stage: STAGES.operands, level }
     return { stage: customGoFirst ? STAGES.needs : STAGES.main, level }

@@ -28,6 +28,7 @@ export const set = defineCommand({
     const { orderSettings } = await import('../../ui/order-text.ts')
     const pace = {
       ...flags['max-parallel'],
+      capCounts: flags['max-parallel'] && ('objects' as const),
       maxPer: flags['max-per'],
       betweenWaves: flags['between-waves'],
       windows: flags.window,

@@ -1,5 +1,7 @@
 // What `set` can change in a batch, and how.
 
+import { takesPagePerWrite } from '../../actions/policy.ts'
+import { findAction } from '../../actions/registry.ts'
 import type { Batch } from '../../api/batch.ts'
 import { parallelCap } from '../../api/order.ts'
 import type { Steering } from '../../api/spec.ts'
@@ -10,6 +12,7 @@ import { sameJson } from '../../text/json.ts'
 export const SETTABLE_FIELDS = [
   'maxParallel',
   'maxParallelShare',
+  'capCounts',
   'maxPer',
   'betweenWaves',
   'windows',
@@ -40,6 +43,8 @@ export function paceChange({ metadata, spec, status }: Batch, pace: Pace): Steer
     change.maxParallelShare = pace.maxParallelShare
     change.maxParallel = parallelCap({ ...pace, maxParallel: pace.maxParallel }, plan)
   }
+  // Any other batch either counts objects already, or waits for none.
+  if (!findAction(spec).waitsInJobs || takesPagePerWrite(spec)) delete change.capCounts
   if (pace.maxPer) {
     const keys = Object.keys(spec.maxPer ?? {})
     const unknown = Object.keys(pace.maxPer).find((key) => !keys.includes(key))
