@@ -29,7 +29,7 @@ export async function findConsumer(target: Target, context: TargetContext): Prom
 }
 
 /** A dry run has deleted nothing, so it counts only what the same apply made, and someone has changed since. */
-function wouldBeLeft(type: Resource, object: LiveObject, { applied }: Target): boolean {
+export function wouldBeLeft(type: Resource, object: LiveObject, { applied }: Target): boolean {
   const batchOf = (mark?: string): string | undefined => mark?.split('/')[0]
   if (!applied || batchOf(object.metadata.annotations?.[ANNOTATIONS.createdBy]) !== batchOf(applied.createdBy))
     return false

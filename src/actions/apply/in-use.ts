@@ -28,7 +28,7 @@ import {
   UnreadableContent,
 } from '../backup/contents.ts'
 import { isAlwaysRemade } from '../backup/remade.ts'
-import { findConsumer } from './consumers.ts'
+import { findConsumer, wouldBeLeft } from './consumers.ts'
 
 const MAX_NAMED = 5
 const BIND_COMPLETED = 'pv.kubernetes.io/bind-completed'
@@ -75,8 +75,9 @@ function wasNeverServed(type: Resource, live: LiveObject): boolean {
 async function findOthersContent(container: Target, context: TargetContext): Promise<string[]> {
   const discovery = await discover({ request: context.send })
   const types = contentTypes(container, discovery)
-  // Only the whole of a default ServiceAccount shows whether someone has set it up.
-  const list: Lister = (query) => context.listAll({ ...query, metadataOnly: !isType(query.resource, SERVICE_ACCOUNTS) })
+  // Only the whole object shows whether someone has set up a default ServiceAccount, or what a dry run would leave.
+  const list: Lister = (query) =>
+    context.listAll({ ...query, metadataOnly: !context.dryRun && !isType(query.resource, SERVICE_ACCOUNTS) })
   const isHeld = ({ apiVersion, kind }: { apiVersion: string; kind: string }): boolean =>
     types.some((type) => type.kind === kind && type.group === parseApiVersion(apiVersion).group)
 
@@ -90,7 +91,7 @@ async function findOthersContent(container: Target, context: TargetContext): Pro
     const outside = ownerReferences.filter((owner) => !isHeld(owner))
     if (ownerReferences.length && !outside.length) continue
     // A real undo has deleted the batch's own objects by now, so one that is still there was left on purpose.
-    const mayBeOwn = context.dryRun && annotations?.[ANNOTATIONS.createdBy]
+    const mayBeOwn = context.dryRun && annotations?.[ANNOTATIONS.createdBy] && !wouldBeLeft(type, object, container)
     if (outside.length || mayBeOwn) {
       made ??= await findMade(context)
       if ((mayBeOwn && made.has(uid)) || (outside.length && outside.every((owner) => made?.has(owner.uid)))) continue
