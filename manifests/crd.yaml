@@ -624,11 +624,6 @@ spec:
                 type: integer
                 minimum: 1
                 maximum: 256
-              capCounts:
-                description: Makes maxParallel count objects for delete too. The plugin sets it when --max-parallel is given.
-                type: string
-                enum:
-                - objects
               canary:
                 description: Do this many targets first, then pause. A failure among them halts.
                 type: integer
@@ -948,6 +943,11 @@ spec:
                 type: integer
                 minimum: 1
                 maximum: 500
+              capCounts:
+                description: Makes maxParallel count objects for delete too. The plugin sets it when --max-parallel is given.
+                type: string
+                enum:
+                - objects
               maxParallelShare:
                 description: Lowers maxParallel to this percentage of the targets, rounded down, and at least 1.
                 type: number
@@ -1031,8 +1031,6 @@ spec:
               message: chunkSize cannot change once the batch is created
             - rule: "has(self.concurrency) ? has(oldSelf.concurrency) && self.concurrency == oldSelf.concurrency : !has(oldSelf.concurrency)"
               message: concurrency cannot change once the batch is created
-            - rule: "has(self.capCounts) ? has(oldSelf.capCounts) && self.capCounts == oldSelf.capCounts : !has(oldSelf.capCounts)"
-              message: capCounts cannot change once the batch is created
             - rule: "has(self.canary) ? has(oldSelf.canary) && self.canary == oldSelf.canary : !has(oldSelf.canary)"
               message: canary cannot change once the batch is created
             - rule: "has(self.waves) ? has(oldSelf.waves) && self.waves == oldSelf.waves : !has(oldSelf.waves)"
@@ -1411,6 +1409,10 @@ spec:
                         - uid
                         - round
                         - done
+                      deletions:
+                        description: For the undo of an apply, the objects that it deletes, with a backup.
+                        type: integer
+                        minimum: 0
                       clusterScoped:
                         description: No selected type is namespaced.
                         type: boolean
