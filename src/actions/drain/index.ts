@@ -1,6 +1,6 @@
 import { type Rule, rule } from '../../api/rbac.ts'
 import { DAEMON_SETS, isType, NODES, PODS } from '../../api/resources.ts'
-import type { Waiting } from '../../api/waiting.ts'
+import { omitIfEmpty, type Waiting } from '../../api/waiting.ts'
 import { labelMatcher } from '../../match/selector.ts'
 import { integerFlag, switchFlag, textFlag } from '../../text/flags.ts'
 import { InputError } from '../../text/input-error.ts'
@@ -13,6 +13,8 @@ import { TEMPLATE_FLAG } from '../placeholders.ts'
 import { type DrainOptions, drainSchema } from './options.ts'
 
 const question = (describe: string, label: string) => switchFlag({ describe, form: { label, placeholder: 'no' } })
+
+const UNTIL_JOB_ENDS = { for: ['condition=Complete'], failOn: ['condition=Failed'] }
 
 export const drain = defineAction({
   schema: drainSchema,
@@ -69,7 +71,12 @@ export const drain = defineAction({
         waitForReboot: flags['wait-for-reboot'],
         uncordon: flags.uncordon,
       }
-      return { options, resources, manifests, input: manifests && manifestsInput(manifests) }
+      // A node must not take pods again while the Job that was made for it is still at work.
+      const { apiVersion, kind } = manifests?.[0]?.value ?? {}
+      const isUnawaitedJob = apiVersion === 'batch/v1' && kind === 'Job' && !line.waiting?.for && !options.waitForReboot
+      const waiting =
+        isUnawaitedJob && options.uncordon ? { ...UNTIL_JOB_ENDS, ...omitIfEmpty(line.waiting ?? {}) } : line.waiting
+      return { options, resources, manifests, input: manifests && manifestsInput(manifests), spec: { waiting } }
     },
   },
 

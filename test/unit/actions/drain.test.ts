@@ -1,4 +1,7 @@
 import assert from 'node:assert/strict'
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
 import fc from 'fast-check'
 import { suite } from 'uvu'
 import { podFilter, toleratesCordon } from '../../../src/actions/drain/filters.ts'
@@ -7,10 +10,12 @@ import { manifestsInput } from '../../../src/actions/manifests/input.ts'
 import { toCause } from '../../../src/api/causes.ts'
 import { CONFIG_MAPS, NODES, SECRETS } from '../../../src/api/resources.ts'
 import { checkBatchRequest } from '../../../src/client/request/defaults.ts'
+import { readBatchRequest } from '../../../src/client/request/flags.ts'
 import { splitInput } from '../../../src/client/saved-plan/secrets.ts'
 import { errorFromStatus } from '../../../src/kube/status.ts'
 import { safeMessage } from '../../../src/worker/errors.ts'
 import { retryPolicy } from '../../../src/worker/retry-policy.ts'
+import { read } from '../cli/command-line.ts'
 
 const test = suite('drain')
 
@@ -23,6 +28,24 @@ test('workers that decide at once, each blind to the others, never take more nod
     assert.equal(started.length, Math.max(0, cap - alreadyDown))
   })
   fc.assert(property, { seed: 1 })
+})
+
+test('a node is not uncordoned before the Job that was made for it has ended', async () => {
+  const folder = mkdtempSync(join(tmpdir(), 'concur-test-'))
+  const file = join(folder, 'job.json')
+  writeFileSync(file, JSON.stringify({ apiVersion: 'batch/v1', kind: 'Job', metadata: { name: 'fix-{{name}}' } }))
+  const waitsFor = async (flags) => {
+    const line = await read(`drain nodes --all --then-create ${file} ${flags}`)
+    return (await readBatchRequest({ ...line, command: 'drain' })).spec.waiting?.for
+  }
+
+  try {
+    assert.deepEqual(await waitsFor('--uncordon'), ['condition=Complete'])
+    assert.deepEqual(await waitsFor('--uncordon --for create'), ['create'])
+    assert.equal(await waitsFor('--uncordon --wait-for-reboot'), undefined)
+  } finally {
+    rmSync(folder, { recursive: true })
+  }
 })
 
 test('a node that is down and has a slot counts once', () => {
