@@ -4,7 +4,7 @@ import type * as z from 'zod'
 import type { Batch } from '../api/batch.ts'
 import type { Rule } from '../api/rbac.ts'
 import type { BatchSpec, Targets } from '../api/spec.ts'
-import type { BatchStatus, Problem } from '../api/status.ts'
+import type { Problem } from '../api/status.ts'
 import type { Waiting } from '../api/waiting.ts'
 import type { Kube } from '../kube/client.ts'
 import type { ApiResource } from '../kube/discovery.ts'
@@ -15,7 +15,8 @@ import type { Handler, Success, TargetContext } from '../target/context.ts'
 import type { Edit } from '../target/edit.ts'
 import { restoreFields } from '../target/restore.ts'
 import type { FlagSet } from '../text/flags.ts'
-import type { Json } from '../text/json.ts'
+import type { Json, JsonObject } from '../text/json.ts'
+import type { ActionStatus } from './action-status.ts'
 import type { Command } from './command.ts'
 import type { PossibleChanges } from './forecast.ts'
 import type { Planner, Scope } from './planner.ts'
@@ -163,9 +164,6 @@ export interface SideEffects {
   pacingHint?: string
 }
 
-/** The fields of a Batch's status that belong to its action. */
-export type ActionStatus = Pick<BatchStatus, 'migrations' | 'leftBehind'>
-
 /** A last step, in a Job of its own, once every target has succeeded. It must be safe to repeat. */
 export interface Finish {
   /** For the status, while it runs. */
@@ -235,7 +233,11 @@ export function undoByRestoring(options: { metadataOnly: boolean; secretValues: 
   }
 }
 
-/** Picks the action's own fields out of a status or a checkpoint. Those that `latest` lacks keep their earlier value. */
-export function pickActionStatus(latest: ActionStatus, earlier: ActionStatus = {}): ActionStatus {
-  return { migrations: latest.migrations ?? earlier.migrations, leftBehind: latest.leftBehind ?? earlier.leftBehind }
+/** A batch's action, with its options applied. */
+export interface Action extends Behaviour, Pick<ActionDefinition, 'selection'> {
+  name: string
+  /** As the Batch holds them. */
+  options: JsonObject
+  /** What an undo of the batch would be told. Undefined if it cannot be undone. */
+  undoOptions?: Pick<UndoOptions, 'of' | 'subresource'>
 }

@@ -17,7 +17,7 @@ import type { LiveObject } from '../target/context.ts'
 import { HintedError, InputError } from '../text/input-error.ts'
 import type { KeyValues } from '../text/keys.ts'
 import type { Manifest } from '../text/manifests.ts'
-import type { ActionStatus } from './definition.ts'
+import type { ActionStatus } from './action-status.ts'
 
 /** The request is sound, but no plan can be made for it here and now. */
 export class PlanError extends HintedError {}

@@ -1,22 +1,13 @@
 import type { ActionSpec, BatchSpec } from '../api/spec.ts'
 import type { Waiting } from '../api/waiting.ts'
 import type { JsonObject } from '../text/json.ts'
-import type { ActionDefinition, Behaviour, UndoOptions } from './definition.ts'
+import type { Action, ActionDefinition } from './definition.ts'
 import * as registered from './index.ts'
 import { defineUndo } from './undo/index.ts'
 import { addWaiting } from './waiting.ts'
 
 /** Every action, by name. Undo is made from the others. */
 export const ACTIONS: Record<string, ActionDefinition> = { ...registered, undo: defineUndo(registered, findAction) }
-
-/** A batch's action, with its options applied. */
-export interface Action extends Behaviour, Pick<ActionDefinition, 'selection'> {
-  name: string
-  /** As the Batch holds them. */
-  options: JsonObject
-  /** What an undo of the batch would be told. Undefined if it cannot be undone. */
-  undoOptions?: Pick<UndoOptions, 'of' | 'subresource'>
-}
 
 // The engine asks for every batch's policy in every pass.
 const configured = new WeakMap<ActionSpec, { waiting?: Waiting; found: Action }>()

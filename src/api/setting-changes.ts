@@ -1,8 +1,8 @@
 // What has been changed in a batch's settings since its plan was approved, by `set` or by any other writer of the spec.
-import * as z from 'zod'
 import { isObject, type Json } from '../text/json.ts'
 import type { Batch } from './batch.ts'
-import { stringMap, time } from './fields.ts'
+import { stringMap } from './fields.ts'
+import type { SettingChanges } from './setting-changes-schema.ts'
 import { type BatchSpec, FIXED_FIELDS } from './spec.ts'
 
 /** On a Batch that the plugin submitted: its settings as they were approved, in JSON. */
@@ -11,18 +11,6 @@ export const NOT_SET = 'none'
 
 /** These say whether the batch runs, and not how. The phase shows them. */
 const CONTROLS = ['paused', 'cancelled', 'round']
-
-export const settingChangesSchema = z
-  .object({
-    approved: stringMap().describe('The fields of the spec that can change, as they were approved.'),
-    since: time().optional().describe('If the approved values are not known: when those in approved were first seen.'),
-    changed: z
-      .record(z.string(), z.object({ to: z.string(), at: time() }))
-      .optional()
-      .describe('For each field that has changed since, even back again: its latest value, and when that was seen.'),
-  })
-  .describe('What has been changed in the spec since the plan was approved.')
-export type SettingChanges = z.output<typeof settingChangesSchema>
 
 /** Each field that can change and is set, as text. */
 export function describeSettings(spec: Partial<BatchSpec>): Record<string, string> {

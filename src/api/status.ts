@@ -5,7 +5,7 @@ import { count, time } from './fields.ts'
 import { closedGateSchema } from './gates.ts'
 import { currentWaveSchema, waveStatusSchema } from './order.ts'
 import { hasPage } from './page-set.ts'
-import { settingChangesSchema } from './setting-changes.ts'
+import { settingChangesSchema } from './setting-changes-schema.ts'
 import { undoMarkSchema, undoSourceSchema } from './undo.ts'
 
 export const PHASES = [

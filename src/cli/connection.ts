@@ -22,7 +22,7 @@ const MAX_WARNINGS = 10
 export async function connectSession({ flags, given, streams, warnings }: Invocation): Promise<Session> {
   const { connect } = await import('../kube/connect.ts')
   const { kubeconfigOverlay } = await import('../kube/kubeconfig-overlay.ts')
-  const { openSession } = await import('../client/session.ts')
+  const { openSession } = await import('../client/sessions/open.ts')
   const options = {
     kubeconfig: flags.kubeconfig,
     kuberc: flags.kuberc,

@@ -13,7 +13,7 @@ import {
   submitAndFollow,
 } from '../client/pipeline.ts'
 import { DryRunEffects } from '../client/report/dry-run-effects.ts'
-import type { BatchRequest } from '../client/request/defaults.ts'
+import type { BatchRequest } from '../client/request/request.ts'
 import type { Session } from '../client/session.ts'
 import { pendingResults } from '../records/read-results.ts'
 import { checkWritable } from '../text/draft-file.ts'

@@ -4,15 +4,10 @@ import type { PlanSummary } from '../api/status.ts'
 import type { Kube } from '../kube/client.ts'
 import type { PlanHeader } from '../records/plan.ts'
 import type { Store } from '../records/store.ts'
-import { directoryBlobStore } from '../store/blob-store.ts'
-import type { Preview } from '../worker/context.ts'
-import type { ProgramPermit, Runnable } from './programs/permit.ts'
+import type { Preview } from '../worker/preview.ts'
+import type { Runnable } from './programs/permit.ts'
 import type { Need } from './rbac/access-review.ts'
-import type { DefaultedRequest } from './request/defaults.ts'
-import { clusterSession } from './sessions/cluster.ts'
-import { localSession } from './sessions/local.ts'
-import type { LocalRun } from './sessions/local-engine.ts'
-import { stateFolder } from './sessions/state-folder.ts'
+import type { DefaultedRequest } from './request/request.ts'
 
 /** A cluster, and all that differs between batches that run as Jobs in it and batches that run in this process. */
 export interface Session {
@@ -79,6 +74,9 @@ export interface SessionTraits {
   locationFlags(namespace: string): string[]
 }
 
-export function openSession(kube: Kube, inProcess: boolean, permit?: ProgramPermit): Session {
-  return inProcess ? localSession(kube, directoryBlobStore(stateFolder('batches')), permit) : clusterSession(kube)
+export interface LocalRun {
+  /** Aborts, with the error, if the engine itself fails. */
+  crashed: AbortSignal
+  /** Pauses the batch if it has not ended, and resolves to it once its workers have recorded how far they are. */
+  stop(): Promise<Batch>
 }

@@ -1,4 +1,4 @@
-import { pickActionStatus } from '../actions/definition.ts'
+import { pickActionStatus } from '../actions/action-status.ts'
 import { MAX_PARALLEL } from '../api/limits.ts'
 import { desiredAttempts, syncJobs } from './jobs.ts'
 import { buildQueue, claimTasks, type Queue } from './policies/admission.ts'

@@ -1,6 +1,6 @@
 // The state machine of a task, which README.md draws.
 
-import { pickActionStatus } from '../actions/definition.ts'
+import { pickActionStatus } from '../actions/action-status.ts'
 import { mergeCauses } from '../api/causes.ts'
 import { addCounts, noCounts, sumCounts } from '../api/counts.ts'
 import { union } from '../api/page-set.ts'

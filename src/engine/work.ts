@@ -1,6 +1,6 @@
 // Reading and building `status.work`, which is the engine's place in a batch's plan.
 
-import type { ActionStatus } from '../actions/definition.ts'
+import type { ActionStatus } from '../actions/action-status.ts'
 import { findAction } from '../actions/registry.ts'
 import { addCounts, sumCounts } from '../api/counts.ts'
 import { allPages } from '../api/page-set.ts'

@@ -1,6 +1,5 @@
 // A canary, and a ramp's first wave, try a change out. They count only the targets that put it to the test.
 import { type Target, TESTS } from '../records/plan.ts'
-import type { Placements } from './placements.ts'
 
 export const NO_TEST = TESTS.indexOf('nothing')
 const ONLY_WRITE = TESTS.indexOf('write')
@@ -69,7 +68,7 @@ export interface Step {
 export function cutSteps(
   members: Uint32Array,
   steps: Step[],
-  { testLevels, stages }: Pick<Placements, 'testLevels' | 'stages'>,
+  { testLevels, stages }: { testLevels: Uint8Array; stages: Int8Array },
 ): { name: string; size: number }[] {
   const best = highestLevel(members, testLevels)
   const isTest = (index: number): boolean => best !== NO_TEST && testLevels[index] === best

@@ -7,10 +7,9 @@ import { isConflict, isTransient, ResponseTooLarge } from '../kube/errors.ts'
 import { listChunks } from '../kube/list.ts'
 import { parseResponse, parseWarnings } from '../kube/status.ts'
 import { pause } from '../kube/waiting.ts'
-import type { Change } from '../match/changes.ts'
 import { storeContent } from '../records/backup.ts'
 import { RecordError } from '../records/codec.ts'
-import { type Identity, readParts, type Target, unpackPart } from '../records/plan.ts'
+import { readParts, type Target, unpackPart } from '../records/plan.ts'
 import { fitsInSegment } from '../records/segments.ts'
 import {
   collectionPath,
@@ -29,9 +28,6 @@ import { poll } from './poll.ts'
 import { retryPolicy } from './retry-policy.ts'
 import { existedSince, readDeletedVersion, watchSet } from './watches.ts'
 import type { Worker } from './worker.ts'
-
-/** Makes the attempt a server dry run, and is told what each write would do. */
-export type Preview = (target: Identity, effect: string | Change[]) => void
 
 const MAX_LIST_MIB = 16
 /** setTimeout fires at once for any longer delay. */

@@ -13,7 +13,7 @@ import { cameAndWent, finish, manifestHandler, sourceDropped, unapplied, type Wr
 import { withMetadata } from '../manifests/input.ts'
 import { applyOver } from '../manifests/server-side-apply.ts'
 import { fieldSets, planTakeover } from '../manifests/takeover.ts'
-import type { CreateOptions } from './index.ts'
+import type { CreateOptions } from './options.ts'
 
 interface Creation extends Write {
   options: CreateOptions

@@ -1,33 +1,12 @@
-import * as z from 'zod'
-import { text } from '../../api/fields.ts'
 import { SERVICE_ACCOUNTS } from '../../api/resources.ts'
 import { omitIfEmpty, type Waiting } from '../../api/waiting.ts'
 import { choiceFlag, switchFlag } from '../../text/flags.ts'
 import { defineAction } from '../definition.ts'
-import { MANIFEST_FIELDS, MANIFEST_FLAGS, readManifestFlags } from '../manifests/flags.ts'
+import { MANIFEST_FLAGS, readManifestFlags } from '../manifests/flags.ts'
 import { loadManifests, showManifests } from '../manifests/input.ts'
 import { planManifests } from '../manifests/plan.ts'
 import { startCreating } from './apply.ts'
-
-const IF_EXISTS = ['fail', 'skip', 'apply'] as const
-
-const schema = z
-  .object({
-    ...MANIFEST_FIELDS,
-    for: text().optional().describe('Wait for this condition: what kubectl wait --for takes, or cel=EXPRESSION.'),
-    failOn: text().optional().describe('Fail the target when this condition holds.'),
-    ifExists: z
-      .enum(IF_EXISTS)
-      .default('fail')
-      .describe("What to do with an object that exists and is not this batch's."),
-    cleanup: z
-      .boolean()
-      .default(false)
-      .describe('Delete each object that the batch made, once its success is recorded.'),
-  })
-  .describe('Create objects. With targets.resources, the manifests are a template made once for each object.')
-
-export type CreateOptions = z.output<typeof schema>
+import { type CreateOptions, IF_EXISTS, schema } from './options.ts'
 
 export const create = defineAction({
   schema,

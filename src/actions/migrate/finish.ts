@@ -13,7 +13,7 @@ import { formatApiVersion, resourcePath } from '../../kube/paths.ts'
 import type { StoragePlan } from '../../records/plan.ts'
 import { untilNoConflict } from '../../target/live.ts'
 import type { FinishingBatch } from '../definition.ts'
-import type { MigrateOptions } from './plan.ts'
+import type { MigrateOptions } from './options.ts'
 
 export interface Finished {
   migrations: Migration[]

@@ -4,14 +4,9 @@ import { staleEntries } from '../../match/managed-fields.ts'
 import { parseDuration } from '../../text/duration.ts'
 import type { Planner, Scope } from '../planner.ts'
 import { trimBlocker } from './finish.ts'
+import type { MigrateOptions } from './options.ts'
 import type { Storage } from './storage.ts'
 import { readCrd, settledStorage, startFillingCaches } from './storage.ts'
-
-export interface MigrateOptions {
-  to?: string
-  settle: string
-  keepManagedFields: boolean
-}
 
 export async function planMigration(scope: Scope, options: MigrateOptions): Promise<Planner> {
   const { kube, spec, selected } = scope

@@ -11,7 +11,7 @@ import { formatDuration, parseDuration } from '../../text/duration.ts'
 import { InputError } from '../../text/input-error.ts'
 import type { PlanProgress } from '../planner.ts'
 import { PlanError } from '../planner.ts'
-import type { MigrateOptions } from './plan.ts'
+import type { MigrateOptions } from './options.ts'
 
 export interface Storage {
   crd: string

@@ -9,7 +9,7 @@ import type { LiveObject } from '../../target/context.ts'
 import { firstFew, formatCount, plural } from '../../text/count.ts'
 import { InputError, withPlace } from '../../text/input-error.ts'
 import { clip, safeLine } from '../../text/safe.ts'
-import type { ActionStatus } from '../definition.ts'
+import type { ActionStatus } from '../action-status.ts'
 import type { ActionPlan, Planner, Scope } from '../planner.ts'
 import { ANY_CONTAINER, findImageEdits, findLeftovers, type Rules } from './rules.ts'
 

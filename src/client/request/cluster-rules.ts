@@ -5,7 +5,7 @@ import { type HealthRule, selectRules } from '../../health/rule.ts'
 import type { Kube } from '../../kube/client.ts'
 import type { GroupKind } from '../../match/rollout.ts'
 import { readStoredSettings } from '../cluster-info.ts'
-import type { DefaultedRequest } from './defaults.ts'
+import type { DefaultedRequest } from './request.ts'
 
 /** Planning judges objects too, and only then are the types known. So it gets all of the cluster's rules. */
 export async function withClusterRules(kube: Kube, request: DefaultedRequest): Promise<DefaultedRequest> {

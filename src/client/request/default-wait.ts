@@ -9,7 +9,7 @@ import { NeedsWait } from '../../plan/forecast.ts'
 import type { Plan } from '../../plan/plan.ts'
 import { checkRequest } from '../../plan/request.ts'
 import type { Input } from '../../records/store.ts'
-import type { BatchRequest, DefaultedRequest } from './defaults.ts'
+import type { BatchRequest, DefaultedRequest } from './request.ts'
 
 type RequestedSpec = BatchRequest['spec']
 

@@ -1,46 +1,18 @@
 import { randomBytes } from 'node:crypto'
 import { specSchema } from '../../actions/batch-schema.ts'
-import type { PlanRequest } from '../../actions/planner.ts'
 import { findAction } from '../../actions/registry.ts'
 import { firstIssue } from '../../api/fields.ts'
 import { stem } from '../../api/names.ts'
-import type { BatchSpec, SpecInput } from '../../api/spec.ts'
+import type { BatchSpec } from '../../api/spec.ts'
 import { filtersNamespaces, namesObjects, selectsObjects, type Targets } from '../../api/spec.ts'
 import { withGateNamespace } from '../../gates/namespace.ts'
 import { SYSTEM_NAMESPACES } from '../../plan/left-out.ts'
 import { checkRequest } from '../../plan/request.ts'
-import type { BoundList } from '../../records/bound-list.ts'
 import { encodeInput } from '../../records/input.ts'
-import type { Input } from '../../records/store.ts'
 import { InputError } from '../../text/input-error.ts'
-import type { Manifest } from '../../text/manifests.ts'
 import { checkDnsLabel, checkDnsSubdomain } from '../../text/names.ts'
 import type { Session } from '../session.ts'
-
-/** A batch as the user asks for it. */
-export interface BatchRequest {
-  spec: Omit<SpecInput, 'serviceAccountName'> & { serviceAccountName?: string }
-  input?: Input
-  manifests?: Manifest[]
-  list?: BoundList
-  name?: string
-  batchNamespace?: string
-  /** The names of the flags that were typed. The spec may hold defaults too. */
-  typedFlags?: string[]
-}
-
-/** A request with its defaults filled in. */
-export interface DefaultedRequest extends PlanRequest {
-  name: string
-  /** The user chose the name. */
-  named: boolean
-  /** The plugin makes the ServiceAccount. */
-  ownAccount: boolean
-  /** The request as the user gave it. */
-  userRequest: BatchRequest
-  /** The saved plan that it comes from. */
-  saved?: { digest: string; by: string; at: string }
-}
+import type { BatchRequest, DefaultedRequest } from './request.ts'
 
 const MAX_NAME_LENGTH = 63
 

@@ -6,8 +6,8 @@ import type { Identity, PlanHeader } from '../../records/plan.ts'
 import type { Store } from '../../records/store.ts'
 import { hideChanges, isHidden } from '../../target/secrets.ts'
 import { clip } from '../../text/safe.ts'
-import type { Preview } from '../../worker/context.ts'
-import type { DefaultedRequest } from './defaults.ts'
+import type { Preview } from '../../worker/preview.ts'
+import type { DefaultedRequest } from './request.ts'
 
 /** A change that a dry run found, and the objects that would get it. */
 export interface Effect {

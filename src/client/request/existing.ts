@@ -7,8 +7,8 @@ import { InputError } from '../../text/input-error.ts'
 import { sameJson } from '../../text/json.ts'
 import type { Session } from '../session.ts'
 import { MAX_SUBMISSION_MS } from '../sessions/cluster.ts'
-import type { DefaultedRequest } from './defaults.ts'
 import { refuseOtherFlags } from './repeated-flags.ts'
+import type { DefaultedRequest } from './request.ts'
 import { isSameRequest, specAsSubmitted } from './same-request.ts'
 
 export interface Existing {

@@ -17,7 +17,7 @@ import {
   withPlanning,
   workerRights,
 } from '../rbac/rights.ts'
-import type { DefaultedRequest } from './defaults.ts'
+import type { DefaultedRequest } from './request.ts'
 
 /**
  * What `kubectl apply` needs to run the batch with no plugin. The Batch comes last, and holds only what the user gave:

@@ -16,10 +16,10 @@ import {
 import { InputError } from '../../text/input-error.ts'
 import { checkDnsSubdomain } from '../../text/names.ts'
 import { quoted } from '../../text/safe.ts'
-import type { BatchRequest } from './defaults.ts'
 import { GATE_FLAGS, readGateFlags } from './gate-flags.ts'
 import { MAX_PARALLEL_FLAG, readOrderFlags } from './order-flags.ts'
 import { POD_SETTINGS_FLAG, readPodSettings } from './pod-settings.ts'
+import type { BatchRequest } from './request.ts'
 import { checkStandardInput, readObjectWords, SELECTION_FLAGS, selectTargets } from './selection.ts'
 import { readWriteFlags, WAITING_FLAGS } from './waiting-flags.ts'
 

@@ -18,7 +18,7 @@ import { ignoredNamespaceFlags } from '../../plan/namespaces.ts'
 import type { Plan } from '../../plan/plan.ts'
 import { type Target, unpackPart } from '../../records/plan.ts'
 import { firstFew, formatCount, plural } from '../../text/count.ts'
-import type { DefaultedRequest } from './defaults.ts'
+import type { DefaultedRequest } from './request.ts'
 
 export interface PlanWarning {
   message: string

@@ -8,7 +8,7 @@ import { type BatchSpec, FIXED_FIELDS } from '../../api/spec.ts'
 import { InputError } from '../../text/input-error.ts'
 import { type Json, sameJson } from '../../text/json.ts'
 import { flagOfField, SETTABLE_FIELDS } from '../batches/pace.ts'
-import type { DefaultedRequest } from './defaults.ts'
+import type { DefaultedRequest } from './request.ts'
 import { specAsSubmitted } from './same-request.ts'
 
 type Field = keyof BatchSpec

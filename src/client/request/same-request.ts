@@ -11,7 +11,7 @@ import { userInput } from '../../records/input.ts'
 import { definedEntries, fieldAt, isObject, type Json, sameJson } from '../../text/json.ts'
 import { hasOwnAccount } from '../rbac/grant.ts'
 import type { Session } from '../session.ts'
-import type { DefaultedRequest } from './defaults.ts'
+import type { DefaultedRequest } from './request.ts'
 
 /**
  * The defaults that the plugin writes into a spec with no flag typed, and that earlier releases did not have. The same

@@ -3,19 +3,20 @@ import { ANNOTATIONS, toBatchRef } from '../../api/names.ts'
 import { ignoring } from '../../api/requests.ts'
 import { APPROVED_SETTINGS, describeSettings } from '../../api/setting-changes.ts'
 import { isConflict } from '../../kube/errors.ts'
+import type { Plan } from '../../plan/plan.ts'
 import { uploadPlan } from '../../plan/plan.ts'
 import { takeOver } from '../../records/checkpoint.ts'
 import { pack } from '../../records/codec.ts'
 import type { NewBatch, Store } from '../../records/store.ts'
 import { InputError } from '../../text/input-error.ts'
 import { whoAmI } from '../cluster-info.ts'
-import type { PlannedBatch } from '../pipeline.ts'
 import type { Session } from '../session.ts'
+import type { DefaultedRequest } from './request.ts'
 
 /** Stores the approved plan as a batch. Nothing runs until the last write, so a submission that is cut off does no harm. */
 export async function submitBatch(
   session: Session,
-  { request, plan, abandoned }: Pick<PlannedBatch, 'request' | 'plan' | 'abandoned'>,
+  { request, plan, abandoned }: { request: DefaultedRequest; plan: Plan; abandoned?: Batch },
   onCommit?: () => void,
 ): Promise<Batch> {
   const { kube, store } = session

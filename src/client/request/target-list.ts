@@ -3,7 +3,7 @@ import { orderKeys } from '../../api/order.ts'
 import { bindCells, cellsAsInput, digestNames, keepMentionedColumns } from '../../records/bound-list.ts'
 import { InputError } from '../../text/input-error.ts'
 import { readTargetList } from '../../text/target-list.ts'
-import type { BatchRequest } from './defaults.ts'
+import type { BatchRequest } from './request.ts'
 
 /** Reads --targets-from, and binds the request to what it holds. */
 export async function addTargetList(request: BatchRequest, file: string): Promise<BatchRequest> {

@@ -7,19 +7,12 @@ import { DEFAULT_DEADLINES } from '../../engine/snapshot.ts'
 import { ApiError } from '../../kube/errors.ts'
 import type { Store } from '../../records/store.ts'
 import { runAttempt } from '../../worker/attempt.ts'
-import type { Preview } from '../../worker/context.ts'
+import type { Preview } from '../../worker/preview.ts'
 import { awaitResult } from '../batches/events.ts'
 import { StartError } from '../errors.ts'
 import { type ProgramPermit, permitProgram } from '../programs/permit.ts'
-import type { Session } from '../session.ts'
+import type { LocalRun, Session } from '../session.ts'
 import { withLock } from './state-folder.ts'
-
-export interface LocalRun {
-  /** Aborts, with the error, if the engine itself fails. */
-  crashed: AbortSignal
-  /** Pauses the batch if it has not ended, and resolves to it once its workers have recorded how far they are. */
-  stop(): Promise<Batch>
-}
 
 /** Runs the same engine and workers as the cluster would, in this process. The caller holds the batch's lock. */
 export function runInProcess(

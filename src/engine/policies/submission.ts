@@ -1,4 +1,4 @@
-import { pickActionStatus } from '../../actions/definition.ts'
+import { pickActionStatus } from '../../actions/action-status.ts'
 import { taskKey } from '../../api/names.ts'
 import { formatDuration } from '../../text/duration.ts'
 import type { BatchSnapshot } from '../snapshot.ts'

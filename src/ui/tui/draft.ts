@@ -1,6 +1,7 @@
 // A request that was put together on the screens, and the same as the words of a command.
-import type { BatchRequest } from '../../client/request/defaults.ts'
+
 import { readBatchRequest } from '../../client/request/flags.ts'
+import type { BatchRequest } from '../../client/request/request.ts'
 import { WAITING_FLAGS } from '../../client/request/waiting-flags.ts'
 import type { FlagSet } from '../../text/flags.ts'
 import { InputError } from '../../text/input-error.ts'

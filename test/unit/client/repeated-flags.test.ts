@@ -5,10 +5,11 @@ import type { Batch } from '../../../src/api/batch.ts'
 import { APPROVED_SETTINGS, describeSettings } from '../../../src/api/setting-changes.ts'
 import { COMMANDS } from '../../../src/cli/catalog.ts'
 import { flagOfField } from '../../../src/client/batches/pace.ts'
-import { applyDefaults, checkBatchRequest, type DefaultedRequest } from '../../../src/client/request/defaults.ts'
+import { applyDefaults, checkBatchRequest } from '../../../src/client/request/defaults.ts'
 import { findExisting } from '../../../src/client/request/existing.ts'
 import { readBatchRequest } from '../../../src/client/request/flags.ts'
 import { FLAG_FIELDS } from '../../../src/client/request/repeated-flags.ts'
+import type { DefaultedRequest } from '../../../src/client/request/request.ts'
 
 const kube = { namespace: 'default' }
 type Flags = Record<string, string>

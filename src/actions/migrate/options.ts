@@ -1,0 +1,5 @@
+export interface MigrateOptions {
+  to?: string
+  settle: string
+  keepManagedFields: boolean
+}
