@@ -49,7 +49,8 @@ export function selectionLines(spec: BatchSpec, plan: PlanSummary | undefined): 
 
 /** The action's options, but for those that are off or that its detail already spells out. */
 export function optionLines(spec: BatchSpec): string[] {
-  const { options: all, detail = '', undoes } = findAction(spec)
+  const { options: own, waiting, detail = '', undoes } = findAction(spec)
+  const all = own.wait && waiting?.failFast ? { ...own, failFast: true } : own
   const isSaid = (value: Json): boolean =>
     typeof value === 'object' && value
       ? Object.values(value).every((item) => isSaid(item ?? false))

@@ -121,7 +121,7 @@ test('a field that the installed CRD lacks is refused, and not dropped', async (
   const run = await inCluster(proxy.env).act(['restart', 'deploy', '-n', namespace, '--fail-fast'], name)
 
   assert.is(run.code, 2)
-  assert.match(run.stderr, /lacks spec\.action\.restart\.failSoon[\s\S]*concur install/)
+  assert.match(run.stderr, /lacks spec\.waiting\.failSoon[\s\S]*concur install/)
   assert.equal([await api.find(batchPath(name)), await restartedAt(path)], [undefined, undefined])
 })
 

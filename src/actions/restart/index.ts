@@ -1,4 +1,5 @@
 import * as z from 'zod'
+import { omitIfEmpty } from '../../api/waiting.ts'
 import { lastRestart } from '../../match/pods.ts'
 import { cannotRollOut, isCustomType, rollsOut } from '../../match/rollout.ts'
 import type { Target } from '../../records/plan.ts'
@@ -9,7 +10,7 @@ import { untilRestarted } from '../../target/workload-checks.ts'
 import { fieldAt } from '../../text/json.ts'
 import { readResources } from '../command.ts'
 import { defineAction } from '../definition.ts'
-import { failFastOption, isInNamedCategory, splitOwnWait, waitFlag, waitOption } from '../own-wait.ts'
+import { failFastOption, isInNamedCategory, waitFlag, waitOption } from '../own-wait.ts'
 import { WAIT_HINT } from '../waiting.ts'
 import { planRestart, RESTART_PATH } from './plan.ts'
 import { RESTART_READ_BACK } from './read-back.ts'
@@ -29,8 +30,8 @@ export const restart = defineAction({
     flags: { wait: waitFlag('each rollout ends') },
     form: { suits: (type) => rollsOut(type) || (isCustomType(type) && type.subresources.includes('scale')) },
     read(line) {
-      const { own, waiting } = splitOwnWait(line.waiting)
-      return { resources: readResources(line), options: own, spec: { waiting } }
+      const { wait, ...waiting } = line.waiting ?? {}
+      return { resources: readResources(line), options: { wait }, spec: { waiting: omitIfEmpty(waiting) } }
     },
   },
 

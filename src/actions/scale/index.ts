@@ -1,5 +1,6 @@
 import * as z from 'zod'
 import { amount } from '../../api/fields.ts'
+import { omitIfEmpty } from '../../api/waiting.ts'
 import type { Change } from '../../match/changes.ts'
 import { change } from '../../match/changes.ts'
 import { reportsScale } from '../../match/rollout.ts'
@@ -17,7 +18,7 @@ import { fieldAt } from '../../text/json.ts'
 import { readResources } from '../command.ts'
 import type { Right } from '../definition.ts'
 import { defineAction } from '../definition.ts'
-import { failFastOption, isInNamedCategory, splitOwnWait, waitFlag, waitOption } from '../own-wait.ts'
+import { failFastOption, isInNamedCategory, waitFlag, waitOption } from '../own-wait.ts'
 import { WAIT_HINT } from '../waiting.ts'
 import { scaleReadBack } from './read-back.ts'
 
@@ -51,8 +52,8 @@ export const scale = defineAction({
       const resources = readResources(line)
       const { replicas } = line.flags
       if (replicas === undefined) throw new InputError('scale needs --replicas N')
-      const { own, waiting } = splitOwnWait(line.waiting)
-      return { resources, options: { replicas, ...own }, spec: { waiting } }
+      const { wait, ...waiting } = line.waiting ?? {}
+      return { resources, options: { replicas, wait }, spec: { waiting: omitIfEmpty(waiting) } }
     },
   },
 

@@ -16,7 +16,7 @@ import { sameJson } from '../../text/json.ts'
 import { expectWords } from '../command.ts'
 import type { Action, ActionDefinition, UndoOptions } from '../definition.ts'
 import { defineAction } from '../definition.ts'
-import { failFastOption, splitOwnWait, waitOption } from '../own-wait.ts'
+import { failFastOption, waitOption } from '../own-wait.ts'
 import { NO_WAIT_HINT, WAIT_HINT } from '../waiting.ts'
 import { inheritWaiting } from './inherit.ts'
 import { NARROWING_FIELDS, readNarrowing, showList } from './narrow.ts'
@@ -97,16 +97,16 @@ export function defineUndo(
         const earlier = findAction(batch.spec).waiting
         const asked = earlier ? await inheritWaiting(store, batch, earlier, line.waiting ?? {}) : (line.waiting ?? {})
         const waitsByDefault = undos.get(options.of)?.waitsByDefault
-        const { own, waiting } = waitsByDefault
-          ? splitOwnWait(asked)
-          : { own: {}, waiting: sameJson(asked, { wait: false }) ? undefined : omitIfEmpty(asked) }
+        const wait = waitsByDefault ? asked.wait : undefined
+        const omitsWait = waitsByDefault || sameJson(asked, { wait: false })
+        const waiting = omitIfEmpty(omitsWait ? { ...asked, wait: undefined } : asked)
         // An undo that waits by default has a default cap of its own, too.
         const inheritsCap = earlier && !waitsByDefault && (asked.wait || asked.for)
         const { maxPer, fieldManager } = batch.spec
         const plan = batch.status.work?.plan
         const maxParallel = inheritsCap || plan?.schedule ? parallelCap(batch.spec, plan) : undefined
         return {
-          options: { batch: batch.metadata.name, ...options, ...own, ...narrowing },
+          options: { batch: batch.metadata.name, ...options, wait, ...narrowing },
           input,
           spec: { waiting, fieldManager, maxParallel, maxPer },
         }

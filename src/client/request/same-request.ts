@@ -2,6 +2,7 @@
 import { findAction } from '../../actions/registry.ts'
 import type { Batch } from '../../api/batch.ts'
 import { withoutCredentials } from '../../api/gates.ts'
+import { migrateSpec } from '../../api/migrations.ts'
 import { APPROVED_SETTINGS } from '../../api/setting-changes.ts'
 import type { BatchSpec } from '../../api/spec.ts'
 import { withoutDefaultWait } from '../../api/waiting.ts'
@@ -59,14 +60,15 @@ export async function isSameRequest(
   mayLackInput: boolean,
 ): Promise<boolean> {
   const asked = specAsSubmitted(request, batch)
+  const stored = migrateSpec(batch.spec)
   const sameAccount =
-    request.ownAccount || (!hasOwnAccount(batch) && batch.spec.serviceAccountName === asked.serviceAccountName)
+    request.ownAccount || (!hasOwnAccount(batch) && stored.serviceAccountName === asked.serviceAccountName)
   if (
     !sameAccount ||
-    !waitsAsTyped(batch.spec, asked) ||
-    batch.spec.fieldManager !== asked.fieldManager ||
-    !sameJson(batch.spec.action, asked.action) ||
-    !sameJson(batch.spec.targets, asked.targets)
+    !waitsAsTyped(stored, asked) ||
+    stored.fieldManager !== asked.fieldManager ||
+    !sameJson(stored.action, asked.action) ||
+    !sameJson(stored.targets, asked.targets)
   )
     return false
   try {

@@ -92,7 +92,19 @@ test('a share attaches once planning has made it a number, and after set has rep
 const here = { all: true, namespaces: ['default'] }
 const image = { ...ALL, patch: '{"spec":{"template":{"spec":{"containers":[{"name":"a","image":"b"}]}}}}' }
 const patched = { action: { patch: {} }, targets: { resources: ['deploy'], ...here } }
+const deployments = { resources: ['deploy'], ...here }
 const RELEASED: [string[], Flags, object][] = [
+  [['restart', 'deploy'], { ...ALL, wait: 'false' }, { action: { restart: { wait: false } }, targets: deployments }],
+  [
+    ['restart', 'deploy'],
+    { ...ALL, 'fail-fast': 'true' },
+    { action: { restart: { failFast: true } }, targets: deployments },
+  ],
+  [
+    ['scale', 'deploy'],
+    { ...ALL, replicas: '2', wait: 'true', 'fail-fast': 'true', 'stable-for': '1m' },
+    { action: { scale: { replicas: 2, failFast: true } }, targets: deployments, waiting: { stableFor: '1m' } },
+  ],
   [['patch', 'deploy'], image, patched],
   [['patch', 'deploy'], { ...image, wait: 'false' }, patched],
   [['drain', 'nodes'], ALL, { action: { drain: {} }, targets: { resources: ['nodes'], ...here } }],
@@ -134,6 +146,11 @@ for (const [words, flags, spec] of RELEASED) {
 test('a typed --wait does not attach to a batch that does not wait', async () => {
   const request = await type(['patch', 'deploy'], { ...image, wait: 'true' })
   await assert.rejects(attaches(request, stored(patched)), /is another request/)
+})
+
+test('a command without --fail-fast does not attach to a batch that has it among its options', async () => {
+  const batch = stored({ action: { restart: { failFast: true } }, targets: deployments })
+  await assert.rejects(attaches(await type(['restart', 'deploy'], ALL), batch), /is another request/)
 })
 
 test.run()
