@@ -3,6 +3,7 @@ import { causeSchema } from './causes.ts'
 import { countsSchema } from './counts.ts'
 import { count, time } from './fields.ts'
 import { closedGateSchema } from './gates.ts'
+import { retriedPages } from './migrations.ts'
 import { currentWaveSchema, waveStatusSchema } from './order.ts'
 import { hasPage } from './page-set.ts'
 import { settingChangesSchema } from './setting-changes-schema.ts'
@@ -97,12 +98,8 @@ const workSchema = z.object({
   plan: planSummarySchema.optional(),
   waiting: pageSet().describe('Pages not yet started in this round.'),
   failed: pageSet().describe('Pages that ended with a failure in this round.'),
-  retriedBelow: count()
-    .optional()
-    .describe('Waiting pages below this number ended with a failure in an earlier round.'),
-  retried: pageSet()
-    .optional()
-    .describe('In place of retriedBelow, where groups let pages start out of order: those that have ever failed.'),
+  retried: pageSet().optional().describe('Pages that ended with a failure in an earlier round.'),
+  retriedBelow: count().optional().describe('From earlier releases: all pages below this number count as retried.'),
   previous: z
     .array(z.object({ round: count(), failed: pageSet() }))
     .optional()
@@ -202,6 +199,6 @@ export function inCanary({ plan, canaryPassed }: Work): boolean {
 }
 
 /** Whether a page that is still waiting ended with a failure in an earlier round, and so has a checkpoint. */
-export function hasFailedBefore({ retriedBelow = 0, retried = '' }: Work, page: number): boolean {
-  return page < retriedBelow || hasPage(retried, page)
+export function hasFailedBefore(work: Work, page: number): boolean {
+  return hasPage(retriedPages(work), page)
 }

@@ -1,6 +1,7 @@
 // `spec.canary`: the plan's first pages run alone, no target of theirs may fail, and then the batch pauses.
 
 import { sumCounts } from '../../api/counts.ts'
+import { retriedPages } from '../../api/migrations.ts'
 import { countPages, firstPage, lastPage } from '../../api/page-set.ts'
 import { inCanary, type Problem, type Work } from '../../api/status.ts'
 import { plural } from '../../text/count.ts'
@@ -27,7 +28,7 @@ export function canaryFailure(work: Work): Problem | undefined {
  */
 export function canaryPause(work: Work): Problem | undefined {
   const { pages = 0, canaryPages = 0, missing = 0 } = work.plan ?? {}
-  const lastRetried = lastPage(work.retried ?? '') ?? (work.retriedBelow ?? 0) - 1
+  const lastRetried = lastPage(retriedPages(work)) ?? -1
   const isUntouched = countPages(work.waiting) === pages - canaryPages && lastRetried < canaryPages
   if (!work.canaryPassed || work.tasks.length || !isUntouched) return undefined
   const done = sumCounts(work.settled) - missing

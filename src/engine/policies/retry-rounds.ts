@@ -1,7 +1,8 @@
 // `spec.round`: `retry` raises it, and the engine then makes another pass over what failed or is left.
 
 import { addCounts, noCounts } from '../../api/counts.ts'
-import { lastPage, union } from '../../api/page-set.ts'
+import { retriedPages } from '../../api/migrations.ts'
+import { union } from '../../api/page-set.ts'
 import type { BatchSpec } from '../../api/spec.ts'
 import type { Task, Work } from '../../api/status.ts'
 import { previousRounds } from '../../records/continuity.ts'
@@ -23,7 +24,8 @@ export function syncRound(snapshot: BatchSnapshot, next: NextStatus): void {
     ...work,
     round,
     previous: previousRounds(work),
-    ...markRetried(work),
+    retried: union(retriedPages(work), work.failed) || undefined,
+    retriedBelow: undefined,
     waiting: union(work.waiting, work.failed),
     failed: '',
     tasks: work.tasks.map(carryOver),
@@ -31,13 +33,6 @@ export function syncRound(snapshot: BatchSnapshot, next: NextStatus): void {
     causes: [],
     error: undefined,
   }
-}
-
-/** Without groups, pages are claimed in order, so every page that has never had a Job comes after the failed ones. */
-function markRetried({ plan, failed, retried = '', retriedBelow = 0 }: Work): Pick<Work, 'retried' | 'retriedBelow'> {
-  const lastFailed = lastPage(failed)
-  if (lastFailed === undefined) return {}
-  return plan?.schedule ? { retried: union(retried, failed) } : { retriedBelow: Math.max(retriedBelow, lastFailed + 1) }
 }
 
 /** An unfinished page keeps its task in the new round, since its objects may still be in progress. */

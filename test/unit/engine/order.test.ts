@@ -58,6 +58,12 @@ test('a target that timed out holds its group, and halts the batch once the othe
   assert.deepEqual(claimed(state('1', 2)), [0, 1])
 })
 
+test('a retry keeps the pages that an earlier release marked with a bound', () => {
+  const work = { round: 2, retriedBelow: 2, waiting: '1', failed: '3', settled: counts({ changed: 29, failed: 1 }) }
+  const next = statusAfter(ordered({}, { spec: { round: 3 }, work })).work
+  assert.deepEqual([next.retried, next.retriedBelow], ['0-1,3', undefined])
+})
+
 test('a retry knows which pages have a checkpoint, though they started out of order', () => {
   const spec = { maxPer: { node: 9 }, round: 2 }
   const work = { waiting: '1', failed: '3', settled: counts({ changed: 29, failed: 1 }) }
