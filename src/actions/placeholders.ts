@@ -14,7 +14,6 @@ import { safeLine } from '../text/safe.ts'
 import { fill, findPlaceholders, hasPlaceholder, placeholderValues } from '../text/template.ts'
 import { checkPlaceholders, type Planner } from './planner.ts'
 
-// It has no default, which a CRD from before this field would refuse in every batch.
 export const templateOption = z
   .boolean()
   .optional()

@@ -1,4 +1,4 @@
-// `spec.gates`: what must hold while new work starts. No field has a default, which a CRD from before it would refuse.
+// `spec.gates`: what must hold while new work starts.
 import * as z from 'zod'
 import { count, dnsLabel, text, time } from './fields.ts'
 

@@ -1,4 +1,4 @@
-// In what order a batch's targets are taken. No field has a default, which a CRD from before it would refuse.
+// In what order a batch's targets are taken.
 import * as z from 'zod'
 import { DURATION_PATTERN } from '../text/duration.ts'
 import { between, count, text, time, type ValidationRule } from './fields.ts'

@@ -1,4 +1,4 @@
-// What "done" means for a batch's targets. No field has a default, which a CRD from before it would refuse.
+// What "done" means for a batch's targets.
 
 import * as z from 'zod'
 import { healthRuleSchema, MAX_RULES } from '../health/rule.ts'

@@ -71,7 +71,7 @@ function asList(condition: string | undefined): string[] {
   return condition === undefined ? [] : [condition]
 }
 
-/** One `--for` and one `--fail-on` go in the action's own options, so that an older CRD takes the request. */
+/** One `--for` and one `--fail-on` go in the action's own options, where scripts read them from `-o json`. */
 function splitOwnConditions(waiting: Waiting = {}): { own?: Pick<CreateOptions, 'for' | 'failOn'>; waiting?: Waiting } {
   const { for: conditions = [], failOn = [], ...rest } = waiting
   if (conditions.length !== 1 || failOn.length > 1) return { waiting: omitIfEmpty(waiting) }

@@ -28,7 +28,6 @@ export const deleteAction = defineAction({
       cascade: z.enum(CASCADES).default('background').describe('What becomes of dependents.'),
       gracePeriod: amount().optional().describe("Seconds to terminate in. If absent, the object's own."),
       wait: waitOption('each object is gone'),
-      // It has no default, which a CRD from before this field would refuse in every batch.
       backup: z.boolean().optional().describe('Store each object first, so that undo can make it again.'),
       backupContents: z
         .boolean()
