@@ -47,8 +47,10 @@ function withDefaultNamespace(spec: BatchSpec, namespace: string): Targets {
 
 /** A wide deletion must not take what Kubernetes itself needs. Whoever names the namespaces or the objects means them. */
 function sparingSystemNamespaces(spec: BatchSpec, targets: Targets): Targets {
-  const isContextInSystem = targets.namespaces?.some((name) => SYSTEM_NAMESPACES.includes(name))
-  const isNamed = namesObjects(targets) || spec.targets.namespaces || isContextInSystem
+  const isInSystem = targets.namespaces?.some((name) => SYSTEM_NAMESPACES.includes(name))
+  // -n does not narrow the Namespace objects themselves.
+  const selectsNamespaces = targets.resources?.some((type) => /^(ns|namespaces?)(\.|$)/i.test(type))
+  const isNamed = namesObjects(targets) || isInSystem || (spec.targets.namespaces && !selectsNamespaces)
   return findAction(spec).deletesSelection && !isNamed ? { ...targets, excludeSystemNamespaces: true } : targets
 }
 
