@@ -9,6 +9,7 @@ import { ApiError, isForbidden, isNotFound } from '../kube/errors.ts'
 import type { KubeObject } from '../kube/objects.ts'
 import { resourcePath } from '../kube/paths.ts'
 import { firstFew, plural } from '../text/count.ts'
+import { upgradeHint } from './setup/upgrade-hint.ts'
 
 export interface Coordinator {
   release?: string
@@ -86,5 +87,5 @@ export async function coordinatorWarning(kube: Kube): Promise<string | undefined
   if (forbidden) return undefined
   if (!alive) return 'no coordinator is running, so batches will wait for one: see "kubectl concur check"'
   if (release === RELEASE) return undefined
-  return `the coordinator is version ${release} and this plugin is ${RELEASE}: "kubectl concur install" makes them match`
+  return `the coordinator is version ${release} and this plugin is ${RELEASE}. ${upgradeHint(release)}`
 }

@@ -1,5 +1,6 @@
 import { expectWords } from '../../actions/command.ts'
 import { RELEASE } from '../../api/release.ts'
+import { upgradeHint } from '../../client/setup/upgrade-hint.ts'
 import { switchFlag } from '../../text/flags.ts'
 import { writeLines } from '../../ui/terminal.ts'
 import { defineCommand, type Invocation } from '../command.ts'
@@ -28,7 +29,7 @@ export const version = defineCommand({
       await printResult(invocation, { document: versions, lines })
     }
     if (versions.coordinator && ![RELEASE, UNKNOWN].includes(versions.coordinator)) {
-      const warning = 'Warning: the versions differ. "kubectl concur install" makes them match.'
+      const warning = `Warning: the versions differ. ${upgradeHint(versions.coordinator)}`
       writeLines(invocation.streams.stderr, [withConnection(warning, invocation.given)])
     }
     return EXIT.ok

@@ -23,6 +23,7 @@ import { ESCALATION_HINT, findUngrantable } from '../rbac/escalation.ts'
 import type { Session } from '../session.ts'
 import { awaitSteadyLeader, findCrashLoop, findStuckPod } from './coordinator-health.ts'
 import { runSmokeTest, type SmokeTest } from './smoke-test.ts'
+import { upgradeHint } from './upgrade-hint.ts'
 import { OLDEST_MINOR, readKubernetes } from './versions.ts'
 
 export interface Finding {
@@ -102,7 +103,7 @@ async function checkCoordinator(kube: Kube): Promise<CheckResult> {
   }
   if (crash) return { result: 'warning', message: `one replica keeps crashing: ${crash}`, hint: SEE_LOGS }
   if (release === RELEASE) return ok(`version ${release}, as this plugin`)
-  return { result: 'warning', message: `version ${release}, and this plugin is ${RELEASE}`, hint: INSTALL }
+  return { result: 'warning', message: `version ${release}, and this plugin is ${RELEASE}`, hint: upgradeHint(release) }
 }
 
 async function checkRights(kube: Kube, namespace: string): Promise<CheckResult> {
