@@ -5,7 +5,7 @@ import type { Batch } from '../api/batch.ts'
 import type { Cause } from '../api/causes.ts'
 import { OUTCOMES } from '../api/counts.ts'
 import type { BatchSpec } from '../api/spec.ts'
-import type { BatchStatus } from '../api/status.ts'
+import type { BatchStatus, Problem } from '../api/status.ts'
 import { formatCount, plural } from '../text/count.ts'
 import { messageLines } from '../text/message-lines.ts'
 import { clip } from '../text/safe.ts'
@@ -81,4 +81,10 @@ export function migrationLines({ migrations = [] }: BatchStatus): string[] {
       : `${crd}: storedVersions was not trimmed: ${reason}`,
     ...(oldVersionWriters ? [`  ${warning}: ${oldVersionWriters.join(', ')}`] : []),
   ])
+}
+
+/** Why a batch is blocked. `resume` grants rights again only to a batch that the plugin submitted, which has a plan. */
+export function blockedText({ spec }: Batch, { reason, message }: Problem): string {
+  const lacksRights = reason === 'WorkerFailed' && message.includes('forbidden') && spec.plan
+  return `${reason}: ${message}${lacksRights ? '. If the batch has lost its permissions, "resume" grants them again' : ''}`
 }

@@ -7,7 +7,7 @@ import type { Speed } from '../client/batches/speed.ts'
 import { formatCount, plural } from '../text/count.ts'
 import { formatDuration } from '../text/duration.ts'
 import { soakEnd, waveText } from './order-text.ts'
-import { formatPercent, rateText } from './phrases.ts'
+import { blockedText, formatPercent, rateText } from './phrases.ts'
 import type { Presenter } from './presenter.ts'
 import { writeLines } from './terminal.ts'
 
@@ -70,7 +70,7 @@ export function eventPrinter(say: (line: string) => void): (event: BatchEvent) =
     // A batch may be held for days, so a new opening time or another closed gate is worth a line.
     const heldBy = blocked?.reason === OUTSIDE_WINDOW || blocked?.reason === GATE_CLOSED ? blocked.message : undefined
     if (blocked && (blocked.reason !== last.blocked || heldBy !== last.heldBy))
-      say(`Blocked: ${blocked.reason}: ${blocked.message}`)
+      say(`Blocked: ${blockedText(event.batch, blocked)}`)
     // The condition also goes when the blocked target fails or the batch is stopped, and then nothing has cleared.
     const failed = status.targets?.failed ?? 0
     const { paused, cancelled } = event.batch.spec

@@ -10,7 +10,7 @@ import type { Session } from '../client/session.ts'
 import { firstFew, formatCount, plural } from '../text/count.ts'
 import { formatAge, formatDuration } from '../text/duration.ts'
 import type { Commands } from './commands.ts'
-import { causeLines, countsText, examplesLine, migrationLines, warningLines } from './phrases.ts'
+import { blockedText, causeLines, countsText, examplesLine, migrationLines, warningLines } from './phrases.ts'
 
 /** What came of a batch, and the commands that make sense next. */
 interface Report {
@@ -93,7 +93,7 @@ function reportUnfinished({ ending, batch, error, written }: FollowResult, detac
   }
   const lines = [`${why[ending] ?? ''}Batch ${name} goes on in the cluster.${progress}`]
   const blocked = findCondition(status, 'Blocked')
-  if (blocked) lines.push(`It is blocked: ${blocked.reason}: ${blocked.message}`)
+  if (blocked) lines.push(`It is blocked: ${blockedText(batch, blocked)}`)
   return { lines, next: ['watch'] }
 }
 

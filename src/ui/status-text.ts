@@ -9,7 +9,7 @@ import { formatAge } from '../text/duration.ts'
 import { type Field, fieldLines } from './fields.ts'
 import { gateFields } from './gate-text.ts'
 import { orderSettings, shownCap, soakEnd, waveText } from './order-text.ts'
-import { briefRequest, causeLines, countsText, migrationLines, warningLines } from './phrases.ts'
+import { blockedText, briefRequest, causeLines, countsText, migrationLines, warningLines } from './phrases.ts'
 import { describeDetail, optionLines, selectionLines, toSeconds } from './request-text.ts'
 import { settingChangeLines } from './settings-text.ts'
 
@@ -49,7 +49,7 @@ function statusFields(batch: Batch, now: number): Field[] {
     ['Options', ...optionLines(spec)],
     ['Selection', ...selectionLines(spec, status.work?.plan)],
     ['Phase', `${phase}: ${isCurrent(batch) ? message : 'the coordinator has yet to see the latest spec'}`],
-    ['Blocked', ...(blocked ? [`${blocked.reason}: ${blocked.message}`] : [])],
+    ['Blocked', ...(blocked ? [blockedText(batch, blocked)] : [])],
     ['Wave', ...(wave ? [wave + (soaks ? `, soaking until ${soaks}` : '')] : [])],
     ['Targets', `${targets ? `${formatCount(targets.total)}: ` : ''}${countsText(batch)}`],
     ['Pages', ...(pageCounts ? [pageCounts] : [])],

@@ -66,6 +66,16 @@ test('plain lines name each stalled object once', () => {
   )
 })
 
+test('a batch whose worker lacks a permission says that resume grants it, unless it brought its own', () => {
+  const batch = sampleBatch({ running: 1 })
+  const message = 'configmaps "plan" is forbidden: User "worker" cannot get resource "configmaps"'
+  batch.status.conditions.push({ type: 'Blocked', status: 'True', reason: 'WorkerFailed', message })
+  const text = (plan) => statusLines({ ...batch, spec: { ...batch.spec, plan } }, Date.now()).join('\n')
+
+  assert.match(text({ digest: 'a', parts: 1 }), /"resume" grants them again/)
+  assert.doesNotMatch(text(undefined), /grants them again/)
+})
+
 test('"No longer blocked" is said when the cause has cleared, and not when the blocked target has failed', () => {
   const linesAfter = (failures) => {
     const lines = []

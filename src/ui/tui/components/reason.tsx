@@ -5,6 +5,7 @@ import { GATE_CLOSED } from '../../../api/gates.ts'
 import { headline } from '../../../api/status.ts'
 import { findNextOpening, OUTSIDE_WINDOW } from '../../../api/windows.ts'
 import { soakEnd } from '../../order-text.ts'
+import { blockedText } from '../../phrases.ts'
 import type { CachedBatch } from '../hooks/use-batch-cache.ts'
 import type { Label } from '../theme.ts'
 import { Countdown } from './countdown.tsx'
@@ -26,7 +27,7 @@ export function describeReason({ batch, removed }: CachedBatch): Label | undefin
     }
   const { type, reason, message } = headline(batch.status) ?? {}
   if (!reason || !message || OBVIOUS_REASONS.includes(reason)) return undefined
-  if (type === 'Blocked') return { text: `! ${reason}: ${message}`, tone: 'warn' }
+  if (type === 'Blocked') return { text: `! ${blockedText(batch, { reason, message })}`, tone: 'warn' }
   const sentence = message.charAt(0).toUpperCase() + message.slice(1)
   if (isOver(batch)) return { text: `✗ ${sentence}`, tone: 'bad' }
   return batch.status.phase === 'Paused'
