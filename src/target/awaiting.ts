@@ -13,9 +13,10 @@ import { parseDuration } from '../text/duration.ts'
 import { awaitArgoRollouts, readRolloutFailures } from './argo-rollouts.ts'
 import { isAwaitedTarget } from './awaited-changes.ts'
 import { describeBeforeWrite, describeStatus } from './before-write.ts'
-import type { Expected, Handler, LiveObject, StatusCheck, TargetContext } from './context.ts'
+import type { Expected, LiveObject, StatusCheck, TargetContext } from './context.ts'
 import { objectPath, TargetFailure } from './context.ts'
 import { awaitsDeletion, type DoneRule, untilDone } from './done-check.ts'
+import type { Handler } from './handler.ts'
 import { unlessTargetGone } from './live.ts'
 
 const MAX_NAMED_FIELDS = 5

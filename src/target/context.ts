@@ -14,8 +14,6 @@ import type { Output } from '../records/output.ts'
 import type { Identity, Target } from '../records/plan.ts'
 import type { Intent } from '../records/segments.ts'
 import type { JsonObject } from '../text/json.ts'
-import type { ReadBack } from './read-back.ts'
-import type { SentValues } from './secrets.ts'
 
 export type LiveObject = KubeObject & JsonObject
 export type Success = Exclude<Outcome, 'failed'>
@@ -169,19 +167,6 @@ export interface TargetContext {
   schema(resource: Resource, options?: { again?: boolean }): Promise<TypeSchema | undefined>
   /** Says, in a dry run, what the write would do. */
   preview(effect: string | Change[]): void
-}
-
-export interface Handler {
-  /** May be called again for the same target at any point, also by another worker, and must not repeat its effect. */
-  apply(target: Target, context: TargetContext): Promise<Success>
-  /** Called once the target's success is recorded. */
-  cleanUp?(target: Target, context: TargetContext): Promise<void>
-  /** The user's values that go to this target. They may be secret, so they are hidden in the server's messages. */
-  inputValues?(target: Target): SentValues | undefined
-  /** `apply` records an intent before it writes, so more targets are started at once, to store theirs together. */
-  recordsIntents?: boolean
-  /** For `verify`, which calls it for each pass over the targets. Without it, the effect cannot be read back. */
-  readBack?(): ReadBack
 }
 
 /** A target failed for a reason of the action's own. */

@@ -1,7 +1,7 @@
 import * as z from 'zod'
 import { stringMap, subresourceName, text } from '../../api/fields.ts'
 import { isType, SECRETS } from '../../api/resources.ts'
-import type { Handler } from '../../target/context.ts'
+import type { Handler } from '../../target/handler.ts'
 import { awaitingOnlyWritten } from '../../target/read-back.ts'
 import { listFlag, textFlag } from '../../text/flags.ts'
 import { InputError } from '../../text/input-error.ts'

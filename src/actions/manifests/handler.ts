@@ -7,14 +7,8 @@ import { formatPath } from '../../match/field-path.ts'
 import { RecordError } from '../../records/codec.ts'
 import type { Target } from '../../records/plan.ts'
 import type { Input } from '../../records/store.ts'
-import {
-  type Handler,
-  type LiveObject,
-  objectPath,
-  type Success,
-  type TargetContext,
-  TargetFailure,
-} from '../../target/context.ts'
+import { type LiveObject, objectPath, type Success, type TargetContext, TargetFailure } from '../../target/context.ts'
+import type { Handler } from '../../target/handler.ts'
 import { readSelected } from '../../target/live.ts'
 import { notApplied } from '../../target/not-applied.ts'
 import type { JsonObject } from '../../text/json.ts'
