@@ -1429,14 +1429,14 @@ spec:
                     type: string
                     pattern: "^(bits:[A-Za-z0-9+/=]*|[-,0-9]*)$"
                     description: Pages that ended with a failure in this round.
-                  retriedBelow:
-                    description: Waiting pages below this number ended with a failure in an earlier round.
-                    type: integer
-                    minimum: 0
                   retried:
-                    description: "In place of retriedBelow, where groups let pages start out of order: those that have ever failed."
+                    description: Pages that ended with a failure in an earlier round.
                     type: string
                     pattern: "^(bits:[A-Za-z0-9+/=]*|[-,0-9]*)$"
+                  retriedBelow:
+                    description: "From earlier releases: all pages below this number count as retried."
+                    type: integer
+                    minimum: 0
                   previous:
                     description: Earlier rounds whose failed pages have not all ended again, the latest first.
                     type: array
