@@ -4,7 +4,7 @@ import { join, relative, sep } from 'node:path'
 import { root } from '../lib/files.ts'
 
 const LAYERS =
-  'cli ui client install coordinator engine worker plan gates store actions target records api health match kube text'.split(
+  'cli ui client install coordinator engine worker plan gates store actions handling records api health select diff cel objects kube text'.split(
     ' ',
   )
 

@@ -1,7 +1,7 @@
 import { type Batch, isWellFormed } from '../api/batch.ts'
+import type { ChangeSecrets } from '../handling/secrets.ts'
 import { type PlanHeader, readHeader } from '../records/plan.ts'
 import type { Input, Store } from '../records/store.ts'
-import type { ChangeSecrets } from '../target/secrets.ts'
 import { listStoredArgs } from './edit/program.ts'
 import { findAction } from './registry.ts'
 

@@ -3,9 +3,9 @@
 import { rule } from '../api/rbac.ts'
 import { PODS } from '../api/resources.ts'
 import type { Waiting } from '../api/waiting.ts'
-import { isBuiltInWorkload } from '../match/rollout.ts'
-import { withWait } from '../target/awaiting.ts'
-import { compileDoneRule } from '../target/done-check.ts'
+import { withWait } from '../handling/awaiting.ts'
+import { compileDoneRule } from '../handling/done-check.ts'
+import { isBuiltInWorkload } from '../health/rollout.ts'
 import { InputError } from '../text/input-error.ts'
 import type { ActionDefinition, Behaviour, Right } from './definition.ts'
 

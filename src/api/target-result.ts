@@ -1,4 +1,4 @@
-import type { Change } from '../match/changes.ts'
+import type { Change } from '../diff/changes.ts'
 import { OUTCOMES, type Outcome } from './counts.ts'
 
 /** The keys of `status.targets` that add up to its total. */

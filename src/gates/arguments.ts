@@ -1,7 +1,7 @@
 // Reads the text of a --gate, which is the arguments of `kubectl wait`.
 import { parseArgs } from 'node:util'
-import { parseCondition } from '../match/condition.ts'
-import { checkFieldSelector, labelMatcher } from '../match/selector.ts'
+import { parseCondition } from '../health/wait-condition.ts'
+import { checkFieldSelector, labelMatcher } from '../select/selector.ts'
 import { InputError, withPlace } from '../text/input-error.ts'
 import { checkDnsLabel } from '../text/names.ts'
 import { quoted } from '../text/safe.ts'

@@ -1,9 +1,9 @@
 // Decides where a gate that has no -n of its own looks. The Batch must say which namespace that was.
 import type { Gates } from '../api/gates.ts'
+import { parseCondition } from '../health/wait-condition.ts'
 import type { Kube } from '../kube/client.ts'
 import { type Discovery, discover } from '../kube/discovery.ts'
 import { resolveResources } from '../kube/resource-names.ts'
-import { parseCondition } from '../match/condition.ts'
 import { InputError, withPlace } from '../text/input-error.ts'
 import { fieldAt } from '../text/json.ts'
 import type { Manifest } from '../text/manifests.ts'

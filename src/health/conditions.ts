@@ -1,6 +1,6 @@
 // What a list of conditions says, going by the names that controllers usually give them.
-import { numberAt, textAt } from '../match/status.ts'
-import { conditionMessage, conditionStatus } from '../match/status-message.ts'
+import { numberAt, textAt } from '../objects/status.ts'
+import { conditionMessage, conditionStatus } from '../objects/status-message.ts'
 import type { JsonObject } from '../text/json.ts'
 import { failed, type Health, progressing, ready, stale, suspended, worstOf } from './health.ts'
 

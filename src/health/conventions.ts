@@ -1,6 +1,6 @@
 // Judges a kind that has no rule. It is Ready only if something in its status says so, and nothing there says otherwise.
-import { findCondition, listConditions, numberAt, textAt } from '../match/status.ts'
-import { conditionMessage, statusMessage } from '../match/status-message.ts'
+import { findCondition, listConditions, numberAt, textAt } from '../objects/status.ts'
+import { conditionMessage, statusMessage } from '../objects/status-message.ts'
 import { definedEntries, fieldAt, isObject, type JsonObject } from '../text/json.ts'
 import { judgeConditions } from './conditions.ts'
 import { failed, type Health, progressing, ready, unknown, worstOf } from './health.ts'

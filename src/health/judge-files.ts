@@ -1,5 +1,5 @@
 // The health of the objects in files, for `kubectl concur health`.
-import { textAt } from '../match/status.ts'
+import { textAt } from '../objects/status.ts'
 import { parseDocuments } from '../text/documents.ts'
 import { displayName, readText } from '../text/files.ts'
 import { InputError } from '../text/input-error.ts'

@@ -2,15 +2,15 @@
 // well-known kind, and then the conventions. It reads nothing but the object.
 
 import { parseApiVersion } from '../kube/paths.ts'
-import { isBuiltInGroup } from '../match/built-in-groups.ts'
-import type { GroupKind } from '../match/rollout.ts'
-import { listConditions, numberAt, staleness, textAt } from '../match/status.ts'
+import { isBuiltInGroup } from '../objects/built-in-groups.ts'
+import { listConditions, numberAt, staleness, textAt } from '../objects/status.ts'
 import { fieldAt, type JsonObject } from '../text/json.ts'
 import { judgeBuiltIn } from './built-in/index.ts'
 import { judgeConditions } from './conditions.ts'
 import { judgeByConventions } from './conventions.ts'
 import { type Health, progressing, ready, stale, suspended, unknown } from './health.ts'
 import { KNOWN_KINDS } from './known-kinds/index.ts'
+import type { GroupKind } from './rollout.ts'
 import { findRule, type HealthRule } from './rule.ts'
 import { applyRule } from './rule-evaluation.ts'
 

@@ -1,5 +1,5 @@
 // Gateway API, and the policies that follow it, keep conditions for each parent, ancestor or listener.
-import { numberAt, objectsAt, textAt } from '../match/status.ts'
+import { numberAt, objectsAt, textAt } from '../objects/status.ts'
 import { fieldAt, type Json, type JsonObject } from '../text/json.ts'
 import { judgeConditions } from './conditions.ts'
 import { type Health, unknown } from './health.ts'

@@ -1,4 +1,4 @@
-import { celOverFields } from '../match/cel.ts'
+import { celOverFields } from '../cel/predicate.ts'
 import { withPlace } from '../text/input-error.ts'
 import { EXPRESSIONS, type HealthRule } from './rule.ts'
 

@@ -1,5 +1,5 @@
 // Guesses a --for from the statuses of objects that could not be judged, most of which presumably work.
-import { listConditions, textAt } from '../match/status.ts'
+import { listConditions, textAt } from '../objects/status.ts'
 import { definedEntries, isObject, type JsonObject } from '../text/json.ts'
 import { shellWord } from '../text/shell.ts'
 import { listStateFields } from './state-words.ts'

@@ -5,13 +5,13 @@ import type { Foreseen } from '../actions/planner.ts'
 import { failureBudget } from '../actions/policy.ts'
 import { findAction } from '../actions/registry.ts'
 import { qualifiedName } from '../api/causes.ts'
+import { unappliedChanges } from '../diff/applied.ts'
+import { changesJudgedSpec, isAwaitedChange } from '../handling/awaited-changes.ts'
+import { type LiveObject, TargetFailure } from '../handling/context.ts'
 import type { HealthState } from '../health/health.ts'
 import type { Judge } from '../health/judge.ts'
 import { goesByStatus, loadJudge } from '../health/load.ts'
-import { formatApiVersion, type Resource, resourceName } from '../kube/paths.ts'
-import { schemaFinder } from '../kube/schema-finder.ts'
-import { unappliedChanges } from '../match/applied.ts'
-import { isCustomType } from '../match/rollout.ts'
+import { isCustomType } from '../health/rollout.ts'
 import {
   findRolloutObstacle,
   isWorkload,
@@ -20,10 +20,10 @@ import {
   type ObjectChange,
   startsRollout,
   staysIdle,
-} from '../match/workload-change.ts'
+} from '../health/workload-change.ts'
+import { formatApiVersion, type Resource, resourceName } from '../kube/paths.ts'
+import { schemaFinder } from '../kube/schema-finder.ts'
 import type { Target } from '../records/plan.ts'
-import { changesJudgedSpec, isAwaitedChange } from '../target/awaited-changes.ts'
-import { type LiveObject, TargetFailure } from '../target/context.ts'
 import { formatCount, plural } from '../text/count.ts'
 import { InputError } from '../text/input-error.ts'
 import { safeLine } from '../text/safe.ts'

@@ -1,8 +1,8 @@
 // Refuses health rules that a batch cannot follow. A Batch that was written by hand has had no other check.
 import { findAction } from '../actions/registry.ts'
 import type { BatchSpec } from '../api/spec.ts'
+import type { GroupKind } from '../health/rollout.ts'
 import { type HealthRule, ruleSubject, selectRules } from '../health/rule.ts'
-import type { GroupKind } from '../match/rollout.ts'
 import { InputError } from '../text/input-error.ts'
 import { safeLine } from '../text/safe.ts'
 

@@ -3,7 +3,7 @@ import type { BatchSpec } from '../api/spec.ts'
 import type { ApiResource, Discovery } from '../kube/discovery.ts'
 import { resourceName } from '../kube/paths.ts'
 import { resolveResources, resourcesInGroup } from '../kube/resource-names.ts'
-import { mayHavePodSpec } from '../match/pod-specs.ts'
+import { mayHavePodSpec } from '../objects/pod-specs.ts'
 import { InputError } from '../text/input-error.ts'
 
 /** The selected resource types, each once. A group or a category gives only those that the action can work on. */

@@ -3,11 +3,11 @@
 import type { Scope } from '../actions/planner.ts'
 import { unlessGone } from '../api/requests.ts'
 import { CONFIG_MAPS, SECRETS } from '../api/resources.ts'
+import { type LiveObject, nameSelector } from '../handling/context.ts'
 import { isForbidden } from '../kube/errors.ts'
 import { listChunks } from '../kube/list.ts'
 import { type Resource, resourcePath } from '../kube/paths.ts'
-import { parseUses, type Reference, refersTo } from '../match/uses.ts'
-import { type LiveObject, nameSelector } from '../target/context.ts'
+import { parseUses, type Reference, refersTo } from '../select/uses.ts'
 import { InputError } from '../text/input-error.ts'
 
 const TYPES: Record<Reference['type'], Resource> = {

@@ -1,7 +1,7 @@
 import { findAction } from '../actions/registry.ts'
 import type { BatchSpec } from '../api/spec.ts'
+import type { GroupKind } from '../health/rollout.ts'
 import { findRule, type HealthRule, ruleSubject, selectRules } from '../health/rule.ts'
-import type { GroupKind } from '../match/rollout.ts'
 import { firstFew } from '../text/count.ts'
 
 /** For the plan: which of the user's health rules will judge the batch's types. */

@@ -2,6 +2,15 @@ import { holdsSlot, targetTimeout, worksSerially } from '../actions/policy.ts'
 import { qualifiedName } from '../api/causes.ts'
 import { parallelCap } from '../api/order.ts'
 import { DEFAULT_FIELD_MANAGER } from '../api/waiting.ts'
+import {
+  collectionPath,
+  type LiveObject,
+  type ObjectList,
+  Stopped,
+  type TargetContext,
+  TargetFailure,
+} from '../handling/context.ts'
+import { messageRedactor } from '../handling/secrets.ts'
 import type { Request, Response } from '../kube/client.ts'
 import { isConflict, isTransient, ResponseTooLarge } from '../kube/errors.ts'
 import { listChunks } from '../kube/list.ts'
@@ -11,15 +20,6 @@ import { storeContent } from '../records/backup.ts'
 import { RecordError } from '../records/codec.ts'
 import { readParts, type Target, unpackPart } from '../records/plan.ts'
 import { fitsInSegment } from '../records/segments.ts'
-import {
-  collectionPath,
-  type LiveObject,
-  type ObjectList,
-  Stopped,
-  type TargetContext,
-  TargetFailure,
-} from '../target/context.ts'
-import { messageRedactor } from '../target/secrets.ts'
 import { parseExact, sameJson, stringifyExact } from '../text/json.ts'
 import { describeWarning, problemRedactor } from './errors.ts'
 import type { ReportBytes } from './memory-budget.ts'

@@ -1,11 +1,11 @@
 import { findAction } from '../actions/registry.ts'
 import { ignoring, MERGE_PATCH } from '../api/requests.ts'
 import { isType } from '../api/resources.ts'
+import { objectPath, type TargetContext } from '../handling/context.ts'
 import type { Request } from '../kube/client.ts'
 import { ApiError, isNotFound, isTransient } from '../kube/errors.ts'
 import { readTarget } from '../records/page.ts'
 import type { Identity } from '../records/plan.ts'
-import { objectPath, type TargetContext } from '../target/context.ts'
 import type { Evidence } from './retry-policy.ts'
 import type { Worker } from './worker.ts'
 

@@ -1,4 +1,4 @@
-import type { Change } from '../match/changes.ts'
+import type { Change } from '../diff/changes.ts'
 import type { Identity } from '../records/plan.ts'
 
 /** Makes the attempt a server dry run, and is told what each write would do. */

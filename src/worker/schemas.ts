@@ -1,6 +1,6 @@
+import type { TargetContext } from '../handling/context.ts'
 import type { Kube } from '../kube/client.ts'
 import { schemaFinder as findSchemas } from '../kube/schema-finder.ts'
-import type { TargetContext } from '../target/context.ts'
 import { mayBeWarmingUp } from './retry-policy.ts'
 
 /** A worker repeats the whole target after an error, so a read of a schema is sent only once. */

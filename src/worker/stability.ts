@@ -1,6 +1,6 @@
-import { FAIL_FAST_RESTARTS, type PodSummary } from '../match/pods.ts'
-import type { Verdict } from '../match/rollout.ts'
-import type { Pods } from '../target/context.ts'
+import type { Pods } from '../handling/context.ts'
+import type { Verdict } from '../health/rollout.ts'
+import { FAIL_FAST_RESTARTS, type PodSummary } from '../objects/pods.ts'
 import { formatDuration } from '../text/duration.ts'
 
 /**

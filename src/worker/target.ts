@@ -1,7 +1,7 @@
 import { holdsSlot } from '../actions/policy.ts'
 import { qualifiedName } from '../api/causes.ts'
+import { collectionPath, type TargetContext, TargetFailure } from '../handling/context.ts'
 import type { Target } from '../records/plan.ts'
-import { collectionPath, type TargetContext, TargetFailure } from '../target/context.ts'
 import { createTargetContext } from './context.ts'
 import { safeMessage, toFailure } from './errors.ts'
 import { checkHealth } from './health-check.ts'

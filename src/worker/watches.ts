@@ -1,8 +1,3 @@
-import type { Kube } from '../kube/client.ts'
-import { ApiError, type ApiErrorFields } from '../kube/errors.ts'
-import { wholeLines } from '../kube/lines.ts'
-import { watchCollection } from '../kube/watch.ts'
-import type { Identity } from '../records/plan.ts'
 import {
   collectionPath,
   type LiveObject,
@@ -10,7 +5,12 @@ import {
   type ObjectQuery,
   type SetWatch,
   Stopped,
-} from '../target/context.ts'
+} from '../handling/context.ts'
+import type { Kube } from '../kube/client.ts'
+import { ApiError, type ApiErrorFields } from '../kube/errors.ts'
+import { wholeLines } from '../kube/lines.ts'
+import { watchCollection } from '../kube/watch.ts'
+import type { Identity } from '../records/plan.ts'
 import { parseExact } from '../text/json.ts'
 
 /** The watch ends at the deletion, which has happened already. This covers a cache that lags. */

@@ -1,13 +1,13 @@
 // Tells whether anyone has changed an object since an apply made it. A status, a finalizer, and what the object's own
 // controller fills in are no such change.
 import { ANNOTATIONS } from '../../api/names.ts'
+import { formatMember, type Member, members, memberValue } from '../../diff/field-set.ts'
+import type { LiveObject } from '../../handling/context.ts'
 import type { ManagedFieldsEntry } from '../../kube/objects.ts'
 import { formatApiVersion, type Resource } from '../../kube/paths.ts'
-import { formatMember, type Member, members, memberValue } from '../../match/field-set.ts'
-import { isBuiltIn } from '../../match/normalised.ts'
+import { isBuiltIn } from '../../objects/normalised.ts'
 import { computeDigest } from '../../records/codec.ts'
 import type { Intent } from '../../records/segments.ts'
-import type { LiveObject } from '../../target/context.ts'
 import { firstFew } from '../../text/count.ts'
 import { type Json, stringifyExact } from '../../text/json.ts'
 import { isAppliedBy, ownsAnnotation } from '../manifests/takeover.ts'

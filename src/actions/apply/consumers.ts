@@ -1,10 +1,10 @@
 // An undo may leave a workload standing. The ConfigMaps, Secrets, claims and ServiceAccount that it uses must then stay too.
 import { ANNOTATIONS } from '../../api/names.ts'
+import type { LiveObject, TargetContext } from '../../handling/context.ts'
 import { isNotFound } from '../../kube/errors.ts'
 import type { Resource } from '../../kube/paths.ts'
-import { referenceTo, refersTo } from '../../match/uses.ts'
 import type { Target } from '../../records/plan.ts'
-import type { LiveObject, TargetContext } from '../../target/context.ts'
+import { referenceTo, refersTo } from '../../select/uses.ts'
 import { controllerOf } from '../backup/remade.ts'
 import { findChange } from './changed-since.ts'
 

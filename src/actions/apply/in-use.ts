@@ -12,11 +12,11 @@ import {
   SERVICE_ACCOUNTS,
   STATEFUL_SETS,
 } from '../../api/resources.ts'
+import { type LiveObject, type TargetContext, TargetFailure } from '../../handling/context.ts'
 import { discover } from '../../kube/discovery.ts'
 import { parseApiVersion, type Resource } from '../../kube/paths.ts'
-import { objectsAt, textAt } from '../../match/status.ts'
+import { objectsAt, textAt } from '../../objects/status.ts'
 import type { Target } from '../../records/plan.ts'
-import { type LiveObject, type TargetContext, TargetFailure } from '../../target/context.ts'
 import { fieldAt } from '../../text/json.ts'
 import {
   type Content,

@@ -1,7 +1,7 @@
+import type { Change } from '../../diff/changes.ts'
+import { formatMember, type Member, members, ownedByAny, toFieldSet } from '../../diff/field-set.ts'
 import type { ManagedFieldsEntry } from '../../kube/objects.ts'
-import type { Change } from '../../match/changes.ts'
-import { formatPath } from '../../match/field-path.ts'
-import { formatMember, type Member, members, ownedByAny, toFieldSet } from '../../match/field-set.ts'
+import { formatPath } from '../../objects/field-path.ts'
 import { isAppliedBy } from '../manifests/takeover.ts'
 
 /**

@@ -1,9 +1,7 @@
 // Applies one manifest. The intent comes before the write, so that undo knows of it even if the reply is lost.
 import { ANNOTATIONS } from '../../api/names.ts'
-import type { ManagedFieldsEntry } from '../../kube/objects.ts'
-import type { Change } from '../../match/changes.ts'
-import { findLanded } from '../../match/landed.ts'
-import type { Intent } from '../../records/segments.ts'
+import type { Change } from '../../diff/changes.ts'
+import { findLanded } from '../../diff/landed.ts'
 import {
   type LiveObject,
   nameSelector,
@@ -11,8 +9,10 @@ import {
   type Success,
   type TargetContext,
   TargetFailure,
-} from '../../target/context.ts'
-import { hadNoEffect, unlessTargetGone, untilNoConflict } from '../../target/live.ts'
+} from '../../handling/context.ts'
+import { hadNoEffect, unlessTargetGone, untilNoConflict } from '../../handling/live.ts'
+import type { ManagedFieldsEntry } from '../../kube/objects.ts'
+import type { Intent } from '../../records/segments.ts'
 import { sameJson } from '../../text/json.ts'
 import { cameAndWent, finish, sourceDropped, unapplied, type Write } from '../manifests/handler.ts'
 import { withMetadata } from '../manifests/input.ts'

@@ -1,10 +1,11 @@
 // Stores an object, and then deletes the very version that was stored.
+
+import { type Success, type TargetContext, TargetFailure } from '../../handling/context.ts'
+import { hadNoEffect, readLive, stillSelected } from '../../handling/live.ts'
+import { untilGone } from '../../handling/status-checks.ts'
 import { isConflict } from '../../kube/errors.ts'
 import type { Backup } from '../../records/backup.ts'
 import type { Target } from '../../records/plan.ts'
-import { type Success, type TargetContext, TargetFailure } from '../../target/context.ts'
-import { hadNoEffect, readLive, stillSelected } from '../../target/live.ts'
-import { untilGone } from '../../target/status-checks.ts'
 import { type DeleteOptions, sendDelete } from '../delete/apply.ts'
 import { storeTaken } from './store-taken.ts'
 

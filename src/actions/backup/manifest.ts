@@ -1,8 +1,8 @@
 // Turns a stored object into one that the server will create.
 import { CLAIMS, DEPLOYMENTS, isType, JOBS, PERSISTENT_VOLUMES, PODS, SERVICES } from '../../api/resources.ts'
+import type { LiveObject } from '../../handling/context.ts'
 import { formatApiVersion, type Resource } from '../../kube/paths.ts'
-import { isBuiltIn } from '../../match/normalised.ts'
-import type { LiveObject } from '../../target/context.ts'
+import { isBuiltIn } from '../../objects/normalised.ts'
 import { fieldAt, isObject, type Json, type JsonObject, sameJson } from '../../text/json.ts'
 import { SERVER_OWNED } from '../manifests/input.ts'
 import { isTokenSecret } from '../manifests/kind-order.ts'

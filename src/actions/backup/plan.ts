@@ -1,8 +1,8 @@
 // The plan of a delete with a backup: its size, what an undo could not bring back, and the order.
 import { CLAIMS, isType } from '../../api/resources.ts'
 import type { BatchSpec } from '../../api/spec.ts'
+import type { LiveObject } from '../../handling/context.ts'
 import type { Identity, Target } from '../../records/plan.ts'
-import type { LiveObject } from '../../target/context.ts'
 import { InputError } from '../../text/input-error.ts'
 import { stringifyExact } from '../../text/json.ts'
 import { checkBackupSurvives, type Planner, type Scope } from '../planner.ts'

@@ -1,10 +1,11 @@
 // Stores what Kubernetes will delete along with a target, just before the target is deleted.
+
+import { type LiveObject, objectPath, type TargetContext, TargetFailure } from '../../handling/context.ts'
+import { unlessTargetGone } from '../../handling/live.ts'
 import { discover } from '../../kube/discovery.ts'
 import type { Resource } from '../../kube/paths.ts'
 import type { Backup, TakenObject } from '../../records/backup.ts'
 import type { Target } from '../../records/plan.ts'
-import { type LiveObject, objectPath, type TargetContext, TargetFailure } from '../../target/context.ts'
-import { unlessTargetGone } from '../../target/live.ts'
 import { stringifyExact } from '../../text/json.ts'
 import { isContainer, UnreadableContent } from './contents.ts'
 import { type ClusterReader, claimsOf, readTaken } from './taken.ts'

@@ -2,12 +2,12 @@
 import { BATCHES } from '../../api/batch.ts'
 import { MANAGED, MANAGED_BY } from '../../api/names.ts'
 import { CLAIMS, isType, STATEFUL_SETS } from '../../api/resources.ts'
+import type { LiveObject } from '../../handling/context.ts'
 import type { Discovery } from '../../kube/discovery.ts'
 import { isNotFound } from '../../kube/errors.ts'
 import type { ObjectMeta } from '../../kube/objects.ts'
 import { formatApiVersion, type Resource } from '../../kube/paths.ts'
 import type { Identity, TakenGroup } from '../../records/plan.ts'
-import type { LiveObject } from '../../target/context.ts'
 import { fieldAt } from '../../text/json.ts'
 import {
   type Container,

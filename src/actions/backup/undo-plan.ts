@@ -1,12 +1,12 @@
 // Reads a backup through, puts its objects in the order that they need, and finds their owners and volumes.
 import { ignoring, unlessGone } from '../../api/requests.ts'
 import { CRDS, isType, NAMESPACES, PERSISTENT_VOLUMES, SERVICE_ACCOUNTS } from '../../api/resources.ts'
+import { type LiveObject, objectPath } from '../../handling/context.ts'
 import { isForbidden } from '../../kube/errors.ts'
 import { type Resource, resourceName } from '../../kube/paths.ts'
 import { backupReader } from '../../records/backup-reader.ts'
 import type { Target } from '../../records/plan.ts'
 import { TargetSpool } from '../../records/target-spool.ts'
-import { type LiveObject, objectPath } from '../../target/context.ts'
 import { firstFew, plural } from '../../text/count.ts'
 import { fieldAt, type Json, parseExact } from '../../text/json.ts'
 import type { UndoScope } from '../definition.ts'

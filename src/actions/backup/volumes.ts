@@ -1,10 +1,10 @@
 // A volume that outlives its claim stays reserved for the old claim's UID, so the new claim could never bind it.
 import { JSON_PATCH } from '../../api/requests.ts'
 import { CLAIMS, isType, PERSISTENT_VOLUMES } from '../../api/resources.ts'
+import { type LiveObject, objectPath, type TargetContext } from '../../handling/context.ts'
+import { unlessTargetGone } from '../../handling/live.ts'
 import type { Resource } from '../../kube/paths.ts'
 import type { Identity } from '../../records/plan.ts'
-import { type LiveObject, objectPath, type TargetContext } from '../../target/context.ts'
-import { unlessTargetGone } from '../../target/live.ts'
 import { fieldAt, isObject } from '../../text/json.ts'
 
 /** The volume that a stored claim was bound to. */

@@ -1,9 +1,9 @@
+import type { LiveObject, Success, TargetContext } from '../../handling/context.ts'
+import { objectPath } from '../../handling/context.ts'
+import { hadNoEffect, readLive, readSelected, unlessTargetGone, untilNoConflict } from '../../handling/live.ts'
+import { untilGone } from '../../handling/status-checks.ts'
 import { isConflict } from '../../kube/errors.ts'
 import type { Identity, Target } from '../../records/plan.ts'
-import type { LiveObject, Success, TargetContext } from '../../target/context.ts'
-import { objectPath } from '../../target/context.ts'
-import { hadNoEffect, readLive, readSelected, unlessTargetGone, untilNoConflict } from '../../target/live.ts'
-import { untilGone } from '../../target/status-checks.ts'
 
 export interface DeleteOptions {
   cascade: keyof typeof POLICIES

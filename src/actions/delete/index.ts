@@ -1,7 +1,7 @@
 import * as z from 'zod'
 import { amount } from '../../api/fields.ts'
 import { omitIfEmpty, type Waiting } from '../../api/waiting.ts'
-import { DELETION_READ_BACK } from '../../target/read-back.ts'
+import { DELETION_READ_BACK } from '../../handling/read-back.ts'
 import { choiceFlag, integerFlag, switchFlag } from '../../text/flags.ts'
 import { InputError } from '../../text/input-error.ts'
 import { deleteWithBackup } from '../backup/delete.ts'

@@ -1,13 +1,13 @@
 // The steps for one node: cordon, evict, create, await, uncordon. The intent names the step that is under way, so that
 // any worker can go on from there.
 import type { Waiting } from '../../api/waiting.ts'
+import { awaitDone } from '../../handling/awaiting.ts'
+import { type LiveObject, type Success, type TargetContext, TargetFailure } from '../../handling/context.ts'
+import { awaitsDeletion, compileDoneRule, type DoneRule } from '../../handling/done-check.ts'
+import type { Handler } from '../../handling/handler.ts'
+import { readLive } from '../../handling/live.ts'
 import type { Target } from '../../records/plan.ts'
 import type { Input } from '../../records/store.ts'
-import { awaitDone } from '../../target/awaiting.ts'
-import { type LiveObject, type Success, type TargetContext, TargetFailure } from '../../target/context.ts'
-import { awaitsDeletion, compileDoneRule, type DoneRule } from '../../target/done-check.ts'
-import type { Handler } from '../../target/handler.ts'
-import { readLive } from '../../target/live.ts'
 import { plural } from '../../text/count.ts'
 import { InputError } from '../../text/input-error.ts'
 import { emptyNode, type NodeDrain, tryEmptying } from './empty.ts'

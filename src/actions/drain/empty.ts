@@ -2,10 +2,10 @@
 
 import { PODS } from '../../api/resources.ts'
 import type { Problem } from '../../api/status.ts'
-import { objectsAt } from '../../match/status.ts'
+import { type LiveObject, type TargetContext, TargetFailure } from '../../handling/context.ts'
+import { readLive } from '../../handling/live.ts'
+import { objectsAt } from '../../objects/status.ts'
 import type { Identity, Target } from '../../records/plan.ts'
-import { type LiveObject, type TargetContext, TargetFailure } from '../../target/context.ts'
-import { readLive } from '../../target/live.ts'
 import { firstFew } from '../../text/count.ts'
 import { awaitPodGone, podIdentity, tryEviction } from '../eviction/evict.ts'
 import { awaitReplacements, readBaselines } from '../eviction/replacements.ts'

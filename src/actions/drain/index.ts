@@ -1,7 +1,7 @@
 import { type Rule, rule } from '../../api/rbac.ts'
 import { DAEMON_SETS, isType, NODES, PODS } from '../../api/resources.ts'
 import { omitIfEmpty, type Waiting } from '../../api/waiting.ts'
-import { labelMatcher } from '../../match/selector.ts'
+import { labelMatcher } from '../../select/selector.ts'
 import { integerFlag, switchFlag, textFlag } from '../../text/flags.ts'
 import { InputError } from '../../text/input-error.ts'
 import { readResources } from '../command.ts'

@@ -1,15 +1,15 @@
 // The writes to a node, and the waits on it.
 
 import { MERGE_PATCH } from '../../api/requests.ts'
-import { change } from '../../match/changes.ts'
-import { isReady } from '../../match/pods.ts'
-import type { Verdict } from '../../match/rollout.ts'
-import { textAt } from '../../match/status.ts'
+import { change } from '../../diff/changes.ts'
+import { type LiveObject, objectPath, type Success, type TargetContext, TargetFailure } from '../../handling/context.ts'
+import { applyEdit } from '../../handling/edit.ts'
+import { readLive } from '../../handling/live.ts'
+import { whileItExists } from '../../handling/status-checks.ts'
+import type { Verdict } from '../../health/rollout.ts'
+import { isReady } from '../../objects/pods.ts'
+import { textAt } from '../../objects/status.ts'
 import type { Target } from '../../records/plan.ts'
-import { type LiveObject, objectPath, type Success, type TargetContext, TargetFailure } from '../../target/context.ts'
-import { applyEdit } from '../../target/edit.ts'
-import { readLive } from '../../target/live.ts'
-import { whileItExists } from '../../target/status-checks.ts'
 import { fieldAt } from '../../text/json.ts'
 import type { Progress } from './progress.ts'
 

@@ -1,5 +1,5 @@
+import type { TargetContext } from '../../handling/context.ts'
 import type { Intent } from '../../records/segments.ts'
-import type { TargetContext } from '../../target/context.ts'
 import { sameJson } from '../../text/json.ts'
 
 type Fields = Omit<Intent, 'round' | 'drain'>

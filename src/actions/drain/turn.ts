@@ -3,9 +3,9 @@
 // that was claimed before its own, whether or not that node is cordoned yet.
 import { NODES } from '../../api/resources.ts'
 import type { Problem } from '../../api/status.ts'
-import { isReady } from '../../match/pods.ts'
+import type { LiveObject, TargetContext } from '../../handling/context.ts'
+import { isReady } from '../../objects/pods.ts'
 import type { Target } from '../../records/plan.ts'
-import type { LiveObject, TargetContext } from '../../target/context.ts'
 import { firstFew } from '../../text/count.ts'
 import { isCordoned } from './node.ts'
 import type { DrainOptions } from './options.ts'

@@ -1,5 +1,5 @@
 // jq's errors quote the filter and the values that it met. A batch's status is no place for those that may be secret.
-import { findFreeText } from '../../match/free-text.ts'
+import { findFreeText } from '../../objects/free-text.ts'
 import { InputError } from '../../text/input-error.ts'
 import { redact } from '../../text/redact.ts'
 import { clip, safeLine } from '../../text/safe.ts'

@@ -2,11 +2,11 @@
 import { qualifiedName } from '../../api/causes.ts'
 import { PODS } from '../../api/resources.ts'
 import type { Problem } from '../../api/status.ts'
+import { type LiveObject, objectPath, type TargetContext, TargetFailure } from '../../handling/context.ts'
+import { readLive, unlessTargetGone } from '../../handling/live.ts'
+import { untilGone } from '../../handling/status-checks.ts'
 import { ApiError, isConflict } from '../../kube/errors.ts'
 import type { Identity } from '../../records/plan.ts'
-import { type LiveObject, objectPath, type TargetContext, TargetFailure } from '../../target/context.ts'
-import { readLive, unlessTargetGone } from '../../target/live.ts'
-import { untilGone } from '../../target/status-checks.ts'
 
 export interface EvictionOptions {
   /** In seconds. If absent, the pod's own. */

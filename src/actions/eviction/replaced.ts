@@ -3,11 +3,11 @@
 // waiting for ever. So once the workload has its full number of pods again, the check notes which pods those are, and
 // waits for exactly them to be ready. This slot's replacements are among them, and later ones are not.
 import { qualifiedName } from '../../api/causes.ts'
-import { type PodSummary, worstProblem } from '../../match/pods.ts'
-import { numberAt } from '../../match/status.ts'
-import { statusMessage } from '../../match/status-message.ts'
+import type { LiveObject, StatusCheck } from '../../handling/context.ts'
+import { type PodSummary, worstProblem } from '../../objects/pods.ts'
+import { numberAt } from '../../objects/status.ts'
+import { statusMessage } from '../../objects/status-message.ts'
 import type { Baseline } from '../../records/segments.ts'
-import type { LiveObject, StatusCheck } from '../../target/context.ts'
 
 interface Awaited {
   /** Whether each pod was ready when it was last seen, by name. */

@@ -3,11 +3,11 @@
 import pMap from 'p-map'
 import { type Rule, rule } from '../../api/rbac.ts'
 import { DAEMON_SETS, PODS, REPLICA_SETS, STATEFUL_SETS } from '../../api/resources.ts'
-import { isReady, podSelector, summarizePod } from '../../match/pods.ts'
+import type { LiveObject, ObserveOptions, TargetContext } from '../../handling/context.ts'
+import { readLive } from '../../handling/live.ts'
+import { isReady, podSelector, summarizePod } from '../../objects/pods.ts'
 import type { Identity } from '../../records/plan.ts'
 import type { Baseline } from '../../records/segments.ts'
-import type { LiveObject, ObserveOptions, TargetContext } from '../../target/context.ts'
-import { readLive } from '../../target/live.ts'
 import { untilReplaced } from './replaced.ts'
 
 type Owner = Omit<Baseline, 'ready' | 'unready'>

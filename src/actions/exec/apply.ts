@@ -1,11 +1,11 @@
 // Runs the command at most once in each round. Nothing in a pod shows whether a command ran, so any doubt is a failure.
 import { isType, PODS } from '../../api/resources.ts'
-import { podSelector, summarizePod } from '../../match/pods.ts'
-import { objectsAt, textAt } from '../../match/status.ts'
+import { type LiveObject, type Success, type TargetContext, TargetFailure } from '../../handling/context.ts'
+import { readLive, stillSelected, unlessTargetGone } from '../../handling/live.ts'
+import { podSelector, summarizePod } from '../../objects/pods.ts'
+import { objectsAt, textAt } from '../../objects/status.ts'
 import { OutputCollector } from '../../records/output.ts'
 import type { Identity, Target } from '../../records/plan.ts'
-import { type LiveObject, type Success, type TargetContext, TargetFailure } from '../../target/context.ts'
-import { readLive, stillSelected, unlessTargetGone } from '../../target/live.ts'
 import { fieldAt } from '../../text/json.ts'
 import { type Ending, runCommand } from './session.ts'
 

@@ -1,7 +1,7 @@
 // The order in which kinds of objects need each other. They are made in this order, and deleted in its reverse.
 import { CRDS, isType, NAMESPACES, PERSISTENT_VOLUMES, PODS, SECRETS } from '../../api/resources.ts'
 import { formatApiVersion, type Resource } from '../../kube/paths.ts'
-import { isBuiltIn } from '../../match/normalised.ts'
+import { isBuiltIn } from '../../objects/normalised.ts'
 import { fieldAt, type JsonObject } from '../../text/json.ts'
 
 export const KIND_LEVELS = {

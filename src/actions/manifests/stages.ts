@@ -1,7 +1,7 @@
 // Puts manifests in stages, so that nothing is written before what it needs.
 import { CRDS, isType, NAMESPACES } from '../../api/resources.ts'
 import { type Resource, resourceName } from '../../kube/paths.ts'
-import { refersTo } from '../../match/uses.ts'
+import { refersTo } from '../../select/uses.ts'
 import { fieldAt, type JsonObject } from '../../text/json.ts'
 import { KIND_LEVELS, kindLevel } from './kind-order.ts'
 

@@ -2,10 +2,10 @@
 // So the first apply over such an object moves those fields to its own entry in managedFields, as kubectl does.
 import { ANNOTATIONS } from '../../api/names.ts'
 import { DEFAULT_FIELD_MANAGER } from '../../api/waiting.ts'
+import { type FieldSet, type Member, members, ownedByAny, toFieldSet } from '../../diff/field-set.ts'
+import { relabelled } from '../../diff/managed-fields.ts'
+import type { LiveObject } from '../../handling/context.ts'
 import type { ManagedFieldsEntry } from '../../kube/objects.ts'
-import { type FieldSet, type Member, members, ownedByAny, toFieldSet } from '../../match/field-set.ts'
-import { relabelled } from '../../match/managed-fields.ts'
-import type { LiveObject } from '../../target/context.ts'
 import { fieldAt, type JsonObject, sameJson } from '../../text/json.ts'
 import { LAST_APPLIED, unchangedSinceLastApplied } from './last-applied.ts'
 

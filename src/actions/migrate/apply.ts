@@ -1,9 +1,9 @@
 import { JSON_PATCH } from '../../api/requests.ts'
+import type { Change } from '../../diff/changes.ts'
+import { relabelled, staleEntries } from '../../diff/managed-fields.ts'
+import type { LiveObject, Success, TargetContext } from '../../handling/context.ts'
 import { formatApiVersion } from '../../kube/paths.ts'
-import type { Change } from '../../match/changes.ts'
-import { relabelled, staleEntries } from '../../match/managed-fields.ts'
 import type { Target } from '../../records/plan.ts'
-import type { LiveObject, Success, TargetContext } from '../../target/context.ts'
 import type { Write } from '../rewrite/apply.ts'
 import { emptyPatch, storeAgain } from '../rewrite/apply.ts'
 

@@ -1,6 +1,6 @@
+import { staleEntries } from '../../diff/managed-fields.ts'
 import type { Resource } from '../../kube/paths.ts'
 import { formatApiVersion, resourceName } from '../../kube/paths.ts'
-import { staleEntries } from '../../match/managed-fields.ts'
 import { parseDuration } from '../../text/duration.ts'
 import type { Planner, Scope } from '../planner.ts'
 import { trimBlocker } from './finish.ts'

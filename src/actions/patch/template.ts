@@ -1,6 +1,6 @@
 // A patch with --template. Values are filled into parsed text, so they can add no field, item or operation.
 
-import type { Patch } from '../../target/edit.ts'
+import type { Patch } from '../../handling/edit.ts'
 import { InputError } from '../../text/input-error.ts'
 import { definedEntries, isObject, type Json, type JsonObject, stringifyExact } from '../../text/json.ts'
 import { fill, findPlaceholders, hasPlaceholder, splitTemplate } from '../../text/template.ts'

@@ -1,6 +1,6 @@
+import { isCustomType } from '../../health/rollout.ts'
 import { resourceName } from '../../kube/paths.ts'
 import { schemaFinder } from '../../kube/schema-finder.ts'
-import { isCustomType } from '../../match/rollout.ts'
 import { InputError } from '../../text/input-error.ts'
 import type { Scope } from '../planner.ts'
 

@@ -1,4 +1,4 @@
-import { RESTARTED_AT } from '../../match/pods.ts'
+import { RESTARTED_AT } from '../../objects/pods.ts'
 import type { Planner, Scope } from '../planner.ts'
 import { requirePodTemplates } from './custom-types.ts'
 

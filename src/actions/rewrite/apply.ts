@@ -1,12 +1,12 @@
 import { JSON_PATCH, MERGE_PATCH } from '../../api/requests.ts'
+import type { Change } from '../../diff/changes.ts'
+import { toJsonPatch } from '../../diff/changes.ts'
+import { conditionalOperations } from '../../diff/guards.ts'
+import type { LiveObject, Success, TargetContext } from '../../handling/context.ts'
+import { objectPath } from '../../handling/context.ts'
+import { readSelected, unlessTargetGone, untilNoConflict } from '../../handling/live.ts'
 import { ApiError } from '../../kube/errors.ts'
-import type { Change } from '../../match/changes.ts'
-import { toJsonPatch } from '../../match/changes.ts'
-import { conditionalOperations } from '../../match/guards.ts'
 import type { Target } from '../../records/plan.ts'
-import type { LiveObject, Success, TargetContext } from '../../target/context.ts'
-import { objectPath } from '../../target/context.ts'
-import { readSelected, unlessTargetGone, untilNoConflict } from '../../target/live.ts'
 
 export interface Write {
   contentType: string

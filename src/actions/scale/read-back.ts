@@ -1,8 +1,8 @@
-import { change } from '../../match/changes.ts'
-import { reportsScale, scaleVerdict } from '../../match/rollout.ts'
-import { editReadBack } from '../../target/edit-read-back.ts'
-import type { ReadBack } from '../../target/read-back.ts'
-import { whileItExists } from '../../target/status-checks.ts'
+import { change } from '../../diff/changes.ts'
+import { editReadBack } from '../../handling/edit-read-back.ts'
+import type { ReadBack } from '../../handling/read-back.ts'
+import { whileItExists } from '../../handling/status-checks.ts'
+import { reportsScale, scaleVerdict } from '../../health/rollout.ts'
 import { fieldAt } from '../../text/json.ts'
 
 export function scaleReadBack(replicas: number): ReadBack {

@@ -1,6 +1,6 @@
 // What set-image asks for, and what that means for one object.
-import { formatPath } from '../../match/field-path.ts'
-import { findImageFields, listTextFields } from '../../match/image-fields.ts'
+import { formatPath } from '../../objects/field-path.ts'
+import { findImageFields, listTextFields } from '../../objects/image-fields.ts'
 import {
   checkImage,
   isReplaced,
@@ -10,9 +10,9 @@ import {
   parseReplacement,
   type Replacement,
   replacePrefix,
-} from '../../match/image-reference.ts'
-import { findPodSpecs, type GroupKind, listContainers } from '../../match/pod-specs.ts'
-import { textAt } from '../../match/status.ts'
+} from '../../objects/image-reference.ts'
+import { findPodSpecs, type GroupKind, listContainers } from '../../objects/pod-specs.ts'
+import { textAt } from '../../objects/status.ts'
 import { firstFew } from '../../text/count.ts'
 import { InputError } from '../../text/input-error.ts'
 import type { JsonObject } from '../../text/json.ts'

@@ -1,9 +1,9 @@
 // `spec.taints` is a list with no merge key, which the node controller writes too. The edit sees it as a map by key and
 // effect, so that intents, conflicts and undo concern single taints, and never the ones that others add or remove.
-import { type Change, change, parseValues } from '../../match/changes.ts'
-import { objectsAt } from '../../match/status.ts'
-import { type LiveObject, TargetFailure } from '../../target/context.ts'
-import type { View } from '../../target/edit.ts'
+import { type Change, change, parseValues } from '../../diff/changes.ts'
+import { type LiveObject, TargetFailure } from '../../handling/context.ts'
+import type { View } from '../../handling/edit.ts'
+import { objectsAt } from '../../objects/status.ts'
 import { fieldAt } from '../../text/json.ts'
 import { covers, formatTaint, parseTaint, type Taint, type TaintEdits, taintId } from './syntax.ts'
 

@@ -1,6 +1,6 @@
 import type { Batch } from '../../api/batch.ts'
 import { wellFormed } from '../../api/batch.ts'
-import { reverse } from '../../match/changes.ts'
+import { reverse } from '../../diff/changes.ts'
 import type { PlanHeader, Target } from '../../records/plan.ts'
 import { readHeader } from '../../records/plan.ts'
 import { readWrittenTargets } from '../../records/results.ts'

@@ -1,7 +1,7 @@
 import { CRDS, isType, NAMESPACES } from '../../api/resources.ts'
+import { type EditReading, editReadBack } from '../../handling/edit-read-back.ts'
+import { ifPresent, type ReadBack, staysDeleted } from '../../handling/read-back.ts'
 import type { Target } from '../../records/plan.ts'
-import { type EditReading, editReadBack } from '../../target/edit-read-back.ts'
-import { ifPresent, type ReadBack, staysDeleted } from '../../target/read-back.ts'
 
 /** The plan says what the undo did to each target: it made the object again, deleted it, or put back its fields. */
 export function undoReadBack(fields: Pick<EditReading, 'view' | 'subresource'>): ReadBack {

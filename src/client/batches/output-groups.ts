@@ -1,11 +1,11 @@
 import type { Batch } from '../../api/batch.ts'
 import { qualifiedName } from '../../api/causes.ts'
+import { outputRedactor } from '../../handling/secrets.ts'
 import { computeDigest } from '../../records/codec.ts'
 import type { Output } from '../../records/output.ts'
 import { readHeader } from '../../records/plan.ts'
 import { readOutputs, type TargetOutput } from '../../records/read-outputs.ts'
 import type { Store } from '../../records/store.ts'
-import { outputRedactor } from '../../target/secrets.ts'
 import type { Redactor } from '../../text/redact.ts'
 
 /** The targets whose commands printed the same, and ended the same way. */

@@ -1,6 +1,6 @@
 import type { TargetResult } from '../../api/target-result.ts'
+import type { Change } from '../../diff/changes.ts'
 import { resourceName } from '../../kube/paths.ts'
-import type { Change } from '../../match/changes.ts'
 import type { Identity } from '../../records/plan.ts'
 import { Spool } from '../../records/spool.ts'
 

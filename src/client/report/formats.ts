@@ -1,7 +1,7 @@
 import { stringify } from 'csv-stringify/sync'
 import type { TargetResult } from '../../api/target-result.ts'
-import type { Change } from '../../match/changes.ts'
-import { formatPath } from '../../match/field-path.ts'
+import type { Change } from '../../diff/changes.ts'
+import { formatPath } from '../../objects/field-path.ts'
 import { guardFormula } from '../../text/formula-guard.ts'
 import { safeJson, safeLine } from '../../text/safe.ts'
 

@@ -1,9 +1,9 @@
 // Copies the health rules that install has stored into a Batch, since its workers cannot read the settings.
 import { findAction } from '../../actions/registry.ts'
 import type { BatchSpec } from '../../api/spec.ts'
+import type { GroupKind } from '../../health/rollout.ts'
 import { type HealthRule, selectRules } from '../../health/rule.ts'
 import type { Kube } from '../../kube/client.ts'
-import type { GroupKind } from '../../match/rollout.ts'
 import { readStoredSettings } from '../cluster-info.ts'
 import type { DefaultedRequest } from './request.ts'
 

@@ -3,9 +3,9 @@
 
 import { findAction } from '../../actions/registry.ts'
 import type { BatchSpec } from '../../api/spec.ts'
+import { isSecretKey } from '../../handling/secrets.ts'
 import type { Resource } from '../../kube/paths.ts'
 import type { Input } from '../../records/store.ts'
-import { isSecretKey } from '../../target/secrets.ts'
 import {
   definedEntries,
   fieldAt,

@@ -2,14 +2,14 @@
 
 import { ignoring } from '../../api/requests.ts'
 import { EVENTS, isType, NODES, PODS } from '../../api/resources.ts'
+import type { LiveObject } from '../../handling/context.ts'
 import { type BatchRules, loadJudge } from '../../health/load.ts'
 import type { Kube } from '../../kube/client.ts'
 import { ApiError } from '../../kube/errors.ts'
 import { resourcePath } from '../../kube/paths.ts'
-import { hasPods, isPod, isReady, podSelector } from '../../match/pods.ts'
-import { objectsAt, textAt } from '../../match/status.ts'
+import { hasPods, isPod, isReady, podSelector } from '../../objects/pods.ts'
+import { objectsAt, textAt } from '../../objects/status.ts'
 import type { Identity } from '../../records/plan.ts'
-import type { LiveObject } from '../../target/context.ts'
 import { describeObject, leavesWithDrain, readObject } from './object-state.ts'
 
 export interface ObjectEvent {

@@ -1,13 +1,13 @@
 // All that verification knows about health: it judges an object once, by the rule with which the batch waited for it.
 import { isType, SECRETS } from '../../api/resources.ts'
 import type { Waiting } from '../../api/waiting.ts'
+import { findUnfinishedRollout } from '../../handling/argo-rollouts.ts'
+import { isAwaitedChange } from '../../handling/awaited-changes.ts'
+import type { Expected, LiveObject } from '../../handling/context.ts'
+import { compileDoneRule, untilDone } from '../../handling/done-check.ts'
+import type { DoneTarget, Reader } from '../../handling/read-back.ts'
+import { isBuiltInWorkload, isCustomType } from '../../health/rollout.ts'
 import { lacksStatus } from '../../health/status-schema.ts'
-import { isBuiltInWorkload, isCustomType } from '../../match/rollout.ts'
-import { findUnfinishedRollout } from '../../target/argo-rollouts.ts'
-import { isAwaitedChange } from '../../target/awaited-changes.ts'
-import type { Expected, LiveObject } from '../../target/context.ts'
-import { compileDoneRule, untilDone } from '../../target/done-check.ts'
-import type { DoneTarget, Reader } from '../../target/read-back.ts'
 
 /** Says what is wrong with the object, or nothing if it is healthy, or the batch did not wait for it. */
 export type HealthCheck = (

@@ -1,9 +1,9 @@
 // Checks all that an ended batch did.
 import type { Batch } from '../../api/batch.ts'
 import type { TargetResult } from '../../api/target-result.ts'
+import type { DoneTarget } from '../../handling/read-back.ts'
 import { readHeader } from '../../records/plan.ts'
 import { readResults } from '../../records/read-results.ts'
-import type { DoneTarget } from '../../target/read-back.ts'
 import type { Session } from '../session.ts'
 import { type Finding, openVerifier, type Verifier } from './verifier.ts'
 

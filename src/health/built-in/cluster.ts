@@ -1,9 +1,10 @@
 // The types that make up or configure the cluster itself.
-import { isObserved } from '../../match/rollout.ts'
-import { findCondition, objectsAt, textAt } from '../../match/status.ts'
-import { conditionMessage } from '../../match/status-message.ts'
+
+import { findCondition, objectsAt, textAt } from '../../objects/status.ts'
+import { conditionMessage } from '../../objects/status-message.ts'
 import { fieldAt, type JsonObject } from '../../text/json.ts'
 import { failed, type Health, progressing, ready, stale, unknown } from '../health.ts'
+import { isObserved } from '../rollout.ts'
 import { findShortfall } from './quantities.ts'
 
 /** Ready if the condition has the good status, and on its way otherwise. */

@@ -1,4 +1,4 @@
-import { numberAt, objectsAt, textAt } from '../../match/status.ts'
+import { numberAt, objectsAt, textAt } from '../../objects/status.ts'
 import type { JsonObject } from '../../text/json.ts'
 import { failed, type Health, progressing, ready } from '../health.ts'
 

@@ -1,4 +1,4 @@
-import { quantityValue } from '../../match/normalised.ts'
+import { quantityValue } from '../../objects/normalised.ts'
 import { definedEntries, fieldAt, isObject, type Json } from '../../text/json.ts'
 
 /** The first resource, such as `memory`, whose quantity in `shown` is not the one in `asked`, or with `orMore`, is less. */

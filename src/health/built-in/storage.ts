@@ -1,5 +1,5 @@
-import { findCondition, textAt } from '../../match/status.ts'
-import { conditionMessage, statusMessage } from '../../match/status-message.ts'
+import { findCondition, textAt } from '../../objects/status.ts'
+import { conditionMessage, statusMessage } from '../../objects/status-message.ts'
 import { fieldAt, type JsonObject } from '../../text/json.ts'
 import { failed, type Health, progressing, ready } from '../health.ts'
 import { findShortfall } from './quantities.ts'

@@ -1,15 +1,8 @@
-import {
-  desiredReplicas,
-  type GroupKind,
-  isObserved,
-  rolloutVerdict,
-  rollsOut,
-  scaleVerdict,
-} from '../../match/rollout.ts'
-import { findCondition, numberAt, objectsAt, textAt } from '../../match/status.ts'
-import { conditionMessage } from '../../match/status-message.ts'
+import { findCondition, numberAt, objectsAt, textAt } from '../../objects/status.ts'
+import { conditionMessage } from '../../objects/status-message.ts'
 import { fieldAt, type JsonObject } from '../../text/json.ts'
 import { failed, type Health, progressing, ready, stale, suspended } from '../health.ts'
+import { desiredReplicas, type GroupKind, isObserved, rolloutVerdict, rollsOut, scaleVerdict } from '../rollout.ts'
 
 const bySpec = (message: string): Health => ({ ...suspended(message), isBySpec: true })
 

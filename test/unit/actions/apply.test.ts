@@ -6,8 +6,8 @@ import { handBackFields } from '../../../src/actions/apply/ownership.ts'
 import { findRemovals } from '../../../src/actions/apply/removals.ts'
 import { planTakeover } from '../../../src/actions/manifests/takeover.ts'
 import { CLUSTER_ROLES, DEPLOYMENTS, NAMESPACES } from '../../../src/api/resources.ts'
+import { members, toFieldSet } from '../../../src/diff/field-set.ts'
 import { ApiError } from '../../../src/kube/errors.ts'
-import { members, toFieldSet } from '../../../src/match/field-set.ts'
 
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration'
 const keys = (...names) => Object.fromEntries(names.map((name) => [`f:${name}`, {}]))

@@ -4,8 +4,8 @@ import { suite } from 'uvu'
 import { startDraining } from '../../../src/actions/drain/apply.ts'
 import { drainSchema } from '../../../src/actions/drain/options.ts'
 import { CONFIG_MAPS, NODES } from '../../../src/api/resources.ts'
+import { objectPath, Stopped, TargetFailure } from '../../../src/handling/context.ts'
 import { ApiError } from '../../../src/kube/errors.ts'
-import { objectPath, Stopped, TargetFailure } from '../../../src/target/context.ts'
 
 const test = suite("a drain's steps")
 

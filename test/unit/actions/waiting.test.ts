@@ -4,9 +4,9 @@ import { specSchema } from '../../../src/actions/batch-schema.ts'
 import { holdsSlot } from '../../../src/actions/policy.ts'
 import { findAction } from '../../../src/actions/registry.ts'
 import { readBatchRequest } from '../../../src/client/request/flags.ts'
-import { isAwaitedTarget } from '../../../src/target/awaited-changes.ts'
-import { describeBeforeWrite } from '../../../src/target/before-write.ts'
-import { compileDoneRule, untilDone } from '../../../src/target/done-check.ts'
+import { isAwaitedTarget } from '../../../src/handling/awaited-changes.ts'
+import { describeBeforeWrite } from '../../../src/handling/before-write.ts'
+import { compileDoneRule, untilDone } from '../../../src/handling/done-check.ts'
 import { read } from '../cli/command-line.ts'
 
 const test = suite('waiting')

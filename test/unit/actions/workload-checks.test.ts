@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { suite } from 'uvu'
-import { podSelector, RESTARTED_AT, summarizePod } from '../../../src/match/pods.ts'
-import { untilRestarted, untilScaled, workloadVerdict } from '../../../src/target/workload-checks.ts'
+import { untilRestarted, untilScaled, workloadVerdict } from '../../../src/handling/workload-checks.ts'
+import { podSelector, RESTARTED_AT, summarizePod } from '../../../src/objects/pods.ts'
 
 const test = suite('workload checks')
 

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict'
 import { suite } from 'uvu'
+import { celOverFields } from '../../../src/cel/predicate.ts'
 import { createJudge } from '../../../src/health/judge.ts'
 import { KNOWN_KINDS } from '../../../src/health/known-kinds/index.ts'
 import { EXPRESSIONS, findRule, type HealthRule, healthRuleSchema } from '../../../src/health/rule.ts'
-import { celOverFields } from '../../../src/match/cel.ts'
 import { SAMPLES } from './known-kinds.ts'
 import { conditions, object } from './objects.ts'
 

@@ -6,19 +6,19 @@ const test = suite('the simulation catches a planted bug')
 
 const BUGS = {
   "a write counts as done whatever the server's reply holds": {
-    file: 'src/target/edit.ts',
+    file: 'src/handling/edit.ts',
     right: 'if (unapplied.length) throw',
     wrong: 'if (false) throw',
     breaks: /no false success/,
   },
   'any 404 means that the target is gone': {
-    file: 'src/target/live.ts',
+    file: 'src/handling/live.ts',
     right: 'details?.name === name && (type === resource.plural || type === resource.kind)',
     wrong: 'details',
     breaks: /no false success/,
   },
   "a write to another controller's field is a conflict": {
-    file: 'src/target/live.ts',
+    file: 'src/handling/live.ts',
     right: 'conflicts % 2 === 1',
     wrong: 'false',
     breaks: /no false failure/,

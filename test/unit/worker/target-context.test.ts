@@ -2,9 +2,9 @@ import assert from 'node:assert/strict'
 import { PassThrough } from 'node:stream'
 import { suite } from 'uvu'
 import { PODS } from '../../../src/api/resources.ts'
+import { Stopped } from '../../../src/handling/context.ts'
 import { ApiError, ResponseTooLarge } from '../../../src/kube/errors.ts'
 import { Pacer } from '../../../src/kube/pacer.ts'
-import { Stopped } from '../../../src/target/context.ts'
 import { createTargetContext } from '../../../src/worker/context.ts'
 
 const test = suite("a target's context")
