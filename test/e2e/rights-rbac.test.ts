@@ -61,7 +61,7 @@ test("a namespace's admin, who may not escalate, is refused while planning, and 
   const refused = await inCluster(env).act(args)
 
   assert.is(refused.code, 3)
-  assert.match(refused.stderr, /escalate roles.*--in-process/s)
+  assert.match(refused.stderr, /escalate, bind roles.*--in-process/s)
   assert.equal(await namesIn(namespace, ''), [])
   assert.is((await inProcess(env).act(args)).code, 0)
   assert.equal(await namesIn(namespace), ['reader', 'reader', 'view'])
