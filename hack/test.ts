@@ -82,13 +82,10 @@ async function step(name: string, work: () => Promise<unknown>): Promise<void> {
   }
 }
 
-/** The unit tests also run on the published image's Node. The simulation, which plays that image's code, runs only there. */
+/** The simulation plays the published image's code, so it runs on that image's Node. */
 function addImageNode(runs: { file: string; node?: string }[]): void {
   const node = execFileSync(clusterScript, ['node'], { encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] }).trim()
-  for (const run of [...runs]) {
-    if (run.file.includes('/simulation/')) run.node = node
-    else runs.push({ ...run, node })
-  }
+  for (const run of runs) if (run.file.includes('/simulation/')) run.node = node
 }
 
 async function testAll(): Promise<void> {

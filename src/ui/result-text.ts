@@ -51,7 +51,7 @@ function reportFinished({ batch, written }: FollowResult): Report {
   // A target whose wait failed was written all the same.
   const mayHaveWritten =
     targets?.changed || (written ? written.failed + written.pending : holdsSlot(spec) && targets?.failed)
-  const undo = Boolean(findAction(spec).undoOptions && mayHaveWritten) && 'undo'
+  const undo = Boolean(findAction(spec).undoOptions && mayHaveWritten && !status.undoneBy) && 'undo'
   if (phase === 'Succeeded') {
     const why = targets?.total ? ' Nothing needed changing.' : ' The selection matched nothing: 0 targets.'
     const summary = `Batch ${metadata.name} succeeded in ${elapsed(batch)}: ${countsText(batch)}.`

@@ -46,6 +46,18 @@ test('undo is offered where a wait failed, though no target counts as changed', 
   assert.doesNotMatch(text(undefined), /To undo it/)
 })
 
+test('undo is not offered again for a batch that has been undone', async () => {
+  const { session } = await sampleSession([])
+  const batch = sampleBatch({ phase: 'Failed', failedPages: [0] })
+  batch.spec.action = { patch: { type: 'merge', patch: '{}' } }
+  const offersUndo = () =>
+    resultLines({ ending: 'ended', batch }, commandsFor(session, ''), session).some((line) => /^To undo/.test(line))
+
+  assert.ok(offersUndo())
+  batch.status.undoneBy = [{ name: 'back' }]
+  assert.ok(!offersUndo())
+})
+
 test('plain lines name each stalled object once', () => {
   const lines = []
   const print = eventPrinter((line) => lines.push(line))
