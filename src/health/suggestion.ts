@@ -1,4 +1,5 @@
 // Guesses a --for from the statuses of objects that could not be judged, most of which presumably work.
+import { findFreeText } from '../objects/free-text.ts'
 import { listConditions, textAt } from '../objects/status.ts'
 import { definedEntries, isObject, type JsonObject } from '../text/json.ts'
 import { shellWord } from '../text/shell.ts'
@@ -27,10 +28,12 @@ function trueConditions(object: JsonObject): string[] {
   return types.filter((type) => WORD.test(type)).map((type) => `condition=${type}`)
 }
 
+/** Some controllers put a token into the status, and a refusal goes to the Batch's own status, which more people can read. */
 function otherFields({ status }: JsonObject): string[] {
   const fields = isObject(status) ? definedEntries(status) : []
+  const secrets = findFreeText(status, 'byName')
   return fields.flatMap(([key, value]) =>
-    typeof value === 'string' || value === true ? equals([key], String(value)) : [],
+    value === true || (typeof value === 'string' && !secrets.includes(value)) ? equals([key], String(value)) : [],
   )
 }
 

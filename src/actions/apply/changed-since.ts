@@ -41,7 +41,7 @@ export function findChange(
   if (digests?.includes(digest(readContent(live, entries)))) return undefined
   const isOwn = isMaker(manager)
   const others = entries.flatMap((entry) => {
-    const fields = isOwn(entry) ? [] : ownedValues(live, [entry]).map(formatMember)
+    const fields = isOwn(entry) ? [] : [...new Set(ownedValues(live, [entry]).map(fieldName))]
     return fields.length ? `"${entry.manager}" has set ${firstFew(fields, MAX_NAMED)}` : []
   })
   if (others.length) return firstFew(others, MAX_NAMED)
@@ -49,6 +49,11 @@ export function findChange(
   const { creationTimestamp = '' } = live.metadata
   const isChanged = digests || entries.some((entry) => isOwn(entry) && (entry.time ?? '') > creationTimestamp)
   return isChanged ? 'someone has changed or removed some of its fields' : undefined
+}
+
+/** An item of a set goes by its value, which may be a password, so only the set is named. */
+function fieldName(member: Member): string {
+  return formatMember(member.filter((key) => !key.startsWith('v:')))
 }
 
 /** An object that was made again from its backup is owned by a create, and not by an apply. */

@@ -44,6 +44,12 @@ test('the same writes by a person are, even by one who has patched the status', 
   assert.is(judge(scaled), '"kubectl" has set spec.replicas')
 })
 
+test('the items that someone has added to a set are not quoted', () => {
+  const fieldsV1 = { 'f:spec': { 'f:tokens': { 'v:"hunter2"': {}, 'v:"swordfish"': {} } } }
+  const live = database({ ...spec, tokens: ['hunter2', 'swordfish'] }, own, entry('vault', [], { fieldsV1 }))
+  assert.is(judge(live), '"vault" has set spec.tokens')
+})
+
 test('a record without digests goes by the managers and their times', () => {
   const judgeOld = (...entries: object[]) => findChange(type, database(spec, ...entries), { manager: 'concur' })
   assert.is(judgeOld(own, status('operator')), undefined)

@@ -24,4 +24,9 @@ test('it suggests no timestamp, address or text that needs escaping', () => {
   assert.equal(suggest(), undefined)
 })
 
+test('it suggests no field that is named like a credential', () => {
+  assert.equal(suggest({ token: 'hunter2', adminPassword: 'swordfish' }), undefined)
+  assert.equal(suggest({ apiKey: 'hunter2', colour: 'Blue' }), "'jsonpath={.status.colour}=Blue'")
+})
+
 test.run()
