@@ -20,8 +20,9 @@ interface NamedFile {
 export function refuseOverwrites(command: Command, invocation: Invocation): void {
   const outputs = listOutputs(invocation)
   const inputs = listInputs(command, invocation)
+  const isRecursive = invocation.given.recursive?.at(-1) === 'true'
   for (const [index, output] of outputs.entries()) {
-    const other = [...inputs, ...outputs.slice(0, index)].find(({ path }) => overlaps(output.path, path))
+    const other = [...inputs, ...outputs.slice(0, index)].find(({ path }) => overlaps(output.path, path, isRecursive))
     const isPiped = isSameFile(findFile(output.path), fstatSync(STANDARD_INPUT))
     const role = other?.role ?? (isPiped && 'standard input')
     if (role)
@@ -62,10 +63,11 @@ function listInputs({ flags, complete }: Command, { given, words, rest, streams 
 }
 
 /** Whether the output is the input, by any path or link, or is a manifest in a folder that is the input. */
-function overlaps(output: string, input: string): boolean {
+function overlaps(output: string, input: string, isRecursive: boolean): boolean {
   const [written, read] = [findFile(output), findFile(input)]
   if (!read?.isDirectory()) return resolve(output) === resolve(input) || isSameFile(written, read)
-  return Boolean(written) && isManifestFile(output) && relative(input, dirname(output)).split(sep)[0] !== '..'
+  const [subfolder] = relative(input, dirname(output)).split(sep)
+  return Boolean(written) && isManifestFile(output) && (isRecursive ? subfolder !== '..' : !subfolder)
 }
 
 /** Whatever is wrong with a path is reported when the file is read or written. */
