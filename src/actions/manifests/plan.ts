@@ -1,14 +1,17 @@
 import pMap from 'p-map'
+import { qualifiedName } from '../../api/causes.ts'
 import { readNamespaces } from '../../api/namespaces.ts'
 import { isType, NAMESPACES } from '../../api/resources.ts'
 import type { ObjectMeta } from '../../kube/objects.ts'
+import { findPodSpecs, listContainers } from '../../objects/pod-specs.ts'
 import type { Target } from '../../records/plan.ts'
 import { InputError } from '../../text/input-error.ts'
-import { fieldAt } from '../../text/json.ts'
+import { fieldAt, type JsonObject } from '../../text/json.ts'
 import type { Manifest } from '../../text/manifests.ts'
 import { findPlaceholders } from '../../text/template.ts'
 import { planPlaceholders } from '../placeholders.ts'
 import type { Planner, Reach, Scope } from '../planner.ts'
+import { scriptChecker } from '../run/scripts.ts'
 import { type ManifestOptions, manifestFor } from './input.ts'
 import { ownerFinder } from './owners.ts'
 import { isInnerStage } from './stages.ts'
@@ -42,6 +45,11 @@ export async function planManifests(
     { concurrency: 8 },
   )
   const targets = new ManifestTargets(templates, defaultNamespace)
+  const scriptChecks = templates.map(({ type, placeholders: filled }, index) =>
+    filled.length
+      ? listCommands(type, manifests[index]?.value ?? {}).map((words) => scriptChecker(words, template))
+      : [],
+  )
 
   const namespaceLabels = new Map(
     templates.flatMap(({ type, metadata }) =>
@@ -54,8 +62,12 @@ export async function planManifests(
     reads: templates.flatMap(({ owners }) => owners).flatMap(({ type, name }) => (type ? { type, name } : [])),
     placeholders: placeholders.used,
     keys: placeholders.keys,
-    targetsFor: (source, metadata, values) =>
-      targets.targetsFor(source, (wanted) => placeholders.valuesFor(metadata, values, wanted)),
+    targetsFor(source, metadata, keyValues) {
+      const made = targets.targetsFor(source, (wanted) => placeholders.valuesFor(metadata, keyValues, wanted))
+      for (const { manifest = -1, values = {} } of made)
+        for (const check of scriptChecks[manifest] ?? []) check(qualifiedName(metadata), values)
+      return made
+    },
     unselectedTargets: () => targets.targetsFor(),
     // A canary must count workloads, and not what goes before them.
     foresee: templates.some(({ stage }) => isInnerStage(stage))
@@ -84,6 +96,13 @@ export async function planManifests(
       }
     },
   }
+}
+
+/** The words that each of a manifest's containers runs. */
+function listCommands(type: Template['type'], manifest: JsonObject): string[][] {
+  return findPodSpecs(type, manifest)
+    .flatMap(listContainers)
+    .map(({ command, args }) => [command, args].flat().filter((word) => typeof word === 'string'))
 }
 
 /** The namespace of all of a template's objects: "" for none, and undefined when it varies. */

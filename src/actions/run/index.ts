@@ -7,14 +7,13 @@ import type { Resource } from '../../kube/paths.ts'
 import type { Input } from '../../records/store.ts'
 import { integerFlag, listFlag, switchFlag, textFlag } from '../../text/flags.ts'
 import { InputError } from '../../text/input-error.ts'
-import { safeLine } from '../../text/safe.ts'
 import { shellWord } from '../../text/shell.ts'
 import { findPlaceholders, splitTemplate } from '../../text/template.ts'
 import { EACH_FLAG, expectWords } from '../command.ts'
 import { defineAction } from '../definition.ts'
 import { literalWarnings, type Placeholders, planPlaceholders, TEMPLATE_FLAG, templateOption } from '../placeholders.ts'
 import type { Planner, Scope } from '../planner.ts'
-import { findScripts, isPlainWord } from './scripts.ts'
+import { type ScriptCheck, scriptChecker } from './scripts.ts'
 
 export const run = defineAction({
   schema: z
@@ -120,33 +119,6 @@ function splitEnvironment(assignments: string[], allKeys = false): { env?: Recor
     env.set(name, parts.join(''))
   }
   return { env: env.size ? Object.fromEntries(env) : undefined, input }
-}
-
-type ScriptCheck = (target: string, values: Record<string, string>) => void
-
-/** Refuses a value that would be run as code. The error quotes none, since a cell is secret. */
-function scriptChecker(words: string[], allKeys = false, pageSize = 1): ScriptCheck {
-  const inScripts = findScripts(words).flatMap(({ text, advice }) =>
-    findPlaceholders(text, allKeys).map((key) => ({ key, advice: advice.replace('KEY', () => key) })),
-  )
-  const [first] = inScripts
-  if (first && pageSize > 1) {
-    throw new InputError(
-      `{{${first.key}}} is inside a script, which would run for only the first target of each page`,
-      `Leave out --page-size, or loop over the arguments, as in: sh -c 'for one; do echo "$one"; done' sh '{{${first.key}}}'`,
-    )
-  }
-  return (target, values) => {
-    const unsafe = inScripts.find(({ key }) => !isPlainWord(values[key] ?? ''))
-    if (unsafe) {
-      throw new InputError(
-        safeLine(
-          `{{${unsafe.key}}} is inside a script, and its value for ${target} is not a plain word, so it could run as code`,
-        ),
-        unsafe.advice,
-      )
-    }
-  }
 }
 
 /** The type of the one target of a batch that selects nothing. */

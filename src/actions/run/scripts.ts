@@ -1,5 +1,8 @@
 // Finds the words of a command that an interpreter runs as code. Whoever can edit a label, an annotation or a cell
 // must not be able to add to that code through a placeholder.
+import { InputError } from '../../text/input-error.ts'
+import { safeLine } from '../../text/safe.ts'
+import { findPlaceholders } from '../../text/template.ts'
 
 /** A word of the command that is code. */
 export interface Script {
@@ -45,6 +48,33 @@ const INTERPRETERS: Interpreter[] = [
     isCommonWord: true,
   },
 ]
+
+export type ScriptCheck = (target: string, values: Record<string, string>) => void
+
+/** Refuses a value that would be run as code. The error quotes none, since a cell is secret. */
+export function scriptChecker(words: string[], allKeys = false, pageSize = 1): ScriptCheck {
+  const inScripts = findScripts(words).flatMap(({ text, advice }) =>
+    findPlaceholders(text, allKeys).map((key) => ({ key, advice: advice.replace('KEY', () => key) })),
+  )
+  const [first] = inScripts
+  if (first && pageSize > 1) {
+    throw new InputError(
+      `{{${first.key}}} is inside a script, which would run for only the first target of each page`,
+      `Leave out --page-size, or loop over the arguments, as in: sh -c 'for one; do echo "$one"; done' sh '{{${first.key}}}'`,
+    )
+  }
+  return (target, values) => {
+    const unsafe = inScripts.find(({ key }) => !isPlainWord(values[key] ?? ''))
+    if (unsafe) {
+      throw new InputError(
+        safeLine(
+          `{{${unsafe.key}}} is inside a script, and its value for ${target} is not a plain word, so it could run as code`,
+        ),
+        unsafe.advice,
+      )
+    }
+  }
+}
 
 export function isPlainWord(value: string): boolean {
   return PLAIN_WORD.test(value)
