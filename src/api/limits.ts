@@ -13,3 +13,4 @@ export const MAX_UNPACKED_BYTES = 32 * 1024 * 1024
 /** The ledger is one ConfigMap, with an entry for each running Job. */
 export const MAX_RUNNING_JOBS = 2000
 export const DEFAULT_TTL_SECONDS = 30 * 24 * 3600
+export const DEFAULT_MAX_PARALLEL = 4

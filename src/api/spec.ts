@@ -1,7 +1,7 @@
 import * as z from 'zod'
 import { amount, between, dnsLabel, duration, objectName, rules, text } from './fields.ts'
 import { gatesSchema } from './gates.ts'
-import { MAX_CHUNK_SIZE, MAX_CONCURRENCY, MAX_PAGE_SIZE, MAX_PARALLEL } from './limits.ts'
+import { DEFAULT_MAX_PARALLEL, MAX_CHUNK_SIZE, MAX_CONCURRENCY, MAX_PAGE_SIZE, MAX_PARALLEL } from './limits.ts'
 import { FIXED_ORDER_FIELDS, GROUP_KEYS_RULE, STEERABLE_ORDER_FIELDS } from './order.ts'
 import { podSettingsSchema } from './pod-settings.ts'
 import { WRITE_FIELDS } from './waiting.ts'
@@ -87,7 +87,7 @@ const fixed = {
 
 const steerable = {
   maxParallel: between(1, MAX_PARALLEL)
-    .default(4)
+    .default(DEFAULT_MAX_PARALLEL)
     .describe('Jobs at once. For actions that wait, objects in progress.'),
   capCounts: z
     .enum(['objects'])

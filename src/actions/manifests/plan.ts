@@ -11,7 +11,7 @@ import type { Manifest } from '../../text/manifests.ts'
 import { findPlaceholders } from '../../text/template.ts'
 import { planPlaceholders } from '../placeholders.ts'
 import type { Planner, Reach, Scope } from '../planner.ts'
-import { scriptChecker } from '../run/scripts.ts'
+import { commandOf, scriptChecker } from '../run/scripts.ts'
 import { type ManifestOptions, manifestFor } from './input.ts'
 import { ownerFinder } from './owners.ts'
 import { isInnerStage } from './stages.ts'
@@ -100,9 +100,7 @@ export async function planManifests(
 
 /** The words that each of a manifest's containers runs. */
 function listCommands(type: Template['type'], manifest: JsonObject): string[][] {
-  return findPodSpecs(type, manifest)
-    .flatMap(listContainers)
-    .map(({ command, args }) => [command, args].flat().filter((word) => typeof word === 'string'))
+  return findPodSpecs(type, manifest).flatMap(listContainers).map(commandOf)
 }
 
 /** The namespace of all of a template's objects: "" for none, and undefined when it varies. */

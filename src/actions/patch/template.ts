@@ -13,6 +13,7 @@ import {
   namePlaceholders,
   type TextRule,
 } from '../placeholders.ts'
+import { commandOf, scriptChecker } from '../run/scripts.ts'
 
 type Values = Record<string, string>
 type MapRules = { key: TextRule; value?: TextRule }
@@ -82,6 +83,8 @@ export function patchChecker(document: Patch['document']): (values: Values) => v
     if (typeof value === 'string') visitText(value, path)
     else if (Array.isArray(value)) for (const [index, item] of value.entries()) visit(item, [...path, String(index)])
     else if (isObject(value)) {
+      const checkScripts = scriptChecker(commandOf(value), true)
+      if (value.command || value.args) checks.push((values) => checkScripts('it', values))
       for (const [key, item] of definedEntries(value)) {
         visitKey(key, path)
         if (hasPlaceholder(key) && item !== null && typeof item !== 'string')

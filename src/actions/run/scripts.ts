@@ -1,6 +1,8 @@
 // Finds the words of a command that an interpreter runs as code. Whoever can edit a label, an annotation or a cell
 // must not be able to add to that code through a placeholder.
+
 import { InputError } from '../../text/input-error.ts'
+import type { JsonObject } from '../../text/json.ts'
 import { safeLine } from '../../text/safe.ts'
 import { findPlaceholders } from '../../text/template.ts'
 
@@ -146,4 +148,9 @@ function restAfter(flag: RegExp): Interpreter['findCode'] {
     const at = words.findIndex((word) => flag.test(word))
     return at < 0 ? [] : words.slice(at + 1)
   }
+}
+
+/** The words that a container runs. */
+export function commandOf({ command, args }: JsonObject): string[] {
+  return [command, args].flat().filter((word) => typeof word === 'string')
 }

@@ -2,6 +2,7 @@ import * as z from 'zod'
 import type { Batch } from '../../api/batch.ts'
 import { BATCHES, isOver, LATEST } from '../../api/batch.ts'
 import { objectName, subresourceName } from '../../api/fields.ts'
+import { DEFAULT_MAX_PARALLEL } from '../../api/limits.ts'
 import { parallelCap } from '../../api/order.ts'
 import { rule } from '../../api/rbac.ts'
 import { CONFIG_MAPS } from '../../api/resources.ts'
@@ -100,11 +101,13 @@ export function defineUndo(
         const wait = waitsByDefault ? asked.wait : undefined
         const omitsWait = waitsByDefault || sameJson(asked, { wait: false })
         const waiting = omitIfEmpty(omitsWait ? { ...asked, wait: undefined } : asked)
-        // An undo that waits by default has a default cap of its own, too.
-        const inheritsCap = earlier && !waitsByDefault && (asked.wait || asked.for)
+
         const { maxPer, fieldManager } = batch.spec
         const plan = batch.status.work?.plan
-        const maxParallel = inheritsCap || plan?.schedule ? parallelCap(batch.spec, plan) : undefined
+        const cap = parallelCap(batch.spec, plan)
+        // Scaling up again takes more than scaling down did, so such an undo keeps only a cap below the default.
+        const inheritsCap = earlier && (waitsByDefault ? cap < DEFAULT_MAX_PARALLEL : asked.wait || asked.for)
+        const maxParallel = inheritsCap || plan?.schedule ? cap : undefined
         return {
           options: { batch: batch.metadata.name, ...options, wait, ...narrowing },
           input,

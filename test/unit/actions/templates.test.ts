@@ -97,4 +97,10 @@ test('a value in a JSON pointer is refused, or names exactly one key of that map
   fc.assert(property, seeded)
 })
 
+test("a value is not patched into a container's script, unless it is a plain word", () => {
+  const check = patchChecker({ spec: { containers: [{ command: ['sh', '-c'], args: ['echo {{labels.a}}'] }] } })
+  assert.doesNotThrow(() => check({ 'labels.a': 'team-1' }))
+  assert.throws(() => check({ 'labels.a': 'x; touch y' }), refusal(/could run as code/))
+})
+
 test.run()

@@ -61,8 +61,9 @@ test('an undo waits if its batch did, and after a scale with its own cap', async
     ['label cm --all a=b --wait', ' --wait=false', [false, undefined]],
     ['scale deploy --replicas 0', '', [true, undefined]],
     ['scale deploy --replicas 0 --wait=false', '', [true, undefined]],
+    ['scale deploy --replicas 0 --max-parallel 1', '', [true, 1]],
   ]) {
-    const spec = withDefaults(await request(`${line} --max-parallel 7`))
+    const spec = withDefaults(await request(line.includes('--max-parallel') ? line : `${line} --max-parallel 7`))
     const batch = {
       metadata: { name: 'first', generation: 1 },
       spec,

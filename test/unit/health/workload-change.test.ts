@@ -3,12 +3,9 @@ import { suite } from 'uvu'
 import { findAction } from '../../../src/actions/registry.ts'
 import { changesBetween } from '../../../src/diff/changes.ts'
 import { applyMergePatch } from '../../../src/diff/patched.ts'
-import {
-  changesJudgedSpec,
-  findRolloutObstacle,
-  movesPods,
-  startsRollout,
-} from '../../../src/health/workload-change.ts'
+import { changesJudgedSpec } from '../../../src/handling/awaited-changes.ts'
+import { createJudge } from '../../../src/health/judge.ts'
+import { findRolloutObstacle, movesPods, startsRollout } from '../../../src/health/workload-change.ts'
 import { fitsNode, nodeConstraints } from '../../../src/objects/node-fit.ts'
 
 const test = suite('what a write sets in motion')
@@ -34,9 +31,19 @@ test('a rollout is a new pod template or number of replicas, on a workload', () 
   assert.ok(!startsRollout(write({ group: 'batch', kind: 'CronJob' }, {}, { jobTemplate: { spec: NEW_IMAGE } })))
 })
 
-test('health can be judged by an observedGeneration or by conditions', () => {
-  const statuses = [{ observedGeneration: 1 }, { conditions: [{ type: 'Ready' }] }, { phase: 'Up' }, undefined]
-  const judged = statuses.map((status) => changesJudgedSpec(write(CUSTOM, { size: 1 }, { size: 2 }, status)))
+test('resuming a workload, or lowering its partition, starts a rollout', () => {
+  const partition = (partition) => ({ updateStrategy: { rollingUpdate: { partition } } })
+  assert.ok(startsRollout(deployment({ paused: true }, { paused: false })))
+  assert.ok(startsRollout(deployment(partition(3), partition(0))))
+  assert.ok(!startsRollout(deployment({}, { paused: true })))
+  assert.ok(!startsRollout(deployment(partition(0), partition(3))))
+})
+
+test('a changed spec is judged only if the status tells its health', () => {
+  const statuses = [{ phase: 'Healthy' }, { conditions: [{ type: 'Ready' }] }, { observedGeneration: 1 }, undefined]
+  const judged = statuses.map((status) =>
+    changesJudgedSpec(write(CUSTOM, { size: 1 }, { size: 2 }, status), createJudge()),
+  )
   assert.deepEqual(judged, [true, true, false, false])
 })
 
