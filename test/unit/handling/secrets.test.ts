@@ -36,6 +36,7 @@ const ROUTES = [
   (value) => outputRedactor({ 'TOKEN.0': value }),
   (value) => outputRedactor({ 'concur.cell.0': 'other', 'concur.cell.1': value }),
   (value) => messageRedactor(targetOf(DEPLOYMENTS), { secrets: [value] }),
+  (value) => messageRedactor(targetOf(WIDGETS), { object: { spec: { anything: [value] } } }),
   (value) => messageRedactor(targetOf(DEPLOYMENTS, { values: { 'row.tag': value } })),
   (value) => messageRedactor(targetOf(CONFIG_MAPS, { values: { 'annotations.a': value }, source: targetOf(SECRETS) })),
   (value) => messageRedactor(targetOf(DEPLOYMENTS), { fragments: [{ labels: { a: value } }] }),
@@ -47,7 +48,8 @@ const ROUTES = [
     [DEPLOYMENTS, (value) => ({ spec: { password: value } })],
     [DEPLOYMENTS, (value) => inContainer({ imagePullPolicy: value })],
     [CONFIG_MAPS, (value) => ({ data: { name: value } })],
-    [WIDGETS, (value) => ({ spec: { anything: [value] } })],
+    [WIDGETS, (value) => ({ spec: { apiToken: value } })],
+    [WIDGETS, (value) => ({ spec: { url: value } })],
   ].flatMap(([type, objectWith]) =>
     [(message) => errorFromStatus({ message }, 422), (message) => new TargetFailure('Failed', message)].map(
       (toError) => (value) => (text) => safeMessage(toError(text), targetOf(type), { object: objectWith(value) }),
@@ -88,6 +90,12 @@ test('a message that quotes only ordinary values stays as it is', () => {
     }
   })
   fc.assert(property, { seed: 1, numRuns: 300 })
+})
+
+test("a controller's status may name a custom resource's ordinary field", () => {
+  const failure = new TargetFailure('ObjectFailed', 'bucket nightly-eu1 refuses key abc-123-xyz')
+  const object = { spec: { bucket: 'nightly-eu1', accessKey: 'abc-123-xyz' } }
+  assert.equal(safeMessage(failure, targetOf(WIDGETS), { object }), 'bucket nightly-eu1 refuses key <hidden>')
 })
 
 test('a number is hidden where its name calls it a credential', () => {
