@@ -1,0 +1,107 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: concur-87d141a-exported-scale
+  namespace: concur
+  labels:
+    app.kubernetes.io/managed-by: concur
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: concur:concur:87d141a-exported-scale
+  namespace: concur
+  labels:
+    app.kubernetes.io/managed-by: concur
+rules:
+- apiGroups:
+  - concur.dev
+  resources:
+  - batches
+  resourceNames:
+  - "87d141a-exported-scale"
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
+  - configmaps
+  verbs:
+  - get
+  - create
+  - update
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: concur:concur:87d141a-exported-scale
+  namespace: concur
+  labels:
+    app.kubernetes.io/managed-by: concur
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: concur:concur:87d141a-exported-scale
+subjects:
+- kind: ServiceAccount
+  namespace: concur
+  name: concur-87d141a-exported-scale
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: concur:concur:87d141a-exported-scale
+  namespace: compat-87d141a
+  labels:
+    app.kubernetes.io/managed-by: concur
+rules:
+- apiGroups:
+  - compat-87d141a.example.com
+  resources:
+  - tallies
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - compat-87d141a.example.com
+  resources:
+  - tallies/scale
+  verbs:
+  - get
+  - patch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: concur:concur:87d141a-exported-scale
+  namespace: compat-87d141a
+  labels:
+    app.kubernetes.io/managed-by: concur
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: concur:concur:87d141a-exported-scale
+subjects:
+- kind: ServiceAccount
+  namespace: concur
+  name: concur-87d141a-exported-scale
+---
+apiVersion: concur.dev/v1alpha1
+kind: Batch
+metadata:
+  name: "87d141a-exported-scale"
+  namespace: concur
+spec:
+  action:
+    scale:
+      replicas: 3
+      wait: false
+  targets:
+    resources:
+    - tallies.compat-87d141a.example.com
+    namespaces:
+    - compat-87d141a
+    selector: batch=87d141a-exported-scale
+  serviceAccountName: concur-87d141a-exported-scale
