@@ -6,9 +6,9 @@ import { eventually } from '../support/eventually.ts'
 import { noise } from '../support/large-objects.ts'
 import { targetCounts } from '../support/migration.ts'
 import { inBothModes, inCluster, inProcess } from '../support/modes.ts'
-import { tempDir, tempFile } from '../support/names.ts'
+import { tempDir } from '../support/names.ts'
 import { createForTest, createNamespace, createNamespaces } from '../support/objects.ts'
-import { awaitBatch, batchName, concur, kubectl } from '../support/plugin.ts'
+import { applyExport, awaitBatch, batchName, concur, kubectl } from '../support/plugin.ts'
 import type { Json } from '../support/process.ts'
 import { suite } from '../support/suite.ts'
 import { createUser } from '../support/users.ts'
@@ -147,7 +147,7 @@ test('dependents come back whether they were selected for a later wave or not, a
   })
   await check(inCluster(), async (args, name) => {
     const { stdout } = await concur([...args, '--name', name, '--dry-run=client', '-o', 'yaml'])
-    await kubectl(['apply', '-f', tempFile('batch.yaml', stdout)])
+    await applyExport(stdout)
     await awaitBatch(name, 'Succeeded')
   })
 })

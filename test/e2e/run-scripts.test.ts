@@ -3,7 +3,7 @@ import * as assert from 'uvu/assert'
 import { api } from '../support/api.ts'
 import { image } from '../support/cluster.ts'
 import { tempDir } from '../support/names.ts'
-import { awaitBatch, batchName, concur, kubectl } from '../support/plugin.ts'
+import { applyExport, awaitBatch, batchName, concur, kubectl } from '../support/plugin.ts'
 import { stock } from '../support/stock.ts'
 import { suite } from '../support/suite.ts'
 
@@ -40,7 +40,7 @@ test("in the cluster: an exported Batch's planning Job refuses a value that has 
   const exported = await kubectl(['concur', ...each, ...words, '--', '-e', 'console.log("{{annotations.owner}}")'])
   await api.patch(path, ownedBy('"); process.exit(0); ("'))
 
-  await kubectl(['apply', '-f', '-'], { input: exported })
+  await applyExport(exported)
 
   const { status } = await awaitBatch(name, 'Failed')
   assert.match(JSON.stringify(status.conditions), 'is not a plain word')

@@ -3,9 +3,8 @@ import * as assert from 'uvu/assert'
 import { api } from '../support/api.ts'
 import { createCrd } from '../support/crds.ts'
 import { inBothModes, inProcess } from '../support/modes.ts'
-import { tempFile } from '../support/names.ts'
 import { createNamespace } from '../support/objects.ts'
-import { awaitBatch, batchName, concur, kubectl } from '../support/plugin.ts'
+import { applyExport, awaitBatch, batchName, concur } from '../support/plugin.ts'
 import type { Json } from '../support/process.ts'
 import { suite } from '../support/suite.ts'
 import { createUser } from '../support/users.ts'
@@ -122,7 +121,7 @@ test('an exported Batch waits for the Rollout too', async () => {
   const flags = ['-n', namespace, '--max-parallel', '1', '--name', name, '--dry-run=client', '-o', 'yaml']
   const { stdout } = await concur(['restart', 'deploy', ...flags])
 
-  await kubectl(['apply', '-f', tempFile('batch.yaml', stdout)])
+  await applyExport(stdout)
 
   await awaitBatch(name, 'Succeeded')
   assert.equal(log, ['start a', 'end a', 'start b', 'end b'])

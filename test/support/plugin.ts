@@ -31,6 +31,12 @@ export function tryKubectl(args: string[], options?: RunOptions): Promise<Result
   return start('kubectl', args, options).done
 }
 
+/** Applies an exported Batch. Its roles would outlive the batch, so everything in it is deleted at cleanup. */
+export async function applyExport(input: string): Promise<void> {
+  onCleanup(() => kubectl(['delete', '-f', '-', '--ignore-not-found', '--wait=false'], { input }))
+  await kubectl(['apply', '-f', '-'], { input })
+}
+
 export function batchPath(name: string, namespace = 'concur'): string {
   return `/apis/concur.dev/v1alpha1/namespaces/${namespace}/batches/${name}`
 }
