@@ -75,6 +75,8 @@ export async function createOperations(kind: keyof typeof SHAPES): Promise<Opera
   }
 
   async function conclude(metadata: Json, error?: string): Promise<void> {
+    // If the controller saw the object only after this, it would report "running" over the end.
+    await eventually('the controller to see the object', () => announced.has(metadata.uid))
     await announced.get(metadata.uid)
     await report(metadata, error ? { [field]: states.failed, error: { message: error } } : { [field]: states.done })
   }

@@ -58,7 +58,7 @@ export function refuseOtherFlags(request: DefaultedRequest, batch: Batch): void 
     .filter((flag) => !fieldsOf(flag).every(isInForce) && !fieldsOf(flag).every(wasApproved))
   if (!refused.length) return
 
-  const flags = refused.map((flag) => `--${flag}`)
+  const flags = refused.sort().map((flag) => `--${flag}`)
   const settable = flags.filter((flag) => SETTABLE_FIELDS.some((field) => flag === `--${flagOfField(field)}`))
   const advice = [
     `To attach to it, leave out ${flags.length > 1 ? 'those flags' : 'that flag'}.`,
