@@ -50,14 +50,17 @@ export const DATA_SERVICES: HealthRule[] = [
     current: ['AllReplicasReady', 'ClusterAvailable', 'ReconcileSuccess'].map((type) => condition(type)).join(' && '),
   },
   // Strimzi also sets NotReady while it creates a resource.
-  ...forKinds(
-    'kafka.strimzi.io/v1beta2',
-    'Kafka KafkaBridge KafkaConnect KafkaConnector KafkaMirrorMaker2 KafkaTopic KafkaUser',
-    {
-      failed: `status.conditions.exists(c, c.type == 'NotReady' && c.status == 'True' && c.?reason.orValue('') != 'Creating')`,
-      current: condition('Ready'),
-    },
-  ),
+  ...forKinds('kafka.strimzi.io/v1beta2', 'Kafka KafkaBridge KafkaConnect KafkaConnector KafkaMirrorMaker2 KafkaUser', {
+    failed: `status.conditions.exists(c, c.type == 'NotReady' && c.status == 'True' && c.?reason.orValue('') != 'Creating')`,
+    current: condition('Ready'),
+  }),
+  // The topic operator reports an error as Ready=False. Its bidirectional predecessor set NotReady.
+  {
+    apiVersion: 'kafka.strimzi.io/v1beta2',
+    kind: 'KafkaTopic',
+    failed: `${condition('Ready', 'False')} || ${condition('NotReady')}`,
+    current: condition('Ready'),
+  },
   // A connector is RUNNING even when its tasks have failed.
   {
     apiVersion: 'platform.confluent.io/v1beta1',

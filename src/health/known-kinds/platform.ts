@@ -7,6 +7,9 @@ const GATEKEEPER_FAILED =
   'status.byPod.exists(p, p.observedGeneration == metadata.generation && size(p.?errors.orValue([])) > 0)'
 const GATEKEEPER_OBSERVED = 'size(status.byPod) > 0 && status.byPod.all(p, p.observedGeneration == metadata.generation)'
 const HAS_PARTITION = `!(string(spec.?updateStrategy.?partition.orValue(0)) in ['0', '0%'])`
+const DAEMON_PARTITION = 'string(spec.?updateStrategy.?rollingUpdate.?partition.orValue(0))'
+/** A partition is a count or a percentage. Rounding up never waits for a pod that will not be updated. */
+const DAEMONS_KEPT_OLD = `${DAEMON_PARTITION}.endsWith('%') ? (int(${DAEMON_PARTITION}.split('%')[0]) * status.desiredNumberScheduled + 99) / 100 : int(${DAEMON_PARTITION})`
 const VM_IS_OFF = `spec.?runStrategy.orValue('') == 'Halted' || !spec.?running.orValue(true)`
 const VM_IS_LEFT_OFF = `spec.?runStrategy.orValue('') == 'Manual' && status.printableStatus == 'Stopped' && !has(status.stateChangeRequests)`
 
@@ -59,7 +62,7 @@ export const PLATFORM: HealthRule[] = [
   {
     apiVersion: 'apps.kruise.io/v1alpha1',
     kind: 'DaemonSet',
-    current: `status.?numberAvailable.orValue(0) == status.desiredNumberScheduled && status.?updatedNumberScheduled.orValue(0) >= status.desiredNumberScheduled - spec.?updateStrategy.?rollingUpdate.?partition.orValue(0)`,
+    current: `status.?numberAvailable.orValue(0) == status.desiredNumberScheduled && status.?updatedNumberScheduled.orValue(0) >= status.desiredNumberScheduled - (${DAEMONS_KEPT_OLD})`,
   },
   // A machine that is meant to be off has Ready=False.
   {

@@ -75,6 +75,8 @@ export const SAMPLES: Sample[] = [
   ),
   byCondition('kueue.x-k8s.io LocalQueue', 'Active=True', 'Active=False'),
   byCondition('kueue.x-k8s.io Workload', 'Admitted=True', 'Admitted=True, PodsReady=False', 'Finished=True Failed'),
+  { type: 'kafka.strimzi.io KafkaTopic', ready: isReady, failed: conditions('Ready=False NotSupported') },
+  { type: 'kafka.strimzi.io KafkaTopic', ready: isReady, failed: conditions('NotReady=True InvalidRequestException') },
   { type: 'argoproj.io CronWorkflow', ready: {}, failed: conditions('SpecError=True') },
   { type: 'cilium.io CiliumNetworkPolicy', ready: {}, failed: conditions('Valid=False') },
   { type: 'argoproj.io Application', ready: app('Healthy'), progressing: app('Missing'), failed: app('Degraded') },
@@ -174,6 +176,12 @@ export const SAMPLES: Sample[] = [
     ready: { desiredNumberScheduled: 2, numberAvailable: 2, updatedNumberScheduled: 2 },
     progressing: { desiredNumberScheduled: 2, numberAvailable: 2, updatedNumberScheduled: 1 },
   },
+  ...[2, '50%'].map((partition) => ({
+    type: 'apps.kruise.io DaemonSet',
+    spec: { updateStrategy: { rollingUpdate: { partition } } },
+    ready: { desiredNumberScheduled: 3, numberAvailable: 3, updatedNumberScheduled: 1 },
+    progressing: { desiredNumberScheduled: 3, numberAvailable: 3, updatedNumberScheduled: 0 },
+  })),
   {
     type: 'kubevirt.io VirtualMachine',
     spec: { runStrategy: 'Always' },
