@@ -1,5 +1,5 @@
 // Turns an object's health into the verdict of a wait, which also depends on what the batch wrote.
-import type { Health } from '../health/health.ts'
+import { type Health, SUSPEND_FIELDS } from '../health/health.ts'
 import type { Judge } from '../health/judge.ts'
 import { goesByStatus } from '../health/load.ts'
 import type { GroupKind, Verdict } from '../health/rollout.ts'
@@ -11,7 +11,6 @@ import type { Expected, LiveObject } from './context.ts'
 
 /** A controller may note that it has seen a new spec before it clears the failure of the old one. It gets this long. */
 const EARLIER_FAILURE_GRACE_MS = 15_000
-const SUSPEND_FIELDS = ['suspend', 'suspended', 'paused']
 
 /** `stale` is the verdict on a status that has not changed since the write. */
 export type HealthCheck = (object: LiveObject, stale: Verdict | undefined) => Verdict

@@ -1,16 +1,16 @@
 // Judges a kind that has no rule. It is Ready only if something in its status says so, and nothing there says otherwise.
-import { findCondition, listConditions, numberAt, textAt } from '../objects/status.ts'
+
+import { findCondition, hasStatus, listConditions, numberAt, textAt } from '../objects/status.ts'
 import { conditionMessage, statusMessage } from '../objects/status-message.ts'
-import { definedEntries, fieldAt, isObject, type JsonObject } from '../text/json.ts'
+import { definedEntries, fieldAt, type JsonObject } from '../text/json.ts'
 import { judgeConditions } from './conditions.ts'
 import { failed, type Health, progressing, ready, unknown, worstOf } from './health.ts'
 import { judgeParts } from './parts.ts'
+import { listReplicaFields } from './rollout.ts'
 import { describeStateField, hasOnlyBegun, isOngoing, judgeStateField, listStateFields } from './state-words.ts'
 
 export const NO_STATUS = 'it has no status'
 
-/** The counts of a Deployment's status, which custom workloads copy. */
-const REPLICA_FIELDS = ['updatedReplicas', 'readyReplicas', 'availableReplicas']
 const READY_FLAGS = ['ready', 'readyToUse']
 /** Kinds that stand for a piece of work, which runs and then ends. */
 const TASK_KIND =
@@ -22,8 +22,8 @@ const START_TIMES = ['startTime', 'startedAt', 'startTimestamp']
 
 /** `earlierReplicaFields` are counts that the status once had. Most controllers leave out a count of 0. */
 export function judgeByConventions(object: JsonObject, earlierReplicaFields: string[] = []): Health {
+  if (!hasStatus(object)) return unknown(NO_STATUS)
   const { status } = object
-  if (!isObject(status) || !Object.keys(status).length) return unknown(NO_STATUS)
   const isWork = isTask(object)
   // That a piece of work has been accepted says nothing of its result.
   const accepted = isWork ? findCondition(object, 'Accepted', 'True') : undefined
@@ -58,11 +58,6 @@ export function judgeByConventions(object: JsonObject, earlierReplicaFields: str
         : 'nothing in its status says whether it is ready',
     )
   )
-}
-
-/** Which of a Deployment's counts the status has. */
-export function listReplicaFields(object: JsonObject): string[] {
-  return REPLICA_FIELDS.filter((field) => numberAt(object, 'status', field) !== undefined)
 }
 
 export function judgeReplicas(object: JsonObject, earlierFields: string[] = []): Health | undefined {

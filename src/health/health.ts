@@ -19,6 +19,9 @@ export interface Health {
   isBySpec?: boolean
 }
 
+/** The fields of a spec that, when true, stop its controller from acting on it. */
+export const SUSPEND_FIELDS = ['suspend', 'suspended', 'paused']
+
 export const ready = (message: string): Health => create('Ready', message)
 export const progressing = (message: string): Health => create('Progressing', message)
 export const suspended = (message: string): Health => create('Suspended', message)

@@ -8,7 +8,7 @@ import { fieldAt, type JsonObject } from '../text/json.ts'
 import { judgeBuiltIn } from './built-in/index.ts'
 import { judgeConditions } from './conditions.ts'
 import { judgeByConventions } from './conventions.ts'
-import { type Health, progressing, ready, stale, suspended, unknown } from './health.ts'
+import { type Health, progressing, ready, SUSPEND_FIELDS, stale, suspended, unknown } from './health.ts'
 import { KNOWN_KINDS } from './known-kinds/index.ts'
 import type { GroupKind } from './rollout.ts'
 import { findRule, type HealthRule } from './rule.ts'
@@ -58,7 +58,7 @@ function findStaleness(object: JsonObject): Health | undefined {
 
 /** The controller of a suspended object no longer updates its status, so whatever that says may be out of date. */
 function findSuspension(object: JsonObject): Health | undefined {
-  const field = ['suspend', 'suspended', 'paused'].find((name) => fieldAt(object, 'spec', name) === true)
+  const field = SUSPEND_FIELDS.find((name) => fieldAt(object, 'spec', name) === true)
   return field ? { ...suspended(`spec.${field} is true`), isBySpec: true } : undefined
 }
 

@@ -1,7 +1,8 @@
 import { EvaluationError } from '../cel/evaluation-error.ts'
 import { celOverFields } from '../cel/predicate.ts'
+import { hasStatus } from '../objects/status.ts'
 import { statusMessage } from '../objects/status-message.ts'
-import { isObject, type JsonObject } from '../text/json.ts'
+import type { JsonObject } from '../text/json.ts'
 import { NO_STATUS } from './conventions.ts'
 import { failed, type Health, progressing, ready, unknown } from './health.ts'
 import { EXPRESSIONS, type HealthRule } from './rule.ts'
@@ -29,6 +30,5 @@ export function applyRule(rule: HealthRule, object: JsonObject): Health {
     if (name === 'failed') return failed(message, { isFinal: true })
     return name === 'current' ? ready(message) : progressing(message)
   }
-  const hasStatus = isObject(object.status) && Object.keys(object.status).length > 0
-  return hasStatus ? progressing(said ?? "its rule's current is not true yet") : unknown(NO_STATUS)
+  return hasStatus(object) ? progressing(said ?? "its rule's current is not true yet") : unknown(NO_STATUS)
 }

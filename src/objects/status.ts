@@ -9,6 +9,11 @@ export function findCondition(object: JsonObject, type: string, status?: 'True' 
   return listConditions(object).find((one) => one.type === type && (!status || one.status === status))
 }
 
+/** An empty status says no more than an absent one. */
+export function hasStatus(object: JsonObject): object is JsonObject & { status: JsonObject } {
+  return isObject(object.status) && Object.keys(object.status).length > 0
+}
+
 export function objectsAt(value: Json | undefined, ...keys: string[]): JsonObject[] {
   const found = fieldAt(value, ...keys)
   return Array.isArray(found) ? found.filter(isObject) : []

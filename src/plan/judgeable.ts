@@ -1,4 +1,5 @@
 // Refuses to wait for a type whose existing objects show that concur cannot tell when one is ready.
+
 import { findAction } from '../actions/registry.ts'
 import { qualifiedName } from '../api/causes.ts'
 import { ignoring } from '../api/requests.ts'
@@ -13,9 +14,9 @@ import { type Resource, resourceName, resourcePath } from '../kube/paths.ts'
 import { schemaFinder } from '../kube/schema-finder.ts'
 import { pause } from '../kube/waiting.ts'
 import { isBuiltInGroup } from '../objects/built-in-groups.ts'
+import { hasStatus } from '../objects/status.ts'
 import { plural } from '../text/count.ts'
 import { InputError } from '../text/input-error.ts'
-import { isObject } from '../text/json.ts'
 import { safeLine } from '../text/safe.ts'
 import type { ResolvedRequest } from './request.ts'
 
@@ -70,10 +71,6 @@ export async function refuseUnjudgeable(
     warnings.push(`${problem}. The undo will not wait for such an object to be ready. ${advice}`)
   }
   return warnings
-}
-
-function hasStatus({ status }: LiveObject): boolean {
-  return isObject(status) && Object.keys(status).length > 0
 }
 
 /** The first objects of the type in the first namespaces. A type that cannot be listed, or is yet to be made, has none. */

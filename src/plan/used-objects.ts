@@ -2,7 +2,7 @@
 
 import type { Scope } from '../actions/planner.ts'
 import { unlessGone } from '../api/requests.ts'
-import { CONFIG_MAPS, SECRETS } from '../api/resources.ts'
+import { CLAIMS, CONFIG_MAPS, SECRETS, SERVICE_ACCOUNTS } from '../api/resources.ts'
 import { type LiveObject, nameSelector } from '../handling/context.ts'
 import { isForbidden } from '../kube/errors.ts'
 import { listChunks } from '../kube/list.ts'
@@ -13,8 +13,8 @@ import { InputError } from '../text/input-error.ts'
 const TYPES: Record<Reference['type'], Resource> = {
   secret: SECRETS,
   configmap: CONFIG_MAPS,
-  pvc: { ...SECRETS, plural: 'persistentvolumeclaims', kind: 'PersistentVolumeClaim' },
-  serviceaccount: { ...SECRETS, plural: 'serviceaccounts', kind: 'ServiceAccount' },
+  pvc: CLAIMS,
+  serviceaccount: SERVICE_ACCOUNTS,
 }
 
 export class UsedObjects {

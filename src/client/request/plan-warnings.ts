@@ -4,7 +4,7 @@ import { holdsSlot } from '../../actions/policy.ts'
 import { findAction } from '../../actions/registry.ts'
 import { qualifiedName } from '../../api/causes.ts'
 import { countFound } from '../../api/order.ts'
-import { CRDS, DEPLOYMENTS, isType, NAMESPACES, PODS } from '../../api/resources.ts'
+import { CRDS, isType, NAMESPACES, PODS, STATEFUL_SETS } from '../../api/resources.ts'
 import type { BatchSpec } from '../../api/spec.ts'
 import { checkWindows } from '../../api/windows.ts'
 import { checkQueries } from '../../gates/prometheus.ts'
@@ -28,7 +28,6 @@ export interface PlanWarning {
 
 const MAX_NAMED = 8
 const SYSTEM_NAMESPACE = /^(kube-|openshift(-|$))|-system$/
-const STATEFUL_SETS: Resource = { ...DEPLOYMENTS, plural: 'statefulsets', kind: 'StatefulSet' }
 const DELETED_ALONG: Record<string, string> = {
   [resourceName(NAMESPACES)]: 'deleting a namespace deletes everything in it, its volume claims too',
   [resourceName(CRDS)]: 'deleting a CRD deletes every object of its type, in all namespaces',
